@@ -1,0 +1,92 @@
+// Package cli is the `assay` command. Each subcommand has a file, and works through the public API.
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assay/assay/services/internal/config"
+	"github.com/assay/assay/services/internal/version"
+)
+
+var commands []func(*app) *cobra.Command
+
+func register(command func(*app) *cobra.Command) { commands = append(commands, command) }
+
+// Main runs the process's command line and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first signal asks for a clean stop. The second has its usual effect.
+	context.AfterFunc(ctx, stop)
+	return Run(ctx, os.Args[1:], Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+}
+
+// Process is what a command sees of the world.
+type Process struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Settings, when set, stands in for the environment and `.env`.
+	Settings *config.Settings
+}
+
+// Run runs one command line and returns its exit code.
+func Run(ctx context.Context, args []string, process Process) int {
+	a := &app{stdin: process.Stdin, stdout: process.Stdout, stderr: process.Stderr, loaded: process.Settings}
+	root := newRoot(a)
+	root.SetArgs(append([]string{}, args...))
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !a.started {
+		err = usageErrorf("%v\nRun `%s --help` for usage.", err, command.CommandPath())
+	}
+	if closing := a.close(); closing != nil && (err == nil || errors.Is(err, errNotAccepted)) {
+		a.notef("warning: %v", closing)
+	}
+	return a.exit(ctx, err)
+}
+
+func newRoot(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "assay",
+		Short: "Verify AI-written code",
+		Long: `Assay runs code in a sandbox, apart from its tests, and decides on the evidence.
+Start with "assay demo", which needs no key and no network.
+
+Exit codes: 0 done, and accepted where there is one verdict; 1 rejected, unverified or
+mismatch; 2 bad usage or input; 3 system failure.`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetVersionTemplate("assay {{.Version}}\n")
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.server, "server", "", "use the running system at this gRPC `ADDR` instead of working in process")
+	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
+	for _, command := range commands {
+		root.AddCommand(command(a))
+	}
+	noteStart(root, a)
+	return root
+}
+
+// noteStart lets Run tell cobra's complaints about the command line from a command's own errors.
+func noteStart(command *cobra.Command, a *app) {
+	if run := command.RunE; run != nil {
+		command.RunE = func(cmd *cobra.Command, args []string) error {
+			a.started = true
+			return run(cmd, args)
+		}
+	}
+	for _, sub := range command.Commands() {
+		noteStart(sub, a)
+	}
+}

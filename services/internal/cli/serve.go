@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"github.com/assay/assay/services/internal/mesh"
+	"github.com/assay/assay/services/internal/version"
+)
+
+func init() { register(newServeCommand) }
+
+func newServeCommand(a *app) *cobra.Command {
+	var addresses mesh.Addresses
+	cmd := &cobra.Command{
+		Use:   "serve [ROLE...]",
+		Short: "Serve the API and the pages",
+		Long: `Serve all roles in one process, or only those named: gateway, orchestrator, generator,
+verifier, sandbox, judge and evidence. Roles in other processes are found through
+ASSAY_<ROLE>_ADDR, or else on their default ports on this machine.`,
+		Example: "  assay serve\n  assay serve sandbox --grpc 127.0.0.1:9103",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			roles, err := mesh.ParseRoles(args)
+			if err != nil {
+				return err
+			}
+			if a.server != "" {
+				return usageErrorf("--server names a system to call; to choose where to listen, use --http and --grpc")
+			}
+			settings, err := a.settings()
+			if err != nil {
+				return err
+			}
+			settings = settings.ForServing()
+			log, err := a.logger(settings)
+			if err != nil {
+				return err
+			}
+			system, err := mesh.Start(settings, log, roles)
+			if err != nil {
+				return err
+			}
+			a.onClose(system.Close)
+			bound, err := system.Listen(withDefaultAddresses(addresses, roles))
+			if err != nil {
+				return err
+			}
+			log.Info("listening", zap.String("http", bound.HTTP), zap.String("grpc", bound.GRPC),
+				zap.Any("roles", roles), zap.String("version", version.String()))
+			select {
+			case <-cmd.Context().Done():
+				log.Info("stopping")
+				return nil
+			case err := <-system.Failed():
+				return err
+			}
+		},
+	}
+	for _, role := range mesh.Roles() {
+		cmd.ValidArgs = append(cmd.ValidArgs, string(role))
+	}
+	cmd.Flags().StringVar(&addresses.HTTP, "http", "", "`ADDR` for REST, the pages, /healthz and /metrics (default 127.0.0.1:8000 with the gateway)")
+	cmd.Flags().StringVar(&addresses.GRPC, "grpc", "", "`ADDR` for gRPC (default 127.0.0.1:9000, or the first role's own port)")
+	return cmd
+}
+
+func withDefaultAddresses(addresses mesh.Addresses, roles []mesh.Role) mesh.Addresses {
+	if addresses.HTTP == "" && slices.Contains(roles, mesh.Gateway) {
+		addresses.HTTP = mesh.Gateway.DefaultAddress()
+	}
+	for _, role := range roles {
+		if addresses.GRPC == "" && role != mesh.Gateway {
+			addresses.GRPC = role.DefaultAddress()
+		}
+	}
+	return addresses
+}

@@ -1,0 +1,213 @@
+// Package mesh wires the services together, and is the only package that imports them. A System runs
+// any set of roles in one process. Its roles reach one another through gRPC in memory, and the rest
+// through the addresses in the settings.
+package mesh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health"
+	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
+	"google.golang.org/grpc/test/bufconn"
+
+	"github.com/assay/assay/services/internal/config"
+	"github.com/assay/assay/services/internal/rpc"
+)
+
+const memoryPipeBytes = 128 << 10
+
+// System is the roles that run in this process.
+type System struct {
+	settings *config.Settings
+	mesh     config.Mesh
+	log      *zap.Logger
+	// local holds the roles in this process, callers first.
+	local  []*env
+	conns  map[Role]*grpc.ClientConn
+	pages  http.Handler
+	health *health.Server
+	failed chan error
+
+	// stops are the steps of Close, which runs them last first.
+	stops []func() error
+	close func() error
+}
+
+// Start builds and starts roles. For `serve`, a part that can't be built is an error. For other
+// commands it fails only the calls that need it, so a bad model setting does not stop a check.
+func Start(settings *config.Settings, log *zap.Logger, roles []Role) (*System, error) {
+	meshConfig, err := settings.Mesh()
+	if err != nil {
+		return nil, err
+	}
+	s := &System{
+		settings: settings, mesh: meshConfig, log: log,
+		conns: map[Role]*grpc.ClientConn{}, health: health.NewServer(), failed: make(chan error, 1),
+	}
+	s.close = sync.OnceValue(func() error { return runBackward(s.stops) })
+	if err := s.start(roles); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *System) start(roles []Role) error {
+	pipes := map[Role]*bufconn.Listener{}
+	for _, role := range Services() {
+		var err error
+		if slices.Contains(roles, role) {
+			pipes[role] = bufconn.Listen(memoryPipeBytes)
+			s.conns[role], err = s.dialMemory(pipes[role])
+		} else {
+			s.conns[role], err = s.dialReplicas(role)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, role := range slices.Backward(Roles()) {
+		if !slices.Contains(roles, role) {
+			continue
+		}
+		e := s.build(role)
+		s.local = slices.Insert(s.local, 0, e)
+		s.onClose(func() error { return runBackward(e.closers) })
+		if e.failure != nil && s.settings.Serving() {
+			return e.failure
+		}
+		if role != Gateway {
+			s.serve(s.newServer([]*env{e}), pipes[role], 0)
+		}
+		s.startWorkers(e)
+	}
+	return nil
+}
+
+func (s *System) build(role Role) *env {
+	e := &env{settings: s.settings, log: s.log.Named(string(role)), system: s, role: role, values: map[reflect.Type]any{}}
+	for _, p := range parts {
+		if p.role != role {
+			continue
+		}
+		if err := p.build(e); err != nil && e.failure == nil {
+			e.failure = err
+		}
+	}
+	return e
+}
+
+func (s *System) startWorkers(e *env) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	for _, work := range e.workers {
+		running.Go(func() {
+			if err := work(ctx); err != nil && ctx.Err() == nil {
+				s.fail(fmt.Errorf("%s: %w", e.role, err))
+			}
+		})
+	}
+	s.onClose(func() error {
+		cancel()
+		running.Wait()
+		return nil
+	})
+}
+
+// newServer returns a server that offers the services of these roles.
+func (s *System) newServer(roles []*env, options ...grpc.ServerOption) *grpc.Server {
+	missing := grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
+		method, _ := grpc.MethodFromServerStream(stream)
+		for _, e := range roles {
+			if e.failure != nil && string(e.role) == rpc.RoleOf(method) {
+				return e.failure
+			}
+		}
+		return status.Errorf(codes.Unimplemented, "this process does not serve %.200s", method)
+	})
+	server := rpc.NewServer(s.log, append(options, missing)...)
+	healthv1.RegisterHealthServer(server, s.health)
+	for _, e := range roles {
+		for _, service := range e.services {
+			server.RegisterService(service.desc, service.impl)
+		}
+	}
+	return server
+}
+
+// serve runs server until Close, which gives calls in flight this much grace.
+func (s *System) serve(server *grpc.Server, listener net.Listener, grace time.Duration) {
+	go func() {
+		if err := server.Serve(listener); err != nil && !errors.Is(err, grpc.ErrServerStopped) {
+			s.fail(err)
+		}
+	}()
+	s.onClose(func() error {
+		// GracefulStop also waits for handlers that Stop has cancelled, so none outlives its role.
+		defer time.AfterFunc(grace, server.Stop).Stop()
+		server.GracefulStop()
+		return nil
+	})
+}
+
+func (s *System) dialMemory(pipe *bufconn.Listener) (*grpc.ClientConn, error) {
+	conn, err := rpc.Dial("passthrough:///memory", grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
+		return pipe.DialContext(ctx)
+	}))
+	if err != nil {
+		return nil, err
+	}
+	s.onClose(conn.Close)
+	return conn, nil
+}
+
+func (s *System) dialReplicas(role Role) (*grpc.ClientConn, error) {
+	addresses := s.mesh.Addresses[string(role)]
+	if len(addresses) == 0 {
+		addresses = []string{role.DefaultAddress()}
+	}
+	replicas, err := rpc.DialReplicas(string(role), addresses, s.mesh.PeerWait)
+	if err != nil {
+		return nil, err
+	}
+	s.onClose(replicas.Close)
+	return replicas.Conn, nil
+}
+
+// Conn returns the connection to a role. The Orchestrator's is the public API.
+func (s *System) Conn(role Role) *grpc.ClientConn { return s.conns[role] }
+
+// Failed delivers the first failure of a listener or of background work.
+func (s *System) Failed() <-chan error { return s.failed }
+
+func (s *System) fail(err error) {
+	s.log.Error("stopping", zap.Error(err))
+	select {
+	case s.failed <- err:
+	default:
+	}
+}
+
+// Close stops the listeners, then each role before the roles that it calls.
+func (s *System) Close() error { return s.close() }
+
+func (s *System) onClose(step func() error) { s.stops = append(s.stops, step) }
+
+func runBackward(steps []func() error) error {
+	var failures []error
+	for _, step := range slices.Backward(steps) {
+		failures = append(failures, step())
+	}
+	return errors.Join(failures...)
+}
