@@ -88,7 +88,7 @@ func (s *System) start(roles []Role) error {
 			return e.failure
 		}
 		if role != Gateway {
-			s.serve(s.newServer([]*env{e}), pipes[role], 0)
+			s.serve(s.newServer([]*env{e}, rpc.AllCallsFrom(rpc.Caller{Operator: !s.settings.Serving()})...), pipes[role], 0)
 		}
 		s.startWorkers(e)
 	}
