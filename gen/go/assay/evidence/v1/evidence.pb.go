@@ -24,6 +24,74 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What happened to a chain.
+type BreakKind int32
+
+const (
+	BreakKind_BREAK_KIND_UNSPECIFIED BreakKind = 0
+	// An event does not match its hash.
+	BreakKind_BREAK_KIND_EDITED BreakKind = 1
+	// Events are missing before the last one.
+	BreakKind_BREAK_KIND_DROPPED BreakKind = 2
+	// An event is out of its place.
+	BreakKind_BREAK_KIND_REORDERED BreakKind = 3
+	// Events are missing from the end.
+	BreakKind_BREAK_KIND_CUT_SHORT BreakKind = 4
+	// An event is repeated, or lies beyond the run's last.
+	BreakKind_BREAK_KIND_ADDED BreakKind = 5
+	// The run's head, status or times are not those of its events.
+	BreakKind_BREAK_KIND_ENTRY BreakKind = 6
+)
+
+// Enum value maps for BreakKind.
+var (
+	BreakKind_name = map[int32]string{
+		0: "BREAK_KIND_UNSPECIFIED",
+		1: "BREAK_KIND_EDITED",
+		2: "BREAK_KIND_DROPPED",
+		3: "BREAK_KIND_REORDERED",
+		4: "BREAK_KIND_CUT_SHORT",
+		5: "BREAK_KIND_ADDED",
+		6: "BREAK_KIND_ENTRY",
+	}
+	BreakKind_value = map[string]int32{
+		"BREAK_KIND_UNSPECIFIED": 0,
+		"BREAK_KIND_EDITED":      1,
+		"BREAK_KIND_DROPPED":     2,
+		"BREAK_KIND_REORDERED":   3,
+		"BREAK_KIND_CUT_SHORT":   4,
+		"BREAK_KIND_ADDED":       5,
+		"BREAK_KIND_ENTRY":       6,
+	}
+)
+
+func (x BreakKind) Enum() *BreakKind {
+	p := new(BreakKind)
+	*p = x
+	return p
+}
+
+func (x BreakKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (BreakKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_assay_evidence_v1_evidence_proto_enumTypes[0].Descriptor()
+}
+
+func (BreakKind) Type() protoreflect.EnumType {
+	return &file_assay_evidence_v1_evidence_proto_enumTypes[0]
+}
+
+func (x BreakKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use BreakKind.Descriptor instead.
+func (BreakKind) EnumDescriptor() ([]byte, []int) {
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{0}
+}
+
 // A run's index entry. Its events are the authority.
 type Run struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -164,7 +232,7 @@ type NewEvent struct {
 	Type string `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
 	// Compact JSON, stored and hashed byte for byte.
 	Payload []byte `protobuf:"bytes,3,opt,name=payload,proto3" json:"payload,omitempty"`
-	// Set where the event changes the run's status.
+	// Set where the event changes the run's status. It replaces the whole status, and needs a state.
 	Status        *v1.RunStatus `protobuf:"bytes,4,opt,name=status,proto3" json:"status,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -237,7 +305,8 @@ type Event struct {
 	Payload []byte                 `protobuf:"bytes,4,opt,name=payload,proto3" json:"payload,omitempty"`
 	Status  *v1.RunStatus          `protobuf:"bytes,5,opt,name=status,proto3" json:"status,omitempty"`
 	Time    *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=time,proto3" json:"time,omitempty"`
-	// SHA-256 in hex, over the run's id, the previous event's hash and every field above.
+	// SHA-256 in hex, over the previous event's hash and every field above. The chain starts from
+	// the run's id, kind, subject and parent.
 	Hash          string `protobuf:"bytes,7,opt,name=hash,proto3" json:"hash,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -460,9 +529,12 @@ func (x *CreateRunResponse) GetExisted() bool {
 }
 
 type AppendRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	RunId         string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
-	Events        []*NewEvent            `protobuf:"bytes,2,rep,name=events,proto3" json:"events,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	RunId  string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	Events []*NewEvent            `protobuf:"bytes,2,rep,name=events,proto3" json:"events,omitempty"`
+	// When set, the append is ABORTED, with the reason `LEASE_LOST`, unless this owner was the last
+	// to take the run's lease and has not released it.
+	LeaseOwner    string `protobuf:"bytes,3,opt,name=lease_owner,json=leaseOwner,proto3" json:"lease_owner,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -509,6 +581,13 @@ func (x *AppendRequest) GetEvents() []*NewEvent {
 		return x.Events
 	}
 	return nil
+}
+
+func (x *AppendRequest) GetLeaseOwner() string {
+	if x != nil {
+		return x.LeaseOwner
+	}
+	return ""
 }
 
 type AppendResponse struct {
@@ -663,8 +742,10 @@ type RunFilter struct {
 	// Leaves out runs that have a parent.
 	TopLevel bool `protobuf:"varint,5,opt,name=top_level,json=topLevel,proto3" json:"top_level,omitempty"`
 	// Text that the subject contains, in any case.
-	Subject       string `protobuf:"bytes,6,opt,name=subject,proto3" json:"subject,omitempty"`
-	Queue         string `protobuf:"bytes,7,opt,name=queue,proto3" json:"queue,omitempty"`
+	Subject string `protobuf:"bytes,6,opt,name=subject,proto3" json:"subject,omitempty"`
+	Queue   string `protobuf:"bytes,7,opt,name=queue,proto3" json:"queue,omitempty"`
+	// Leaves out runs with a lease that has not expired.
+	Unleased      bool `protobuf:"varint,8,opt,name=unleased,proto3" json:"unleased,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -746,6 +827,13 @@ func (x *RunFilter) GetQueue() string {
 		return x.Queue
 	}
 	return ""
+}
+
+func (x *RunFilter) GetUnleased() bool {
+	if x != nil {
+		return x.Unleased
+	}
+	return false
 }
 
 type ListRunsRequest struct {
@@ -1386,8 +1474,10 @@ type CheckChainRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// With no events, the stored run of this id is checked. With events, they are checked against
 	// this entry and the database is not read.
-	Run           *Run     `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
-	Events        []*Event `protobuf:"bytes,2,rep,name=events,proto3" json:"events,omitempty"`
+	Run    *Run     `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	Events []*Event `protobuf:"bytes,2,rep,name=events,proto3" json:"events,omitempty"`
+	// Checks `events` even when there are none, so that an emptied export is not taken for a stored run.
+	Offline       bool `protobuf:"varint,3,opt,name=offline,proto3" json:"offline,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1436,12 +1526,23 @@ func (x *CheckChainRequest) GetEvents() []*Event {
 	return nil
 }
 
+func (x *CheckChainRequest) GetOffline() bool {
+	if x != nil {
+		return x.Offline
+	}
+	return false
+}
+
 // A place where a chain does not hold.
 type ChainBreak struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Seq           int32                  `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
-	Key           string                 `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
-	Reason        string                 `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The event, or the first of those missing. Zero where the run's entry is at fault.
+	Seq int32 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	// Empty where the event is missing.
+	Key string `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	// A sentence that names the place.
+	Reason        string    `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	Kind          BreakKind `protobuf:"varint,4,opt,name=kind,proto3,enum=assay.evidence.v1.BreakKind" json:"kind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1497,9 +1598,16 @@ func (x *ChainBreak) GetReason() string {
 	return ""
 }
 
+func (x *ChainBreak) GetKind() BreakKind {
+	if x != nil {
+		return x.Kind
+	}
+	return BreakKind_BREAK_KIND_UNSPECIFIED
+}
+
 type CheckChainResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Empty when the chain holds.
+	// Empty when the chain holds. At most 100.
 	Breaks        []*ChainBreak `protobuf:"bytes,1,rep,name=breaks,proto3" json:"breaks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1640,6 +1748,219 @@ func (x *DescribeResponse) GetSchemaVersion() int32 {
 	return 0
 }
 
+type AcquireLeaseRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// Unique to the worker that asks.
+	Owner string `protobuf:"bytes,2,opt,name=owner,proto3" json:"owner,omitempty"`
+	// How long the lease lasts unless it is renewed.
+	TtlSeconds    float64 `protobuf:"fixed64,3,opt,name=ttl_seconds,json=ttlSeconds,proto3" json:"ttl_seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AcquireLeaseRequest) Reset() {
+	*x = AcquireLeaseRequest{}
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AcquireLeaseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AcquireLeaseRequest) ProtoMessage() {}
+
+func (x *AcquireLeaseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AcquireLeaseRequest.ProtoReflect.Descriptor instead.
+func (*AcquireLeaseRequest) Descriptor() ([]byte, []int) {
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *AcquireLeaseRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *AcquireLeaseRequest) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *AcquireLeaseRequest) GetTtlSeconds() float64 {
+	if x != nil {
+		return x.TtlSeconds
+	}
+	return 0
+}
+
+type AcquireLeaseResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The caller holds the lease.
+	Acquired bool `protobuf:"varint,1,opt,name=acquired,proto3" json:"acquired,omitempty"`
+	// Who holds it.
+	Owner string `protobuf:"bytes,2,opt,name=owner,proto3" json:"owner,omitempty"`
+	// The time left until it expires.
+	RemainingSeconds float64 `protobuf:"fixed64,3,opt,name=remaining_seconds,json=remainingSeconds,proto3" json:"remaining_seconds,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *AcquireLeaseResponse) Reset() {
+	*x = AcquireLeaseResponse{}
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AcquireLeaseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AcquireLeaseResponse) ProtoMessage() {}
+
+func (x *AcquireLeaseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AcquireLeaseResponse.ProtoReflect.Descriptor instead.
+func (*AcquireLeaseResponse) Descriptor() ([]byte, []int) {
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *AcquireLeaseResponse) GetAcquired() bool {
+	if x != nil {
+		return x.Acquired
+	}
+	return false
+}
+
+func (x *AcquireLeaseResponse) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *AcquireLeaseResponse) GetRemainingSeconds() float64 {
+	if x != nil {
+		return x.RemainingSeconds
+	}
+	return 0
+}
+
+type ReleaseLeaseRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	RunId         string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	Owner         string                 `protobuf:"bytes,2,opt,name=owner,proto3" json:"owner,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseLeaseRequest) Reset() {
+	*x = ReleaseLeaseRequest{}
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseLeaseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseLeaseRequest) ProtoMessage() {}
+
+func (x *ReleaseLeaseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseLeaseRequest.ProtoReflect.Descriptor instead.
+func (*ReleaseLeaseRequest) Descriptor() ([]byte, []int) {
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *ReleaseLeaseRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *ReleaseLeaseRequest) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+type ReleaseLeaseResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseLeaseResponse) Reset() {
+	*x = ReleaseLeaseResponse{}
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseLeaseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseLeaseResponse) ProtoMessage() {}
+
+func (x *ReleaseLeaseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseLeaseResponse.ProtoReflect.Descriptor instead.
+func (*ReleaseLeaseResponse) Descriptor() ([]byte, []int) {
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{31}
+}
+
 var File_assay_evidence_v1_evidence_proto protoreflect.FileDescriptor
 
 const file_assay_evidence_v1_evidence_proto_rawDesc = "" +
@@ -1675,27 +1996,29 @@ const file_assay_evidence_v1_evidence_proto_rawDesc = "" +
 	"\apayload\x18\x04 \x01(\fR\apayload\x120\n" +
 	"\x06status\x18\x05 \x01(\v2\x18.assay.core.v1.RunStatusR\x06status\x12.\n" +
 	"\x04time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x12\n" +
-	"\x04hash\x18\a \x01(\tR\x04hash\"\x8c\x02\n" +
+	"\x04hash\x18\a \x01(\tR\x04hash\"\x8f\x02\n" +
 	"\x10CreateRunRequest\x12\x1d\n" +
 	"\x04kind\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x04kind\x12\"\n" +
 	"\asubject\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x04R\asubject\x12$\n" +
 	"\tparent_id\x18\x03 \x01(\tB\a\xbaH\x04r\x02\x18@R\bparentId\x12\x1d\n" +
 	"\x05queue\x18\x04 \x01(\tB\a\xbaH\x04r\x02\x18@R\x05queue\x121\n" +
-	"\x0fidempotency_key\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80\bR\x0eidempotencyKey\x12=\n" +
-	"\x06events\x18\x06 \x03(\v2\x1b.assay.evidence.v1.NewEventB\b\xbaH\x05\x92\x01\x02\b\x01R\x06events\"W\n" +
+	"\x0fidempotency_key\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80\bR\x0eidempotencyKey\x12@\n" +
+	"\x06events\x18\x06 \x03(\v2\x1b.assay.evidence.v1.NewEventB\v\xbaH\b\x92\x01\x05\b\x01\x10\x90NR\x06events\"W\n" +
 	"\x11CreateRunResponse\x12(\n" +
 	"\x03run\x18\x01 \x01(\v2\x16.assay.evidence.v1.RunR\x03run\x12\x18\n" +
-	"\aexisted\x18\x02 \x01(\bR\aexisted\"o\n" +
+	"\aexisted\x18\x02 \x01(\bR\aexisted\"\x9a\x01\n" +
 	"\rAppendRequest\x12\x1e\n" +
 	"\x06run_id\x18\x01 \x01(\tB\a\xbaH\x04r\x02\x10\x01R\x05runId\x12>\n" +
-	"\x06events\x18\x02 \x03(\v2\x1b.assay.evidence.v1.NewEventB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x06events\"p\n" +
+	"\x06events\x18\x02 \x03(\v2\x1b.assay.evidence.v1.NewEventB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x06events\x12)\n" +
+	"\vlease_owner\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\n" +
+	"leaseOwner\"p\n" +
 	"\x0eAppendResponse\x12(\n" +
 	"\x03run\x18\x01 \x01(\v2\x16.assay.evidence.v1.RunR\x03run\x124\n" +
 	"\bexisting\x18\x02 \x03(\v2\x18.assay.evidence.v1.EventR\bexisting\"/\n" +
 	"\rGetRunRequest\x12\x1e\n" +
 	"\x06run_id\x18\x01 \x01(\tB\a\xbaH\x04r\x02\x10\x01R\x05runId\":\n" +
 	"\x0eGetRunResponse\x12(\n" +
-	"\x03run\x18\x01 \x01(\v2\x16.assay.evidence.v1.RunR\x03run\"\x9e\x02\n" +
+	"\x03run\x18\x01 \x01(\v2\x16.assay.evidence.v1.RunR\x03run\"\xba\x02\n" +
 	"\tRunFilter\x12\x1e\n" +
 	"\x05kinds\x18\x01 \x03(\tB\b\xbaH\x05\x92\x01\x02\x10 R\x05kinds\x129\n" +
 	"\x06states\x18\x02 \x03(\x0e2\x17.assay.core.v1.RunStateB\b\xbaH\x05\x92\x01\x02\x10 R\x06states\x120\n" +
@@ -1703,7 +2026,8 @@ const file_assay_evidence_v1_evidence_proto_rawDesc = "" +
 	"\tparent_id\x18\x04 \x01(\tB\a\xbaH\x04r\x02\x18@R\bparentId\x12\x1b\n" +
 	"\ttop_level\x18\x05 \x01(\bR\btopLevel\x12\"\n" +
 	"\asubject\x18\x06 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x04R\asubject\x12\x1d\n" +
-	"\x05queue\x18\a \x01(\tB\a\xbaH\x04r\x02\x18@R\x05queue\"\x8f\x01\n" +
+	"\x05queue\x18\a \x01(\tB\a\xbaH\x04r\x02\x18@R\x05queue\x12\x1a\n" +
+	"\bunleased\x18\b \x01(\bR\bunleased\"\x8f\x01\n" +
 	"\x0fListRunsRequest\x124\n" +
 	"\x06filter\x18\x01 \x01(\v2\x1c.assay.evidence.v1.RunFilterR\x06filter\x12'\n" +
 	"\tpage_size\x18\x02 \x01(\x05B\n" +
@@ -1731,7 +2055,7 @@ const file_assay_evidence_v1_evidence_proto_rawDesc = "" +
 	"\x04blob\x18\x01 \x01(\fR\x04blob\"Q\n" +
 	"\x04Name\x12\x1e\n" +
 	"\x04name\x18\x01 \x01(\tB\n" +
-	"\xbaH\ar\x05\x10\x01\x18\x80\bR\x04name\x12)\n" +
+	"\xbaH\ar\x05\x10\x01(\x80\bR\x04name\x12)\n" +
 	"\x04hash\x18\x02 \x01(\tB\x15\xbaH\x12r\x102\x0e^[0-9a-f]{64}$R\x04hash\"E\n" +
 	"\x0eSetNameRequest\x123\n" +
 	"\x04name\x18\x01 \x01(\v2\x17.assay.evidence.v1.NameB\x06\xbaH\x03\xc8\x01\x01R\x04name\"\x11\n" +
@@ -1739,22 +2063,47 @@ const file_assay_evidence_v1_evidence_proto_rawDesc = "" +
 	"\x10ListNamesRequest\x12 \n" +
 	"\x06prefix\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\bR\x06prefix\"B\n" +
 	"\x11ListNamesResponse\x12-\n" +
-	"\x05names\x18\x01 \x03(\v2\x17.assay.evidence.v1.NameR\x05names\"w\n" +
+	"\x05names\x18\x01 \x03(\v2\x17.assay.evidence.v1.NameR\x05names\"\x91\x01\n" +
 	"\x11CheckChainRequest\x120\n" +
 	"\x03run\x18\x01 \x01(\v2\x16.assay.evidence.v1.RunB\x06\xbaH\x03\xc8\x01\x01R\x03run\x120\n" +
-	"\x06events\x18\x02 \x03(\v2\x18.assay.evidence.v1.EventR\x06events\"H\n" +
+	"\x06events\x18\x02 \x03(\v2\x18.assay.evidence.v1.EventR\x06events\x12\x18\n" +
+	"\aoffline\x18\x03 \x01(\bR\aoffline\"z\n" +
 	"\n" +
 	"ChainBreak\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x05R\x03seq\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"K\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x120\n" +
+	"\x04kind\x18\x04 \x01(\x0e2\x1c.assay.evidence.v1.BreakKindR\x04kind\"K\n" +
 	"\x12CheckChainResponse\x125\n" +
 	"\x06breaks\x18\x01 \x03(\v2\x1d.assay.evidence.v1.ChainBreakR\x06breaks\"\x11\n" +
 	"\x0fDescribeRequest\"m\n" +
 	"\x10DescribeResponse\x12\x16\n" +
 	"\x06engine\x18\x01 \x01(\tR\x06engine\x12\x1a\n" +
 	"\blocation\x18\x02 \x01(\tR\blocation\x12%\n" +
-	"\x0eschema_version\x18\x03 \x01(\x05R\rschemaVersion2\xba\a\n" +
+	"\x0eschema_version\x18\x03 \x01(\x05R\rschemaVersion\"\x91\x01\n" +
+	"\x13AcquireLeaseRequest\x12\x1e\n" +
+	"\x06run_id\x18\x01 \x01(\tB\a\xbaH\x04r\x02\x10\x01R\x05runId\x12 \n" +
+	"\x05owner\x18\x02 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x05owner\x128\n" +
+	"\vttl_seconds\x18\x03 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00 \xac@!\x00\x00\x00\x00\x00\x00\x00\x00R\n" +
+	"ttlSeconds\"u\n" +
+	"\x14AcquireLeaseResponse\x12\x1a\n" +
+	"\bacquired\x18\x01 \x01(\bR\bacquired\x12\x14\n" +
+	"\x05owner\x18\x02 \x01(\tR\x05owner\x12+\n" +
+	"\x11remaining_seconds\x18\x03 \x01(\x01R\x10remainingSeconds\"W\n" +
+	"\x13ReleaseLeaseRequest\x12\x1e\n" +
+	"\x06run_id\x18\x01 \x01(\tB\a\xbaH\x04r\x02\x10\x01R\x05runId\x12 \n" +
+	"\x05owner\x18\x02 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x05owner\"\x16\n" +
+	"\x14ReleaseLeaseResponse*\xb6\x01\n" +
+	"\tBreakKind\x12\x1a\n" +
+	"\x16BREAK_KIND_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11BREAK_KIND_EDITED\x10\x01\x12\x16\n" +
+	"\x12BREAK_KIND_DROPPED\x10\x02\x12\x18\n" +
+	"\x14BREAK_KIND_REORDERED\x10\x03\x12\x18\n" +
+	"\x14BREAK_KIND_CUT_SHORT\x10\x04\x12\x14\n" +
+	"\x10BREAK_KIND_ADDED\x10\x05\x12\x14\n" +
+	"\x10BREAK_KIND_ENTRY\x10\x062\xfc\b\n" +
 	"\x0fEvidenceService\x12V\n" +
 	"\tCreateRun\x12#.assay.evidence.v1.CreateRunRequest\x1a$.assay.evidence.v1.CreateRunResponse\x12M\n" +
 	"\x06Append\x12 .assay.evidence.v1.AppendRequest\x1a!.assay.evidence.v1.AppendResponse\x12M\n" +
@@ -1768,7 +2117,9 @@ const file_assay_evidence_v1_evidence_proto_rawDesc = "" +
 	"\tListNames\x12#.assay.evidence.v1.ListNamesRequest\x1a$.assay.evidence.v1.ListNamesResponse\x12Y\n" +
 	"\n" +
 	"CheckChain\x12$.assay.evidence.v1.CheckChainRequest\x1a%.assay.evidence.v1.CheckChainResponse\x12S\n" +
-	"\bDescribe\x12\".assay.evidence.v1.DescribeRequest\x1a#.assay.evidence.v1.DescribeResponseBDZBgithub.com/assay/assay/gen/go/assay/evidence/v1;evidencev1b\x06proto3"
+	"\bDescribe\x12\".assay.evidence.v1.DescribeRequest\x1a#.assay.evidence.v1.DescribeResponse\x12_\n" +
+	"\fAcquireLease\x12&.assay.evidence.v1.AcquireLeaseRequest\x1a'.assay.evidence.v1.AcquireLeaseResponse\x12_\n" +
+	"\fReleaseLease\x12&.assay.evidence.v1.ReleaseLeaseRequest\x1a'.assay.evidence.v1.ReleaseLeaseResponseBDZBgithub.com/assay/assay/gen/go/assay/evidence/v1;evidencev1b\x06proto3"
 
 var (
 	file_assay_evidence_v1_evidence_proto_rawDescOnce sync.Once
@@ -1782,91 +2133,102 @@ func file_assay_evidence_v1_evidence_proto_rawDescGZIP() []byte {
 	return file_assay_evidence_v1_evidence_proto_rawDescData
 }
 
-var file_assay_evidence_v1_evidence_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_assay_evidence_v1_evidence_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_assay_evidence_v1_evidence_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_assay_evidence_v1_evidence_proto_goTypes = []any{
-	(*Run)(nil),                   // 0: assay.evidence.v1.Run
-	(*NewEvent)(nil),              // 1: assay.evidence.v1.NewEvent
-	(*Event)(nil),                 // 2: assay.evidence.v1.Event
-	(*CreateRunRequest)(nil),      // 3: assay.evidence.v1.CreateRunRequest
-	(*CreateRunResponse)(nil),     // 4: assay.evidence.v1.CreateRunResponse
-	(*AppendRequest)(nil),         // 5: assay.evidence.v1.AppendRequest
-	(*AppendResponse)(nil),        // 6: assay.evidence.v1.AppendResponse
-	(*GetRunRequest)(nil),         // 7: assay.evidence.v1.GetRunRequest
-	(*GetRunResponse)(nil),        // 8: assay.evidence.v1.GetRunResponse
-	(*RunFilter)(nil),             // 9: assay.evidence.v1.RunFilter
-	(*ListRunsRequest)(nil),       // 10: assay.evidence.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),      // 11: assay.evidence.v1.ListRunsResponse
-	(*ReadEventsRequest)(nil),     // 12: assay.evidence.v1.ReadEventsRequest
-	(*ReadEventsResponse)(nil),    // 13: assay.evidence.v1.ReadEventsResponse
-	(*PutBlobsRequest)(nil),       // 14: assay.evidence.v1.PutBlobsRequest
-	(*PutBlobsResponse)(nil),      // 15: assay.evidence.v1.PutBlobsResponse
-	(*GetBlobRequest)(nil),        // 16: assay.evidence.v1.GetBlobRequest
-	(*GetBlobResponse)(nil),       // 17: assay.evidence.v1.GetBlobResponse
-	(*Name)(nil),                  // 18: assay.evidence.v1.Name
-	(*SetNameRequest)(nil),        // 19: assay.evidence.v1.SetNameRequest
-	(*SetNameResponse)(nil),       // 20: assay.evidence.v1.SetNameResponse
-	(*ListNamesRequest)(nil),      // 21: assay.evidence.v1.ListNamesRequest
-	(*ListNamesResponse)(nil),     // 22: assay.evidence.v1.ListNamesResponse
-	(*CheckChainRequest)(nil),     // 23: assay.evidence.v1.CheckChainRequest
-	(*ChainBreak)(nil),            // 24: assay.evidence.v1.ChainBreak
-	(*CheckChainResponse)(nil),    // 25: assay.evidence.v1.CheckChainResponse
-	(*DescribeRequest)(nil),       // 26: assay.evidence.v1.DescribeRequest
-	(*DescribeResponse)(nil),      // 27: assay.evidence.v1.DescribeResponse
-	(*v1.RunStatus)(nil),          // 28: assay.core.v1.RunStatus
-	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
-	(v1.RunState)(0),              // 30: assay.core.v1.RunState
-	(v1.Verdict)(0),               // 31: assay.core.v1.Verdict
+	(BreakKind)(0),                // 0: assay.evidence.v1.BreakKind
+	(*Run)(nil),                   // 1: assay.evidence.v1.Run
+	(*NewEvent)(nil),              // 2: assay.evidence.v1.NewEvent
+	(*Event)(nil),                 // 3: assay.evidence.v1.Event
+	(*CreateRunRequest)(nil),      // 4: assay.evidence.v1.CreateRunRequest
+	(*CreateRunResponse)(nil),     // 5: assay.evidence.v1.CreateRunResponse
+	(*AppendRequest)(nil),         // 6: assay.evidence.v1.AppendRequest
+	(*AppendResponse)(nil),        // 7: assay.evidence.v1.AppendResponse
+	(*GetRunRequest)(nil),         // 8: assay.evidence.v1.GetRunRequest
+	(*GetRunResponse)(nil),        // 9: assay.evidence.v1.GetRunResponse
+	(*RunFilter)(nil),             // 10: assay.evidence.v1.RunFilter
+	(*ListRunsRequest)(nil),       // 11: assay.evidence.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),      // 12: assay.evidence.v1.ListRunsResponse
+	(*ReadEventsRequest)(nil),     // 13: assay.evidence.v1.ReadEventsRequest
+	(*ReadEventsResponse)(nil),    // 14: assay.evidence.v1.ReadEventsResponse
+	(*PutBlobsRequest)(nil),       // 15: assay.evidence.v1.PutBlobsRequest
+	(*PutBlobsResponse)(nil),      // 16: assay.evidence.v1.PutBlobsResponse
+	(*GetBlobRequest)(nil),        // 17: assay.evidence.v1.GetBlobRequest
+	(*GetBlobResponse)(nil),       // 18: assay.evidence.v1.GetBlobResponse
+	(*Name)(nil),                  // 19: assay.evidence.v1.Name
+	(*SetNameRequest)(nil),        // 20: assay.evidence.v1.SetNameRequest
+	(*SetNameResponse)(nil),       // 21: assay.evidence.v1.SetNameResponse
+	(*ListNamesRequest)(nil),      // 22: assay.evidence.v1.ListNamesRequest
+	(*ListNamesResponse)(nil),     // 23: assay.evidence.v1.ListNamesResponse
+	(*CheckChainRequest)(nil),     // 24: assay.evidence.v1.CheckChainRequest
+	(*ChainBreak)(nil),            // 25: assay.evidence.v1.ChainBreak
+	(*CheckChainResponse)(nil),    // 26: assay.evidence.v1.CheckChainResponse
+	(*DescribeRequest)(nil),       // 27: assay.evidence.v1.DescribeRequest
+	(*DescribeResponse)(nil),      // 28: assay.evidence.v1.DescribeResponse
+	(*AcquireLeaseRequest)(nil),   // 29: assay.evidence.v1.AcquireLeaseRequest
+	(*AcquireLeaseResponse)(nil),  // 30: assay.evidence.v1.AcquireLeaseResponse
+	(*ReleaseLeaseRequest)(nil),   // 31: assay.evidence.v1.ReleaseLeaseRequest
+	(*ReleaseLeaseResponse)(nil),  // 32: assay.evidence.v1.ReleaseLeaseResponse
+	(*v1.RunStatus)(nil),          // 33: assay.core.v1.RunStatus
+	(*timestamppb.Timestamp)(nil), // 34: google.protobuf.Timestamp
+	(v1.RunState)(0),              // 35: assay.core.v1.RunState
+	(v1.Verdict)(0),               // 36: assay.core.v1.Verdict
 }
 var file_assay_evidence_v1_evidence_proto_depIdxs = []int32{
-	28, // 0: assay.evidence.v1.Run.status:type_name -> assay.core.v1.RunStatus
-	29, // 1: assay.evidence.v1.Run.created_at:type_name -> google.protobuf.Timestamp
-	29, // 2: assay.evidence.v1.Run.updated_at:type_name -> google.protobuf.Timestamp
-	28, // 3: assay.evidence.v1.NewEvent.status:type_name -> assay.core.v1.RunStatus
-	28, // 4: assay.evidence.v1.Event.status:type_name -> assay.core.v1.RunStatus
-	29, // 5: assay.evidence.v1.Event.time:type_name -> google.protobuf.Timestamp
-	1,  // 6: assay.evidence.v1.CreateRunRequest.events:type_name -> assay.evidence.v1.NewEvent
-	0,  // 7: assay.evidence.v1.CreateRunResponse.run:type_name -> assay.evidence.v1.Run
-	1,  // 8: assay.evidence.v1.AppendRequest.events:type_name -> assay.evidence.v1.NewEvent
-	0,  // 9: assay.evidence.v1.AppendResponse.run:type_name -> assay.evidence.v1.Run
-	2,  // 10: assay.evidence.v1.AppendResponse.existing:type_name -> assay.evidence.v1.Event
-	0,  // 11: assay.evidence.v1.GetRunResponse.run:type_name -> assay.evidence.v1.Run
-	30, // 12: assay.evidence.v1.RunFilter.states:type_name -> assay.core.v1.RunState
-	31, // 13: assay.evidence.v1.RunFilter.verdict:type_name -> assay.core.v1.Verdict
-	9,  // 14: assay.evidence.v1.ListRunsRequest.filter:type_name -> assay.evidence.v1.RunFilter
-	0,  // 15: assay.evidence.v1.ListRunsResponse.runs:type_name -> assay.evidence.v1.Run
-	2,  // 16: assay.evidence.v1.ReadEventsResponse.events:type_name -> assay.evidence.v1.Event
-	18, // 17: assay.evidence.v1.SetNameRequest.name:type_name -> assay.evidence.v1.Name
-	18, // 18: assay.evidence.v1.ListNamesResponse.names:type_name -> assay.evidence.v1.Name
-	0,  // 19: assay.evidence.v1.CheckChainRequest.run:type_name -> assay.evidence.v1.Run
-	2,  // 20: assay.evidence.v1.CheckChainRequest.events:type_name -> assay.evidence.v1.Event
-	24, // 21: assay.evidence.v1.CheckChainResponse.breaks:type_name -> assay.evidence.v1.ChainBreak
-	3,  // 22: assay.evidence.v1.EvidenceService.CreateRun:input_type -> assay.evidence.v1.CreateRunRequest
-	5,  // 23: assay.evidence.v1.EvidenceService.Append:input_type -> assay.evidence.v1.AppendRequest
-	7,  // 24: assay.evidence.v1.EvidenceService.GetRun:input_type -> assay.evidence.v1.GetRunRequest
-	10, // 25: assay.evidence.v1.EvidenceService.ListRuns:input_type -> assay.evidence.v1.ListRunsRequest
-	12, // 26: assay.evidence.v1.EvidenceService.ReadEvents:input_type -> assay.evidence.v1.ReadEventsRequest
-	14, // 27: assay.evidence.v1.EvidenceService.PutBlobs:input_type -> assay.evidence.v1.PutBlobsRequest
-	16, // 28: assay.evidence.v1.EvidenceService.GetBlob:input_type -> assay.evidence.v1.GetBlobRequest
-	19, // 29: assay.evidence.v1.EvidenceService.SetName:input_type -> assay.evidence.v1.SetNameRequest
-	21, // 30: assay.evidence.v1.EvidenceService.ListNames:input_type -> assay.evidence.v1.ListNamesRequest
-	23, // 31: assay.evidence.v1.EvidenceService.CheckChain:input_type -> assay.evidence.v1.CheckChainRequest
-	26, // 32: assay.evidence.v1.EvidenceService.Describe:input_type -> assay.evidence.v1.DescribeRequest
-	4,  // 33: assay.evidence.v1.EvidenceService.CreateRun:output_type -> assay.evidence.v1.CreateRunResponse
-	6,  // 34: assay.evidence.v1.EvidenceService.Append:output_type -> assay.evidence.v1.AppendResponse
-	8,  // 35: assay.evidence.v1.EvidenceService.GetRun:output_type -> assay.evidence.v1.GetRunResponse
-	11, // 36: assay.evidence.v1.EvidenceService.ListRuns:output_type -> assay.evidence.v1.ListRunsResponse
-	13, // 37: assay.evidence.v1.EvidenceService.ReadEvents:output_type -> assay.evidence.v1.ReadEventsResponse
-	15, // 38: assay.evidence.v1.EvidenceService.PutBlobs:output_type -> assay.evidence.v1.PutBlobsResponse
-	17, // 39: assay.evidence.v1.EvidenceService.GetBlob:output_type -> assay.evidence.v1.GetBlobResponse
-	20, // 40: assay.evidence.v1.EvidenceService.SetName:output_type -> assay.evidence.v1.SetNameResponse
-	22, // 41: assay.evidence.v1.EvidenceService.ListNames:output_type -> assay.evidence.v1.ListNamesResponse
-	25, // 42: assay.evidence.v1.EvidenceService.CheckChain:output_type -> assay.evidence.v1.CheckChainResponse
-	27, // 43: assay.evidence.v1.EvidenceService.Describe:output_type -> assay.evidence.v1.DescribeResponse
-	33, // [33:44] is the sub-list for method output_type
-	22, // [22:33] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	33, // 0: assay.evidence.v1.Run.status:type_name -> assay.core.v1.RunStatus
+	34, // 1: assay.evidence.v1.Run.created_at:type_name -> google.protobuf.Timestamp
+	34, // 2: assay.evidence.v1.Run.updated_at:type_name -> google.protobuf.Timestamp
+	33, // 3: assay.evidence.v1.NewEvent.status:type_name -> assay.core.v1.RunStatus
+	33, // 4: assay.evidence.v1.Event.status:type_name -> assay.core.v1.RunStatus
+	34, // 5: assay.evidence.v1.Event.time:type_name -> google.protobuf.Timestamp
+	2,  // 6: assay.evidence.v1.CreateRunRequest.events:type_name -> assay.evidence.v1.NewEvent
+	1,  // 7: assay.evidence.v1.CreateRunResponse.run:type_name -> assay.evidence.v1.Run
+	2,  // 8: assay.evidence.v1.AppendRequest.events:type_name -> assay.evidence.v1.NewEvent
+	1,  // 9: assay.evidence.v1.AppendResponse.run:type_name -> assay.evidence.v1.Run
+	3,  // 10: assay.evidence.v1.AppendResponse.existing:type_name -> assay.evidence.v1.Event
+	1,  // 11: assay.evidence.v1.GetRunResponse.run:type_name -> assay.evidence.v1.Run
+	35, // 12: assay.evidence.v1.RunFilter.states:type_name -> assay.core.v1.RunState
+	36, // 13: assay.evidence.v1.RunFilter.verdict:type_name -> assay.core.v1.Verdict
+	10, // 14: assay.evidence.v1.ListRunsRequest.filter:type_name -> assay.evidence.v1.RunFilter
+	1,  // 15: assay.evidence.v1.ListRunsResponse.runs:type_name -> assay.evidence.v1.Run
+	3,  // 16: assay.evidence.v1.ReadEventsResponse.events:type_name -> assay.evidence.v1.Event
+	19, // 17: assay.evidence.v1.SetNameRequest.name:type_name -> assay.evidence.v1.Name
+	19, // 18: assay.evidence.v1.ListNamesResponse.names:type_name -> assay.evidence.v1.Name
+	1,  // 19: assay.evidence.v1.CheckChainRequest.run:type_name -> assay.evidence.v1.Run
+	3,  // 20: assay.evidence.v1.CheckChainRequest.events:type_name -> assay.evidence.v1.Event
+	0,  // 21: assay.evidence.v1.ChainBreak.kind:type_name -> assay.evidence.v1.BreakKind
+	25, // 22: assay.evidence.v1.CheckChainResponse.breaks:type_name -> assay.evidence.v1.ChainBreak
+	4,  // 23: assay.evidence.v1.EvidenceService.CreateRun:input_type -> assay.evidence.v1.CreateRunRequest
+	6,  // 24: assay.evidence.v1.EvidenceService.Append:input_type -> assay.evidence.v1.AppendRequest
+	8,  // 25: assay.evidence.v1.EvidenceService.GetRun:input_type -> assay.evidence.v1.GetRunRequest
+	11, // 26: assay.evidence.v1.EvidenceService.ListRuns:input_type -> assay.evidence.v1.ListRunsRequest
+	13, // 27: assay.evidence.v1.EvidenceService.ReadEvents:input_type -> assay.evidence.v1.ReadEventsRequest
+	15, // 28: assay.evidence.v1.EvidenceService.PutBlobs:input_type -> assay.evidence.v1.PutBlobsRequest
+	17, // 29: assay.evidence.v1.EvidenceService.GetBlob:input_type -> assay.evidence.v1.GetBlobRequest
+	20, // 30: assay.evidence.v1.EvidenceService.SetName:input_type -> assay.evidence.v1.SetNameRequest
+	22, // 31: assay.evidence.v1.EvidenceService.ListNames:input_type -> assay.evidence.v1.ListNamesRequest
+	24, // 32: assay.evidence.v1.EvidenceService.CheckChain:input_type -> assay.evidence.v1.CheckChainRequest
+	27, // 33: assay.evidence.v1.EvidenceService.Describe:input_type -> assay.evidence.v1.DescribeRequest
+	29, // 34: assay.evidence.v1.EvidenceService.AcquireLease:input_type -> assay.evidence.v1.AcquireLeaseRequest
+	31, // 35: assay.evidence.v1.EvidenceService.ReleaseLease:input_type -> assay.evidence.v1.ReleaseLeaseRequest
+	5,  // 36: assay.evidence.v1.EvidenceService.CreateRun:output_type -> assay.evidence.v1.CreateRunResponse
+	7,  // 37: assay.evidence.v1.EvidenceService.Append:output_type -> assay.evidence.v1.AppendResponse
+	9,  // 38: assay.evidence.v1.EvidenceService.GetRun:output_type -> assay.evidence.v1.GetRunResponse
+	12, // 39: assay.evidence.v1.EvidenceService.ListRuns:output_type -> assay.evidence.v1.ListRunsResponse
+	14, // 40: assay.evidence.v1.EvidenceService.ReadEvents:output_type -> assay.evidence.v1.ReadEventsResponse
+	16, // 41: assay.evidence.v1.EvidenceService.PutBlobs:output_type -> assay.evidence.v1.PutBlobsResponse
+	18, // 42: assay.evidence.v1.EvidenceService.GetBlob:output_type -> assay.evidence.v1.GetBlobResponse
+	21, // 43: assay.evidence.v1.EvidenceService.SetName:output_type -> assay.evidence.v1.SetNameResponse
+	23, // 44: assay.evidence.v1.EvidenceService.ListNames:output_type -> assay.evidence.v1.ListNamesResponse
+	26, // 45: assay.evidence.v1.EvidenceService.CheckChain:output_type -> assay.evidence.v1.CheckChainResponse
+	28, // 46: assay.evidence.v1.EvidenceService.Describe:output_type -> assay.evidence.v1.DescribeResponse
+	30, // 47: assay.evidence.v1.EvidenceService.AcquireLease:output_type -> assay.evidence.v1.AcquireLeaseResponse
+	32, // 48: assay.evidence.v1.EvidenceService.ReleaseLease:output_type -> assay.evidence.v1.ReleaseLeaseResponse
+	36, // [36:49] is the sub-list for method output_type
+	23, // [23:36] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_assay_evidence_v1_evidence_proto_init() }
@@ -1879,13 +2241,14 @@ func file_assay_evidence_v1_evidence_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_evidence_v1_evidence_proto_rawDesc), len(file_assay_evidence_v1_evidence_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   28,
+			NumEnums:      1,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_assay_evidence_v1_evidence_proto_goTypes,
 		DependencyIndexes: file_assay_evidence_v1_evidence_proto_depIdxs,
+		EnumInfos:         file_assay_evidence_v1_evidence_proto_enumTypes,
 		MessageInfos:      file_assay_evidence_v1_evidence_proto_msgTypes,
 	}.Build()
 	File_assay_evidence_v1_evidence_proto = out.File

@@ -19,17 +19,19 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	EvidenceService_CreateRun_FullMethodName  = "/assay.evidence.v1.EvidenceService/CreateRun"
-	EvidenceService_Append_FullMethodName     = "/assay.evidence.v1.EvidenceService/Append"
-	EvidenceService_GetRun_FullMethodName     = "/assay.evidence.v1.EvidenceService/GetRun"
-	EvidenceService_ListRuns_FullMethodName   = "/assay.evidence.v1.EvidenceService/ListRuns"
-	EvidenceService_ReadEvents_FullMethodName = "/assay.evidence.v1.EvidenceService/ReadEvents"
-	EvidenceService_PutBlobs_FullMethodName   = "/assay.evidence.v1.EvidenceService/PutBlobs"
-	EvidenceService_GetBlob_FullMethodName    = "/assay.evidence.v1.EvidenceService/GetBlob"
-	EvidenceService_SetName_FullMethodName    = "/assay.evidence.v1.EvidenceService/SetName"
-	EvidenceService_ListNames_FullMethodName  = "/assay.evidence.v1.EvidenceService/ListNames"
-	EvidenceService_CheckChain_FullMethodName = "/assay.evidence.v1.EvidenceService/CheckChain"
-	EvidenceService_Describe_FullMethodName   = "/assay.evidence.v1.EvidenceService/Describe"
+	EvidenceService_CreateRun_FullMethodName    = "/assay.evidence.v1.EvidenceService/CreateRun"
+	EvidenceService_Append_FullMethodName       = "/assay.evidence.v1.EvidenceService/Append"
+	EvidenceService_GetRun_FullMethodName       = "/assay.evidence.v1.EvidenceService/GetRun"
+	EvidenceService_ListRuns_FullMethodName     = "/assay.evidence.v1.EvidenceService/ListRuns"
+	EvidenceService_ReadEvents_FullMethodName   = "/assay.evidence.v1.EvidenceService/ReadEvents"
+	EvidenceService_PutBlobs_FullMethodName     = "/assay.evidence.v1.EvidenceService/PutBlobs"
+	EvidenceService_GetBlob_FullMethodName      = "/assay.evidence.v1.EvidenceService/GetBlob"
+	EvidenceService_SetName_FullMethodName      = "/assay.evidence.v1.EvidenceService/SetName"
+	EvidenceService_ListNames_FullMethodName    = "/assay.evidence.v1.EvidenceService/ListNames"
+	EvidenceService_CheckChain_FullMethodName   = "/assay.evidence.v1.EvidenceService/CheckChain"
+	EvidenceService_Describe_FullMethodName     = "/assay.evidence.v1.EvidenceService/Describe"
+	EvidenceService_AcquireLease_FullMethodName = "/assay.evidence.v1.EvidenceService/AcquireLease"
+	EvidenceService_ReleaseLease_FullMethodName = "/assay.evidence.v1.EvidenceService/ReleaseLease"
 )
 
 // EvidenceServiceClient is the client API for EvidenceService service.
@@ -41,22 +43,32 @@ type EvidenceServiceClient interface {
 	// Creates a run with its first events. A known idempotency key returns the run that has it.
 	CreateRun(ctx context.Context, in *CreateRunRequest, opts ...grpc.CallOption) (*CreateRunResponse, error)
 	// Appends events, all or none. The first event stored under a key stands.
-	// A new event for a completed or cancelled run is FAILED_PRECONDITION.
+	// A new event for a completed or cancelled run is FAILED_PRECONDITION, with the reason `RUN_FINISHED`.
 	Append(ctx context.Context, in *AppendRequest, opts ...grpc.CallOption) (*AppendResponse, error)
+	// Returns a run's index entry.
 	GetRun(ctx context.Context, in *GetRunRequest, opts ...grpc.CallOption) (*GetRunResponse, error)
 	// Lists runs, newest first.
 	ListRuns(ctx context.Context, in *ListRunsRequest, opts ...grpc.CallOption) (*ListRunsResponse, error)
 	// Streams a run's events in order.
 	ReadEvents(ctx context.Context, in *ReadEventsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ReadEventsResponse], error)
+	// Stores blobs, all or none. A blob outlives pruning while a name points at it, or while its hash
+	// appears, as plain hex, in an event or a blob that is kept.
 	PutBlobs(ctx context.Context, in *PutBlobsRequest, opts ...grpc.CallOption) (*PutBlobsResponse, error)
+	// Returns a blob, checked against its hash.
 	GetBlob(ctx context.Context, in *GetBlobRequest, opts ...grpc.CallOption) (*GetBlobResponse, error)
 	// Points a name at a blob: a data set's index, or a cached result. Names are not part of the record.
 	SetName(ctx context.Context, in *SetNameRequest, opts ...grpc.CallOption) (*SetNameResponse, error)
+	// Lists the names that start with a prefix, in byte order.
 	ListNames(ctx context.Context, in *ListNamesRequest, opts ...grpc.CallOption) (*ListNamesResponse, error)
 	// Checks the hash chain of a stored run, or of events given in the request.
 	CheckChain(ctx context.Context, in *CheckChainRequest, opts ...grpc.CallOption) (*CheckChainResponse, error)
 	// Says which database is in use, by asking it.
 	Describe(ctx context.Context, in *DescribeRequest, opts ...grpc.CallOption) (*DescribeResponse, error)
+	// Takes a run's lease if it is free or has expired, or renews it for its owner. Leases let one
+	// orchestrator work a run at a time. They follow the database's clock and are not part of the record.
+	AcquireLease(ctx context.Context, in *AcquireLeaseRequest, opts ...grpc.CallOption) (*AcquireLeaseResponse, error)
+	// Gives a lease up. It does nothing if the caller is not the owner.
+	ReleaseLease(ctx context.Context, in *ReleaseLeaseRequest, opts ...grpc.CallOption) (*ReleaseLeaseResponse, error)
 }
 
 type evidenceServiceClient struct {
@@ -186,6 +198,26 @@ func (c *evidenceServiceClient) Describe(ctx context.Context, in *DescribeReques
 	return out, nil
 }
 
+func (c *evidenceServiceClient) AcquireLease(ctx context.Context, in *AcquireLeaseRequest, opts ...grpc.CallOption) (*AcquireLeaseResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AcquireLeaseResponse)
+	err := c.cc.Invoke(ctx, EvidenceService_AcquireLease_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *evidenceServiceClient) ReleaseLease(ctx context.Context, in *ReleaseLeaseRequest, opts ...grpc.CallOption) (*ReleaseLeaseResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReleaseLeaseResponse)
+	err := c.cc.Invoke(ctx, EvidenceService_ReleaseLease_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // EvidenceServiceServer is the server API for EvidenceService service.
 // All implementations must embed UnimplementedEvidenceServiceServer
 // for forward compatibility.
@@ -195,22 +227,32 @@ type EvidenceServiceServer interface {
 	// Creates a run with its first events. A known idempotency key returns the run that has it.
 	CreateRun(context.Context, *CreateRunRequest) (*CreateRunResponse, error)
 	// Appends events, all or none. The first event stored under a key stands.
-	// A new event for a completed or cancelled run is FAILED_PRECONDITION.
+	// A new event for a completed or cancelled run is FAILED_PRECONDITION, with the reason `RUN_FINISHED`.
 	Append(context.Context, *AppendRequest) (*AppendResponse, error)
+	// Returns a run's index entry.
 	GetRun(context.Context, *GetRunRequest) (*GetRunResponse, error)
 	// Lists runs, newest first.
 	ListRuns(context.Context, *ListRunsRequest) (*ListRunsResponse, error)
 	// Streams a run's events in order.
 	ReadEvents(*ReadEventsRequest, grpc.ServerStreamingServer[ReadEventsResponse]) error
+	// Stores blobs, all or none. A blob outlives pruning while a name points at it, or while its hash
+	// appears, as plain hex, in an event or a blob that is kept.
 	PutBlobs(context.Context, *PutBlobsRequest) (*PutBlobsResponse, error)
+	// Returns a blob, checked against its hash.
 	GetBlob(context.Context, *GetBlobRequest) (*GetBlobResponse, error)
 	// Points a name at a blob: a data set's index, or a cached result. Names are not part of the record.
 	SetName(context.Context, *SetNameRequest) (*SetNameResponse, error)
+	// Lists the names that start with a prefix, in byte order.
 	ListNames(context.Context, *ListNamesRequest) (*ListNamesResponse, error)
 	// Checks the hash chain of a stored run, or of events given in the request.
 	CheckChain(context.Context, *CheckChainRequest) (*CheckChainResponse, error)
 	// Says which database is in use, by asking it.
 	Describe(context.Context, *DescribeRequest) (*DescribeResponse, error)
+	// Takes a run's lease if it is free or has expired, or renews it for its owner. Leases let one
+	// orchestrator work a run at a time. They follow the database's clock and are not part of the record.
+	AcquireLease(context.Context, *AcquireLeaseRequest) (*AcquireLeaseResponse, error)
+	// Gives a lease up. It does nothing if the caller is not the owner.
+	ReleaseLease(context.Context, *ReleaseLeaseRequest) (*ReleaseLeaseResponse, error)
 	mustEmbedUnimplementedEvidenceServiceServer()
 }
 
@@ -253,6 +295,12 @@ func (UnimplementedEvidenceServiceServer) CheckChain(context.Context, *CheckChai
 }
 func (UnimplementedEvidenceServiceServer) Describe(context.Context, *DescribeRequest) (*DescribeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Describe not implemented")
+}
+func (UnimplementedEvidenceServiceServer) AcquireLease(context.Context, *AcquireLeaseRequest) (*AcquireLeaseResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AcquireLease not implemented")
+}
+func (UnimplementedEvidenceServiceServer) ReleaseLease(context.Context, *ReleaseLeaseRequest) (*ReleaseLeaseResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReleaseLease not implemented")
 }
 func (UnimplementedEvidenceServiceServer) mustEmbedUnimplementedEvidenceServiceServer() {}
 func (UnimplementedEvidenceServiceServer) testEmbeddedByValue()                         {}
@@ -466,6 +514,42 @@ func _EvidenceService_Describe_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _EvidenceService_AcquireLease_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AcquireLeaseRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EvidenceServiceServer).AcquireLease(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EvidenceService_AcquireLease_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EvidenceServiceServer).AcquireLease(ctx, req.(*AcquireLeaseRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _EvidenceService_ReleaseLease_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReleaseLeaseRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EvidenceServiceServer).ReleaseLease(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EvidenceService_ReleaseLease_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EvidenceServiceServer).ReleaseLease(ctx, req.(*ReleaseLeaseRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // EvidenceService_ServiceDesc is the grpc.ServiceDesc for EvidenceService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -512,6 +596,14 @@ var EvidenceService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Describe",
 			Handler:    _EvidenceService_Describe_Handler,
+		},
+		{
+			MethodName: "AcquireLease",
+			Handler:    _EvidenceService_AcquireLease_Handler,
+		},
+		{
+			MethodName: "ReleaseLease",
+			Handler:    _EvidenceService_ReleaseLease_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
