@@ -256,7 +256,7 @@ func (x *Entrant) GetFamily() string {
 type JudgeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Spec  *Spec                  `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
-	// Earliest first.
+	// Earliest first. At most 10,000 where the spec has objectives.
 	Entrants []*Entrant `protobuf:"bytes,2,rep,name=entrants,proto3" json:"entrants,omitempty"`
 	// For a task of a data set, its id. The confidence rule then uses weights that were fitted without that task.
 	TaskId        string `protobuf:"bytes,3,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
@@ -672,7 +672,7 @@ func (x *CompareResponse) GetComparison() *Comparison {
 type Contender struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// One for each objective.
+	// Its place on each axis of comparison, larger being better.
 	Values        []float64 `protobuf:"fixed64,2,rep,packed,name=values,proto3" json:"values,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -723,11 +723,10 @@ func (x *Contender) GetValues() []float64 {
 }
 
 type Family struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Draft *Contender             `protobuf:"bytes,2,opt,name=draft,proto3" json:"draft,omitempty"`
-	// Earliest first.
-	Contenders    []*Contender `protobuf:"bytes,3,rep,name=contenders,proto3" json:"contenders,omitempty"`
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Draft         *Contender             `protobuf:"bytes,2,opt,name=draft,proto3" json:"draft,omitempty"`
+	Contenders    []*Contender           `protobuf:"bytes,3,rep,name=contenders,proto3" json:"contenders,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -786,14 +785,16 @@ func (x *Family) GetContenders() []*Contender {
 // What a search hands back to the next `Advance`, unchanged, under the same spec and policy.
 type Pool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Earliest first.
+	// The best so far, and those that could still affect which is best.
 	Contenders []*Contender `protobuf:"bytes,1,rep,name=contenders,proto3" json:"contenders,omitempty"`
 	// Under the top-k policy, the families of the k best drafts, earliest first.
 	Families []*Family `protobuf:"bytes,2,rep,name=families,proto3" json:"families,omitempty"`
 	// Families whose drafts are not among the k best.
 	RetiredFamilies []string `protobuf:"bytes,3,rep,name=retired_families,json=retiredFamilies,proto3" json:"retired_families,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Under the Pareto policy, the frontier and those that could still affect it.
+	Frontier      []*Contender `protobuf:"bytes,4,rep,name=frontier,proto3" json:"frontier,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Pool) Reset() {
@@ -843,6 +844,13 @@ func (x *Pool) GetFamilies() []*Family {
 func (x *Pool) GetRetiredFamilies() []string {
 	if x != nil {
 		return x.RetiredFamilies
+	}
+	return nil
+}
+
+func (x *Pool) GetFrontier() []*Contender {
+	if x != nil {
+		return x.Frontier
 	}
 	return nil
 }
@@ -1267,7 +1275,7 @@ const file_assay_judge_v1_judge_proto_rawDesc = "" +
 	"\x06family\x18\x03 \x01(\tR\x06family\"\x9c\x01\n" +
 	"\fJudgeRequest\x120\n" +
 	"\x04spec\x18\x01 \x01(\v2\x14.assay.judge.v1.SpecB\x06\xbaH\x03\xc8\x01\x01R\x04spec\x12A\n" +
-	"\bentrants\x18\x02 \x03(\v2\x17.assay.judge.v1.EntrantB\f\xbaH\t\x92\x01\x06\b\x01\x10\xa0\x8d\x06R\bentrants\x12\x17\n" +
+	"\bentrants\x18\x02 \x03(\v2\x17.assay.judge.v1.EntrantB\f\xbaH\t\x92\x01\x06\b\x01\x10\xc0\x84=R\bentrants\x12\x17\n" +
 	"\atask_id\x18\x03 \x01(\tR\x06taskId\"\xbb\x01\n" +
 	"\bStanding\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
@@ -1307,13 +1315,14 @@ const file_assay_judge_v1_judge_proto_rawDesc = "" +
 	"\x05draft\x18\x02 \x01(\v2\x19.assay.judge.v1.ContenderR\x05draft\x129\n" +
 	"\n" +
 	"contenders\x18\x03 \x03(\v2\x19.assay.judge.v1.ContenderR\n" +
-	"contenders\"\xa0\x01\n" +
+	"contenders\"\xd7\x01\n" +
 	"\x04Pool\x129\n" +
 	"\n" +
 	"contenders\x18\x01 \x03(\v2\x19.assay.judge.v1.ContenderR\n" +
 	"contenders\x122\n" +
 	"\bfamilies\x18\x02 \x03(\v2\x16.assay.judge.v1.FamilyR\bfamilies\x12)\n" +
-	"\x10retired_families\x18\x03 \x03(\tR\x0fretiredFamilies\"\x86\x02\n" +
+	"\x10retired_families\x18\x03 \x03(\tR\x0fretiredFamilies\x125\n" +
+	"\bfrontier\x18\x04 \x03(\v2\x19.assay.judge.v1.ContenderR\bfrontier\"\x86\x02\n" +
 	"\x0eAdvanceRequest\x120\n" +
 	"\x04spec\x18\x01 \x01(\v2\x14.assay.judge.v1.SpecB\x06\xbaH\x03\xc8\x01\x01R\x04spec\x12>\n" +
 	"\x06policy\x18\x02 \x01(\x0e2\x1c.assay.judge.v1.AnchorPolicyB\b\xbaH\x05\x82\x01\x02\x10\x01R\x06policy\x12\x18\n" +
@@ -1432,35 +1441,36 @@ var file_assay_judge_v1_judge_proto_depIdxs = []int32{
 	10, // 12: assay.judge.v1.Family.contenders:type_name -> assay.judge.v1.Contender
 	10, // 13: assay.judge.v1.Pool.contenders:type_name -> assay.judge.v1.Contender
 	11, // 14: assay.judge.v1.Pool.families:type_name -> assay.judge.v1.Family
-	20, // 15: assay.judge.v1.AdvanceRequest.spec:type_name -> assay.judge.v1.Spec
-	1,  // 16: assay.judge.v1.AdvanceRequest.policy:type_name -> assay.judge.v1.AnchorPolicy
-	12, // 17: assay.judge.v1.AdvanceRequest.pool:type_name -> assay.judge.v1.Pool
-	3,  // 18: assay.judge.v1.AdvanceRequest.entrants:type_name -> assay.judge.v1.Entrant
-	12, // 19: assay.judge.v1.AdvanceResponse.pool:type_name -> assay.judge.v1.Pool
-	5,  // 20: assay.judge.v1.AdvanceResponse.standings:type_name -> assay.judge.v1.Standing
-	7,  // 21: assay.judge.v1.AdvanceResponse.comparisons:type_name -> assay.judge.v1.Comparison
-	2,  // 22: assay.judge.v1.Finding.severity:type_name -> assay.judge.v1.Severity
-	2,  // 23: assay.judge.v1.ReviewRule.min_severity:type_name -> assay.judge.v1.Severity
-	16, // 24: assay.judge.v1.FlagRequest.rule:type_name -> assay.judge.v1.ReviewRule
-	15, // 25: assay.judge.v1.FlagRequest.findings:type_name -> assay.judge.v1.Finding
-	16, // 26: assay.judge.v1.FlagResponse.rule:type_name -> assay.judge.v1.ReviewRule
-	4,  // 27: assay.judge.v1.JudgeService.Judge:input_type -> assay.judge.v1.JudgeRequest
-	8,  // 28: assay.judge.v1.JudgeService.Compare:input_type -> assay.judge.v1.CompareRequest
-	13, // 29: assay.judge.v1.JudgeService.Advance:input_type -> assay.judge.v1.AdvanceRequest
-	17, // 30: assay.judge.v1.JudgeService.Flag:input_type -> assay.judge.v1.FlagRequest
-	22, // 31: assay.judge.v1.JudgeService.PassAtK:input_type -> assay.judge.v1.PassAtKRequest
-	23, // 32: assay.judge.v1.JudgeService.Summarize:input_type -> assay.judge.v1.SummarizeRequest
-	6,  // 33: assay.judge.v1.JudgeService.Judge:output_type -> assay.judge.v1.JudgeResponse
-	9,  // 34: assay.judge.v1.JudgeService.Compare:output_type -> assay.judge.v1.CompareResponse
-	14, // 35: assay.judge.v1.JudgeService.Advance:output_type -> assay.judge.v1.AdvanceResponse
-	18, // 36: assay.judge.v1.JudgeService.Flag:output_type -> assay.judge.v1.FlagResponse
-	24, // 37: assay.judge.v1.JudgeService.PassAtK:output_type -> assay.judge.v1.PassAtKResponse
-	25, // 38: assay.judge.v1.JudgeService.Summarize:output_type -> assay.judge.v1.SummarizeResponse
-	33, // [33:39] is the sub-list for method output_type
-	27, // [27:33] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	10, // 15: assay.judge.v1.Pool.frontier:type_name -> assay.judge.v1.Contender
+	20, // 16: assay.judge.v1.AdvanceRequest.spec:type_name -> assay.judge.v1.Spec
+	1,  // 17: assay.judge.v1.AdvanceRequest.policy:type_name -> assay.judge.v1.AnchorPolicy
+	12, // 18: assay.judge.v1.AdvanceRequest.pool:type_name -> assay.judge.v1.Pool
+	3,  // 19: assay.judge.v1.AdvanceRequest.entrants:type_name -> assay.judge.v1.Entrant
+	12, // 20: assay.judge.v1.AdvanceResponse.pool:type_name -> assay.judge.v1.Pool
+	5,  // 21: assay.judge.v1.AdvanceResponse.standings:type_name -> assay.judge.v1.Standing
+	7,  // 22: assay.judge.v1.AdvanceResponse.comparisons:type_name -> assay.judge.v1.Comparison
+	2,  // 23: assay.judge.v1.Finding.severity:type_name -> assay.judge.v1.Severity
+	2,  // 24: assay.judge.v1.ReviewRule.min_severity:type_name -> assay.judge.v1.Severity
+	16, // 25: assay.judge.v1.FlagRequest.rule:type_name -> assay.judge.v1.ReviewRule
+	15, // 26: assay.judge.v1.FlagRequest.findings:type_name -> assay.judge.v1.Finding
+	16, // 27: assay.judge.v1.FlagResponse.rule:type_name -> assay.judge.v1.ReviewRule
+	4,  // 28: assay.judge.v1.JudgeService.Judge:input_type -> assay.judge.v1.JudgeRequest
+	8,  // 29: assay.judge.v1.JudgeService.Compare:input_type -> assay.judge.v1.CompareRequest
+	13, // 30: assay.judge.v1.JudgeService.Advance:input_type -> assay.judge.v1.AdvanceRequest
+	17, // 31: assay.judge.v1.JudgeService.Flag:input_type -> assay.judge.v1.FlagRequest
+	22, // 32: assay.judge.v1.JudgeService.PassAtK:input_type -> assay.judge.v1.PassAtKRequest
+	23, // 33: assay.judge.v1.JudgeService.Summarize:input_type -> assay.judge.v1.SummarizeRequest
+	6,  // 34: assay.judge.v1.JudgeService.Judge:output_type -> assay.judge.v1.JudgeResponse
+	9,  // 35: assay.judge.v1.JudgeService.Compare:output_type -> assay.judge.v1.CompareResponse
+	14, // 36: assay.judge.v1.JudgeService.Advance:output_type -> assay.judge.v1.AdvanceResponse
+	18, // 37: assay.judge.v1.JudgeService.Flag:output_type -> assay.judge.v1.FlagResponse
+	24, // 38: assay.judge.v1.JudgeService.PassAtK:output_type -> assay.judge.v1.PassAtKResponse
+	25, // 39: assay.judge.v1.JudgeService.Summarize:output_type -> assay.judge.v1.SummarizeResponse
+	34, // [34:40] is the sub-list for method output_type
+	28, // [28:34] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_assay_judge_v1_judge_proto_init() }
