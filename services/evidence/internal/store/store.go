@@ -4,17 +4,16 @@ package store
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"io/fs"
 	"sync/atomic"
 
 	"github.com/pressly/goose/v3"
-	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/assay/assay/migrations"
 	"github.com/assay/assay/services/internal/database"
+	"github.com/assay/assay/services/internal/rpc"
 )
 
 const versionTable = "record_versions"
@@ -148,10 +147,5 @@ type row interface{ Scan(dest ...any) error }
 
 // refusal returns a status that callers can tell apart by its reason.
 func refusal(code codes.Code, reason, format string, args ...any) error {
-	plain := status.New(code, fmt.Sprintf(format, args...))
-	detailed, err := plain.WithDetails(&errdetails.ErrorInfo{Domain: "assay", Reason: reason})
-	if err != nil {
-		return plain.Err()
-	}
-	return detailed.Err()
+	return rpc.WithReason(status.Errorf(code, format, args...), reason)
 }

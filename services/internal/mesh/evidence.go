@@ -1,0 +1,28 @@
+package mesh
+
+import (
+	"context"
+
+	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
+	"github.com/assay/assay/services/evidence"
+)
+
+func init() { register(part{role: Evidence, build: buildEvidence}) }
+
+func buildEvidence(e *env) error {
+	database, err := e.settings.Database()
+	if err != nil {
+		return err
+	}
+	server, err := evidence.New(evidence.Config{Database: database}, e.log)
+	if err != nil {
+		return err
+	}
+	evidencev1.RegisterEvidenceServiceServer(e, server)
+	e.onClose(server.Close)
+	e.readyWhen(func(ctx context.Context) error {
+		_, err := server.Describe(ctx, &evidencev1.DescribeRequest{})
+		return err
+	})
+	return nil
+}
