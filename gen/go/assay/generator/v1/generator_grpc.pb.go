@@ -34,7 +34,7 @@ type GeneratorServiceClient interface {
 	// Renders a turn, sends it to the model and parses the reply. An unusable reply is a value.
 	//
 	// Passing faults are retried here, so callers need not retry an error whose `ErrorInfo` has one
-	// of these reasons: `NO_MODEL` (FAILED_PRECONDITION); `MODEL_KEY`, `MODEL_NOT_FOUND`,
+	// of these reasons: `NO_MODEL`, `MODEL_KEY`, `MODEL_NOT_FOUND`,
 	// `MODEL_REFUSED`, `MODEL_DOWN` and `COMMAND_FAILED` (UNAVAILABLE); `QUOTA_EXHAUSTED`
 	// (RESOURCE_EXHAUSTED), which also covers a wait too long to sit out and then has a `RetryInfo`.
 	Generate(ctx context.Context, in *GenerateRequest, opts ...grpc.CallOption) (*GenerateResponse, error)
@@ -103,7 +103,7 @@ type GeneratorServiceServer interface {
 	// Renders a turn, sends it to the model and parses the reply. An unusable reply is a value.
 	//
 	// Passing faults are retried here, so callers need not retry an error whose `ErrorInfo` has one
-	// of these reasons: `NO_MODEL` (FAILED_PRECONDITION); `MODEL_KEY`, `MODEL_NOT_FOUND`,
+	// of these reasons: `NO_MODEL`, `MODEL_KEY`, `MODEL_NOT_FOUND`,
 	// `MODEL_REFUSED`, `MODEL_DOWN` and `COMMAND_FAILED` (UNAVAILABLE); `QUOTA_EXHAUSTED`
 	// (RESOURCE_EXHAUSTED), which also covers a wait too long to sit out and then has a `RetryInfo`.
 	Generate(context.Context, *GenerateRequest) (*GenerateResponse, error)

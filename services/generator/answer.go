@@ -1,0 +1,149 @@
+package generator
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
+	"github.com/assay/assay/services/generator/internal/extract"
+)
+
+// reply is what a model sent.
+type reply struct {
+	text         string
+	finishReason string
+	calls        []*generatorv1.ToolCall
+	toolsOffered bool
+}
+
+func (r reply) cutOff() bool { return r.finishReason == "length" || r.finishReason == "content_filter" }
+
+func fault(kind generatorv1.Fault, format string, args ...any) *generatorv1.ProtocolFailure {
+	return &generatorv1.ProtocolFailure{Fault: kind, Message: strings.ToValidUTF8(fmt.Sprintf(format, args...), "")}
+}
+
+// parse returns the answer that turn asked for, or why the reply has none.
+func parse(turn *generatorv1.Turn, r reply) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
+	text := extract.WithoutReasoning(r.text)
+	var answer *generatorv1.Answer
+	var failure *generatorv1.ProtocolFailure
+	switch {
+	case len(r.calls) > 0 && !r.toolsOffered:
+		return nil, fault(generatorv1.Fault_FAULT_TOOL_USE, "the model called the tool %.64q, but none was offered", r.calls[0].GetName())
+	case len(r.calls) > 0:
+		answer, failure = parseToolCalls(r.calls)
+	case strings.TrimSpace(r.text) == "":
+		failure = fault(generatorv1.Fault_FAULT_EMPTY, "the reply is empty")
+	case strings.TrimSpace(text) == "":
+		failure = fault(generatorv1.Fault_FAULT_EMPTY, "the reply holds reasoning and no answer")
+	case turn.GetReview() != nil:
+		answer, failure = parseReview(text)
+	case turn.GetHypothesize() != nil:
+		answer, failure = parseHypotheses(text, turn.GetHypothesize(), r.cutOff())
+	case turn.GetProposeTests() != nil:
+		if answer = (&generatorv1.Answer{Tests: asserts(text, r.cutOff())}); len(answer.GetTests()) == 0 {
+			failure = fault(generatorv1.Fault_FAULT_NO_CODE, "the reply holds no assert")
+		}
+	default:
+		answer, failure = parseCode(text, turn, r.cutOff())
+	}
+	switch {
+	case failure == nil:
+		return answer, nil
+	case r.finishReason == "length":
+		return nil, fault(generatorv1.Fault_FAULT_TRUNCATED, "the reply hit the token cap before its answer was complete: raise LLM_MAX_TOKENS")
+	case r.cutOff():
+		return nil, fault(generatorv1.Fault_FAULT_TRUNCATED, "the provider's content filter cut the reply short")
+	}
+	return nil, failure
+}
+
+// taskOf returns the task of any turn that has one.
+func taskOf(turn *generatorv1.Turn) *corev1.Task {
+	return cmp.Or(turn.GetWrite().GetTask(), turn.GetRepair().GetTask(), turn.GetHypothesize().GetTask(), turn.GetProposeTests().GetTask(),
+		turn.GetReview().GetTask(), turn.GetRevise().GetTask(), turn.GetUseTools().GetTask())
+}
+
+func targetOf(task *corev1.Task) extract.Target {
+	return extract.Target{Starter: task.GetStarter(), EntryPoint: task.GetEntryPoint(), Program: task.GetKind() == corev1.TaskKind_TASK_KIND_PROGRAM}
+}
+
+func parseCode(text string, turn *generatorv1.Turn, cutOff bool) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
+	target := targetOf(taskOf(turn))
+	target.Program = target.Program || turn.GetSearch() != nil
+	solution := extract.Code(text, target)
+	// A reply that was cut off in the prose after its code is still good.
+	if solution.Code == "" || cutOff && !solution.Whole {
+		return nil, fault(generatorv1.Fault_FAULT_NO_CODE, "the reply holds no Python code")
+	}
+	answer := &generatorv1.Answer{Code: solution.Code}
+	if blocks := extract.Blocks(text); len(blocks) > 0 {
+		answer.Notes = summary(blocks[0].Lead)
+	}
+	if turn.GetWrite().GetWithChecks() {
+		answer.Tests = asserts(text, cutOff)
+	}
+	return answer, nil
+}
+
+// asserts leaves out a last line that was cut off: `== 12` may have been going to be `== 120`.
+func asserts(text string, cutOff bool) []string {
+	if cutOff {
+		text = text[:strings.LastIndexByte(text, '\n')+1]
+	}
+	return extract.Asserts(text)
+}
+
+func summary(prose string) string {
+	const most = 300
+	prose = strings.Join(strings.Fields(prose), " ")
+	if len(prose) > most {
+		prose = strings.ToValidUTF8(prose[:most], "") + "…"
+	}
+	return prose
+}
+
+// parseHypotheses pairs each fix with the prose before it and the asserts that follow it.
+func parseHypotheses(text string, turn *generatorv1.Hypothesize, cutOff bool) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
+	var all []*generatorv1.Hypothesis
+	var lead, earlyProbe string
+	for _, block := range extract.Blocks(text) {
+		if cutOff && !block.Closed {
+			break
+		}
+		lead += block.Lead + "\n"
+		probe := strings.Join(extract.Asserts(block.Fenced()), "\n")
+		if fix := extract.Code(block.Fenced(), targetOf(turn.GetTask())); fix.Answers {
+			all = append(all, &generatorv1.Hypothesis{Cause: causeIn(lead), Fix: fix.Code, Probe: cmp.Or(earlyProbe, probe)})
+			lead, earlyProbe = "", ""
+		} else if len(all) > 0 && !strings.Contains(strings.ToLower(lead), "cause") {
+			all[len(all)-1].Probe = cmp.Or(probe, all[len(all)-1].GetProbe())
+			lead = ""
+		} else {
+			earlyProbe = probe
+		}
+	}
+	if len(all) == 0 {
+		return nil, fault(generatorv1.Fault_FAULT_MALFORMED, "no cause comes with a complete fix in a Python code block")
+	}
+	return &generatorv1.Answer{Hypotheses: all[:min(len(all), int(cmp.Or(turn.GetCount(), 3)))]}, nil
+}
+
+// causeIn returns the prose before a fix without its labels and Markdown.
+func causeIn(lead string) string {
+	var sentences []string
+	for line := range strings.Lines(strings.ReplaceAll(lead, "**", "")) {
+		line = strings.TrimLeft(strings.TrimSpace(line), "#-0123456789. ")
+		label, rest, _ := strings.Cut(line, ":")
+		switch strings.TrimRight(strings.ToLower(label), " 0123456789") {
+		case "cause", "possible cause", "hypothesis":
+			sentences = []string{rest}
+		case "fix", "probe":
+		default:
+			sentences = append(sentences, line)
+		}
+	}
+	return summary(strings.Join(sentences, " "))
+}

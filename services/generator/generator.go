@@ -1,0 +1,184 @@
+// Package generator serves one model turn at a time: it renders the prompt, asks the model and parses
+// the reply. It is the only service that holds model keys, and it never sees a private suite.
+package generator
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+
+	"github.com/sashabaranov/go-openai"
+	"go.uber.org/zap"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
+	"github.com/assay/assay/services/generator/internal/chat"
+	"github.com/assay/assay/services/generator/internal/prompt"
+	"github.com/assay/assay/services/internal/config"
+	"github.com/assay/assay/services/internal/rpc"
+)
+
+// Config is the Generator's settings.
+type Config = config.Models
+
+// Server implements GeneratorService.
+type Server struct {
+	generatorv1.UnimplementedGeneratorServiceServer
+
+	config   Config
+	coder    role
+	reviewer role
+	prices   prices
+	log      *zap.Logger
+}
+
+type role struct {
+	config.Model
+	client *chat.Client
+}
+
+// New returns a Generator. With no model set, it still renders and extracts.
+func New(cfg Config, log *zap.Logger) (*Server, error) {
+	s := &Server{config: cfg, coder: role{Model: cfg.Coder}, reviewer: role{Model: cfg.Reviewer}, log: log}
+	var err error
+	if s.prices, err = readPrices(cfg.PriceFile); err != nil {
+		return nil, err
+	}
+	if s.coder.client, err = chat.New(cfg.Coder.Endpoint, cfg); err != nil {
+		return nil, err
+	}
+	// Roles with one account share a client, and so its allowance.
+	s.reviewer.client = s.coder.client
+	if a, b := cfg.Coder.Endpoint, cfg.Reviewer.Endpoint; a.BaseURL != b.BaseURL || a.Key != b.Key {
+		s.reviewer.client, err = chat.New(b, cfg)
+	}
+	return s, err
+}
+
+// Close drops idle connections to the endpoints.
+func (s *Server) Close() error {
+	s.coder.client.Close()
+	s.reviewer.client.Close()
+	return nil
+}
+
+// Generate implements GeneratorService.
+func (s *Server) Generate(ctx context.Context, request *generatorv1.GenerateRequest) (*generatorv1.GenerateResponse, error) {
+	rendered, err := prompt.Render(request.GetTurn())
+	if err != nil {
+		return nil, status.Error(codes.InvalidArgument, err.Error())
+	}
+	r := s.coder
+	if request.GetRole() == generatorv1.Role_ROLE_REVIEWER {
+		r = s.reviewer
+	}
+	var response *generatorv1.GenerateResponse
+	var calls []*generatorv1.ToolCall
+	if request.GetOptions().GetExternal() {
+		response, err = s.askCommand(ctx, r, request.GetTurn(), rendered)
+	} else {
+		response, calls, err = s.askModel(ctx, r, request, rendered)
+	}
+	if err != nil {
+		return nil, err
+	}
+	response.Prompt = rendered
+	response.Answer, response.Failure = parse(request.GetTurn(), reply{
+		text: response.GetReply(), finishReason: response.GetFinishReason(), calls: calls, toolsOffered: len(rendered.GetTools()) > 0,
+	})
+	rpc.Log(ctx, s.log).Debug("model answered", zap.String("model", response.GetAnsweringModel()), zap.String("template", rendered.GetTemplate()),
+		zap.Int("attempts", len(response.GetAttempts())), zap.Stringer("fault", response.GetFailure().GetFault()))
+	return response, nil
+}
+
+func (s *Server) askModel(ctx context.Context, r role, request *generatorv1.GenerateRequest, rendered *generatorv1.Prompt) (*generatorv1.GenerateResponse, []*generatorv1.ToolCall, error) {
+	options := cmp.Or(request.GetOptions(), &generatorv1.ModelOptions{})
+	call := chat.Request{
+		Model:       cmp.Or(options.GetModel(), r.Name),
+		Prompt:      rendered,
+		MaxTokens:   cmp.Or(int(options.GetMaxTokens()), s.config.MaxTokens),
+		Temperature: cmp.Or(options.Temperature, s.config.Temperature),
+		Seed:        options.Seed,
+		Pacing:      options.GetPacing(),
+	}
+	if call.Model == "" {
+		return nil, nil, r.noModel()
+	}
+	if request.GetTurn().GetReview() != nil {
+		call.Schema = prompt.ReviewSchema
+	}
+	if len(rendered.GetTools()) > 0 {
+		for _, tool := range prompt.Tools() {
+			function := &openai.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters}
+			call.Tools = append(call.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: function})
+		}
+	}
+	response, calls, err := r.client.Complete(ctx, call)
+	if err != nil {
+		return nil, nil, err
+	}
+	response.RequestedModel = call.Model
+	response.Usage.CostUsd = s.prices.cost(response)
+	return response, calls, nil
+}
+
+func (r role) noModel() error {
+	return chat.Errorf("NO_MODEL", "no model is set: set %s, with %s and %s_BASE_URL as its provider needs, in the environment or in .env",
+		r.NameSetting, r.Endpoint.KeySetting, r.Endpoint.Prefix)
+}
+
+// Render implements GeneratorService.
+func (s *Server) Render(_ context.Context, request *generatorv1.RenderRequest) (*generatorv1.RenderResponse, error) {
+	response := &generatorv1.RenderResponse{}
+	for i, turn := range request.GetTurns() {
+		rendered, err := prompt.Render(turn)
+		if err != nil {
+			return nil, status.Errorf(codes.InvalidArgument, "turns[%d]: %v", i, err)
+		}
+		response.Prompts = append(response.Prompts, rendered)
+	}
+	return response, nil
+}
+
+// Extract implements GeneratorService.
+func (s *Server) Extract(ctx context.Context, request *generatorv1.ExtractRequest) (*generatorv1.ExtractResponse, error) {
+	response := &generatorv1.ExtractResponse{}
+	for _, raw := range request.GetReplies() {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		turn := &generatorv1.Turn{Kind: &generatorv1.Turn_Write{Write: &generatorv1.Write{Task: raw.GetTask()}}}
+		answer, failure := parse(turn, reply{text: raw.GetText()})
+		response.Extractions = append(response.Extractions, &generatorv1.Extraction{Code: answer.GetCode(), Failure: failure})
+	}
+	return response, nil
+}
+
+// Describe implements GeneratorService.
+func (s *Server) Describe(ctx context.Context, request *generatorv1.DescribeRequest) (*generatorv1.DescribeResponse, error) {
+	reviewer := make(chan *generatorv1.ModelInfo)
+	go func() { reviewer <- s.describe(ctx, s.reviewer, request.GetProbe()) }()
+	coder := s.describe(ctx, s.coder, request.GetProbe())
+	return &generatorv1.DescribeResponse{Coder: coder, Reviewer: <-reviewer}, nil
+}
+
+func (s *Server) describe(ctx context.Context, r role, probe bool) *generatorv1.ModelInfo {
+	info := &generatorv1.ModelInfo{Model: r.Name, BaseUrl: r.client.BaseURL(), HasKey: r.Endpoint.Key != ""}
+	_, info.Priced = s.prices[r.Name]
+	if len(r.Command) > 0 {
+		info.Command = filepath.Base(r.Command[0])
+	}
+	var err error
+	switch {
+	case r.Name == "":
+		err = r.noModel()
+	case probe:
+		err = r.client.Probe(ctx, r.Name)
+		info.Reachable = err == nil
+	default:
+		err = r.client.CheckKey()
+	}
+	info.Problem = rpc.Message(err)
+	return info
+}

@@ -1,0 +1,210 @@
+// Package extract takes Python out of a chat reply. It never runs or mends the code.
+package extract
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Target says what a reply should hold.
+type Target struct {
+	// Starter is the code that the reply continues or fills in.
+	Starter    string
+	EntryPoint string
+	// Program is set for a script, whose top-level statements are all part of the answer.
+	Program bool
+}
+
+// Solution is the code in a reply.
+type Solution struct {
+	// Code is a whole module, or empty where the reply has none.
+	Code string
+	// Whole says that the code came from a closed block, and that no later definition was cut off.
+	Whole bool
+	// Answers says that the code defines what was asked for, and is not just any Python.
+	Answers bool
+}
+
+// piece is a stretch of a reply that may be code.
+type piece struct {
+	lines      []line
+	statements []*statement
+	closed     bool
+}
+
+// Code returns the solution in text, which holds no reasoning.
+func Code(text string, target Target) Solution {
+	pieces := fencedPieces(text)
+	solution := target.solve(pieces)
+	if solution.Code == "" {
+		solution = target.solve([]piece{barePiece(text)})
+	}
+	return solution
+}
+
+func fencedPieces(text string) []piece {
+	var pieces []piece
+	for _, block := range Blocks(text) {
+		if block.isPython() {
+			pieces = append(pieces, newPiece(logicalLines(withoutPrompts(block.Text), false), block.Closed))
+		}
+	}
+	return pieces
+}
+
+// barePiece reads what comes before any fence as code with prose around it.
+func barePiece(text string) piece {
+	if blocks := Blocks(text); len(blocks) > 0 {
+		text = blocks[0].Lead
+	}
+	if trimmed := strings.TrimSpace(text); strings.HasPrefix(trimmed, "`") && strings.HasSuffix(trimmed, "`") {
+		text = strings.Trim(trimmed, "`")
+	}
+	return newPiece(logicalLines(strings.TrimSuffix(strings.TrimRight(text, " \n"), "```"), true), false)
+}
+
+func newPiece(lines []line, closed bool) piece {
+	return piece{lines, statements(lines), closed}
+}
+
+// withoutPrompts turns an interactive session into the code that was typed.
+func withoutPrompts(text string) string {
+	if !strings.HasPrefix(strings.TrimSpace(text), ">>> ") {
+		return text
+	}
+	var typed []string
+	for l := range strings.SplitSeq(text, "\n") {
+		if l = strings.TrimLeft(l, " "); strings.HasPrefix(l, ">>> ") || strings.HasPrefix(l, "... ") {
+			typed = append(typed, l[4:])
+		}
+	}
+	return strings.Join(typed, "\n")
+}
+
+func (t Target) solve(pieces []piece) Solution {
+	chosen, own := t.choose(pieces)
+	if chosen < 0 {
+		return Solution{}
+	}
+	own = append(borrow(own, pieces, chosen), own...)
+	if !t.Program {
+		own = withoutDemonstration(own, t.EntryPoint)
+	}
+	last := pieces[len(pieces)-1]
+	cutOff := !last.closed && slices.ContainsFunc(last.statements, isSolutionPart)
+	answers := t.Program || slices.ContainsFunc(own, func(s *statement) bool { return isSolutionPart(s) || s.provides(t.EntryPoint) && !s.isStub() })
+	if len(own) == 0 || t.EntryPoint != "" && !answers && !slices.ContainsFunc(own, func(s *statement) bool { return s.defined() != "" }) {
+		return Solution{}
+	}
+	whole := pieces[chosen].closed && !cutOff && answers
+	return Solution{Code: withStarter(own, t), Whole: whole, Answers: answers}
+}
+
+// choose picks the piece that holds the answer. The last that fits wins, since a reply that quotes
+// faulty code or corrects itself ends with what it means.
+func (t Target) choose(pieces []piece) (int, []*statement) {
+	if !t.Program && t.EntryPoint != "" {
+		answers := func(s *statement) bool { return s.provides(t.EntryPoint) && !s.isStub() }
+		if i := lastIndex(pieces, func(p piece) bool { return !p.isBody() && slices.ContainsFunc(p.statements, answers) }); i >= 0 {
+			return i, pieces[i].statements
+		}
+		if i := lastIndex(pieces, piece.isBody); i >= 0 {
+			if completed := t.complete(pieces[i].lines); completed != nil {
+				return i, completed
+			}
+		}
+	}
+	fitting := isSolutionPart
+	if t.Program {
+		fitting = readsInput
+	}
+	for _, fits := range []func(*statement) bool{fitting, isCode} {
+		// A short block after a long one illustrates it.
+		longest := 0
+		for _, p := range pieces {
+			if slices.ContainsFunc(p.statements, fits) {
+				longest = max(longest, len(p.lines))
+			}
+		}
+		i := lastIndex(pieces, func(p piece) bool { return slices.ContainsFunc(p.statements, fits) && 2*len(p.lines) >= longest })
+		if i >= 0 {
+			return i, append(slices.Clone(pieces[i].statements), users(pieces, i)...)
+		}
+	}
+	return -1, nil
+}
+
+func isCode(s *statement) bool {
+	return s.head[0] != literal && s.head[0] != "assert" && !isProse(strings.Join(s.head, " "))
+}
+
+func isSolutionPart(s *statement) bool {
+	return s.defined() != "" && !s.isStub() && !isTest(s)
+}
+
+func readsInput(s *statement) bool {
+	return s.uses["input"] || strings.Contains(s.text(), "stdin") || strings.Contains(s.text(), "open(0")
+}
+
+func lastIndex(pieces []piece, fits func(piece) bool) int {
+	for i, p := range slices.Backward(pieces) {
+		if fits(p) {
+			return i
+		}
+	}
+	return -1
+}
+
+// users returns the definitions of later pieces that build on the chosen one.
+func users(pieces []piece, chosen int) []*statement {
+	bound := names{}
+	for _, s := range pieces[chosen].statements {
+		if s.defined() != "" {
+			bound[s.defined()] = true
+		}
+	}
+	var found []*statement
+	for _, p := range pieces[chosen+1:] {
+		for _, s := range p.statements {
+			if isSolutionPart(s) && !bound[s.defined()] && s.uses.meets(bound) {
+				found = append(found, s)
+			}
+		}
+	}
+	return found
+}
+
+// borrow returns the imports, constants and helpers that own needs from the reply's other pieces.
+func borrow(own []*statement, pieces []piece, chosen int) []*statement {
+	bound, wanted := names{}, []string(nil)
+	for _, s := range own {
+		for name := range s.binds {
+			bound[name] = bound[name] || s.isImport() || s.provides(name)
+		}
+		wanted = slices.AppendSeq(wanted, maps.Keys(s.uses))
+	}
+	var others []*statement
+	providers, taken := map[string]*statement{}, map[*statement]bool{}
+	for i, p := range pieces {
+		if i == chosen || p.isBody() {
+			continue
+		}
+		for _, s := range p.statements {
+			others = append(others, s)
+			taken[s] = i < chosen && s.isImport() && slices.Contains(s.head, "*")
+			for name := range s.binds {
+				// After the answer come usage examples, whose imports and variables are not its own.
+				if s.defined() != "" || i < chosen && (s.isImport() || s.provides(name)) {
+					providers[name] = s
+				}
+			}
+		}
+	}
+	for ; len(wanted) > 0; wanted = wanted[1:] {
+		if s := providers[wanted[0]]; s != nil && !bound[wanted[0]] && !taken[s] {
+			taken[s], wanted = true, slices.AppendSeq(wanted, maps.Keys(s.uses))
+		}
+	}
+	return slices.DeleteFunc(others, func(s *statement) bool { return !taken[s] })
+}
