@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+)
+
+// meter counts a run's use against its budget, and against those of its ancestors.
+type meter struct {
+	parent *meter
+	budget *orchestratorv1.Budget
+	before time.Duration // running time of earlier attempts
+	since  time.Time
+
+	mu    sync.Mutex
+	spent corev1.Usage
+	// inFlight counts against the budget of calls, so that calls made side by side can't pass it.
+	inFlight int32
+}
+
+// reserve allows one model call, which the caller must settle.
+func (m *meter) reserve() error {
+	if m == nil {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if limit := m.reached(); limit != "" {
+		return &pause{cause: "the budget of " + limit + " is spent", spent: m}
+	}
+	if err := m.parent.reserve(); err != nil {
+		return err
+	}
+	m.inFlight++
+	return nil
+}
+
+func (m *meter) reached() string {
+	b := m.budget
+	switch {
+	case b.GetCalls() > 0 && m.spent.GetCalls()+m.inFlight >= b.GetCalls():
+		return fmt.Sprintf("%d calls", b.GetCalls())
+	case b.GetTokens() > 0 && int64(m.spent.GetPromptTokens())+int64(m.spent.GetCompletionTokens()) >= int64(b.GetTokens()):
+		return fmt.Sprintf("%d tokens", b.GetTokens())
+	case b.GetCostUsd() > 0 && m.spent.GetCostUsd() >= b.GetCostUsd():
+		return fmt.Sprintf("$%g", b.GetCostUsd())
+	case b.GetSeconds() > 0 && m.seconds() >= b.GetSeconds():
+		return fmt.Sprintf("%g seconds", b.GetSeconds())
+	}
+	return ""
+}
+
+// settle ends a reservation and charges what the call used, which is nil if it failed.
+func (m *meter) settle(usage *corev1.Usage) { m.add(usage, -1) }
+
+func (m *meter) charge(usage *corev1.Usage) { m.add(usage, 0) }
+
+func (m *meter) add(usage *corev1.Usage, inFlight int32) {
+	for ; m != nil; m = m.parent {
+		m.mu.Lock()
+		AddUsage(&m.spent, usage)
+		m.inFlight += inFlight
+		m.mu.Unlock()
+	}
+}
+
+func (m *meter) usage() *corev1.Usage {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return proto.CloneOf(&m.spent)
+}
+
+func (m *meter) seconds() float64 { return (m.before + time.Since(m.since)).Seconds() }
+
+// AddUsage adds more to total.
+func AddUsage(total, more *corev1.Usage) {
+	total.Calls += more.GetCalls()
+	total.PromptTokens += more.GetPromptTokens()
+	total.CompletionTokens += more.GetCompletionTokens()
+	total.TokensEstimated = total.GetTokensEstimated() || more.GetTokensEstimated()
+	total.Seconds += more.GetSeconds()
+	total.CostUsd += more.GetCostUsd()
+}

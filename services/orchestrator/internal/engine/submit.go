@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"go.uber.org/zap"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/anypb"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/rpc"
+)
+
+const maxSubjectRunes = 200
+
+// Start creates a run and queues it.
+func (e *Engine) Start(ctx context.Context, submission Submission) (*orchestratorv1.Run, error) {
+	caller := rpc.CallerOf(ctx).ID
+	request, err := e.creation(submission, caller, corev1.RunState_RUN_STATE_QUEUED)
+	if err != nil {
+		return nil, err
+	}
+	request.Queue = e.queue.Name()
+	key := submission.Options.GetIdempotencyKey()
+	if key != "" {
+		request.IdempotencyKey = "caller/" + caller + "/" + key
+	}
+	if err := e.queue.Admit(ctx); err != nil {
+		return nil, err
+	}
+	created, err := e.Evidence.CreateRun(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	entry := created.GetRun()
+	if entry.GetStatus().GetState() == corev1.RunState_RUN_STATE_QUEUED {
+		if err := e.enqueue(ctx, entry); err != nil {
+			return nil, err
+		}
+	}
+	run, err := e.view(ctx, entry)
+	if err != nil || !created.GetExisted() {
+		return run, err
+	}
+	if first, err := run.GetSpec().UnmarshalNew(); err != nil || !proto.Equal(first, submission.Spec) {
+		return nil, status.Errorf(codes.AlreadyExists, "the idempotency key %q belongs to run %s, which has other settings", key, run.GetId())
+	}
+	return run, nil
+}
+
+// enqueue queues a run that is on record. A server that fails to leaves the run to its sweep.
+func (e *Engine) enqueue(ctx context.Context, entry *evidencev1.Run) error {
+	err := e.queue.Enqueue(context.WithoutCancel(ctx), entry.GetId(), entry.GetEventCount())
+	if err != nil && !e.config.OneOff {
+		e.log.Warn("the run is recorded but not queued", zap.String("run_id", entry.GetId()), zap.Error(err))
+		return nil
+	}
+	return err
+}
+
+// Do creates a run and works it at once, without the queue. The run ends with its caller and can't
+// be resumed. If flow fails, that is recorded and its error is returned. The result is not redacted.
+func (e *Engine) Do(ctx context.Context, submission Submission, flow func(context.Context, *Run) (Outcome, error)) (*orchestratorv1.Run, error) {
+	request, err := e.creation(submission, rpc.CallerOf(ctx).ID, corev1.RunState_RUN_STATE_RUNNING)
+	if err != nil {
+		return nil, err
+	}
+	created, err := e.Evidence.CreateRun(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	id := created.GetRun().GetId()
+	run := e.newRun(id, &orchestratorv1.RunCreated{Caller: rpc.CallerOf(ctx).ID, Budget: submission.Options.GetBudget()})
+	ctx, release := e.newLease(id).keep(rpc.WithRunID(ctx, id))
+	defer release()
+
+	outcome, err := guard(func() (Outcome, error) { return flow(ctx, run) })
+	if err != nil {
+		stopped := failedBy(err)
+		if ctx.Err() != nil {
+			stopped = &corev1.RunStatus{State: corev1.RunState_RUN_STATE_CANCELLED, Message: "its caller went away"}
+		}
+		if _, _, recordErr := run.stop(ctx, stopped, nil); recordErr != nil {
+			e.log.Info("a run's failure is not on record", zap.String("run_id", id), zap.Error(recordErr))
+		}
+		return nil, err
+	}
+	entry, stopped, err := run.stop(ctx, outcome.status(), outcome.Result)
+	if err != nil {
+		return nil, err
+	}
+	view := Summary(entry)
+	view.Result, view.Usage, view.Seconds, view.Version = stopped.GetResult(), stopped.GetUsage(), stopped.GetSeconds(), e.config.Version
+	view.Spec, err = anypb.New(submission.Spec)
+	return view, err
+}
+
+func (e *Engine) creation(submission Submission, caller string, state corev1.RunState) (*evidencev1.CreateRunRequest, error) {
+	spec, err := anypb.New(submission.Spec)
+	if err != nil {
+		return nil, err
+	}
+	first, err := newEvent("created", &orchestratorv1.RunCreated{
+		Spec:     spec,
+		Budget:   submission.Options.GetBudget(),
+		Version:  e.config.Version,
+		Caller:   caller,
+		OwnTests: submission.OwnTests,
+	}, &corev1.RunStatus{State: state})
+	return &evidencev1.CreateRunRequest{
+		Kind:    submission.Kind,
+		Subject: oneLine(cmp.Or(submission.Subject, submission.Kind)),
+		Events:  []*evidencev1.NewEvent{first},
+	}, err
+}
+
+func oneLine(text string) string {
+	line := []rune(strings.Join(strings.Fields(text), " "))
+	if len(line) > maxSubjectRunes {
+		return string(line[:maxSubjectRunes-1]) + "…"
+	}
+	return string(line)
+}

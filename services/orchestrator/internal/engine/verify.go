@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+)
+
+// Verify is the step that runs candidates against suites. The executions come by candidate and
+// then by suite, in the request's order.
+func (r *Run) Verify(ctx context.Context, key string, request *verifierv1.VerifyRequest) ([]*corev1.Execution, error) {
+	verification, err := Step(ctx, r, key, func(ctx context.Context) (*orchestratorv1.Verification, error) {
+		return r.Execute(ctx, request)
+	})
+	return verification.GetExecutions(), err
+}
+
+// Execute does the work of Verify without recording it, for a flow that buffers its own events.
+func (c Clients) Execute(ctx context.Context, request *verifierv1.VerifyRequest) (*orchestratorv1.Verification, error) {
+	stream, err := c.Verifier.Verify(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	var executions []*corev1.Execution
+	for {
+		response, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		executions = append(executions, response.GetExecution())
+	}
+	candidate := make(map[string]int, len(request.GetCandidates()))
+	for i, c := range request.GetCandidates() {
+		candidate[c.GetId()] = i
+	}
+	suite := func(e *corev1.Execution) int { return slices.Index(request.GetSuiteRefs(), e.GetSuite().GetRef()) }
+	slices.SortStableFunc(executions, func(a, b *corev1.Execution) int {
+		return cmp.Or(candidate[a.GetCandidateId()]-candidate[b.GetCandidateId()], suite(a)-suite(b))
+	})
+	return &orchestratorv1.Verification{Request: request, Executions: executions}, nil
+}
+
+// Judge is the step for one decision of the Judge.
+func (r *Run) Judge(ctx context.Context, key string, request *judgev1.JudgeRequest) (*judgev1.JudgeResponse, error) {
+	judgement, err := Step(ctx, r, key, func(ctx context.Context) (*orchestratorv1.Judgement, error) {
+		response, err := r.Clients.Judge.Judge(ctx, request)
+		return &orchestratorv1.Judgement{Request: request, Response: response}, err
+	})
+	return judgement.GetResponse(), err
+}
