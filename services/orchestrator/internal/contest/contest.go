@@ -1,0 +1,180 @@
+// Package contest holds the moves that flows make with candidates for one task: write, test, judge
+// and repair. Each is made of recorded steps.
+package contest
+
+import (
+	"context"
+	"fmt"
+	"hash/fnv"
+	"math"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/proto"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
+	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/orchestrator/internal/engine"
+)
+
+// The phases of attempts.
+const (
+	PhaseCandidate = "candidate"
+	PhaseRepair    = "repair"
+)
+
+// Attempt is one answer of a model, and what became of it.
+type Attempt = orchestratorv1.Attempt
+
+// Contest is the candidates for one task in one run.
+type Contest struct {
+	Run      *engine.Run
+	Task     *corev1.Task
+	Settings *orchestratorv1.SolveSettings
+	// Open holds the suites that every candidate meets as soon as it is written.
+	Open []*corev1.SuiteRef
+	// Attempts holds every attempt so far, earliest first.
+	Attempts []*Attempt
+}
+
+// Draft writes the first candidates side by side, and runs each against the open suites. If the
+// run's budget ends it early, the candidates that were written stand.
+func (c *Contest) Draft(ctx context.Context) error {
+	drafts := make([]*Attempt, c.Settings.GetCandidates())
+	var group errgroup.Group // No shared context: one failure must not waste the calls in flight.
+	unpaid := make([]error, len(drafts))
+	for i := range drafts {
+		group.Go(func() error {
+			attempt := NewAttempt(PhaseCandidate, i)
+			turn := &generatorv1.Turn{Kind: &generatorv1.Turn_Write{Write: &generatorv1.Write{Task: c.Task}}}
+			response, err := c.Generate(ctx, attempt.GetId()+"/write", turn)
+			if c.Run.OutOfBudget(err) {
+				unpaid[i] = err
+				return nil
+			}
+			if err != nil {
+				return err
+			}
+			drafts[i] = Answered(attempt, response)
+			return c.Test(ctx, attempt, c.Open...)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	c.Attempts = append(c.Attempts, slices.DeleteFunc(drafts, func(a *Attempt) bool { return a == nil })...)
+	if len(c.Attempts) == 0 {
+		return unpaid[0]
+	}
+	return nil
+}
+
+// NewAttempt returns an attempt that has no answer yet.
+func NewAttempt(phase string, index int) *Attempt {
+	return &Attempt{Id: fmt.Sprintf("%s-%d", phase, index), Phase: phase, Index: int32(index)}
+}
+
+// Answered fills an attempt in from a model's reply, and returns it.
+func Answered(attempt *Attempt, response *generatorv1.GenerateResponse, parentIDs ...string) *Attempt {
+	attempt.Usage, attempt.Failure = response.GetUsage(), response.GetFailure()
+	if response.GetFailure() == nil {
+		attempt.Candidate = &corev1.Candidate{Id: attempt.GetId(), Code: response.GetAnswer().GetCode(), ParentIds: parentIDs}
+	}
+	return attempt
+}
+
+// Generate makes one turn of the coder. A seed in the settings is varied by the step's key, so that
+// candidates differ from each other and a repeat of the run does not.
+func (c *Contest) Generate(ctx context.Context, key string, turn *generatorv1.Turn) (*generatorv1.GenerateResponse, error) {
+	options := proto.CloneOf(c.Settings.GetModel())
+	if options != nil && options.Seed != nil {
+		options.Seed = proto.Int32(Seed(options.GetSeed(), key))
+	}
+	return c.Run.Generate(ctx, key, &generatorv1.GenerateRequest{Turn: turn, Role: generatorv1.Role_ROLE_CODER, Options: options})
+}
+
+// Seed derives the seed of one named part of some work from the seed of the whole.
+func Seed(whole int32, part string) int32 {
+	hash := fnv.New32a()
+	fmt.Fprint(hash, whole, "/", part)
+	return int32(hash.Sum32() & math.MaxInt32)
+}
+
+// Test runs an attempt against those of the suites that it has not met. One with no code meets none.
+func (c *Contest) Test(ctx context.Context, attempt *Attempt, suites ...*corev1.SuiteRef) error {
+	if attempt.GetCandidate() == nil {
+		return nil
+	}
+	for _, suite := range suites {
+		if slices.ContainsFunc(attempt.GetExecutions(), func(e *corev1.Execution) bool { return e.GetSuite().GetRef() == suite.GetRef() }) {
+			continue
+		}
+		executions, err := c.Run.Verify(ctx, attempt.GetId()+"/"+suite.GetName(), &verifierv1.VerifyRequest{
+			Candidates: []*corev1.Candidate{attempt.GetCandidate()},
+			SuiteRefs:  []string{suite.GetRef()},
+			Options:    &verifierv1.VerifyOptions{Limits: c.Settings.GetLimits(), OutputDigests: suite.GetName() == observe.Inputs},
+		})
+		if err != nil {
+			return err
+		}
+		attempt.Executions = append(attempt.Executions, executions...)
+	}
+	return nil
+}
+
+// Judge ranks attempts that have code, and returns the best. Ties go to the earlier one.
+func (c *Contest) Judge(ctx context.Context, key string, spec *judgev1.Spec, attempts ...*Attempt) (*Attempt, *judgev1.JudgeResponse, error) {
+	request := &judgev1.JudgeRequest{Spec: spec, TaskId: c.Task.GetId()}
+	for _, attempt := range attempts {
+		request.Entrants = append(request.Entrants, observe.Entrant(attempt.GetId(), attempt.GetExecutions()...))
+	}
+	response, err := c.Run.Judge(ctx, key, request)
+	if err != nil {
+		return nil, nil, err
+	}
+	return Find(attempts, response.GetSelectedId()), response, nil
+}
+
+// WithCode returns the attempts whose replies could be used.
+func (c *Contest) WithCode() []*Attempt {
+	return slices.DeleteFunc(slices.Clone(c.Attempts), func(a *Attempt) bool { return a.GetCandidate() == nil })
+}
+
+// Find returns the attempt with an id, or nil.
+func Find(attempts []*Attempt, id string) *Attempt {
+	for _, attempt := range attempts {
+		if attempt.GetId() == id {
+			return attempt
+		}
+	}
+	return nil
+}
+
+// Suite returns a task's suite of this name, or nil.
+func Suite(task *corev1.Task, name string) *corev1.SuiteRef {
+	for _, suite := range task.GetSuites() {
+		if suite.GetName() == name {
+			return suite
+		}
+	}
+	return nil
+}
+
+// Execution returns an attempt's execution on the suite of this name, or nil.
+func Execution(attempt *Attempt, suite string) *corev1.Execution {
+	for _, execution := range attempt.GetExecutions() {
+		if execution.GetSuite().GetName() == suite {
+			return execution
+		}
+	}
+	return nil
+}
+
+// Passed reports whether an attempt met the suite of this name and was accepted by it.
+func Passed(attempt *Attempt, suite string) bool {
+	return Execution(attempt, suite).GetTests().GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED
+}

@@ -1,0 +1,46 @@
+package contest
+
+import (
+	"context"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/orchestrator/internal/engine"
+)
+
+// secondsPerWrittenTest bounds a test that a model wrote, which may ask for far too much.
+const secondsPerWrittenTest = 1
+
+// ProposeTests has the model write tests from the task alone, and opens them to every candidate.
+// A reply with no tests lowers the evidence and stops nothing.
+func (c *Contest) ProposeTests(ctx context.Context) error {
+	count := c.Settings.GetGeneratedTests()
+	if count == 0 || c.Task.GetKind() == corev1.TaskKind_TASK_KIND_PROGRAM {
+		return nil
+	}
+	response, err := c.Generate(ctx, "tests/write", &generatorv1.Turn{
+		Kind: &generatorv1.Turn_ProposeTests{ProposeTests: &generatorv1.ProposeTests{Task: c.Task, Count: count}},
+	})
+	if err != nil || len(response.GetAnswer().GetTests()) == 0 {
+		return err
+	}
+	suite, err := c.PutWritten(ctx, "tests/suite", observe.Generated, response.GetAnswer().GetTests())
+	c.Open = append(c.Open, suite)
+	return err
+}
+
+// PutWritten stores tests that a model wrote as a suite of their own.
+func (c *Contest) PutWritten(ctx context.Context, key, name string, tests []string) (*corev1.SuiteRef, error) {
+	return engine.Step(ctx, c.Run, key, func(ctx context.Context) (*corev1.SuiteRef, error) {
+		response, err := c.Run.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{Suite: &verifierv1.Suite{
+			Name:       name,
+			Visibility: corev1.Visibility_VISIBILITY_MODEL_WRITTEN,
+			EntryPoint: c.Task.GetEntryPoint(),
+			Setup:      c.Task.GetStarter(),
+			Body:       &verifierv1.Suite_Statements{Statements: &verifierv1.Statements{Tests: tests, SecondsEach: secondsPerWrittenTest}},
+		}})
+		return response.GetSuite(), err
+	})
+}
