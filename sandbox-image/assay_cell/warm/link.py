@@ -1,0 +1,71 @@
+"""Joins the main cell to its peer, which lives in another jail.
+
+The two parents share one socket, and no cell ever holds it. For each run, the main's parent sends
+over it the far ends of two fresh socket pairs: the cells' byte stream, and a control line on
+which the main cell puts questions to the peer's parent.
+"""
+
+from __future__ import annotations
+
+import _socket
+import os
+import struct
+
+from assay_cell.warm.folder import LINK
+
+ASK_USAGE, ASK_RESTART = b"u", b"r"
+# CPU seconds and ending.
+USAGE = struct.Struct("<di")
+# The names that `PeerUsage.ending` takes, in the order of the protocol's Ending.
+ENDINGS = ("", "exited", "signalled", "cpu", "wall", "memory", "output", "stopped")
+RUNNING, EXITED, SIGNALLED, CPU, WALL, MEMORY, OUTPUT, STOPPED = range(8)
+
+_ADDRESS = LINK + "/socket"
+_INHERITED = 3
+
+
+def wrap(descriptor: int) -> _socket.socket:
+    return _socket.socket(_socket.AF_UNIX, _socket.SOCK_SEQPACKET, 0, descriptor)
+
+
+def establish(how: str) -> _socket.socket | None:
+    """Meet the other parent. This is over before either jail has run a cell."""
+    if how == "none":
+        return None
+    if how == "inherit":
+        return wrap(_INHERITED)
+    end = _socket.socket(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
+    if how == "listen":
+        end.bind(_ADDRESS)
+        os.chmod(_ADDRESS, 0o666)
+        end.listen(1)
+        accepted = wrap(end._accept()[0])  # type: ignore[attr-defined]
+        end.close()
+        return accepted
+    # The containers start side by side. The service gives up on both if this takes too long.
+    import time
+
+    while end.connect_ex(_ADDRESS):
+        time.sleep(0.002)
+    return end
+
+
+def pair(kind: int) -> tuple[int, int]:
+    near, far = _socket.socketpair(_socket.AF_UNIX, kind)
+    return near.detach(), far.detach()
+
+
+def give(line: _socket.socket, *descriptors: int) -> None:
+    """Send descriptors, and close them here."""
+    rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack(f"{len(descriptors)}i", *descriptors))
+    try:
+        line.sendmsg((b"+",), (rights,), _socket.MSG_DONTWAIT)
+    finally:
+        for descriptor in descriptors:
+            os.close(descriptor)
+
+
+def take(line: _socket.socket) -> list[int]:
+    """Receive descriptors. There are none if the other end refused or has gone."""
+    ancillary = line.recvmsg(1, 32)[1]
+    return list(memoryview(ancillary[0][2]).cast("i")) if ancillary else []

@@ -1,0 +1,113 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"go.uber.org/zap"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
+	"github.com/assay/assay/services/sandbox/internal/jail"
+	"github.com/assay/assay/services/sandbox/internal/native"
+)
+
+// A choice is a backend that has run a cell.
+type choice struct {
+	backend  jail.Backend
+	pool     *jail.Pool
+	greeting jail.Greeting
+	reason   string
+}
+
+func (c *choice) close() {
+	c.pool.Close()
+	c.backend.Close()
+}
+
+// choose picks the backend on first use. A failure is not remembered, so a cure needs no restart.
+func (s *Server) choose(ctx context.Context) (*choice, error) {
+	if chosen := s.chosen.Load(); chosen != nil {
+		return chosen, nil
+	}
+	return share(ctx, s, "choose", func(ctx context.Context) (*choice, error) {
+		if chosen := s.chosen.Load(); chosen != nil {
+			return chosen, nil
+		}
+		chosen, err := s.firstThatWorks(ctx)
+		if err == nil {
+			s.log.Debug("sandbox ready", zap.String("backend", chosen.backend.Facts().Name), zap.String("reason", chosen.reason))
+			s.chosen.Store(chosen)
+		}
+		return chosen, err
+	})
+}
+
+func (s *Server) firstThatWorks(ctx context.Context) (*choice, error) {
+	var refusals []string
+	for _, backend := range []struct {
+		name string
+		open func(context.Context) (*choice, error)
+	}{{Native, s.openNative}} {
+		if s.config.Backend != Auto && s.config.Backend != backend.name {
+			continue
+		}
+		chosen, err := backend.open(ctx)
+		switch {
+		case ctx.Err() != nil && err != nil:
+			return nil, ctx.Err()
+		case err != nil:
+			refusals = append(refusals, fmt.Sprintf("The %s sandbox is unavailable: %v.", backend.name, err))
+			continue
+		case s.config.Backend != Auto:
+			chosen.reason = "ASSAY_SANDBOX asks for it."
+		case len(refusals) == 0:
+			chosen.reason = "Native isolation works here, and is the faster."
+		default:
+			chosen.reason = refusals[0]
+		}
+		return chosen, nil
+	}
+	refusal, err := status.New(codes.Unavailable, "Assay runs no code without isolation. "+strings.Join(refusals, " ")).
+		WithDetails(&errdetails.ErrorInfo{Domain: "assay", Reason: "NO_ISOLATION"})
+	if err != nil {
+		return nil, err
+	}
+	return nil, refusal.Err()
+}
+
+func (s *Server) cacheDir() string { return filepath.Join(s.config.Home, "sandbox") }
+
+func (s *Server) openNative(ctx context.Context) (*choice, error) {
+	backend, err := native.Open(ctx, native.Config{Dir: s.cacheDir(), Python: s.config.Python, NoCgroups: s.config.NoCgroups}, s.log)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := s.prove(ctx, backend)
+	if err != nil {
+		return nil, fmt.Errorf("%w. %s", err, native.Cure())
+	}
+	return chosen, nil
+}
+
+// prove runs a cell, since no setting tells whether every wall can be built. The pair that it
+// starts stays warm for the first real run.
+func (s *Server) prove(ctx context.Context, backend jail.Backend) (*choice, error) {
+	// Runs of two shapes often alternate, such as a problem's candidates and its verifier.
+	chosen := &choice{backend: backend, pool: jail.NewPool(backend, 2*s.config.Slots+2)}
+	trial, _ := s.settle(&sandboxv1.Cell{Program: "script", Input: []byte(`cell.report(b"ready")`)}, 0)
+	response, greeting, err := chosen.pool.Run(ctx, jail.Spec{Main: defaultShape(), Peer: defaultShape()}, trial, nil)
+	if result := response.GetMain(); err == nil && string(result.GetReport()) != "ready" {
+		err = fmt.Errorf("a trial cell failed with %v: %q", result.GetEnding(), result.GetStderr())
+	}
+	if err != nil {
+		chosen.close()
+		return nil, err
+	}
+	chosen.greeting = greeting
+	return chosen, nil
+}

@@ -1,0 +1,182 @@
+package jail
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
+	"github.com/assay/assay/services/sandbox/internal/seccomp"
+)
+
+const (
+	// mostReportBytes bounds a main cell's report. A peer's counts as much as its output may.
+	mostReportBytes = 192 << 20
+	startTimeout    = 2 * time.Minute
+	// grace is how long a parent may take past the wall limit before it is given up for dead.
+	grace = time.Minute
+)
+
+// Errors that callers tell apart.
+var (
+	ErrUnknownProgram = errors.New("no such program")
+	ErrPreload        = errors.New("can't preload")
+)
+
+// A Greeting is what a warm parent found in force.
+type Greeting struct {
+	Python, Limiter string
+	// ReportsCalls is false where blocked system calls are refused but can't be recorded.
+	ReportsCalls bool
+	programs     []string
+}
+
+type jail struct {
+	process Process
+	frames  *bufio.Reader
+	destroy func() Remains
+}
+
+// A Pair runs one request at a time.
+type Pair struct {
+	Greeting
+	spec   Spec
+	filter *seccomp.Filter
+	jails  []*jail
+	// spoiled pairs are destroyed, never reused.
+	spoiled bool
+}
+
+func startPair(ctx context.Context, backend Backend, spec Spec) (*Pair, error) {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	processes, err := backend.Start(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	pair := &Pair{spec: spec, filter: backend.Facts().Filter}
+	for _, process := range processes {
+		pair.jails = append(pair.jails, &jail{process, newFrameReader(process), sync.OnceValue(process.Destroy)})
+	}
+	stop := context.AfterFunc(ctx, pair.destroy)
+	greetings, failures := make([]Greeting, len(processes)), make([]error, len(processes))
+	pair.each(func(i int, jail *jail) {
+		if greetings[i], failures[i] = jail.greet(); failures[i] != nil {
+			// The other parent may be waiting to meet this one.
+			pair.destroy()
+		}
+	})
+	if !stop() {
+		pair.destroy()
+		return nil, fmt.Errorf("start a warm parent: %w", ctx.Err())
+	}
+	if err := errors.Join(failures...); err != nil {
+		return nil, pair.explain(err)
+	}
+	pair.Greeting = greetings[0]
+	return pair, nil
+}
+
+func (j *jail) greet() (Greeting, error) {
+	kind, data, err := readFrame(j.frames)
+	if err != nil {
+		return Greeting{}, err
+	}
+	words := strings.Fields(text(data))
+	if kind != frameHello || len(words) < 3 {
+		return Greeting{}, fmt.Errorf("a greeting of %q", data)
+	}
+	return Greeting{Python: words[0], Limiter: words[1], ReportsCalls: words[2] == "True", programs: words[3:]}, nil
+}
+
+// each calls visit on the jails side by side.
+func (p *Pair) each(visit func(int, *jail)) {
+	var group sync.WaitGroup
+	for i, jail := range p.jails[1:] {
+		group.Go(func() { visit(i+1, jail) })
+	}
+	visit(0, p.jails[0])
+	group.Wait()
+}
+
+func (p *Pair) destroy() { p.each(func(_ int, jail *jail) { jail.destroy() }) }
+
+// explain destroys the pair, and prefers a parent's last words to the error that its death caused.
+func (p *Pair) explain(err error) error {
+	p.destroy()
+	for _, jail := range p.jails {
+		remains := jail.destroy()
+		if _, cause, found := strings.Cut(remains.Stderr, ErrPreload.Error()); found {
+			return fmt.Errorf("%w%s", ErrPreload, cause)
+		}
+		if remains.Stderr != "" {
+			return errors.New(remains.Stderr)
+		}
+	}
+	return fmt.Errorf("a warm parent failed: %w", err)
+}
+
+// run returns the results of the main cell and of each start of the peer. Every limit must be set.
+func (p *Pair) run(ctx context.Context, main, peer *sandboxv1.Cell) (*sandboxv1.RunResponse, error) {
+	answers := []*answer{newAnswer(job{Cell: main, reportBytes: mostReportBytes, hasPeer: peer != nil}, p.filter)}
+	if peer != nil {
+		answers = append(answers, newAnswer(job{Cell: peer, reportBytes: job{Cell: peer}.outputBytes()}, p.filter))
+	}
+	for _, answer := range answers {
+		if !slices.Contains(p.programs, answer.job.GetProgram()) {
+			return nil, fmt.Errorf("%w: %q", ErrUnknownProgram, answer.job.GetProgram())
+		}
+	}
+
+	p.spoiled = true
+	stop := context.AfterFunc(ctx, p.destroy)
+	overdue := time.AfterFunc(time.Duration(main.GetLimits().GetWallSeconds()*float64(time.Second))+grace, p.destroy)
+	err := p.exchange(answers)
+	intact := overdue.Stop()
+	if !stop() {
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		return nil, p.explain(err)
+	}
+	p.spoiled = !intact || slices.ContainsFunc(answers, func(a *answer) bool { return !a.reusable })
+	response := &sandboxv1.RunResponse{Main: answers[0].results[0]}
+	if peer != nil {
+		response.Peers = answers[1].results
+	}
+	return response, nil
+}
+
+func (p *Pair) exchange(answers []*answer) error {
+	for i, answer := range answers {
+		if _, err := p.jails[i].process.Write(answer.job.encode()); err != nil {
+			return err
+		}
+	}
+	if len(answers) == 1 {
+		return p.receive(0, answers[0])
+	}
+	// A peer with much to say would stall if its parent were not read meanwhile.
+	peerDone := make(chan error, 1)
+	go func() { peerDone <- p.receive(1, answers[1]) }()
+	return errors.Join(p.receive(0, answers[0]), <-peerDone)
+}
+
+func (p *Pair) receive(index int, answer *answer) error {
+	jail := p.jails[index]
+	err := answer.read(jail.frames)
+	if err == nil {
+		return nil
+	}
+	// The parent shares the cell's cgroup, and the kernel may pick it when the cell fills that.
+	if jail.destroy().OutOfMemory {
+		return answer.endOutOfMemory()
+	}
+	p.destroy()
+	return err
+}

@@ -1,0 +1,90 @@
+package jail
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
+)
+
+// A Pool keeps pairs warm between runs. Its caller bounds how many runs go at once.
+type Pool struct {
+	backend  Backend
+	mostIdle int
+
+	mutex sync.Mutex
+	// idle has the most recently used pair last.
+	idle     []*Pair
+	retiring sync.WaitGroup
+}
+
+// NewPool returns a pool that keeps at most mostIdle pairs waiting.
+func NewPool(backend Backend, mostIdle int) *Pool {
+	return &Pool{backend: backend, mostIdle: mostIdle}
+}
+
+// Run runs a main cell and its peer, which may be nil, on a pair that fits the spec.
+// Without a peer, any pair with the right main will do, and spec.Peer only shapes a new one.
+func (p *Pool) Run(ctx context.Context, spec Spec, main, peer *sandboxv1.Cell) (*sandboxv1.RunResponse, Greeting, error) {
+	pair := p.take(spec, peer != nil)
+	for {
+		wasWarm := pair != nil
+		if !wasWarm {
+			var err error
+			if pair, err = startPair(ctx, p.backend, spec); err != nil {
+				return nil, Greeting{}, err
+			}
+		}
+		response, err := pair.run(ctx, main, peer)
+		greeting := pair.Greeting
+		p.put(pair)
+		if err == nil || !wasWarm || ctx.Err() != nil || errors.Is(err, ErrUnknownProgram) {
+			return response, greeting, err
+		}
+		// A warm pair may have died while it waited. A cell changes nothing outside its jail, so
+		// running it again is safe.
+		pair = nil
+	}
+}
+
+func (p *Pool) take(spec Spec, needsPeer bool) *Pair {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for i, pair := range slices.Backward(p.idle) {
+		if !needsPeer {
+			spec.Peer = pair.spec.Peer
+		}
+		if pair.spec == spec {
+			p.idle = slices.Delete(p.idle, i, i+1)
+			return pair
+		}
+	}
+	return nil
+}
+
+func (p *Pool) put(pair *Pair) {
+	if pair.spoiled {
+		pair.destroy()
+		return
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.idle = append(p.idle, pair)
+	if len(p.idle) > p.mostIdle {
+		p.retiring.Go(p.idle[0].destroy)
+		p.idle = slices.Delete(p.idle, 0, 1)
+	}
+}
+
+// Close destroys every pair. No run may be in progress.
+func (p *Pool) Close() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for _, pair := range p.idle {
+		p.retiring.Go(pair.destroy)
+	}
+	p.idle = nil
+	p.retiring.Wait()
+}

@@ -1,0 +1,111 @@
+package jail
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+
+	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
+)
+
+// The other half of this protocol is assay_cell/warm/wire.py.
+const (
+	frameHello   = 'H'
+	frameStdout  = 'O'
+	frameStderr  = 'E'
+	frameReport  = 'R'
+	frameNotes   = 'N'
+	frameEvent   = 'S'
+	frameFile    = 'F'
+	frameContent = 'C'
+	frameResult  = 'X'
+	frameDone    = 'Z'
+
+	flagHasPeer  = 1
+	flagCollects = 2
+
+	frameHeaderBytes = 5
+	mostFrameBytes   = 1 << 16
+	outcomeBytes     = 32
+)
+
+var order = binary.LittleEndian
+
+// A job is a cell with every limit filled in.
+type job struct {
+	*sandboxv1.Cell
+	reportBytes int
+	hasPeer     bool
+}
+
+func (j job) outputBytes() int { return int(j.GetLimits().GetOutputKib()) << 10 }
+
+func (j job) encode() []byte {
+	fields := [][]byte{[]byte(j.GetProgram())}
+	for _, path := range j.GetCollect() {
+		fields = append(fields, []byte(path))
+	}
+	for _, file := range j.GetFiles() {
+		fields = append(fields, []byte(file.GetPath()), file.GetContent())
+	}
+	manifestBytes := 1
+	for _, field := range fields {
+		manifestBytes += 4 + len(field)
+	}
+	flags := 0
+	if j.hasPeer {
+		flags |= flagHasPeer
+	}
+	if len(j.GetCollect()) > 0 {
+		flags |= flagCollects
+	}
+
+	data := make([]byte, 0, 40+manifestBytes+len(j.GetInput()))
+	data = order.AppendUint64(data, math.Float64bits(j.GetLimits().GetCpuSeconds()))
+	data = order.AppendUint64(data, math.Float64bits(j.GetLimits().GetWallSeconds()))
+	for _, number := range []int{j.outputBytes(), j.reportBytes, int(j.GetSeed()), flags, manifestBytes, len(j.GetInput())} {
+		data = order.AppendUint32(data, uint32(number))
+	}
+	data = append(data, byte(len(j.GetCollect())))
+	for _, field := range fields {
+		data = append(order.AppendUint32(data, uint32(len(field))), field...)
+	}
+	return append(data, j.GetInput()...)
+}
+
+func newFrameReader(source io.Reader) *bufio.Reader {
+	return bufio.NewReaderSize(source, frameHeaderBytes+mostFrameBytes)
+}
+
+// readFrame returns data that is valid until the next read.
+func readFrame(source *bufio.Reader) (kind byte, data []byte, err error) {
+	header, err := source.Peek(frameHeaderBytes)
+	if err != nil {
+		return 0, nil, err
+	}
+	size := order.Uint32(header[1:])
+	if size > mostFrameBytes {
+		return 0, nil, fmt.Errorf("a frame of %d bytes", size)
+	}
+	frame, err := source.Peek(frameHeaderBytes + int(size))
+	if err != nil {
+		return 0, nil, err
+	}
+	_, err = source.Discard(len(frame))
+	return frame[0], frame[frameHeaderBytes:], err
+}
+
+func decodeOutcome(data []byte, result *sandboxv1.CellResult) error {
+	if len(data) != outcomeBytes {
+		return fmt.Errorf("an outcome of %d bytes", len(data))
+	}
+	result.Ending = sandboxv1.Ending(order.Uint32(data))
+	result.ExitCode = int32(order.Uint32(data[4:]))
+	result.Signal = int32(order.Uint32(data[8:]))
+	result.PeakMemoryKib = int32(order.Uint32(data[12:]))
+	result.CpuSeconds = math.Float64frombits(order.Uint64(data[16:]))
+	result.WallSeconds = math.Float64frombits(order.Uint64(data[24:]))
+	return nil
+}
