@@ -1,23 +1,30 @@
 package gateway
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
-	"strings"
+	"strconv"
+	"time"
 
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc/codes"
+
+	"github.com/assay/assay/services/internal/rpc"
 )
 
-// Health answers 200 while ready returns nil, and 503 otherwise.
-func Health(ready func() error) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		if err := ready(); err != nil {
-			refuse(w, http.StatusServiceUnavailable, codes.Unavailable, "%v", err)
-			return
-		}
-		writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
-	})
+func writeError(ctx context.Context, mux *runtime.ServeMux, marshaler runtime.Marshaler, w http.ResponseWriter, r *http.Request, err error) {
+	result := rpc.Status(err)
+	delay, known := rpc.RetryDelay(err)
+	if !known && result.Code() == codes.Unavailable {
+		delay, known = time.Second, true
+	}
+	if known {
+		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(delay.Seconds()))))
+	}
+	runtime.DefaultHTTPErrorHandler(ctx, mux, marshaler, w, r, result.Err())
 }
 
 // refuse answers in the shape of a gRPC status, so that clients need only one way to read errors.
@@ -30,5 +37,3 @@ func writeJSON(w http.ResponseWriter, httpStatus int, body any) {
 	w.WriteHeader(httpStatus)
 	_ = json.NewEncoder(w).Encode(body) // It fails only when the client has gone.
 }
-
-func isAPI(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/v1/") }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/assay/assay/services/internal/config"
 	"github.com/assay/assay/services/internal/mesh"
-	"github.com/assay/assay/services/internal/rpc"
 )
 
 // app is the state of one command line.
@@ -68,15 +67,6 @@ func (a *app) startServices(overrides config.Values) (*mesh.System, error) {
 	}
 	a.onClose(system.Close)
 	return system, nil
-}
-
-func (a *app) dialServer() (*grpc.ClientConn, error) {
-	conn, err := rpc.Dial("passthrough:///" + a.server)
-	if err != nil {
-		return nil, usageErrorf("--server: %v", err)
-	}
-	a.onClose(conn.Close)
-	return conn, nil
 }
 
 func (a *app) logger(settings *config.Settings) (*zap.Logger, error) {

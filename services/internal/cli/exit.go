@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strings"
 
 	"google.golang.org/genproto/googleapis/rpc/code"
 	"google.golang.org/grpc/codes"
@@ -52,7 +53,7 @@ func (a *app) exit(ctx context.Context, err error) int {
 		if result.Code() == codes.Canceled {
 			result = status.New(codes.Canceled, "interrupted")
 		}
-	case rpc.IsBadInput(err):
+	case rpc.IsBadInput(err), a.server != "" && isRefusal(result):
 		exit = exitBadInput
 	case errors.As(err, &path) && path.Op != "write":
 		// A path that a command can't open is one that the user named.
@@ -64,4 +65,10 @@ func (a *app) exit(ctx context.Context, err error) int {
 		_ = a.printJSON(map[string]any{"error": map[string]string{"code": code.Code(result.Code()).String(), "message": result.Message()}})
 	}
 	return exit
+}
+
+// isRefusal tells what a server will never take from this user: a wrong key, or too large a request.
+func isRefusal(result *status.Status) bool {
+	return result.Code() == codes.Unauthenticated && strings.Contains(result.Message(), "ASSAY_API_KEY") ||
+		result.Code() == codes.ResourceExhausted && strings.Contains(result.Message(), "larger than max")
 }

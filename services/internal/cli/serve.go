@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/assay/assay/services/internal/config"
 	"github.com/assay/assay/services/internal/mesh"
 	"github.com/assay/assay/services/internal/version"
 )
@@ -14,6 +15,7 @@ func init() { register(newServeCommand) }
 
 func newServeCommand(a *app) *cobra.Command {
 	var addresses mesh.Addresses
+	var open bool
 	cmd := &cobra.Command{
 		Use:   "serve [ROLE...]",
 		Short: "Serve the API and the pages",
@@ -34,6 +36,9 @@ ASSAY_<ROLE>_ADDR, or else on their default ports on this machine.`,
 				return err
 			}
 			settings = settings.ForServing()
+			if open {
+				settings = settings.With(config.Values{"ASSAY_ALLOW_UNAUTHENTICATED": "true"})
+			}
 			log, err := a.logger(settings)
 			if err != nil {
 				return err
@@ -63,6 +68,7 @@ ASSAY_<ROLE>_ADDR, or else on their default ports on this machine.`,
 	}
 	cmd.Flags().StringVar(&addresses.HTTP, "http", "", "`ADDR` for REST, the pages, /healthz and /metrics (default 127.0.0.1:8000 with the gateway)")
 	cmd.Flags().StringVar(&addresses.GRPC, "grpc", "", "`ADDR` for gRPC (default 127.0.0.1:9000, or the first role's own port)")
+	cmd.Flags().BoolVar(&open, "allow-unauthenticated", false, "listen beyond loopback with no API keys, so that anyone who reaches the ports can run code")
 	return cmd
 }
 

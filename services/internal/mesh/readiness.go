@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -37,33 +36,30 @@ func (s *System) Check(ctx context.Context, role Role) error {
 	return nil
 }
 
-// readiness is the outcome of the latest round of checks. Probes read it, so they cost nothing.
-type readiness struct{ unready atomic.Pointer[Role] }
-
-// err names the role and not the cause, since health is open to everyone. The log has the cause.
-func (r *readiness) err() error {
-	if role := r.unready.Load(); role != nil {
+// ready reports the latest round of checks, so a probe costs nothing. It names the role and not the
+// cause, since health is open to everyone.
+func (s *System) ready() error {
+	if role := s.unready.Load(); role != nil {
 		return fmt.Errorf("the %s is not ready; see the log, or run `assay doctor`", *role)
 	}
 	return nil
 }
 
 // watchReadiness keeps the health service current until ctx ends.
-func (s *System) watchReadiness(ctx context.Context, state *readiness) {
+func (s *System) watchReadiness(ctx context.Context) error {
+	defer s.health.Shutdown()
 	last := "starting"
 	for {
 		role, err := s.checkAll(ctx)
 		if ctx.Err() != nil {
-			return
+			return nil
 		}
 		pause := checkWhileReady
 		if err == nil {
-			state.unready.Store(nil)
-			s.setHealth(healthv1.HealthCheckResponse_SERVING)
+			s.setUnready(nil)
 		} else {
 			pause = checkWhileUnready
-			state.unready.Store(&role)
-			s.setHealth(healthv1.HealthCheckResponse_NOT_SERVING)
+			s.setUnready(&role)
 		}
 		if now := rpc.Message(err); now != last {
 			last = now
@@ -75,7 +71,7 @@ func (s *System) watchReadiness(ctx context.Context, state *readiness) {
 		}
 		select {
 		case <-ctx.Done():
-			return
+			return nil
 		case <-time.After(pause):
 		}
 	}
@@ -99,7 +95,13 @@ func (s *System) checkAll(ctx context.Context) (Role, error) {
 	return "", nil
 }
 
-func (s *System) setHealth(status healthv1.HealthCheckResponse_ServingStatus) {
+// setUnready names the role that keeps the process from being ready, or nil for none.
+func (s *System) setUnready(role *Role) {
+	s.unready.Store(role)
+	status := healthv1.HealthCheckResponse_NOT_SERVING
+	if role == nil {
+		status = healthv1.HealthCheckResponse_SERVING
+	}
 	s.health.SetServingStatus("", status)
 	for _, e := range s.local {
 		for _, service := range e.services {

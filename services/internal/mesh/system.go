@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -24,9 +25,8 @@ import (
 
 	"github.com/assay/assay/services/internal/config"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/telemetry"
 )
-
-const memoryPipeBytes = 128 << 10
 
 // System is the roles that run in this process.
 type System struct {
@@ -39,6 +39,14 @@ type System struct {
 	pages  http.Handler
 	health *health.Server
 	failed chan error
+
+	// Only a serving system has these.
+	access  config.Access
+	metrics *telemetry.Metrics
+	unready atomic.Pointer[Role]
+	// Every server and every connection gets these.
+	serverOptions []grpc.ServerOption
+	dialOptions   []grpc.DialOption
 
 	// stops are the steps of Close, which runs them last first.
 	stops []func() error
@@ -64,6 +72,11 @@ func Start(settings *config.Settings, log *zap.Logger, roles []Role) (*System, e
 }
 
 func (s *System) start(roles []Role) error {
+	if s.settings.Serving() {
+		if err := s.prepareToServe(roles); err != nil {
+			return err
+		}
+	}
 	pipes := map[Role]*bufconn.Listener{}
 	for _, role := range Services() {
 		var err error
@@ -71,7 +84,7 @@ func (s *System) start(roles []Role) error {
 			pipes[role] = bufconn.Listen(memoryPipeBytes)
 			s.conns[role], err = s.dialMemory(pipes[role])
 		} else {
-			s.conns[role], err = s.dialReplicas(role)
+			s.conns[role], err = s.dialReplicas(roles, role)
 		}
 		if err != nil {
 			return err
@@ -90,8 +103,33 @@ func (s *System) start(roles []Role) error {
 		if role != Gateway {
 			s.serve(s.newServer([]*env{e}, rpc.AllCallsFrom(rpc.Caller{Operator: !s.settings.Serving()})...), pipes[role], 0)
 		}
-		s.startWorkers(e)
+		s.startWorkers(role, e.workers...)
 	}
+	return nil
+}
+
+func (s *System) prepareToServe(roles []Role) (err error) {
+	if s.access, err = s.settings.Access(); err != nil {
+		return err
+	}
+	s.metrics = telemetry.NewMetrics()
+	s.serverOptions = s.metrics.ServerOptions()
+
+	tracing, err := s.settings.Tracing()
+	if err != nil || tracing.Endpoint == "" {
+		return err
+	}
+	name := "assay"
+	if len(roles) == 1 {
+		name += "-" + string(roles[0])
+	}
+	traces, err := telemetry.NewTraces(tracing, name)
+	if err != nil {
+		return err
+	}
+	s.onClose(traces.Close)
+	s.serverOptions = append(s.serverOptions, traces.ServerOption())
+	s.dialOptions = append(s.dialOptions, traces.DialOption())
 	return nil
 }
 
@@ -108,13 +146,13 @@ func (s *System) build(role Role) *env {
 	return e
 }
 
-func (s *System) startWorkers(e *env) {
+func (s *System) startWorkers(role Role, workers ...func(context.Context) error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	for _, work := range e.workers {
+	for _, work := range workers {
 		running.Go(func() {
 			if err := work(ctx); err != nil && ctx.Err() == nil {
-				s.fail(fmt.Errorf("%s: %w", e.role, err))
+				s.fail(fmt.Errorf("%s: %w", role, err))
 			}
 		})
 	}
@@ -136,7 +174,7 @@ func (s *System) newServer(roles []*env, options ...grpc.ServerOption) *grpc.Ser
 		}
 		return status.Errorf(codes.Unimplemented, "this process does not serve %.200s", method)
 	})
-	server := rpc.NewServer(s.log, append(options, missing)...)
+	server := rpc.NewServer(s.log, slices.Concat(s.serverOptions, options, []grpc.ServerOption{missing})...)
 	healthv1.RegisterHealthServer(server, s.health)
 	for _, e := range roles {
 		for _, service := range e.services {
@@ -159,30 +197,6 @@ func (s *System) serve(server *grpc.Server, listener net.Listener, grace time.Du
 		server.GracefulStop()
 		return nil
 	})
-}
-
-func (s *System) dialMemory(pipe *bufconn.Listener) (*grpc.ClientConn, error) {
-	conn, err := rpc.Dial("passthrough:///memory", grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-		return pipe.DialContext(ctx)
-	}))
-	if err != nil {
-		return nil, err
-	}
-	s.onClose(conn.Close)
-	return conn, nil
-}
-
-func (s *System) dialReplicas(role Role) (*grpc.ClientConn, error) {
-	addresses := s.mesh.Addresses[string(role)]
-	if len(addresses) == 0 {
-		addresses = []string{role.DefaultAddress()}
-	}
-	replicas, err := rpc.DialReplicas(string(role), addresses, s.mesh.PeerWait)
-	if err != nil {
-		return nil, err
-	}
-	s.onClose(replicas.Close)
-	return replicas.Conn, nil
 }
 
 // Conn returns the connection to a role. The Orchestrator's is the public API.
