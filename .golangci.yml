@@ -23,3 +23,4 @@ issues:
   max-same-issues: 0
 run:
   allow-parallel-runners: true
+  build-tags: [long]
