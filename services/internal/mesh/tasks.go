@@ -1,0 +1,21 @@
+package mesh
+
+import (
+	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/verifier/tasks"
+)
+
+func init() { register(part{role: Verifier, build: buildTasks}) }
+
+func buildTasks(e *env) error {
+	settings, err := e.settings.Datasets()
+	if err != nil {
+		return err
+	}
+	verifierv1.RegisterTaskServiceServer(e, tasks.New(
+		tasks.Config{Dir: settings.Dir, HumanEvalPath: settings.HumanEvalPath},
+		evidencev1.NewEvidenceServiceClient(e.conn(Evidence)), verifierv1.NewVerifierServiceClient(e.conn(Verifier)), e.log,
+	))
+	return nil
+}

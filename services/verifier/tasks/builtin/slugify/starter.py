@@ -1,0 +1,2 @@
+def slugify(title: str) -> str:
+    """Return the title as a URL slug."""

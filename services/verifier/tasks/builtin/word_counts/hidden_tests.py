@@ -1,0 +1,7 @@
+assert word_counts("pear fig apple") == [("apple", 1), ("fig", 1), ("pear", 1)]
+assert word_counts("don't stop, DON'T") == [("don't", 2), ("stop", 1)]
+assert word_counts("'quoted' dogs' quoted") == [("quoted", 2), ("dogs", 1)]
+assert word_counts("\u00c9t\u00e9 \u00e9t\u00e9") == [("\u00e9t\u00e9", 2)]
+assert word_counts("max_size max-size") == [("max", 2), ("size", 2)]
+assert word_counts("route\t66\n66") == [("66", 2), ("route", 1)]
+assert word_counts(" ' -- _ ") == []
