@@ -2,13 +2,14 @@ package generator
 
 import (
 	"math"
-	"os"
 
 	"github.com/goccy/go-yaml"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
+	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/userfile"
 )
 
 // prices holds US dollars for a million tokens, by model.
@@ -22,12 +23,12 @@ func readPrices(path string) (prices, error) {
 	if path == "" {
 		return nil, nil
 	}
-	text, err := os.ReadFile(path)
+	text, err := userfile.ReadText(path)
 	if err != nil {
-		return nil, status.Errorf(codes.FailedPrecondition, "can't read the price file that ASSAY_PRICES names: %v", err)
+		return nil, status.Errorf(codes.FailedPrecondition, "can't read the price file that ASSAY_PRICES names: %s", rpc.Message(err))
 	}
 	var table prices
-	if err := yaml.UnmarshalWithOptions(text, &table, yaml.Strict()); err != nil {
+	if err := yaml.UnmarshalWithOptions([]byte(text), &table, yaml.Strict()); err != nil {
 		return nil, status.Errorf(codes.FailedPrecondition, "%s: %s; write each line as `MODEL: {input: 0.15, output: 0.60}`", path, yaml.FormatError(err, false, false))
 	}
 	for model, price := range table {

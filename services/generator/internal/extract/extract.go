@@ -35,10 +35,19 @@ type piece struct {
 
 // Code returns the solution in text, which holds no reasoning.
 func Code(text string, target Target) Solution {
+	bare := barePiece(text)
 	pieces := fencedPieces(text)
+	// A reply may begin inside a block, so that its first fence closes one.
+	if blocks := Blocks(text); len(blocks) > 0 && blocks[0].Language == "" && (bare.isBody() || slices.ContainsFunc(bare.statements, isSolutionPart)) {
+		_, rest, _ := strings.Cut(text[len(blocks[0].Lead):], "\n")
+		bare.closed = true
+		pieces = append([]piece{bare}, fencedPieces(rest)...)
+	}
 	solution := target.solve(pieces)
-	if solution.Code == "" {
-		solution = target.solve([]piece{barePiece(text)})
+	if !solution.Answers {
+		if unfenced := target.solve([]piece{bare}); unfenced.Answers || solution.Code == "" {
+			return unfenced
+		}
 	}
 	return solution
 }
@@ -119,7 +128,8 @@ func (t Target) choose(pieces []piece) (int, []*statement) {
 	if t.Program {
 		fitting = readsInput
 	}
-	for _, fits := range []func(*statement) bool{fitting, isCode} {
+	anything := func(s *statement) bool { return isCode(s) || s.head[0] == "print" }
+	for _, fits := range []func(*statement) bool{fitting, anything} {
 		// A short block after a long one illustrates it.
 		longest := 0
 		for _, p := range pieces {
@@ -136,7 +146,7 @@ func (t Target) choose(pieces []piece) (int, []*statement) {
 }
 
 func isCode(s *statement) bool {
-	return s.head[0] != literal && s.head[0] != "assert" && !isProse(strings.Join(s.head, " "))
+	return s.head[0] != literal && s.head[0] != "assert" && s.head[0] != "print" && !readsAsProse(s.head)
 }
 
 func isSolutionPart(s *statement) bool {

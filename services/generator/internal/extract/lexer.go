@@ -146,7 +146,10 @@ func startsDefinition(line string) bool {
 
 // isProse reports whether a line that would start a statement reads as a sentence or as Markdown.
 func isProse(line string) bool {
-	tokens := new(lexer).scan(line)
+	return readsAsProse(new(lexer).scan(line))
+}
+
+func readsAsProse(tokens []string) bool {
 	if len(tokens) == 0 {
 		return false
 	}
@@ -158,11 +161,11 @@ func isProse(line string) bool {
 		}
 	}
 	switch {
-	case last == "." || last == "!" || last == "?" || slices.Contains(tokens, "`"):
+	case last == "." && len(tokens) > 1 && isName(tokens[len(tokens)-2]) || last == "!" || last == "?" || slices.Contains(tokens, "`"):
 		return true
 	case isKeyword(first) || soft && last == ":" || first == "@" || first == literal:
 		return false
 	}
 	startsExpression := isName(first) || nesting(first) > 0
-	return !startsExpression || !slices.Contains(tokens, "=") && (!slices.Contains(tokens, "(") || last == ":")
+	return !startsExpression || !slices.Contains(tokens, "=") && nesting(last) <= 0 && (!slices.Contains(tokens, "(") || last == ":")
 }

@@ -98,6 +98,9 @@ func openingFence(line string) (before, fence, info string) {
 		return "", "</code>", ""
 	}
 	at := strings.Index(line, "```")
+	if tag := strings.TrimLeft(trimmed, "`"); tag != trimmed && isPythonTag(tag) {
+		at = len(indentOf(line))
+	}
 	if strings.HasPrefix(trimmed, "~~~") {
 		at = len(indentOf(line))
 	}

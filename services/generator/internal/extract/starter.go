@@ -26,7 +26,7 @@ func (p piece) isBody() bool {
 	}
 	// A body may also work by changing its arguments.
 	code := withTokens(body)
-	return len(code) > 0 && code[0].indent() != "" && !slices.ContainsFunc(p.statements, func(s *statement) bool { return s.defined() != "" })
+	return len(code) > 0 && code[0].indent() != "" && !slices.ContainsFunc(p.statements, func(s *statement) bool { return s.defined() != "" || !isCode(s) })
 }
 
 // splitImports parts the unindented imports at the top of a body from the rest.
@@ -96,6 +96,11 @@ func (t Target) complete(lines []line) []*statement {
 
 // withStarter returns own as a module, after those parts of the starter that it does not repeat.
 func withStarter(own []*statement, target Target) string {
+	starter := statements(logicalLines(target.Starter, false))
+	// A reply may stand in for one of the starter's helpers with `...`.
+	own = slices.DeleteFunc(slices.Clone(own), func(s *statement) bool {
+		return s.isStub() && slices.ContainsFunc(starter, func(given *statement) bool { return given.defined() == s.defined() && !given.isStub() })
+	})
 	written, defined := map[string]bool{}, names{}
 	for _, s := range own {
 		written[strings.TrimSpace(s.text())] = true
@@ -104,7 +109,7 @@ func withStarter(own []*statement, target Target) string {
 		}
 	}
 	var before, after []*statement
-	for _, s := range statements(logicalLines(target.Starter, false)) {
+	for _, s := range starter {
 		switch {
 		case written[strings.TrimSpace(s.text())], s.defined() != "" && s.defined() == target.EntryPoint, s.isStub() && defined[s.defined()]:
 		case target.Program && !s.isImport() && (s.defined() == "" || defined[s.defined()]):
@@ -122,8 +127,8 @@ func withStarter(own []*statement, target Target) string {
 			future.WriteString(text)
 			continue
 		}
-		if s.defined() != "" && !strings.HasPrefix(text, "\n") {
-			text = "\n\n" + text
+		if s.defined() != "" {
+			text = "\n\n" + strings.TrimLeft(text, "\n")
 		}
 		rest.WriteString(text)
 	}
