@@ -1,0 +1,189 @@
+package reward
+
+import (
+	"context"
+	"crypto/sha256"
+
+	"golang.org/x/sync/semaphore"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/orchestrator/internal/engine"
+	"github.com/assay/assay/services/orchestrator/internal/grade"
+)
+
+const maxIDBytes = 1024
+
+// grader judges one stream's rollouts.
+type grader struct {
+	run      *engine.Run
+	slots    *semaphore.Weighted
+	datasets *memo[string]
+	targets  *memo[target]
+	grades   *memo[graded]
+}
+
+// target is what a rollout is held against.
+type target struct {
+	task  *corev1.Task
+	suite *corev1.SuiteRef
+}
+
+// graded is the result that identical rollouts share.
+type graded struct {
+	candidateID string
+	verdict     corev1.Verdict
+	failure     corev1.FailureKind
+	cause       corev1.Cause
+	fraction    *float64
+}
+
+func newGrader(run *engine.Run) *grader {
+	return &grader{
+		run:      run,
+		slots:    semaphore.NewWeighted(int64(grade.InFlight())),
+		datasets: newMemo[string](16),
+		targets:  newMemo[target](4096),
+		grades:   newMemo[graded](32768),
+	}
+}
+
+func (g *grader) grade(ctx context.Context, name string, rollout *orchestratorv1.RewardRequest) (graded, error) {
+	answer, err := answerOf(rollout)
+	if err != nil {
+		return graded{}, err
+	}
+	question := &orchestratorv1.RewardRequest{Target: rollout.GetTarget(), Dataset: rollout.GetDataset(), EntryPoint: rollout.GetEntryPoint()}
+	against, err := g.targets.get(digestOf(question), func() (target, error) {
+		return inSlot(ctx, g, func() (target, error) { return g.findTarget(ctx, rollout) })
+	})
+	if err != nil {
+		return graded{}, err
+	}
+	options := &verifierv1.VerifyOptions{Limits: rollout.GetLimits(), FailFast: rollout.GetFailFast()}
+	optionsDigest := digestOf(options)
+	key := answer.Digest(against.task.GetRef() + against.suite.GetRef() + string(optionsDigest[:]))
+	return g.grades.get(key, func() (graded, error) {
+		return inSlot(ctx, g, func() (graded, error) { return g.execute(ctx, name, answer, against, options) })
+	})
+}
+
+// inSlot bounds how much one stream asks of the sandbox at once.
+func inSlot[T any](ctx context.Context, g *grader, work func() (T, error)) (result T, err error) {
+	if err := g.slots.Acquire(ctx, 1); err != nil {
+		return result, err
+	}
+	defer g.slots.Release(1)
+	return work()
+}
+
+func (g *grader) execute(ctx context.Context, name string, answer grade.Answer, against target, options *verifierv1.VerifyOptions) (graded, error) {
+	candidate, unusable, err := grade.Candidate(ctx, g.run, name, against.task, answer)
+	if err != nil {
+		return graded{}, err
+	}
+	if unusable != nil {
+		return graded{
+			candidateID: name, verdict: corev1.Verdict_VERDICT_REJECTED, failure: corev1.FailureKind_FAILURE_KIND_PROTOCOL, fraction: new(0.0),
+		}, nil
+	}
+	execution, err := grade.Execute(ctx, g.run, candidate, against.suite, options)
+	if err != nil {
+		return graded{}, err
+	}
+	tests := execution.GetTests()
+	result := graded{candidateID: name, verdict: tests.GetVerdict(), failure: grade.FailureKind(tests.GetVerdict()), cause: execution.GetCause()}
+	if tests.GetTotal() > 0 || tests.GetVerdict() == corev1.Verdict_VERDICT_REJECTED {
+		result.fraction = new(float64(tests.GetPassed()) / float64(max(1, tests.GetTotal())))
+	}
+	return result, nil
+}
+
+func (g *grader) findTarget(ctx context.Context, rollout *orchestratorv1.RewardRequest) (found target, err error) {
+	err = g.run.Retry(ctx, func() (err error) {
+		if _, own := rollout.GetTarget().(*orchestratorv1.RewardRequest_Tests); own {
+			found, err = g.storeTests(ctx, rollout.GetTests(), rollout.GetEntryPoint())
+		} else {
+			found, err = g.findTask(ctx, rollout.GetDataset(), rollout.GetTaskId())
+		}
+		return err
+	})
+	return found, err
+}
+
+func (g *grader) storeTests(ctx context.Context, tests, entryPoint string) (target, error) {
+	stored, err := g.run.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{Suite: &verifierv1.Suite{
+		Name: observe.Tests, Visibility: corev1.Visibility_VISIBILITY_PRIVATE, EntryPoint: entryPoint,
+		Body: &verifierv1.Suite_Files{Files: &verifierv1.TestFiles{Files: []*corev1.File{{Path: "test_rollout.py", Content: []byte(tests)}}}},
+	}})
+	return target{&corev1.Task{Kind: corev1.TaskKind_TASK_KIND_FUNCTION, EntryPoint: entryPoint}, stored.GetSuite()}, err
+}
+
+func (g *grader) findTask(ctx context.Context, source *verifierv1.DatasetSource, id string) (target, error) {
+	// An uploaded data set is sent on once, and by its ref from then on.
+	if len(source.GetFiles()) > 0 {
+		ref, err := g.datasets.get(digestOf(source), func() (string, error) {
+			imported, err := g.run.Tasks.ImportDataset(ctx, &verifierv1.ImportDatasetRequest{Source: source, TaskIds: []string{id}, SkipUnknown: true})
+			return imported.GetDataset().GetRef(), err
+		})
+		if err != nil {
+			return target{}, err
+		}
+		source = &verifierv1.DatasetSource{Ref: ref, Split: source.GetSplit()}
+	}
+	found, err := g.run.Tasks.GetTask(ctx, &verifierv1.GetTaskRequest{Source: source, TaskId: id})
+	if err != nil {
+		return target{}, err
+	}
+	hidden := grade.Suite(found.GetTask(), observe.Hidden)
+	if hidden == nil {
+		return target{}, status.Errorf(codes.FailedPrecondition, "task %s has no hidden tests", id)
+	}
+	return target{found.GetTask(), hidden}, nil
+}
+
+func answerOf(rollout *orchestratorv1.RewardRequest) (answer grade.Answer, err error) {
+	switch given := rollout.GetAnswer().(type) {
+	case *orchestratorv1.RewardRequest_Code:
+		answer = grade.Answer{Form: grade.Module, Text: given.Code}
+	case *orchestratorv1.RewardRequest_Completion:
+		answer = grade.Answer{Form: grade.Completion, Text: given.Completion}
+	case *orchestratorv1.RewardRequest_Reply:
+		answer = grade.Answer{Form: grade.Reply, Text: given.Reply}
+	default:
+		return answer, status.Error(codes.InvalidArgument, "the rollout needs one of code, completion and reply")
+	}
+	switch {
+	case rollout.GetTaskId() == "" && rollout.GetTests() == "":
+		err = status.Error(codes.InvalidArgument, "the rollout needs a task_id or tests")
+	case len(answer.Text) > grade.MaxAnswerBytes:
+		err = status.Errorf(codes.InvalidArgument, "the rollout's answer is over the limit of %d MiB", grade.MaxAnswerBytes>>20)
+	case len(rollout.GetId()) > maxIDBytes:
+		err = status.Errorf(codes.InvalidArgument, "the rollout's id is over the limit of %d bytes", maxIDBytes)
+	}
+	return answer, err
+}
+
+// response answers a rollout. An error leaves the fraction unset, so that it can't be read as a zero reward.
+func (g graded) response(id string, err error) *orchestratorv1.RewardResponse {
+	if err == nil {
+		return &orchestratorv1.RewardResponse{Id: id, Verdict: g.verdict, FractionPassed: g.fraction, FailureKind: g.failure, Cause: g.cause}
+	}
+	response := &orchestratorv1.RewardResponse{Id: id, Error: rpc.Message(err)}
+	if !rpc.IsBadInput(err) {
+		response.FailureKind = corev1.FailureKind_FAILURE_KIND_SYSTEM
+	}
+	return response
+}
+
+func digestOf(message proto.Message) digest {
+	// The message came off the wire, so it can go back on.
+	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(message)
+	return sha256.Sum256(encoded)
+}

@@ -1,0 +1,215 @@
+package score
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/userfile"
+	"github.com/assay/assay/services/orchestrator/internal/grade"
+)
+
+// plan is all the work of a request, known to be sound before any of it starts.
+type plan struct {
+	dataset *verifierv1.Dataset
+	samples []sample
+	total   int32
+	// tasks and jobs are in the order of their first samples.
+	tasks []*task
+	jobs  []*job
+}
+
+// sample is one row. Its text is decoded again when needed, so that a large file is held just once.
+type sample struct {
+	row userfile.Row
+	job *job
+}
+
+// job is a distinct sample of a task.
+type job struct {
+	task *task
+	// first is the position of the first sample that has this text, and copies how many have it.
+	first, copies int32
+	// fenced says that the text has a line which opens a Markdown fence.
+	fenced bool
+	// outcome is set once the job has run.
+	outcome *outcome
+}
+
+type task struct {
+	*corev1.Task
+	hidden, base *corev1.SuiteRef
+	samples      []int32
+	generated    []string
+	// pending counts the jobs that have not run.
+	pending int
+	// settled is set once all have, and any selection is made.
+	settled bool
+	choice
+}
+
+func sampleID(position int32) string { return fmt.Sprintf("sample-%d", position) }
+
+// mention is a row's reference to a task.
+type mention struct {
+	row    userfile.Row
+	taskID string
+}
+
+func makePlan(ctx context.Context, tasks verifierv1.TaskServiceClient, request *orchestratorv1.ScoreRequest) (*plan, error) {
+	switch selecting := request.GetSelect() != judgev1.Rule_RULE_UNSPECIFIED; {
+	case request.GetSelect() == judgev1.Rule_RULE_AGREEMENT && request.GetGeneratedTests() == nil:
+		return nil, status.Error(codes.InvalidArgument, "selection by agreement needs model-written tests: give --generated-tests")
+	case !selecting && request.GetGeneratedTests() != nil:
+		return nil, status.Error(codes.InvalidArgument, "model-written tests serve only to select: give --select too")
+	}
+	in, err := readInput(request)
+	if err != nil {
+		return nil, err
+	}
+	dataset, byID, err := findTasks(ctx, tasks, request.GetDataset(), in.mentions)
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range in.generated {
+		t := byID[in.mentions[row.mention].taskID]
+		t.generated = append(t.generated, row.tests...)
+	}
+
+	p := &plan{dataset: dataset, samples: make([]sample, len(in.rows))}
+	type identity struct {
+		task   *task
+		digest [sha256.Size]byte
+	}
+	jobs := map[identity]*job{}
+	for i, row := range in.rows {
+		position := p.total
+		t := byID[in.mentions[in.samples[i].mention].taskID]
+		if len(t.samples) == 0 {
+			p.tasks = append(p.tasks, t)
+		}
+		t.samples = append(t.samples, position)
+		j := jobs[identity{t, in.samples[i].digest}]
+		if j == nil {
+			j = &job{task: t, first: position}
+			jobs[identity{t, in.samples[i].digest}], p.jobs = j, append(p.jobs, j)
+			t.pending++
+		}
+		j.copies++
+		p.samples[i] = sample{row: row, job: j}
+		p.total++
+	}
+	return p, nil
+}
+
+// jobsByTask returns the jobs a task at a time, so that few tasks' evidence is held at once.
+func (p *plan) jobsByTask() []*job {
+	return slices.SortedStableFunc(slices.Values(p.jobs), func(a, b *job) int { return cmp.Compare(a.task.samples[0], b.task.samples[0]) })
+}
+
+// input is a request's files, with every row checked.
+type input struct {
+	rows      []userfile.Row
+	samples   []inputSample
+	generated []inputTests
+	// mentions holds the first mention of each spelling of an id.
+	mentions  []mention
+	mentioned map[string]int
+}
+
+type inputSample struct {
+	mention int
+	digest  [sha256.Size]byte
+}
+
+type inputTests struct {
+	mention int
+	tests   []string
+}
+
+func readInput(request *orchestratorv1.ScoreRequest) (in *input, err error) {
+	in = &input{mentioned: map[string]int{}}
+	if in.rows, err = rowsOf(request.GetSamples(), "samples"); err != nil {
+		return nil, err
+	}
+	in.samples = make([]inputSample, len(in.rows))
+	for i, row := range in.rows {
+		taskID, answer, err := readSample(row, request.GetExtract())
+		if err != nil {
+			return nil, err
+		}
+		in.samples[i] = inputSample{in.mention(row, taskID), answer.Digest("")}
+	}
+	if request.GetGeneratedTests() == nil {
+		return in, nil
+	}
+	rows, err := rowsOf(request.GetGeneratedTests(), "tests")
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range rows {
+		taskID, tests, err := readGenerated(row)
+		if err != nil {
+			return nil, err
+		}
+		in.generated = append(in.generated, inputTests{in.mention(row, taskID), tests})
+	}
+	return in, nil
+}
+
+func rowsOf(file *corev1.File, what string) ([]userfile.Row, error) {
+	rows, err := userfile.Rows(file.GetPath(), file.GetContent())
+	if err == nil && len(rows) == 0 {
+		err = userfile.Errorf(file.GetPath(), 0, "holds no %s", what)
+	}
+	return rows, err
+}
+
+func (in *input) mention(row userfile.Row, taskID string) int {
+	at, known := in.mentioned[taskID]
+	if !known {
+		at = len(in.mentions)
+		in.mentioned[taskID], in.mentions = at, append(in.mentions, mention{row, taskID})
+	}
+	return at
+}
+
+// findTasks returns the task for each spelling of an id.
+func findTasks(ctx context.Context, tasks verifierv1.TaskServiceClient, source *verifierv1.DatasetSource, mentions []mention) (*verifierv1.Dataset, map[string]*task, error) {
+	request := &verifierv1.ImportDatasetRequest{Source: source, SkipUnknown: true}
+	for _, m := range mentions {
+		request.TaskIds = append(request.TaskIds, m.taskID)
+	}
+	found, err := tasks.ImportDataset(ctx, request)
+	if err != nil {
+		return nil, nil, err
+	}
+	byOwnID := make(map[string]*task, len(found.GetTasks()))
+	for _, t := range found.GetTasks() {
+		byOwnID[t.GetId()] = &task{Task: t, hidden: grade.Suite(t, observe.Hidden), base: grade.Suite(t, observe.Base)}
+	}
+	byID := make(map[string]*task, len(mentions))
+	for _, m := range mentions {
+		ownID, known := found.GetIds()[m.taskID]
+		switch t := byOwnID[ownID]; {
+		case !known:
+			return nil, nil, m.row.Errorf("the data set %s has no task %.80q (it lacks %d of the %d ids given); is --dataset right?",
+				found.GetDataset().GetName(), m.taskID, len(mentions)-len(found.GetIds()), len(mentions))
+		case t.hidden == nil:
+			return nil, nil, m.row.Errorf("task %s has no hidden tests to score against", ownID)
+		default:
+			byID[m.taskID] = t
+		}
+	}
+	return found.GetDataset(), byID, nil
+}

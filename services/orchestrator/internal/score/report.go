@@ -1,0 +1,78 @@
+package score
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+)
+
+const (
+	reportEvery = 200 * time.Millisecond
+	// reportBytes keeps a message well under the 4 MiB that a gRPC client takes by default.
+	reportBytes = 256 << 10
+)
+
+// reportUntil sends progress and results until the work has finished. If the caller can't be
+// reached, it stops the work and waits for that.
+func (s *scoring) reportUntil(finished <-chan error, stop func()) error {
+	ticker := time.NewTicker(reportEvery)
+	defer ticker.Stop()
+	for {
+		if err := s.report(); err != nil {
+			stop()
+			<-finished
+			return err
+		}
+		select {
+		case <-ticker.C:
+		case err := <-finished:
+			// After a failure too, the caller gets the results that there are.
+			return cmp.Or(err, s.report())
+		}
+	}
+}
+
+// report sends the progress, with each result that is ready and has none before it that is not.
+func (s *scoring) report() error {
+	s.mu.Lock()
+	done, ready := s.done, s.reported
+	for int(ready) < len(s.samples) && s.isReady(s.samples[ready].job) {
+		ready++
+	}
+	s.mu.Unlock()
+
+	for {
+		response := &orchestratorv1.ScoreResponse{Done: done, Total: s.total}
+		for size := 0; s.reported < ready && size < reportBytes; s.reported++ {
+			if !s.request.GetSummaryOnly() {
+				result := s.result(s.reported)
+				response.Results, size = append(response.Results, result), size+len(result.GetRow())
+			}
+		}
+		if err := s.send(response); err != nil || s.reported == ready {
+			return err
+		}
+	}
+}
+
+func (s *scoring) isReady(j *job) bool { return j.outcome != nil && (!s.selecting() || j.task.settled) }
+
+func (s *scoring) result(position int32) *orchestratorv1.SampleResult {
+	t, o := s.samples[position].job.task, s.samples[position].job.outcome
+	result := &orchestratorv1.SampleResult{
+		Index: position, TaskId: t.GetId(), Verdict: o.verdict, FailureKind: o.failure, Result: o.result,
+	}
+	if t.base != nil && o.scored() {
+		result.BasePassed = &o.basePassed
+	}
+	if s.selecting() {
+		result.Selected = position == t.selected
+		if at, _ := slices.BinarySearch(t.samples, position); t.confidences != nil {
+			result.Confidence = &t.confidences[at]
+		}
+	}
+	result.Row = resultRow(s.samples[position].row, result, s.selecting())
+	return result
+}

@@ -1,0 +1,154 @@
+package score
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc/codes"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/orchestrator/internal/engine"
+	"github.com/assay/assay/services/orchestrator/internal/grade"
+)
+
+// maxFailuresInARow tells a fault that one sample brings out from one that every sample will meet.
+const maxFailuresInARow = 32
+
+// scoring is a plan being worked.
+type scoring struct {
+	*plan
+	request *orchestratorv1.ScoreRequest
+	run     *engine.Run
+	send    func(*orchestratorv1.ScoreResponse) error
+	// mayQuoteTests lets results hold messages, in which a candidate can carry out a hidden input.
+	mayQuoteTests bool
+	isolation     atomic.Pointer[corev1.Isolation]
+
+	// mu guards these, each job's outcome, and each task's pending and settled.
+	mu             sync.Mutex
+	done, reported int32
+	failuresInARow int
+}
+
+func (s *scoring) selecting() bool { return s.request.GetSelect() != judgev1.Rule_RULE_UNSPECIFIED }
+
+// runAll runs every job, and reports results as they become ready.
+func (s *scoring) runAll(ctx context.Context) error {
+	jobs := s.jobs
+	if s.selecting() {
+		jobs = s.jobsByTask()
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	workers, ctx := errgroup.WithContext(ctx)
+	var next atomic.Int64
+	for range min(len(jobs), cmp.Or(int(s.request.GetWorkers()), grade.InFlight())) {
+		workers.Go(func() error {
+			for i := next.Add(1) - 1; i < int64(len(jobs)); i = next.Add(1) - 1 {
+				if err := s.work(ctx, jobs[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	finished := make(chan error, 1)
+	go func() { finished <- workers.Wait() }()
+	return s.reportUntil(finished, cancel)
+}
+
+// work takes one job to its outcome. The last job of a task also settles the task.
+func (s *scoring) work(ctx context.Context, j *job) error {
+	result, failure := s.verify(ctx, j)
+	if failure != nil {
+		if ctx.Err() != nil || stopsEverySample(failure) {
+			return failure
+		}
+		result = systemFailure(failure)
+	}
+
+	s.mu.Lock()
+	j.outcome = result
+	s.done += j.copies
+	j.task.pending--
+	last := j.task.pending == 0
+	if s.failuresInARow++; failure == nil {
+		s.failuresInARow = 0
+	}
+	hopeless := s.failuresInARow >= min(maxFailuresInARow, len(s.jobs))
+	s.mu.Unlock()
+
+	switch {
+	case hopeless:
+		return fmt.Errorf("no sample can be run: %w", failure)
+	case last:
+		return s.settle(ctx, j.task)
+	}
+	return nil
+}
+
+// stopsEverySample reports whether an error is no matter of the sample that met it. A service that
+// is unavailable has been retried already.
+func stopsEverySample(err error) bool {
+	code := rpc.Status(err).Code()
+	return errors.Is(err, grade.ErrUnrecorded) || code == codes.Unavailable || code == codes.FailedPrecondition
+}
+
+func (s *scoring) verify(ctx context.Context, j *job) (*outcome, error) {
+	_, answer, err := readSample(s.samples[j.first].row, s.request.GetExtract())
+	if err != nil {
+		return nil, err
+	}
+	j.fenced = strings.HasPrefix(answer.Text, "```") || strings.Contains(answer.Text, "\n```")
+	candidate, unusable, err := grade.Candidate(ctx, s.run, sampleID(j.first), j.task.Task, answer)
+	if err != nil {
+		return nil, err
+	}
+	if unusable != nil {
+		return protocolFailure(unusable), nil
+	}
+	options := &verifierv1.VerifyOptions{Limits: s.request.GetLimits(), Seed: s.request.GetSeed(), FailFast: true}
+	execution, err := grade.Execute(ctx, s.run, candidate, j.task.hidden, options)
+	if err != nil {
+		return nil, err
+	}
+	s.isolation.CompareAndSwap(nil, execution.GetIsolation())
+	result := executed(execution, j.task.base, s.mayQuoteTests)
+	if s.selecting() {
+		result.evidence, err = s.gather(ctx, j.task, candidate)
+	}
+	return result, err
+}
+
+// settle makes a task's selection, and records which execution stands for each of its samples.
+func (s *scoring) settle(ctx context.Context, t *task) error {
+	if s.selecting() {
+		if err := s.choose(ctx, t); err != nil {
+			return err
+		}
+	}
+	tally := &orchestratorv1.TaskTally{TaskId: t.GetId(), TaskRef: t.GetRef()}
+	for _, position := range t.samples {
+		j := s.samples[position].job
+		tally.Samples = append(tally.Samples, &orchestratorv1.TalliedSample{
+			Index: position, CandidateId: sampleID(j.first), Verdict: j.outcome.verdict, FailureKind: j.outcome.failure,
+		})
+	}
+	s.mu.Lock()
+	t.settled = true
+	s.mu.Unlock()
+	return grade.Record(ctx, s.run, t.key("tally"), tally)
+}
+
+// key names one of a task's steps by the task's first sample, since its id may be of any length.
+func (t *task) key(step string) string { return fmt.Sprintf("task-of-%s/%s", sampleID(t.samples[0]), step) }

@@ -1,0 +1,122 @@
+package score
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/orchestrator/internal/grade"
+)
+
+// secondsEachGenerated is CodeT's limit on one model-written test. Many samples loop on many of them.
+const secondsEachGenerated = 0.1
+
+// choice is the state of a task's selection.
+type choice struct {
+	prepare sync.Once
+	// evidence lists the suites that the rule reads. None is private.
+	evidence    []*corev1.SuiteRef
+	evidenceErr error
+
+	selected int32
+	// confidences has one probability for each sample, under the confidence rule.
+	confidences []float64
+}
+
+// gather runs a candidate against the suites that the rule reads.
+func (s *scoring) gather(ctx context.Context, t *task, candidate *corev1.Candidate) ([]*corev1.Observation, error) {
+	t.prepare.Do(func() { t.evidence, t.evidenceErr = s.evidenceFor(ctx, t) })
+	if t.evidenceErr != nil {
+		return nil, t.evidenceErr
+	}
+	executions := make([]*corev1.Execution, len(t.evidence))
+	for i, suite := range t.evidence {
+		options := &verifierv1.VerifyOptions{
+			Limits: s.request.GetLimits(), Seed: s.request.GetSeed(), OutputDigests: suite.GetName() == observe.Inputs,
+		}
+		var err error
+		if executions[i], err = grade.Execute(ctx, s.run, candidate, suite, options); err != nil {
+			return nil, err
+		}
+	}
+	return observe.Observations(executions...), nil
+}
+
+func (s *scoring) evidenceFor(ctx context.Context, t *task) ([]*corev1.SuiteRef, error) {
+	reads := func(rule judgev1.Rule) bool {
+		return s.request.GetSelect() == rule || s.request.GetSelect() == judgev1.Rule_RULE_CONFIDENCE
+	}
+	var suites []*corev1.SuiteRef
+	if reads(judgev1.Rule_RULE_EXAMPLES) {
+		suites = append(suites, grade.Suite(t.Task, observe.Examples))
+	}
+	if reads(judgev1.Rule_RULE_OUTPUTS) {
+		suites = append(suites, grade.Suite(t.Task, observe.Inputs))
+	}
+	if suite := generatedSuite(t); reads(judgev1.Rule_RULE_AGREEMENT) && suite != nil {
+		if err := s.run.Retry(ctx, func() error {
+			stored, err := s.run.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{Suite: suite})
+			if err == nil {
+				suites = append(suites, stored.GetSuite())
+			}
+			return err
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return slices.DeleteFunc(suites, func(suite *corev1.SuiteRef) bool { return suite == nil }), nil
+}
+
+// generatedSuite pools a task's model-written tests, so that a repeat is run once and counted each
+// time. It is nil where there are none.
+func generatedSuite(t *task) *verifierv1.Suite {
+	statements := &verifierv1.Statements{SecondsEach: secondsEachGenerated}
+	positions := map[string]int{}
+	for _, test := range t.generated {
+		test = strings.TrimSpace(test)
+		if at, seen := positions[test]; seen {
+			statements.Weights[at]++
+		} else if test != "" {
+			positions[test] = len(statements.GetTests())
+			statements.Tests, statements.Weights = append(statements.Tests, test), append(statements.Weights, 1)
+		}
+	}
+	if len(positions) == 0 {
+		return nil
+	}
+	return &verifierv1.Suite{
+		Name: observe.Generated, Visibility: corev1.Visibility_VISIBILITY_MODEL_WRITTEN,
+		EntryPoint: t.GetEntryPoint(), Setup: t.GetStarter(),
+		Body: &verifierv1.Suite_Statements{Statements: statements},
+	}
+}
+
+// choose has the Judge select one of a task's samples. Identical samples each enter, since how often
+// an answer was drawn is evidence too.
+func (s *scoring) choose(ctx context.Context, t *task) error {
+	request := &judgev1.JudgeRequest{Spec: &judgev1.Spec{Rule: s.request.GetSelect()}, TaskId: t.GetId()}
+	for _, position := range t.samples {
+		request.Entrants = append(request.Entrants,
+			&judgev1.Entrant{Id: sampleID(position), Observations: s.samples[position].job.outcome.evidence})
+	}
+	judgement, err := s.run.Judge(ctx, t.key("select"), request)
+	if err != nil {
+		return err
+	}
+	for i, standing := range judgement.GetStandings() {
+		s.samples[t.samples[i]].job.outcome.evidence = nil
+		if standing.GetId() == judgement.GetSelectedId() {
+			t.selected = t.samples[i]
+		}
+		if s.request.GetSelect() == judgev1.Rule_RULE_CONFIDENCE {
+			t.confidences = append(t.confidences, math.Round(standing.GetScore()*1e4)/1e4)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package score
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/orchestrator/internal/grade"
+)
+
+// summarize counts the outcomes and has the Judge estimate the metrics.
+func (s *scoring) summarize(ctx context.Context) (*orchestratorv1.ScoreSummary, error) {
+	summary := s.count()
+	all := s.tally(func(t *task) []int32 { return t.samples }, (*outcome).passed)
+	ks := s.request.GetK()
+	if len(ks) == 0 {
+		ks = slices.DeleteFunc([]int32{1, 10, 100}, func(k int32) bool {
+			return slices.ContainsFunc(s.tasks, func(t *task) bool { return len(t.samples) < int(k) })
+		})
+	}
+	var err error
+	if summary.Metrics, err = s.estimate(ctx, "pass", all, ks); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(s.tasks, func(t *task) bool { return t.base == nil }) {
+		base := s.tally(func(t *task) []int32 { return t.samples }, func(o *outcome) bool { return o.basePassed })
+		metrics, err := s.estimate(ctx, "base_pass", base, ks)
+		if err != nil {
+			return nil, err
+		}
+		for _, metric := range metrics {
+			metric.Name = "base_" + metric.GetName()
+		}
+		summary.Metrics = append(summary.Metrics, metrics...)
+	}
+	if s.selecting() {
+		metrics, err := s.estimateSelection(ctx, all)
+		if err != nil {
+			return nil, err
+		}
+		summary.Metrics = append(summary.Metrics, metrics...)
+	}
+	summary.Notes = s.notes(summary)
+	return summary, nil
+}
+
+// estimateSelection treats what was selected, and the best that could have been, as one sample a task.
+func (s *scoring) estimateSelection(ctx context.Context, all []*judgev1.SampleCount) ([]*judgev1.Metric, error) {
+	best := make([]*judgev1.SampleCount, len(all))
+	for i, c := range all {
+		best[i] = &judgev1.SampleCount{TaskId: c.GetTaskId(), Samples: min(1, c.GetSamples()), Passed: min(1, c.GetPassed())}
+	}
+	var metrics []*judgev1.Metric
+	for _, m := range []struct {
+		name   string
+		counts []*judgev1.SampleCount
+	}{
+		{"selected_pass", s.tally(func(t *task) []int32 { return []int32{t.selected} }, (*outcome).passed)},
+		{"best_possible", best},
+	} {
+		estimates, err := s.estimate(ctx, m.name, m.counts, []int32{1})
+		if err != nil {
+			return nil, err
+		}
+		metrics = append(metrics, estimates[0])
+		estimates[0].Name = m.name
+	}
+	return metrics, nil
+}
+
+func (s *scoring) count() *orchestratorv1.ScoreSummary {
+	summary := &orchestratorv1.ScoreSummary{Dataset: s.dataset.GetName(), Samples: s.total, Isolation: s.isolation.Load()}
+	for _, j := range s.jobs {
+		summary.DistinctSamples++
+		if j.first == j.task.samples[0] {
+			summary.Tasks++
+		}
+		switch o := j.outcome; {
+		case o.passed():
+			summary.Passed += j.copies
+		case !o.scored():
+			summary.SystemFailures += j.copies
+		case o.failure == corev1.FailureKind_FAILURE_KIND_PROTOCOL:
+			summary.ProtocolFailures += j.copies
+		case o.verdict != corev1.Verdict_VERDICT_REJECTED:
+			summary.Unverified += j.copies
+		case o.result == timedOut:
+			summary.TimedOut += j.copies
+		default:
+			summary.Failed += j.copies
+		}
+	}
+	return summary
+}
+
+// tally counts, for each task, the scored samples among those picked, and those of them that passed.
+func (s *scoring) tally(pick func(*task) []int32, passed func(*outcome) bool) []*judgev1.SampleCount {
+	counts := make([]*judgev1.SampleCount, len(s.tasks))
+	for i, t := range s.tasks {
+		counts[i] = &judgev1.SampleCount{TaskId: t.GetId()}
+		for _, position := range pick(t) {
+			if o := s.samples[position].job.outcome; o.scored() {
+				counts[i].Samples++
+				if passed(o) {
+					counts[i].Passed++
+				}
+			}
+		}
+	}
+	return counts
+}
+
+func (s *scoring) estimate(ctx context.Context, name string, counts []*judgev1.SampleCount, ks []int32) ([]*judgev1.Metric, error) {
+	event := &orchestratorv1.PassAtKEstimate{
+		Request: &judgev1.PassAtKRequest{Tasks: counts, K: ks, Resampling: &judgev1.Resampling{Seed: s.request.GetSeed()}},
+	}
+	if err := s.run.Retry(ctx, func() (err error) {
+		event.Response, err = s.run.Clients.Judge.PassAtK(ctx, event.GetRequest())
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	return event.GetResponse().GetMetrics(), grade.Record(ctx, s.run, "metric/"+name, event)
+}
+
+func (s *scoring) notes(summary *orchestratorv1.ScoreSummary) []string {
+	var notes []string
+	if all := s.dataset.GetTaskCount(); summary.GetTasks() < all {
+		notes = append(notes, fmt.Sprintf("the figures are over the %d of %d tasks that have samples", summary.GetTasks(), all))
+	}
+	if i := slices.IndexFunc(s.jobs, func(j *job) bool { return !j.outcome.scored() }); i >= 0 {
+		row := s.samples[s.jobs[i].first].row
+		notes = append(notes, fmt.Sprintf("system failures count in no figure; the first: %s:%d: %s", row.File, row.Line, s.jobs[i].outcome.result))
+	}
+	if fenced := s.fencedFailures(); fenced > 0 {
+		notes = append(notes, fmt.Sprintf("failed samples that hold a Markdown fence: %d; if they are raw replies, use --extract", fenced))
+	}
+	blind := slices.DeleteFunc(slices.Clone(s.tasks), func(t *task) bool { return len(t.evidence) > 0 })
+	if s.selecting() && len(blind) > 0 {
+		notes = append(notes, fmt.Sprintf("on %d of %d tasks the rule had no evidence, and took the first sample", len(blind), len(s.tasks)))
+	}
+	return notes
+}
+
+func (s *scoring) fencedFailures() (count int) {
+	for _, one := range s.samples {
+		if !s.request.GetExtract() && !one.job.outcome.passed() && one.job.fenced {
+			count++
+		}
+	}
+	return count
+}
