@@ -15,6 +15,7 @@ func init() {
 	register(part{role: Orchestrator, build: buildRuns, rest: orchestratorv1.RegisterRunServiceHandler})
 	register(part{role: Orchestrator, build: buildSolve, rest: orchestratorv1.RegisterSolveServiceHandler})
 	register(part{role: Orchestrator, build: buildPlain, rest: orchestratorv1.RegisterPlainServiceHandler})
+	register(part{role: Orchestrator, build: buildEval, rest: orchestratorv1.RegisterEvalServiceHandler})
 }
 
 // newOrchestrator builds what the public services share. They get it through shared.
@@ -88,6 +89,18 @@ func buildPlain(e *env) error {
 	solver, err := shared(e, newSolver)
 	if err == nil {
 		orchestratorv1.RegisterPlainServiceServer(e, o.Plain(solver))
+	}
+	return err
+}
+
+func buildEval(e *env) error {
+	o, err := shared(e, newOrchestrator)
+	if err != nil {
+		return err
+	}
+	defaults, err := solvingDefaults(e)
+	if err == nil {
+		orchestratorv1.RegisterEvalServiceServer(e, o.Eval(defaults))
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 // stops short, Child returns the cause beside the child's id, and a later call resumes it.
 func (r *Run) Child(ctx context.Context, key string, submission Submission) (*orchestratorv1.Run, error) {
 	e := r.engine
+	submission.OwnTests = r.created.GetOwnTests()
 	request, err := e.creation(submission, r.created.GetCaller(), corev1.RunState_RUN_STATE_QUEUED)
 	if err != nil {
 		return nil, err

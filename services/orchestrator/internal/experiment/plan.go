@@ -1,0 +1,111 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/orchestrator/internal/contest"
+)
+
+const (
+	defaultConcurrency = 4
+	maxTrials          = 200_000
+	// externalModel names the trials of the operator's external command.
+	externalModel = "external"
+)
+
+// PlanEval implements EvalService.
+func (s *Server) PlanEval(ctx context.Context, request *orchestratorv1.PlanEvalRequest) (*orchestratorv1.PlanEvalResponse, error) {
+	spec, err := s.freeze(ctx, request.GetDataset(), request.GetSettings())
+	if err != nil {
+		return nil, err
+	}
+	settings := spec.GetSettings()
+	plan := &orchestratorv1.PlanEvalResponse{Spec: spec, TrialCount: int32(trialCount(settings))}
+	each := plan.GetTrialCount() / int32(len(settings.GetModes()))
+	for _, mode := range settings.GetModes() {
+		least, most := calls(mode, settings)
+		plan.MinCalls += each * least
+		plan.MaxCalls += each * most
+	}
+	return plan, nil
+}
+
+func trialCount(settings *orchestratorv1.EvalSettings) int {
+	return len(settings.GetModels()) * len(settings.GetTaskIds()) * int(settings.GetTrials()) * len(settings.GetModes())
+}
+
+// calls returns how many model calls one trial makes.
+func calls(mode orchestratorv1.Mode, settings *orchestratorv1.EvalSettings) (least, most int32) {
+	if mode == orchestratorv1.Mode_MODE_BASELINE {
+		return 1, 1
+	}
+	least = settings.GetSolve().GetCandidates() + min(settings.GetSolve().GetGeneratedTests(), 1)
+	return least, least + settings.GetSolve().GetMaxRepairs()
+}
+
+// freeze fills in every default and names every task, so that equal experiments have equal specs.
+func (s *Server) freeze(ctx context.Context, source *verifierv1.DatasetSource, asked *orchestratorv1.EvalSettings) (*orchestratorv1.EvalSpec, error) {
+	imported, err := s.engine.Tasks.ImportDataset(ctx, &verifierv1.ImportDatasetRequest{Source: source, TaskIds: asked.GetTaskIds()})
+	if err != nil {
+		return nil, err
+	}
+	settings := &orchestratorv1.EvalSettings{}
+	proto.Merge(settings, asked)
+	settings.TaskIds, settings.TaskLimit = nil, 0
+	for _, task := range imported.GetTasks() {
+		if limit := int(asked.GetTaskLimit()); limit == 0 || len(settings.TaskIds) < limit {
+			settings.TaskIds = append(settings.TaskIds, task.GetId())
+		}
+	}
+	if len(settings.GetModes()) == 0 {
+		settings.Modes = []orchestratorv1.Mode{orchestratorv1.Mode_MODE_BASELINE, orchestratorv1.Mode_MODE_VERIFIED}
+	}
+	slices.Sort(settings.Modes)
+	settings.Trials = cmp.Or(settings.GetTrials(), 1)
+	settings.Concurrency = cmp.Or(settings.GetConcurrency(), defaultConcurrency)
+	if len(settings.GetK()) == 0 {
+		settings.K = []int32{1, settings.GetTrials()}
+	}
+	settings.K = slices.Compact(slices.Sorted(slices.Values(settings.GetK())))
+	settings.Solve = s.defaults.Fill(settings.GetSolve())
+	settings.Solve.Sealed = !settings.GetUnsealed()
+	if err := s.freezeModels(ctx, settings); err != nil {
+		return nil, err
+	}
+	switch count := trialCount(settings); {
+	case count == 0:
+		return nil, status.Errorf(codes.InvalidArgument, "the data set %s has no tasks", imported.GetDataset().GetName())
+	case count > maxTrials:
+		return nil, status.Errorf(codes.InvalidArgument, "the experiment has %d trials, and the limit is %d: split it by model or by task", count, maxTrials)
+	}
+	return &orchestratorv1.EvalSpec{Dataset: imported.GetDataset(), Settings: settings}, nil
+}
+
+func (s *Server) freezeModels(ctx context.Context, settings *orchestratorv1.EvalSettings) error {
+	options := cmp.Or(settings.GetSolve().GetModel(), &generatorv1.ModelOptions{})
+	switch {
+	case options.GetExternal() && len(settings.GetModels()) > 1:
+		return status.Error(codes.InvalidArgument, "the external coder is one command, so it can't be run as several models")
+	case len(settings.GetModels()) > 0:
+	case options.GetExternal():
+		settings.Models = []string{externalModel}
+	default:
+		frozen, err := contest.FreezeModel(ctx, s.engine.Generator, generatorv1.Role_ROLE_CODER, options)
+		if err != nil {
+			return err
+		}
+		settings.Models = []string{frozen.GetModel()}
+	}
+	options.Model, options.Seed = "", nil
+	settings.Solve.Model = options
+	return nil
+}
