@@ -38,6 +38,7 @@ type Config struct {
 
 // New returns the handler of an HTTP port. Its routes call the public API over conn.
 func New(cfg Config, conn *grpc.ClientConn) (http.Handler, error) {
+	useStrictQueries()
 	api := runtime.NewServeMux(
 		// Unknown fields are refused: dropping a misspelt option would silently change a verdict.
 		runtime.WithMarshalerOption(runtime.MIMEWildcard, &runtime.HTTPBodyMarshaler{Marshaler: &runtime.JSONPb{

@@ -29,12 +29,23 @@ func (cfg Config) requireOwnSite(next http.Handler) http.Handler {
 		switch {
 		case !cfg.allowsHost(r.Host):
 			refuse(w, http.StatusForbidden, codes.PermissionDenied, "this server does not answer to the name %.200q; if it should, add the name to ASSAY_ALLOWED_HOSTS", r.Host)
-		case origins.Check(r) != nil:
+		case fromAnotherSite(origins, r):
 			refuse(w, http.StatusForbidden, codes.PermissionDenied, "requests from another site's page are refused")
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+// fromAnotherSite holds reads to the rule for writes, since some start a download. Only a link may
+// lead here from elsewhere.
+func fromAnotherSite(origins *http.CrossOriginProtection, r *http.Request) bool {
+	if r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document" {
+		return false
+	}
+	asWrite := *r
+	asWrite.Method = http.MethodPost
+	return origins.Check(&asWrite) != nil
 }
 
 // allowsHost stops DNS rebinding, where a stranger's name is made to point at this machine.

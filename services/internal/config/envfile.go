@@ -61,13 +61,14 @@ func parseEnvValue(raw string, earlier Values) (string, bool) {
 	if trimmed == "" || trimmed[0] == '#' && raw[0] != '#' {
 		return "", true
 	}
-	// godotenv would take the `$` of a password for a variable, and drop what follows it.
-	const dollar = "\x00"
-	parsed, err := godotenv.Unmarshal("VALUE=" + strings.ReplaceAll(trimmed, "$", dollar))
+	// godotenv would take a password's `$` for a variable, and a Windows path's `\` for an escape.
+	// The text holds no NUL, so sequences with one can stand in for them.
+	hide := strings.NewReplacer(`\"`, `\"`, `\`, "\x00b", "$", "\x00d")
+	parsed, err := godotenv.Unmarshal("VALUE=" + hide.Replace(trimmed))
 	if err != nil {
 		return "", false
 	}
-	value := strings.ReplaceAll(parsed["VALUE"], dollar, "$")
+	value := strings.NewReplacer("\x00b", `\`, "\x00d", "$").Replace(parsed["VALUE"])
 	if trimmed[0] == '\'' {
 		return value, true
 	}

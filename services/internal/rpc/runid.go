@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"context"
+	"strings"
 
 	"go.uber.org/zap"
 	"google.golang.org/grpc/metadata"
@@ -39,7 +40,8 @@ func Log(ctx context.Context, log *zap.Logger) *zap.Logger {
 }
 
 func sendRunID(ctx context.Context) context.Context {
-	if id := RunID(ctx); id != "" {
+	// An id may be a user's mistyped one, and gRPC fails a call whose headers are not plain ASCII.
+	if id := RunID(ctx); id != "" && !strings.ContainsFunc(id, func(c rune) bool { return c < ' ' || c > '~' }) {
 		return metadata.AppendToOutgoingContext(ctx, runIDHeader, id)
 	}
 	return ctx
