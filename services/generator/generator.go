@@ -119,7 +119,7 @@ func (s *Server) askModel(ctx context.Context, r role, request *generatorv1.Gene
 		return nil, nil, err
 	}
 	response.RequestedModel = call.Model
-	response.Usage.CostUsd = s.prices.cost(response)
+	response.Usage.CostUsd, response.Priced = s.prices.cost(response)
 	return response, calls, nil
 }
 

@@ -41,12 +41,12 @@ func readPrices(path string) (prices, error) {
 	return table, nil
 }
 
-func (p prices) cost(response *generatorv1.GenerateResponse) float64 {
+func (p prices) cost(response *generatorv1.GenerateResponse) (dollars float64, priced bool) {
 	for _, model := range []string{response.GetRequestedModel(), response.GetAnsweringModel()} {
 		if price, found := p[model]; found {
 			usage := response.GetUsage()
-			return (*price.Input*float64(usage.GetPromptTokens()) + *price.Output*float64(usage.GetCompletionTokens())) / 1e6
+			return (*price.Input*float64(usage.GetPromptTokens()) + *price.Output*float64(usage.GetCompletionTokens())) / 1e6, true
 		}
 	}
-	return 0
+	return 0, false
 }

@@ -631,7 +631,9 @@ type GenerateResponse struct {
 	// The operator's external command answered. It ran outside the sandbox.
 	Unsandboxed bool `protobuf:"varint,11,opt,name=unsandboxed,proto3" json:"unsandboxed,omitempty"`
 	// Remarks on the call, such as a setting that the model refused.
-	Caveats       []string `protobuf:"bytes,12,rep,name=caveats,proto3" json:"caveats,omitempty"`
+	Caveats []string `protobuf:"bytes,12,rep,name=caveats,proto3" json:"caveats,omitempty"`
+	// The price file has the model, so `usage.cost_usd` means something.
+	Priced        bool `protobuf:"varint,13,opt,name=priced,proto3" json:"priced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -748,6 +750,13 @@ func (x *GenerateResponse) GetCaveats() []string {
 		return x.Caveats
 	}
 	return nil
+}
+
+func (x *GenerateResponse) GetPriced() bool {
+	if x != nil {
+		return x.Priced
+	}
+	return false
 }
 
 type RenderRequest struct {
@@ -1273,7 +1282,7 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\vhttp_status\x18\x01 \x01(\x05R\n" +
 	"httpStatus\x12\x14\n" +
 	"\x05error\x18\x02 \x01(\tR\x05error\x12\x18\n" +
-	"\aseconds\x18\x03 \x01(\x01R\aseconds\"\x85\x04\n" +
+	"\aseconds\x18\x03 \x01(\x01R\aseconds\"\x9d\x04\n" +
 	"\x10GenerateResponse\x122\n" +
 	"\x06prompt\x18\x01 \x01(\v2\x1a.assay.generator.v1.PromptR\x06prompt\x12\x14\n" +
 	"\x05reply\x18\x02 \x01(\tR\x05reply\x12\x1c\n" +
@@ -1287,7 +1296,8 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\afailure\x18\n" +
 	" \x01(\v2#.assay.generator.v1.ProtocolFailureR\afailure\x12 \n" +
 	"\vunsandboxed\x18\v \x01(\bR\vunsandboxed\x12\x18\n" +
-	"\acaveats\x18\f \x03(\tR\acaveats\"J\n" +
+	"\acaveats\x18\f \x03(\tR\acaveats\x12\x16\n" +
+	"\x06priced\x18\r \x01(\bR\x06priced\"J\n" +
 	"\rRenderRequest\x129\n" +
 	"\x05turns\x18\x01 \x03(\v2\x18.assay.generator.v1.TurnB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x05turns\"F\n" +
 	"\x0eRenderResponse\x124\n" +

@@ -202,7 +202,7 @@ func (Ending) EnumDescriptor() ([]byte, []int) {
 }
 
 // How candidates are written, selected and repaired. Unset fields take the operator's defaults.
-// The baseline flow reads only `model` and `limits`.
+// The baseline flow reads only `model`, `tool_calls` and `limits`.
 type SolveSettings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Each call adds its own offset to a seed that is set.
@@ -219,7 +219,10 @@ type SolveSettings struct {
 	// Hidden results reach no prompt and no decision: only visible and model-written tests drive repair.
 	Sealed bool `protobuf:"varint,7,opt,name=sealed,proto3" json:"sealed,omitempty"`
 	// Overrides the task's limits, field by field.
-	Limits        *v12.Limits `protobuf:"bytes,8,opt,name=limits,proto3" json:"limits,omitempty"`
+	Limits *v12.Limits `protobuf:"bytes,8,opt,name=limits,proto3" json:"limits,omitempty"`
+	// Lets the coder read the task's public files and run its visible tests, this many times for
+	// each candidate. Zero means that a candidate is written in one call.
+	ToolCalls     int32 `protobuf:"varint,9,opt,name=tool_calls,json=toolCalls,proto3" json:"tool_calls,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -308,6 +311,13 @@ func (x *SolveSettings) GetLimits() *v12.Limits {
 		return x.Limits
 	}
 	return nil
+}
+
+func (x *SolveSettings) GetToolCalls() int32 {
+	if x != nil {
+		return x.ToolCalls
+	}
+	return 0
 }
 
 type StartSolveRequest struct {
@@ -506,7 +516,7 @@ type Attempt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The candidate's id: `candidate-0`, `repair-0`, or `repair-0.1` for one of several hypotheses.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// `candidate` or `repair`.
+	// `candidate`, `repair` or `revision`.
 	Phase string `protobuf:"bytes,2,opt,name=phase,proto3" json:"phase,omitempty"`
 	// Counts from 0 within the phase.
 	Index int32 `protobuf:"varint,3,opt,name=index,proto3" json:"index,omitempty"`
@@ -522,7 +532,11 @@ type Attempt struct {
 	// The cause that this fix answers, in the model's words.
 	Hypothesis string `protobuf:"bytes,9,opt,name=hypothesis,proto3" json:"hypothesis,omitempty"`
 	// The hypothesis's probe failed on the old code and passed on its fix.
-	Supported     bool `protobuf:"varint,10,opt,name=supported,proto3" json:"supported,omitempty"`
+	Supported bool `protobuf:"varint,10,opt,name=supported,proto3" json:"supported,omitempty"`
+	// Asserts that the model wrote with it, where they were asked for.
+	Checks []string `protobuf:"bytes,11,rep,name=checks,proto3" json:"checks,omitempty"`
+	// The reply, where it could not be used.
+	Reply         string `protobuf:"bytes,12,opt,name=reply,proto3" json:"reply,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -625,6 +639,20 @@ func (x *Attempt) GetSupported() bool {
 		return x.Supported
 	}
 	return false
+}
+
+func (x *Attempt) GetChecks() []string {
+	if x != nil {
+		return x.Checks
+	}
+	return nil
+}
+
+func (x *Attempt) GetReply() string {
+	if x != nil {
+		return x.Reply
+	}
+	return ""
 }
 
 type SolveResult struct {
@@ -753,7 +781,7 @@ var File_assay_orchestrator_v1_solve_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_solve_proto_rawDesc = "" +
 	"\n" +
-	"!assay/orchestrator/v1/solve.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xce\x03\n" +
+	"!assay/orchestrator/v1/solve.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xf8\x03\n" +
 	"\rSolveSettings\x126\n" +
 	"\x05model\x18\x01 \x01(\v2 .assay.generator.v1.ModelOptionsR\x05model\x12)\n" +
 	"\n" +
@@ -766,7 +794,9 @@ const file_assay_orchestrator_v1_solve_proto_rawDesc = "" +
 	"\x0fgenerated_tests\x18\x05 \x01(\x05B\t\xbaH\x06\x1a\x04\x18d(\x00H\x01R\x0egeneratedTests\x88\x01\x01\x12E\n" +
 	"\x06repair\x18\x06 \x01(\x0e2#.assay.orchestrator.v1.RepairMethodB\b\xbaH\x05\x82\x01\x02\x10\x01R\x06repair\x12\x16\n" +
 	"\x06sealed\x18\a \x01(\bR\x06sealed\x12-\n" +
-	"\x06limits\x18\b \x01(\v2\x15.assay.core.v1.LimitsR\x06limitsB\x0e\n" +
+	"\x06limits\x18\b \x01(\v2\x15.assay.core.v1.LimitsR\x06limits\x12(\n" +
+	"\n" +
+	"tool_calls\x18\t \x01(\x05B\t\xbaH\x06\x1a\x04\x18d(\x00R\ttoolCallsB\x0e\n" +
 	"\f_max_repairsB\x12\n" +
 	"\x10_generated_tests\"\xb2\x02\n" +
 	"\x11StartSolveRequest\x12:\n" +
@@ -782,7 +812,7 @@ const file_assay_orchestrator_v1_solve_proto_rawDesc = "" +
 	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\x12/\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x1b.assay.orchestrator.v1.ModeR\x04mode\x12@\n" +
 	"\bsettings\x18\x03 \x01(\v2$.assay.orchestrator.v1.SolveSettingsR\bsettings\x12\x1b\n" +
-	"\tlabel_all\x18\x04 \x01(\bR\blabelAll\"\xa1\x03\n" +
+	"\tlabel_all\x18\x04 \x01(\bR\blabelAll\"\xcf\x03\n" +
 	"\aAttempt\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05phase\x18\x02 \x01(\tR\x05phase\x12\x14\n" +
@@ -798,7 +828,9 @@ const file_assay_orchestrator_v1_solve_proto_rawDesc = "" +
 	"hypothesis\x18\t \x01(\tR\n" +
 	"hypothesis\x12\x1c\n" +
 	"\tsupported\x18\n" +
-	" \x01(\bR\tsupported\"\xe4\x02\n" +
+	" \x01(\bR\tsupported\x12\x16\n" +
+	"\x06checks\x18\v \x03(\tR\x06checks\x12\x14\n" +
+	"\x05reply\x18\f \x01(\tR\x05reply\"\xe4\x02\n" +
 	"\vSolveResult\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x125\n" +
 	"\x06ending\x18\x02 \x01(\x0e2\x1d.assay.orchestrator.v1.EndingR\x06ending\x12:\n" +
