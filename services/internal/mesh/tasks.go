@@ -2,11 +2,15 @@ package mesh
 
 import (
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/verifier/tasks"
 )
 
-func init() { register(part{role: Verifier, build: buildTasks}) }
+func init() {
+	register(part{role: Verifier, build: buildTasks})
+	register(part{role: Orchestrator, build: buildDatasets, rest: orchestratorv1.RegisterDatasetServiceHandler})
+}
 
 func buildTasks(e *env) error {
 	settings, err := e.settings.Datasets()
@@ -18,4 +22,12 @@ func buildTasks(e *env) error {
 		evidencev1.NewEvidenceServiceClient(e.conn(Evidence)), verifierv1.NewVerifierServiceClient(e.conn(Verifier)), e.log,
 	))
 	return nil
+}
+
+func buildDatasets(e *env) error {
+	o, err := shared(e, newOrchestrator)
+	if err == nil {
+		orchestratorv1.RegisterDatasetServiceServer(e, o.Datasets())
+	}
+	return err
 }

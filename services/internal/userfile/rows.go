@@ -1,6 +1,7 @@
 package userfile
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -30,12 +31,34 @@ type Field struct {
 // Rows reads a file of JSON objects: one a line, one after another over several lines, or in
 // arrays. It takes every encoding that [Text] does. The first broken row is the error.
 func Rows(name string, data []byte) ([]Row, error) {
-	text, err := normalize(name, data)
+	var rows []Row
+	err := EachRow(name, data, func(row Row) error {
+		rows = append(rows, row)
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	s := rowScanner{name: name, text: text, strict: maskNonFinite(text), line: 1}
-	return s.rows()
+	return rows, nil
+}
+
+// EachRow is [Rows] for a large file: it holds only a part of the text at a time, unless each keeps
+// the rows. The rows before a broken one have been passed on by the time that it is found.
+func EachRow(name string, data []byte, each func(Row) error) error {
+	reader, err := open(name, data)
+	if err != nil {
+		return err
+	}
+	s := rowScanner{name: name, source: bufio.NewReader(reader), line: 1, each: each}
+	for !s.ended && err == nil {
+		if err = s.refill(); err == nil {
+			err = s.scan()
+		}
+	}
+	if err == nil && s.arrayLine != 0 {
+		return Errorf(name, s.arrayLine, "the JSON array that starts here never ends; is the file cut off?")
+	}
+	return err
 }
 
 // Errorf returns an error that names the row's file and line.

@@ -1,50 +1,80 @@
 package userfile
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
+	"slices"
 	"strings"
 )
 
+const chunkBytes = 256 << 10
+
 // rowScanner finds where each row starts and ends, and leaves the grammar to encoding/json.
 type rowScanner struct {
-	name         string
+	name   string
+	source *bufio.Reader
+	each   func(Row) error
+	ended  bool
+
+	// text holds whole lines, and strict the same as standard JSON.
 	text, strict []byte
 	at, line     int
+	rows         int
+	// arrayLine is where the open array started, or zero.
+	arrayLine int
+	afterRow  bool
 }
 
-func (s *rowScanner) rows() ([]Row, error) {
-	var rows []Row
-	arrayLine := 0
+// refill adds lines to what is left of text. It at least doubles that, so a long row is scanned only a few times.
+func (s *rowScanner) refill() error {
+	left := s.text[s.at:]
+	var more bytes.Buffer
+	_, err := io.CopyN(&more, s.source, int64(max(chunkBytes, len(left))))
+	if err == nil {
+		var rest []byte
+		rest, err = s.source.ReadBytes('\n')
+		more.Write(rest)
+	}
+	if s.ended = errors.Is(err, io.EOF); err != nil && !s.ended {
+		return Errorf(s.name, 0, "can't be read: %v", err)
+	}
+	lines, err := clean(s.name, s.line+linesIn(left), more.Bytes())
+	s.text, s.at = slices.Concat(left, lines), 0
+	s.strict = maskNonFinite(s.text)
+	return err
+}
+
+// scan passes on the whole rows in text.
+func (s *rowScanner) scan() error {
 	for s.skip(); s.at < len(s.text); s.skip() {
-		switch next := s.text[s.at]; {
+		next := s.text[s.at]
+		switch {
 		case next == '{':
-			row, err := s.row()
-			if err != nil {
-				return nil, err
+			end := valueEnd(s.strict, s.at)
+			if end == len(s.text) && !s.ended {
+				return nil
 			}
-			if rows = append(rows, row); len(rows) > MaxRows {
-				return nil, row.Errorf("the file has more than the limit of %d rows; split it", MaxRows)
+			if err := s.row(end); err != nil {
+				return err
 			}
-			if s.skip(); s.at < len(s.text) && s.text[s.at] == ',' {
-				s.at++
-			}
-		case next == '[' && arrayLine == 0:
-			arrayLine = s.line
+		case next == ',' && s.afterRow:
 			s.at++
-		case next == ']' && arrayLine != 0:
-			arrayLine = 0
+		case next == '[' && s.arrayLine == 0:
+			s.arrayLine = s.line
+			s.at++
+		case next == ']' && s.arrayLine != 0:
+			s.arrayLine = 0
 			s.at++
 		default:
 			found, _, _ := bytes.Cut(s.text[s.at:], []byte("\n"))
-			return nil, Errorf(s.name, s.line, "expected a JSON object, found %.40q", found)
+			return Errorf(s.name, s.line, "expected a JSON object, found %.40q", found)
 		}
+		s.afterRow = next == '{'
 	}
-	if arrayLine != 0 {
-		return nil, Errorf(s.name, arrayLine, "the JSON array that starts here never ends; is the file cut off?")
-	}
-	return rows, nil
+	return nil
 }
 
 // skip passes white space, and the marks that joining files leaves between rows.
@@ -63,18 +93,20 @@ func (s *rowScanner) skip() {
 }
 
 func (s *rowScanner) advance(to int) {
-	s.line += bytes.Count(s.text[s.at:to], []byte("\n"))
+	s.line += linesIn(s.text[s.at:to])
 	s.at = to
 }
 
-func (s *rowScanner) row() (Row, error) {
-	end := valueEnd(s.strict, s.at)
+func (s *rowScanner) row(end int) error {
 	row := Row{File: s.name, Line: s.line, Raw: s.text[s.at:end:end], strict: s.strict[s.at:end]}
 	if !json.Valid(row.strict) {
-		return Row{}, syntaxError(row)
+		return syntaxError(row)
+	}
+	if s.rows++; s.rows > MaxRows {
+		return row.Errorf("the file has more than the limit of %d rows; split it", MaxRows)
 	}
 	s.advance(end)
-	return row, nil
+	return s.each(row)
 }
 
 // syntaxError names the line of the fault in a row laid out over several lines. A row that was
@@ -88,7 +120,7 @@ func syntaxError(row Row) error {
 	first, _, _ := bytes.Cut(row.strict, []byte("\n"))
 	at := max(int(syntax.Offset)-1, 0)
 	if len(bytes.TrimSpace(first)) == 1 {
-		return Errorf(row.File, row.Line+lineAt(row.strict, at)-1, "not valid JSON: %v", err)
+		return Errorf(row.File, row.Line+linesIn(row.strict[:at]), "not valid JSON: %v", err)
 	}
 	if at >= len(first) || strings.Contains(err.Error(), "unexpected end") {
 		return row.Errorf("not valid JSON: the row is cut off, or a quote or bracket is not closed")

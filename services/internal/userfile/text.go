@@ -1,6 +1,7 @@
 package userfile
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"io"
@@ -21,68 +22,83 @@ const (
 // Text returns a file's content as UTF-8 with "\n" line ends and no byte-order mark. It takes
 // UTF-8, UTF-16 and UTF-32, gzipped or not. The name is used in errors only.
 func Text(name string, data []byte) (string, error) {
-	text, err := normalize(name, data)
+	reader, err := open(name, data)
+	if err != nil {
+		return "", err
+	}
+	text, err := io.ReadAll(reader)
+	if err != nil {
+		return "", Errorf(name, 0, "can't be read: %v", err)
+	}
+	for bytes.HasPrefix(text, []byte(utf8BOM)) {
+		text = text[len(utf8BOM):]
+	}
+	text, err = clean(name, 1, text)
 	return string(text), err
 }
 
-// normalize may return data itself, and never changes it.
-func normalize(name string, data []byte) ([]byte, error) {
-	var err error
-	for layer := 0; layer < maxGzipLayers && bytes.HasPrefix(data, []byte(gzipMagic)); layer++ {
-		if data, err = gunzip(name, data); err != nil {
-			return nil, err
-		}
+// open returns a file's content, unpacked and in UTF-8.
+func open(name string, data []byte) (io.Reader, error) {
+	// A first pass finds damage before any row is used, and refuses a bomb without holding it in memory.
+	reader, err := unpack(data)
+	var size int64
+	if err == nil {
+		size, err = io.Copy(io.Discard, io.LimitReader(reader, MaxTextBytes+1))
 	}
-	if kind := foreignKind(data); kind != "" {
-		return nil, Errorf(name, 0, "is %s, not text", kind)
+	if err == nil {
+		reader, err = unpack(data)
 	}
-	if wide, unit := wideEncoding(data); wide != nil {
-		if len(data)%unit != 0 {
-			return nil, Errorf(name, 0, "is UTF-%d but ends in the middle of a character; save it again as UTF-8", unit*8)
-		}
-		if data, err = wide.NewDecoder().Bytes(data); err != nil {
-			return nil, Errorf(name, 0, "is not valid UTF-%d; save it again as UTF-8", unit*8)
-		}
-	}
-	for bytes.HasPrefix(data, []byte(utf8BOM)) {
-		data = data[len(utf8BOM):]
-	}
-	if bytes.IndexByte(data, '\r') >= 0 {
-		// Text mode on Windows turns a "\r\n" that a program wrote into "\r\r\n".
-		for _, end := range []string{"\r\r\n", "\r\n", "\r"} {
-			data = bytes.ReplaceAll(data, []byte(end), []byte("\n"))
-		}
-	}
-	if at := bytes.IndexByte(data, 0); at >= 0 {
-		return nil, Errorf(name, lineAt(data, at), "holds a NUL byte, so it is not a text file")
-	}
-	if !utf8.Valid(data) {
-		at := firstInvalid(data)
-		return nil, Errorf(name, lineAt(data, at), "byte 0x%02x is not UTF-8; save the file again as UTF-8", data[at])
-	}
-	return data, nil
-}
-
-func gunzip(name string, data []byte) ([]byte, error) {
-	// Measuring first costs a second pass, but a bomb is then refused without being held in memory.
-	size, err := inflate(io.Discard, data)
 	if err != nil {
 		return nil, Errorf(name, 0, "is a damaged or cut-off gzip file (%v)", err)
 	}
 	if size > MaxTextBytes {
 		return nil, Errorf(name, 0, "unpacks to more than the limit of %d MiB; split it", MaxTextBytes>>20)
 	}
-	plain := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	_, err = inflate(plain, data)
-	return plain.Bytes(), err
+	start, _ := reader.Peek(8) // a shorter file is no fault
+	if kind := foreignKind(start); kind != "" {
+		return nil, Errorf(name, 0, "is %s, not text", kind)
+	}
+	wide, unit := wideEncoding(start)
+	if wide == nil {
+		return reader, nil
+	}
+	if size%int64(unit) != 0 {
+		return nil, Errorf(name, 0, "is UTF-%d but ends in the middle of a character; save it again as UTF-8", unit*8)
+	}
+	return wide.NewDecoder().Reader(reader), nil
 }
 
-func inflate(to io.Writer, data []byte) (int64, error) {
-	reader, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return 0, err
+func unpack(data []byte) (*bufio.Reader, error) {
+	reader := bufio.NewReader(bytes.NewReader(data))
+	for range maxGzipLayers {
+		if start, _ := reader.Peek(len(gzipMagic)); string(start) != gzipMagic {
+			break
+		}
+		inner, err := gzip.NewReader(reader)
+		if err != nil {
+			return nil, err
+		}
+		reader = bufio.NewReader(inner)
 	}
-	return io.Copy(to, io.LimitReader(reader, MaxTextBytes+1))
+	return reader, nil
+}
+
+// clean mends the line ends of whole lines of a file, from line first on, and refuses what is not text.
+func clean(name string, first int, text []byte) ([]byte, error) {
+	if bytes.IndexByte(text, '\r') >= 0 {
+		// Text mode on Windows turns a "\r\n" that a program wrote into "\r\r\n".
+		for _, end := range []string{"\r\r\n", "\r\n", "\r"} {
+			text = bytes.ReplaceAll(text, []byte(end), []byte("\n"))
+		}
+	}
+	if at := bytes.IndexByte(text, 0); at >= 0 {
+		return nil, Errorf(name, first+linesIn(text[:at]), "holds a NUL byte, so it is not a text file")
+	}
+	if !utf8.Valid(text) {
+		at := firstInvalid(text)
+		return nil, Errorf(name, first+linesIn(text[:at]), "byte 0x%02x is not UTF-8; save the file again as UTF-8", text[at])
+	}
+	return text, nil
 }
 
 // foreignKind names the formats that people hand over by mistake.
@@ -131,6 +147,4 @@ func firstInvalid(data []byte) int {
 	}
 }
 
-func lineAt(data []byte, offset int) int {
-	return 1 + bytes.Count(data[:offset], []byte("\n"))
-}
+func linesIn(text []byte) int { return bytes.Count(text, []byte("\n")) }

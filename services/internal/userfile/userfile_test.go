@@ -88,6 +88,20 @@ func TestBrokenFilesAreNamedByLine(t *testing.T) {
 	}
 }
 
+func TestRowsSpanChunks(t *testing.T) {
+	row := "{\r\n\"a\": NaN,\r\n\"b\": \"" + strings.Repeat("é", 5000) + "\"\r\n}\r\n,"
+	text := "[" + strings.Repeat(row, 100)
+	rows, err := userfile.Rows("f", gzipped([]byte(text+"]")))
+	require.NoError(t, err)
+	require.Len(t, rows, 100)
+	for i, row := range rows {
+		require.Equal(t, 1+4*i, row.Line)
+		require.Equal(t, "NaN", string(row.Fields()[0].Raw))
+	}
+	_, err = userfile.Rows("f", []byte(text+"\xff"))
+	require.ErrorContains(t, err, "f:401: byte 0xff")
+}
+
 func TestFieldsKeepOrderAndBareNumbers(t *testing.T) {
 	rows, err := userfile.Rows("f", []byte(`{"z": [NaN, -Infinity], "id" : 7.0 , "s":"a NaN\"}", "n":NaN}`))
 	require.NoError(t, err)

@@ -16,7 +16,9 @@ type Token struct {
 }
 
 // IsString reports whether the token is a string literal.
-func (t Token) IsString() bool { return len(t.Text) > 1 && strings.ContainsAny(t.Text[len(t.Text)-1:], `"'`) }
+func (t Token) IsString() bool {
+	return len(t.Text) > 1 && strings.ContainsAny(t.Text[len(t.Text)-1:], `"'`)
+}
 
 // Tokens yields the tokens of source and its line ends, without comments and blanks.
 func Tokens(source string) iter.Seq[Token] {
