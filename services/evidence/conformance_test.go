@@ -44,6 +44,8 @@ var conformance = map[string]func(*testing.T, *record){
 	"the database refuses changes":          testAppendOnly,
 	"a forced change is found":              testTampering,
 	"a newer format is refused":             testNewerFormat,
+	"pruning":                               testPrune,
+	"prune and backup while serving":        testUpkeepWhileServing,
 }
 
 func TestConformance(t *testing.T) {

@@ -4,17 +4,12 @@ import (
 	"context"
 
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
-	"github.com/assay/assay/services/evidence"
 )
 
 func init() { register(part{role: Evidence, build: buildEvidence}) }
 
 func buildEvidence(e *env) error {
-	database, err := e.settings.Database()
-	if err != nil {
-		return err
-	}
-	server, err := evidence.New(evidence.Config{Database: database}, e.log)
+	server, err := OpenRecord(e.settings, e.log)
 	if err != nil {
 		return err
 	}

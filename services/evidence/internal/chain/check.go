@@ -102,7 +102,6 @@ func (c *Checker) Finish() []*evidencev1.ChainBreak {
 	if len(c.breaks) == 0 {
 		c.checkEntry()
 	}
-	slices.SortStableFunc(c.breaks, func(a, b *evidencev1.ChainBreak) int { return cmp.Compare(a.GetSeq(), b.GetSeq()) })
 	return c.breaks
 }
 
@@ -161,8 +160,12 @@ func (c *Checker) report(kind evidencev1.BreakKind, event *evidencev1.Event, for
 	c.add(&evidencev1.ChainBreak{Kind: kind, Seq: event.GetSeq(), Key: event.GetKey(), Reason: reason})
 }
 
+// add keeps the earliest breaks, in order.
 func (c *Checker) add(b *evidencev1.ChainBreak) {
-	if len(c.breaks) < maxBreaks {
-		c.breaks = append(c.breaks, b)
+	at := len(c.breaks)
+	for at > 0 && c.breaks[at-1].GetSeq() > b.GetSeq() {
+		at--
 	}
+	c.breaks = slices.Insert(c.breaks, at, b)
+	c.breaks = c.breaks[:min(len(c.breaks), maxBreaks)]
 }

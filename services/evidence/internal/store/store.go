@@ -4,7 +4,9 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"io/fs"
+	"os"
 	"sync/atomic"
 
 	"github.com/pressly/goose/v3"
@@ -41,6 +43,17 @@ func (s *Store) Version(ctx context.Context) (version int32, err error) {
 		return err
 	})
 	return version, err
+}
+
+// Exists tells whether the database holds a record, without making one.
+func (s *Store) Exists(ctx context.Context) (bool, error) {
+	if s.db.Engine() == database.SQLite {
+		if _, err := os.Stat(s.db.Location()); errors.Is(err, fs.ErrNotExist) {
+			return false, nil
+		}
+	}
+	version, err := s.version(ctx, s.db.Reader())
+	return version > 0, s.db.Status(ctx, err)
 }
 
 func (s *Store) version(ctx context.Context, q querier) (version int32, err error) {
