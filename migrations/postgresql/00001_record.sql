@@ -17,14 +17,16 @@ CREATE TABLE runs (
     event_count    integer NOT NULL,
     head           text NOT NULL,
     subject_folded text COLLATE "C" NOT NULL,
-    request_hash   text COLLATE "C" UNIQUE
+    request_hash   text COLLATE "C" UNIQUE,
+    -- Runs of one class pass or fail together any filter on these four facts.
+    class          text COLLATE "C" GENERATED ALWAYS AS
+        (state::text || ' ' || verdict::text || ' ' || (parent_id = '')::text || ' ' || kind) STORED
 );
 
-CREATE INDEX runs_by_kind ON runs (kind, number);
-CREATE INDEX runs_by_state ON runs (state, number);
-CREATE INDEX runs_by_verdict ON runs (verdict, number);
+-- Only this index gives the order of -number, so the planner never walks the primary key in its place.
+CREATE INDEX runs_by_class ON runs (class, (-number)) INCLUDE (number, subject_folded);
 CREATE INDEX runs_by_parent ON runs (parent_id, number);
-CREATE INDEX runs_by_queue ON runs (queue, state, number);
+CREATE INDEX runs_by_queue ON runs (queue, number);
 
 CREATE TABLE events (
     run_id       text COLLATE "C" NOT NULL REFERENCES runs (id),
@@ -38,9 +40,11 @@ CREATE TABLE events (
     time         bigint NOT NULL,
     hash         text NOT NULL,
     payload      bytea NOT NULL,
-    PRIMARY KEY (run_id, seq),
-    UNIQUE (run_id, key)
+    PRIMARY KEY (run_id, seq)
 );
+
+-- Given run_id and key apart, a planner that takes runs to be short reads a long one whole to find a key.
+CREATE UNIQUE INDEX events_by_key ON events ((run_id || ' ' || key));
 
 CREATE TABLE blobs (
     hash    text COLLATE "C" PRIMARY KEY,

@@ -17,14 +17,14 @@ CREATE TABLE runs (
     event_count    INTEGER NOT NULL,
     head           TEXT NOT NULL,
     subject_folded TEXT NOT NULL,
-    request_hash   TEXT UNIQUE
+    request_hash   TEXT UNIQUE,
+    -- Runs of one class pass or fail together any filter on these four facts.
+    class          TEXT GENERATED ALWAYS AS (state || ' ' || verdict || ' ' || (parent_id = '') || ' ' || kind) STORED
 ) STRICT;
 
-CREATE INDEX runs_by_kind ON runs (kind, number);
-CREATE INDEX runs_by_state ON runs (state, number);
-CREATE INDEX runs_by_verdict ON runs (verdict, number);
+CREATE INDEX runs_by_class ON runs (class, number, subject_folded);
 CREATE INDEX runs_by_parent ON runs (parent_id, number);
-CREATE INDEX runs_by_queue ON runs (queue, state, number);
+CREATE INDEX runs_by_queue ON runs (queue, number);
 
 CREATE TABLE events (
     run_id       TEXT NOT NULL REFERENCES runs (id),
@@ -38,9 +38,11 @@ CREATE TABLE events (
     time         INTEGER NOT NULL,
     hash         TEXT NOT NULL,
     payload      BLOB NOT NULL,
-    PRIMARY KEY (run_id, seq),
-    UNIQUE (run_id, key)
+    PRIMARY KEY (run_id, seq)
 ) STRICT;
+
+-- Given run_id and key apart, a planner that takes runs to be short reads a long one whole to find a key.
+CREATE UNIQUE INDEX events_by_key ON events ((run_id || ' ' || key));
 
 CREATE TABLE blobs (
     hash    TEXT NOT NULL PRIMARY KEY,
@@ -93,7 +95,7 @@ BEGIN SELECT RAISE(ABORT, 'the record is append-only'); END;
 
 CREATE TRIGGER events_not_replaced BEFORE INSERT ON events
 WHEN EXISTS (SELECT 1 FROM events WHERE run_id = NEW.run_id AND seq = NEW.seq)
-    OR EXISTS (SELECT 1 FROM events WHERE run_id = NEW.run_id AND key = NEW.key)
+    OR EXISTS (SELECT 1 FROM events WHERE run_id || ' ' || key = NEW.run_id || ' ' || NEW.key)
 BEGIN SELECT RAISE(ABORT, 'the record is append-only'); END;
 
 CREATE TRIGGER blobs_not_replaced BEFORE INSERT ON blobs

@@ -34,7 +34,7 @@ var conformance = map[string]func(*testing.T, *record){
 	"an idempotency key makes one run":      testIdempotentCreate,
 	"a finished run takes no events":        testFinished,
 	"any text is kept":                      testAwkwardText,
-	"events are read by span and type":      testReadSpans,
+	"events are read by span, type and key": testReadSpans,
 	"runs are filtered and paged":           testList,
 	"blobs and names":                       testBlobs,
 	"leases":                                testLeases,

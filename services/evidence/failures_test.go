@@ -32,7 +32,7 @@ func testAppendOnly(t *testing.T, r *record) {
 		"UPDATE blobs SET content = (SELECT payload FROM events WHERE seq = 2)", "DELETE FROM blobs",
 	}
 	if r.isSQLite() {
-		changes = append(changes, "REPLACE INTO events SELECT * FROM events", "REPLACE INTO runs SELECT * FROM runs", "REPLACE INTO blobs SELECT hash, 0, x'00' FROM blobs")
+		changes = append(changes, "REPLACE INTO events SELECT * FROM events", "REPLACE INTO runs (number) VALUES (1)", "REPLACE INTO blobs SELECT hash, 0, x'00' FROM blobs")
 	} else {
 		changes = append(changes, "TRUNCATE events", "TRUNCATE blobs CASCADE")
 	}

@@ -31,7 +31,10 @@ func (s *Server) ReadEvents(req *evidencev1.ReadEventsRequest, stream eventStrea
 	}
 	woken, leave := s.followers.join(run.GetId())
 	defer leave()
-	span := store.Span{RunID: run.GetId(), After: req.GetAfterSeq(), Types: req.GetTypes(), Limit: int(cmp.Or(req.GetLimit(), math.MaxInt32))}
+	span := store.Span{
+		RunID: run.GetId(), After: req.GetAfterSeq(), Types: req.GetTypes(), Keys: req.GetKeys(),
+		Limit: int(cmp.Or(req.GetLimit(), math.MaxInt32)),
+	}
 	for poll := firstPoll; ; poll = min(2*poll, slowestPoll) {
 		// The count and the state come from one row, so the event that set the state is sent before
 		// the state can end the stream.

@@ -114,6 +114,7 @@ func testReadSpans(t *testing.T, r *record) {
 	assert.Equal(t, pluck(events, (*evidencev1.NewEvent).GetKey), keys(r.read(&evidencev1.ReadEventsRequest{RunId: id, Types: []string{"test.Step"}})))
 	assert.Equal(t, []string{"9", "10"}, keys(r.read(&evidencev1.ReadEventsRequest{RunId: id, AfterSeq: 10, Limit: 2})))
 	assert.Equal(t, []string{completed.String()}, keys(r.read(&evidencev1.ReadEventsRequest{RunId: id, AfterSeq: 1, Types: []string{"test.Status"}})))
+	assert.Equal(t, []string{"7", "550"}, keys(r.read(&evidencev1.ReadEventsRequest{RunId: id, Keys: []string{"550", "absent", "7"}})))
 	assert.Empty(t, r.read(&evidencev1.ReadEventsRequest{RunId: id, AfterSeq: 9999, Follow: true}))
 }
 
@@ -134,6 +135,8 @@ func testList(t *testing.T, r *record) {
 		{&evidencev1.RunFilter{Verdict: corev1.Verdict_VERDICT_ACCEPTED}, []string{d, b}},
 		{&evidencev1.RunFilter{Verdict: corev1.Verdict_VERDICT_ACCEPTED, TopLevel: true}, []string{d}},
 		{&evidencev1.RunFilter{ParentId: a}, []string{c, b}},
+		{&evidencev1.RunFilter{ParentId: a, States: []corev1.RunState{queued}, Subject: "x"}, []string{c}},
+		{&evidencev1.RunFilter{Queue: "q"}, []string{c, a}},
 		{&evidencev1.RunFilter{Subject: "école"}, []string{a}},
 		{&evidencev1.RunFilter{Subject: "100%"}, []string{a}},
 		{&evidencev1.RunFilter{Subject: "A_B"}, []string{b}},

@@ -25,7 +25,7 @@ func BenchmarkRecord(b *testing.B) {
 
 func benchmarkWrites(b *testing.B, url string) {
 	r, payload := open(b, url), bytes.Repeat([]byte{'x'}, 1024)
-	id := r.start(become(running))
+	r.start(become(running))
 	b.Run("open", func(b *testing.B) {
 		for b.Loop() {
 			cold := open(b, url)
@@ -39,6 +39,7 @@ func benchmarkWrites(b *testing.B, url string) {
 		}
 	})
 	b.Run("append-100", func(b *testing.B) {
+		id := r.start(become(running))
 		for n := 0; b.Loop(); n++ {
 			events := make([]*evidencev1.NewEvent, 100)
 			for i := range events {

@@ -22,10 +22,16 @@ const (
 	defaultPoolSize = 8
 	// migrationLockKey is "assay" in ASCII.
 	migrationLockKey = 0x6173736179
-	// sessionSettings also frees the row locks of a client that vanished without closing its socket.
-	sessionSettings = "SET search_path = " + Schema + "; SET idle_in_transaction_session_timeout = '30s'; " +
-		"SET default_transaction_isolation = 'read committed'"
 )
+
+const sessionSettings = `SET search_path = ` + Schema + `;
+	SET default_transaction_isolation = 'read committed';
+	-- Frees the row locks of a client that vanished without closing its socket.
+	SET idle_in_transaction_session_timeout = '30s';
+	-- A plan that was cached while a table was small would go on scanning it as it grows. The scans
+	-- that remain then look costly enough to compile, which they are not.
+	SET enable_seqscan = off;
+	SET jit = off`
 
 func openPostgres(url string) (*DB, error) {
 	cfg, err := pgxpool.ParseConfig(url)

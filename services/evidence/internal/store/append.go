@@ -107,7 +107,7 @@ func eventsWithKeys(ctx context.Context, q querier, runID string, offered []*evi
 	slices.Sort(keys)
 	for chunk := range slices.Chunk(slices.Compact(keys), keysPerQuery) {
 		var p params
-		query := selectEvents + " WHERE run_id = " + p.add(runID) + " AND key IN (" + p.add(texts(chunk)...) + ")"
+		query := selectEvents + " WHERE " + hasKey(&p, runID, chunk)
 		err := each(ctx, q, query, p, func(r row) error {
 			event, err := scanEvent(r)
 			found = append(found, event)

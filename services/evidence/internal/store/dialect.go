@@ -23,6 +23,9 @@ type dialect struct {
 	position string
 	// forUpdate and forShare end a SELECT, and lock its rows until the transaction ends.
 	forUpdate, forShare string
+	// newestOfClasses selects the numbers of the newest runs in the classes named `wanted`, reading no
+	// more of each class than it must. It is a format of a number to stay below, conditions and a limit.
+	newestOfClasses string
 	// lockKey makes transactions that pass the same text take turns.
 	lockKey string
 	// lockRecord keeps every other writer out.
@@ -38,14 +41,20 @@ func dialectOf(engine database.Engine) dialect {
 			tableExists: "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = $1)",
 			now:         "CAST(unixepoch('subsec') * 1000000 AS INTEGER)",
 			position:    "instr",
+			newestOfClasses: `SELECT number FROM runs INDEXED BY runs_by_class
+				WHERE class IN (SELECT class FROM wanted) AND number < %[1]d %[2]s ORDER BY number DESC LIMIT %[3]d`,
 		}
 	}
 	return dialect{
-		goose:         goose.DialectPostgres,
-		snapshot:      sql.LevelRepeatableRead,
-		tableExists:   "SELECT EXISTS (SELECT 1 FROM pg_tables WHERE schemaname = '" + database.Schema + "' AND tablename = $1)",
-		now:           "CAST(extract(epoch FROM statement_timestamp()) * 1000000 AS bigint)",
-		position:      "strpos",
+		goose:       goose.DialectPostgres,
+		snapshot:    sql.LevelRepeatableRead,
+		tableExists: "SELECT EXISTS (SELECT 1 FROM pg_tables WHERE schemaname = '" + database.Schema + "' AND tablename = $1)",
+		now:         "CAST(extract(epoch FROM statement_timestamp()) * 1000000 AS bigint)",
+		position:    "strpos",
+		newestOfClasses: `SELECT number FROM wanted, LATERAL (
+				SELECT number FROM runs WHERE class = wanted.class AND -number > -%[1]d %[2]s
+				ORDER BY -number LIMIT %[3]d
+			) AS newest ORDER BY number DESC LIMIT %[3]d`,
 		forUpdate:     " FOR NO KEY UPDATE",
 		forShare:      " FOR KEY SHARE",
 		lockKey:       "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))",

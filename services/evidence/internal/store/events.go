@@ -22,9 +22,9 @@ type Span struct {
 	RunID string
 	// The events after the first seq, up to and including the second.
 	After, Through int32
-	// Empty means all types.
-	Types []string
-	Limit int
+	// Empty means all.
+	Types, Keys []string
+	Limit       int
 }
 
 // Events returns the first page of a span, which is empty only if the span is. The connection is
@@ -34,6 +34,9 @@ func (s *Store) Events(ctx context.Context, span Span) (page []*evidencev1.Event
 	where := " WHERE run_id = " + p.add(span.RunID) + " AND seq > " + p.add(span.After) + " AND seq <= " + p.add(span.Through)
 	if len(span.Types) > 0 {
 		where += " AND type IN (" + p.add(texts(span.Types)...) + ")"
+	}
+	if len(span.Keys) > 0 {
+		where += " AND seq IN (SELECT seq FROM events WHERE " + hasKey(&p, span.RunID, span.Keys) + ")"
 	}
 	where += " ORDER BY seq"
 	err = s.read(ctx, func(q querier) error {
@@ -78,6 +81,15 @@ func (s *Store) CheckChain(ctx context.Context, ref string) (breaks []*evidencev
 		return err
 	})
 	return breaks, err
+}
+
+// hasKey returns a condition in the form of the index events_by_key.
+func hasKey(p *params, runID string, keys []string) string {
+	values := make([]any, len(keys))
+	for i, key := range keys {
+		values[i] = text(runID + " " + key)
+	}
+	return "run_id || ' ' || key IN (" + p.add(values...) + ")"
 }
 
 func scanEvent(r row) (*evidencev1.Event, error) {

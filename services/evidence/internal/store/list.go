@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"strconv"
 
@@ -26,8 +27,7 @@ func (s *Store) ListRuns(ctx context.Context, req *evidencev1.ListRunsRequest) (
 	}
 	size := int(cmp.Or(req.GetPageSize(), defaultPageSize))
 	var p params
-	query := selectRuns + " WHERE number < " + p.add(before) + s.conditions(&p, req.GetFilter()) +
-		" ORDER BY number DESC LIMIT " + strconv.Itoa(size+1)
+	query := s.listQuery(&p, req.GetFilter(), before, size+1)
 	res := &evidencev1.ListRunsResponse{}
 	err := s.read(ctx, func(q querier) error {
 		return each(ctx, q, query, p, func(r row) error {
@@ -43,7 +43,28 @@ func (s *Store) ListRuns(ctx context.Context, req *evidencev1.ListRunsRequest) (
 	return res, err
 }
 
-func (s *Store) conditions(p *params, f *evidencev1.RunFilter) (where string) {
+// wantedClasses hops along the index from each class in use to the next, and keeps those whose first
+// run meets the conditions. There are few classes, however many runs there are.
+const wantedClasses = `WITH RECURSIVE classes (class) AS (
+		SELECT min(class) FROM runs
+		UNION ALL
+		SELECT (SELECT min(class) FROM runs WHERE class > classes.class) FROM classes WHERE class IS NOT NULL
+	), wanted AS MATERIALIZED (
+		SELECT class FROM classes WHERE (SELECT TRUE %s FROM runs WHERE class >= classes.class ORDER BY class LIMIT 1)
+	) `
+
+// listQuery merges the newest runs of each matching class. Left to choose among an index for each
+// column, both engines read the whole table for a combination that few runs have.
+func (s *Store) listQuery(p *params, f *evidencev1.RunFilter, before int64, limit int) string {
+	ofClass, ofRun := classConditions(p, f), s.runConditions(p, f)
+	if f.GetParentId() != "" || (ofClass == "" && f.GetSubject() == "") {
+		return fmt.Sprintf("%s WHERE number < %d%s%s ORDER BY number DESC LIMIT %d", selectRuns, before, ofRun, ofClass, limit)
+	}
+	return fmt.Sprintf(wantedClasses, ofClass) + selectRuns +
+		" WHERE number IN (" + fmt.Sprintf(s.dialect.newestOfClasses, before, ofRun, limit) + ") ORDER BY number DESC"
+}
+
+func classConditions(p *params, f *evidencev1.RunFilter) (where string) {
 	if len(f.GetKinds()) > 0 {
 		where += " AND kind IN (" + p.add(texts(f.GetKinds())...) + ")"
 	}
@@ -57,11 +78,15 @@ func (s *Store) conditions(p *params, f *evidencev1.RunFilter) (where string) {
 	if f.GetVerdict() != 0 {
 		where += " AND verdict = " + p.add(int32(f.GetVerdict()))
 	}
-	if f.GetParentId() != "" {
-		where += " AND parent_id = " + p.add(text(f.GetParentId()))
-	}
 	if f.GetTopLevel() {
 		where += " AND parent_id = ''"
+	}
+	return where
+}
+
+func (s *Store) runConditions(p *params, f *evidencev1.RunFilter) (where string) {
+	if f.GetParentId() != "" {
+		where += " AND parent_id = " + p.add(text(f.GetParentId()))
 	}
 	if f.GetQueue() != "" {
 		where += " AND queue = " + p.add(text(f.GetQueue()))

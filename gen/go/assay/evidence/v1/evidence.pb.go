@@ -959,7 +959,9 @@ type ReadEventsRequest struct {
 	// Only events of these types. Empty means all.
 	Types []string `protobuf:"bytes,4,rep,name=types,proto3" json:"types,omitempty"`
 	// Waits for new events while the run is queued or running.
-	Follow        bool `protobuf:"varint,5,opt,name=follow,proto3" json:"follow,omitempty"`
+	Follow bool `protobuf:"varint,5,opt,name=follow,proto3" json:"follow,omitempty"`
+	// Only events with these keys. Empty means all.
+	Keys          []string `protobuf:"bytes,6,rep,name=keys,proto3" json:"keys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1027,6 +1029,13 @@ func (x *ReadEventsRequest) GetFollow() bool {
 		return x.Follow
 	}
 	return false
+}
+
+func (x *ReadEventsRequest) GetKeys() []string {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
 }
 
 type ReadEventsResponse struct {
@@ -2036,13 +2045,14 @@ const file_assay_evidence_v1_evidence_proto_rawDesc = "" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\"f\n" +
 	"\x10ListRunsResponse\x12*\n" +
 	"\x04runs\x18\x01 \x03(\v2\x16.assay.evidence.v1.RunR\x04runs\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xb0\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xce\x01\n" +
 	"\x11ReadEventsRequest\x12\x1e\n" +
 	"\x06run_id\x18\x01 \x01(\tB\a\xbaH\x04r\x02\x10\x01R\x05runId\x12$\n" +
 	"\tafter_seq\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bafterSeq\x12\x1d\n" +
 	"\x05limit\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x05limit\x12\x1e\n" +
 	"\x05types\x18\x04 \x03(\tB\b\xbaH\x05\x92\x01\x02\x10 R\x05types\x12\x16\n" +
-	"\x06follow\x18\x05 \x01(\bR\x06follow\"F\n" +
+	"\x06follow\x18\x05 \x01(\bR\x06follow\x12\x1c\n" +
+	"\x04keys\x18\x06 \x03(\tB\b\xbaH\x05\x92\x01\x02\x10 R\x04keys\"F\n" +
 	"\x12ReadEventsResponse\x120\n" +
 	"\x06events\x18\x01 \x03(\v2\x18.assay.evidence.v1.EventR\x06events\"'\n" +
 	"\x0fPutBlobsRequest\x12\x14\n" +
