@@ -19,6 +19,11 @@ var tree embed.FS
 //go:embed Dockerfile
 var Dockerfile []byte
 
+// PackagesDockerfile adds installed requirements to that image.
+//
+//go:embed packages.Dockerfile
+var PackagesDockerfile []byte
+
 // A Source is one Python file.
 type Source struct {
 	Path    string

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
+	"github.com/assay/assay/services/sandbox/internal/docker"
 	"github.com/assay/assay/services/sandbox/internal/jail"
 	"github.com/assay/assay/services/sandbox/internal/native"
 )
@@ -52,7 +53,7 @@ func (s *Server) firstThatWorks(ctx context.Context) (*choice, error) {
 	for _, backend := range []struct {
 		name string
 		open func(context.Context) (*choice, error)
-	}{{Native, s.openNative}} {
+	}{{Native, s.openNative}, {Docker, s.openDocker}} {
 		if s.config.Backend != Auto && s.config.Backend != backend.name {
 			continue
 		}
@@ -92,6 +93,14 @@ func (s *Server) openNative(ctx context.Context) (*choice, error) {
 		return nil, fmt.Errorf("%w. %s", err, native.Cure())
 	}
 	return chosen, nil
+}
+
+func (s *Server) openDocker(ctx context.Context) (*choice, error) {
+	backend, err := docker.Open(ctx, docker.Config{Dir: s.cacheDir(), Host: s.config.DockerHost, Base: s.config.DockerBase, Python: s.config.Python}, s.log)
+	if err != nil {
+		return nil, err
+	}
+	return s.prove(ctx, backend)
 }
 
 // prove runs a cell, since no setting tells whether every wall can be built. The pair that it

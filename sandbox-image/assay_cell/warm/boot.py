@@ -34,6 +34,8 @@ def main() -> None:
     if options["cgroup"]:
         cgroup = Cgroup()
         cgroup.check(int(options["cgroup"]), processes + 1)
+        if "cores" in options:
+            cgroup.check_cores(int(options["cores"]))
     listener = walls.install_filter(int(options["seccomp"]), bytes.fromhex(options["filter"]))
 
     site.setquit()
@@ -53,7 +55,7 @@ def main() -> None:
     }
     attempts.watch()
 
-    other = establish(options["link"])
+    other = establish(options["link"], service.source)
     parent = Parent(service, mains, listener, cgroup, memory // 1024, processes)
     # A collection in a cell would touch, and so copy, every object that it inherited.
     gc.freeze()

@@ -11,9 +11,7 @@ import stat
 from assay_cell.warm import wire
 
 WORK = "/tmp/work"
-MOUNTS = ("/tmp", "/dev/shm")
-# Docker adds the folder in which the two parents met.
-LINK = "/link"
+LIMITED = ("/tmp", "/dev/shm")
 COLLECT_BYTES = 64 << 20
 
 
@@ -21,7 +19,7 @@ class Folders:
     """Tells whether a cell wrote anything. Most write nothing, and then there is nothing to wipe."""
 
     def __init__(self) -> None:
-        self.mounts = (*MOUNTS, LINK) if os.access(LINK, os.W_OK) else MOUNTS
+        self.mounts = _writable_mounts()
         self._watched = (*self.mounts, WORK)
         self._modes = [stat.S_IMODE(os.stat(path).st_mode) for path in self.mounts]
         self.restore()
@@ -46,7 +44,7 @@ class Folders:
             return True
 
     def full(self) -> bool:
-        return any(not (s.f_bavail and s.f_ffree) for s in map(os.statvfs, MOUNTS))
+        return any(not (s.f_bavail and s.f_ffree) for s in map(os.statvfs, LIMITED))
 
     def unlock(self) -> None:
         for path, mode in zip(self.mounts, self._modes, strict=True):
@@ -59,6 +57,17 @@ class Folders:
             _empty(path)
             os.utime(path)
         os.mkdir(WORK)
+
+
+def _writable_mounts() -> list[str]:
+    """Ask the kernel, since an engine or a base image may add mounts of its own."""
+    with open("/proc/self/mounts") as table:
+        kinds = {fields[1]: fields[2] for fields in map(str.split, table)}
+    mounts = [path for path in kinds if os.path.isdir(path) and os.access(path, os.W_OK)]
+    for path in mounts:
+        if kinds[path] not in ("tmpfs", "mqueue"):
+            raise SystemExit(f"cells could keep files in {path}")
+    return mounts
 
 
 def _empty(root: str) -> None:

@@ -9,9 +9,8 @@ from __future__ import annotations
 
 import _socket
 import os
+import select
 import struct
-
-from assay_cell.warm.folder import LINK
 
 ASK_USAGE, ASK_RESTART = b"u", b"r"
 # CPU seconds and ending.
@@ -20,7 +19,7 @@ USAGE = struct.Struct("<di")
 ENDINGS = ("", "exited", "signalled", "cpu", "wall", "memory", "output", "stopped")
 RUNNING, EXITED, SIGNALLED, CPU, WALL, MEMORY, OUTPUT, STOPPED = range(8)
 
-_ADDRESS = LINK + "/socket"
+_ADDRESS = "/link/socket"
 _INHERITED = 3
 
 
@@ -28,7 +27,7 @@ def wrap(descriptor: int) -> _socket.socket:
     return _socket.socket(_socket.AF_UNIX, _socket.SOCK_SEQPACKET, 0, descriptor)
 
 
-def establish(how: str) -> _socket.socket | None:
+def establish(how: str, service: int) -> _socket.socket | None:
     """Meet the other parent. This is over before either jail has run a cell."""
     if how == "none":
         return None
@@ -39,15 +38,19 @@ def establish(how: str) -> _socket.socket | None:
         end.bind(_ADDRESS)
         os.chmod(_ADDRESS, 0o666)
         end.listen(1)
+        _wait(service, [end.fileno()], None)
         accepted = wrap(end._accept()[0])  # type: ignore[attr-defined]
         end.close()
         return accepted
-    # The containers start side by side. The service gives up on both if this takes too long.
-    import time
-
+    # The two containers start side by side.
     while end.connect_ex(_ADDRESS):
-        time.sleep(0.002)
+        _wait(service, [], 0.002)
     return end
+
+
+def _wait(service: int, others: list[int], seconds: float | None) -> None:
+    if service in select.select([service, *others], [], [], seconds)[0]:
+        raise SystemExit("the service has gone")
 
 
 def pair(kind: int) -> tuple[int, int]:

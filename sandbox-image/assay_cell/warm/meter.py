@@ -12,6 +12,11 @@ _TICK = 1 / os.sysconf("SC_CLK_TCK")
 _PAGE_KIB = os.sysconf("SC_PAGESIZE") // 1024
 
 
+def _read(name: str) -> str:
+    with open(_ROOT + name) as file:
+        return file.read().strip()
+
+
 class Counter:
     """A number in a cgroup's file, which grows over the life of the jail."""
 
@@ -38,20 +43,25 @@ class Cgroup:
             self.kills = Counter("memory.events", b"oom_kill")
             self.refused_forks = Counter("pids.events", b"max")
             self._limits = ("memory.max", "pids.max")
+            self._quota: tuple[str, ...] = ("cpu.max",)
         else:
             self.version, self._unit = "cgroup-v1", 1e-9
             self._cpu = Counter("cpuacct/cpuacct.usage")
             self.kills = Counter("memory/memory.oom_control", b"oom_kill")
             self.refused_forks = Counter("pids/pids.events", b"max")
             self._limits = ("memory/memory.limit_in_bytes", "pids/pids.max")
+            self._quota = ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
 
     def check(self, memory: int, tasks: int) -> None:
         """Refuse to serve if a limit was dropped on the way, as Docker does without an error."""
         for name, wanted in zip(self._limits, (memory, tasks), strict=True):
-            with open(_ROOT + name) as file:
-                found = file.read().strip()
-            if found != str(wanted):
+            if (found := _read(name)) != str(wanted):
                 raise SystemExit(f"the limit {name} is {found}, not {wanted}")
+
+    def check_cores(self, cores: int) -> None:
+        quota, period = " ".join(map(_read, self._quota)).split()
+        if quota != str(cores * int(period)):
+            raise SystemExit(f"the CPU quota is {quota} in {period}, not {cores} cores")
 
     def cells_cpu(self) -> float:
         """Return the CPU seconds of everything that has run in the jail but the parent."""

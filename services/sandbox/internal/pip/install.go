@@ -13,24 +13,18 @@ import (
 	"github.com/assay/assay/services/sandbox/internal/cache"
 )
 
-// ErrNoPip means that no pip was found on the host.
-var ErrNoPip = errors.New("installing packages for cells needs pip: install it (apt install python3-pip), or set ASSAY_PYTHON to a Python that has it")
+var errNoPip = errors.New("installing packages for cells needs pip: install it (apt install python3-pip), or set ASSAY_PYTHON to a Python that has it")
 
 // An Installer installs into a cache with the host's pip, and so with the user's pip settings.
 type Installer struct {
 	// Dir holds one folder for each set of requirements.
 	Dir string
-	// Python is the host's interpreter.
+	// Python is the host's interpreter. Empty means whichever is on PATH.
 	Python string
 	// Target names the interpreter that will import the packages.
 	Target string
 	// Options are further options of pip install, for a target that is not Python itself.
 	Options []string
-}
-
-// Flags returns the options that every installation uses.
-func Flags() []string {
-	return []string{"--only-binary=:all:", "--no-input", "--quiet", "--disable-pip-version-check", "--no-warn-script-location"}
 }
 
 // Install returns the folder of the installed requirements, which Clean has passed.
@@ -44,7 +38,10 @@ func (i Installer) Install(ctx context.Context, requirements []string) (string, 
 		if err := os.WriteFile(list, []byte(strings.Join(requirements, "\n")), 0o600); err != nil {
 			return err
 		}
-		arguments := slices.Concat(launcher[1:], []string{"install", "--target", draft, "--requirement", list}, Flags(), i.Options)
+		arguments := slices.Concat(launcher[1:], []string{
+			"install", "--target", draft, "--requirement", list, "--only-binary=:all:",
+			"--no-input", "--quiet", "--disable-pip-version-check", "--no-warn-script-location",
+		}, i.Options)
 		command := exec.CommandContext(ctx, launcher[0], arguments...)
 		command.Dir = draft
 		command.Env = append(os.Environ(), "PIP_REQUIRE_VIRTUALENV=0", "PIP_USER=0", "PIP_ROOT_USER_ACTION=ignore")
@@ -52,7 +49,7 @@ func (i Installer) Install(ctx context.Context, requirements []string) (string, 
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			return Failure(string(output))
+			return failure(string(output))
 		}
 		return nil
 	})
@@ -63,7 +60,11 @@ func (i Installer) findPip(ctx context.Context) ([]string, error) {
 	const bundled = `import ensurepip, glob, runpy, sys
 sys.path[:0] = glob.glob(ensurepip.__path__[0] + "/_bundled/pip-*.whl") + glob.glob("/usr/share/python-wheels/pip-*.whl")
 runpy.run_module("pip", run_name="__main__", alter_sys=True)`
-	for _, launcher := range [][]string{{i.Python, "-m", "pip"}, {i.Python, "-c", bundled}, {"pip3", "--python", i.Python}} {
+	launchers := [][]string{{i.Python, "-m", "pip"}, {i.Python, "-c", bundled}, {"pip3", "--python", i.Python}}
+	if i.Python == "" {
+		launchers = [][]string{{"python3", "-m", "pip"}, {"python", "-m", "pip"}, {"py", "-m", "pip"}, {"python3", "-c", bundled}}
+	}
+	for _, launcher := range launchers {
 		command := exec.CommandContext(ctx, launcher[0], append(launcher[1:], "--version")...)
 		// Python imports from the working folder, which must not be the user's project.
 		command.Dir = i.Dir
@@ -74,12 +75,12 @@ runpy.run_module("pip", run_name="__main__", alter_sys=True)`
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return nil, ErrNoPip
+	return nil, errNoPip
 }
 
-// Failure turns the output of a failed pip into an error, and blames the requirements only if the
+// failure turns the output of a failed pip into an error, and blames the requirements only if the
 // index was reached.
-func Failure(output string) error {
+func failure(output string) error {
 	var causes []string
 	for line := range strings.Lines(strings.ToValidUTF8(output, "?")) {
 		if _, cause, found := strings.Cut(line, "ERROR: "); found {

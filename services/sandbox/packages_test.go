@@ -1,0 +1,81 @@
+package sandbox_test
+
+import (
+	"archive/zip"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
+)
+
+// offerWheel makes pip's only source a folder with one package.
+func offerWheel(t *testing.T, source string) {
+	folder := t.TempDir()
+	file, err := os.Create(filepath.Join(folder, "trinket-1.2-py3-none-any.whl"))
+	require.NoError(t, err)
+	archive := zip.NewWriter(file)
+	for name, content := range map[string]string{
+		"trinket.py":                     source,
+		"trinket-1.2.dist-info/METADATA": "Metadata-Version: 2.1\nName: trinket\nVersion: 1.2\n",
+		"trinket-1.2.dist-info/WHEEL":    "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+		"trinket-1.2.dist-info/RECORD":   "",
+	} {
+		entry, err := archive.Create(name)
+		require.NoError(t, err)
+		_, err = entry.Write([]byte(content))
+		require.NoError(t, err)
+	}
+	require.NoError(t, archive.Close())
+	require.NoError(t, file.Close())
+	t.Setenv("PIP_NO_INDEX", "1")
+	t.Setenv("PIP_FIND_LINKS", folder)
+}
+
+func testPackages(t *testing.T, box harness) {
+	offerWheel(t, `
+import os, socket
+print("noise at import")
+importer = os.getpid()
+try:
+    online = socket.socket(socket.AF_INET)
+except OSError:
+    online = False
+`)
+	environment := &sandboxv1.Environment{Requirements: []string{"# for tests", "trinket >= 1"}, Preload: []string{"trinket"}}
+	var group sync.WaitGroup
+	for range 3 {
+		group.Go(func() {
+			response, err := box.PrepareEnvironment(t.Context(), &sandboxv1.PrepareEnvironmentRequest{Environment: environment})
+			assert.NoError(t, err)
+			assert.Equal(t, []string{"trinket==1.2"}, response.GetPackages())
+		})
+	}
+	group.Wait()
+
+	cell := script(`
+		import trinket
+		assert trinket.importer == os.getppid() and not trinket.online
+		assert os.path.exists(trinket.__cached__)
+		fails(open, trinket.__file__, "a")`)
+	response, err := box.Run(t.Context(), &sandboxv1.RunRequest{Main: cell, Environment: environment})
+	require.NoError(t, err)
+	assert.Empty(t, succeeded(t, response.GetMain()).GetStdout())
+	assert.Contains(t, string(box.alone(t, cell).GetStderr()), "No module named 'trinket'")
+
+	for cause, environment := range map[string]*sandboxv1.Environment{
+		"No matching distribution found for trinket==9": {Requirements: []string{"trinket==9"}},
+		"Options, URLs and paths are refused":           {Requirements: []string{"-e ."}},
+		"No module named 'absent'":                      {Preload: []string{"absent"}},
+	} {
+		_, err := box.Run(t.Context(), &sandboxv1.RunRequest{Main: cell, Environment: environment})
+		assert.Equal(t, codes.InvalidArgument, status.Code(err))
+		assert.ErrorContains(t, err, cause)
+	}
+}
