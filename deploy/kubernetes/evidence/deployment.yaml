@@ -1,0 +1,13 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: assay}
+spec:
+  template:
+    spec:
+      containers:
+        - name: assay
+          envFrom:
+            - secretRef: {name: assay-database}
+      volumes:
+        - name: certs
+          secret: {secretName: assay-evidence-certs}
