@@ -1,15 +1,22 @@
 package cli
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
+	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/config"
@@ -18,7 +25,10 @@ import (
 
 func init() { register(newScoreCommand) }
 
-const maxScoreWorkers = 1024
+const (
+	maxScoreWorkers = 1024
+	packFrom        = 8 << 20
+)
 
 // scoreFlags are the flags of `score` that are not fields of its request as they stand.
 type scoreFlags struct {
@@ -67,7 +77,7 @@ func readScore(request *orchestratorv1.ScoreRequest, samples string, given score
 		return usageErrorf("--k takes whole numbers from 1, such as 1,10")
 	}
 	request.SummaryOnly = given.out == ""
-	if request.Samples, err = userfile.Read(samples); err != nil {
+	if request.Samples, err = readPacked(samples); err != nil {
 		return err
 	}
 	if given.generatedTests != "" {
@@ -77,6 +87,24 @@ func readScore(request *orchestratorv1.ScoreRequest, samples string, given score
 	}
 	request.Dataset, err = userfile.Dataset(given.dataset)
 	return err
+}
+
+// readPacked reads a file for upload, and gzips a large one as it does: every hop copies a request.
+func readPacked(name string) (*corev1.File, error) {
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() || info.Size() < packFrom || info.Size() > userfile.MaxTextBytes || strings.HasSuffix(name, ".gz") {
+		return userfile.Read(name)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var packed bytes.Buffer
+	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // Only an unknown level fails.
+	_, err = io.Copy(packer, file)
+	err = errors.Join(err, packer.Close())
+	return &corev1.File{Path: filepath.Base(name), Content: packed.Bytes()}, err
 }
 
 func (a *app) score(ctx context.Context, request *orchestratorv1.ScoreRequest, given scoreFlags) error {

@@ -48,8 +48,9 @@ func (s *Service) Check(ctx context.Context, request *orchestratorv1.CheckReques
 
 	var execution *corev1.Execution
 	submission := engine.Submission{Kind: "check", Subject: subject(candidate), Spec: spec, OwnTests: true}
-	run, err := s.engine.Do(ctx, submission, func(ctx context.Context, run *engine.Run) (_ engine.Outcome, err error) {
-		if execution, err = grade.Execute(ctx, run, candidate, spec.GetSuite(), spec.GetOptions()); err != nil {
+	run, err := s.engine.Do(ctx, submission, func(ctx context.Context, started *engine.Run) (_ engine.Outcome, err error) {
+		run := grade.NewRun(started, 1)
+		if execution, err = run.Test(ctx, candidate, spec.GetSuite(), spec.GetOptions()); err != nil {
 			return engine.Outcome{}, err
 		}
 		verdict, err := judge(ctx, run, execution)
@@ -68,7 +69,7 @@ func (s *Service) Check(ctx context.Context, request *orchestratorv1.CheckReques
 }
 
 // judge is engine.Run.Judge without a commit of its own: its event goes with the run's last.
-func judge(ctx context.Context, run *engine.Run, execution *corev1.Execution) (corev1.Verdict, error) {
+func judge(ctx context.Context, run *grade.Run, execution *corev1.Execution) (corev1.Verdict, error) {
 	judgement := &orchestratorv1.Judgement{Request: &judgev1.JudgeRequest{
 		Spec:     observe.Passing(observe.Tests),
 		Entrants: []*judgev1.Entrant{observe.Entrant(execution.GetCandidateId(), execution)},
@@ -79,7 +80,7 @@ func judge(ctx context.Context, run *engine.Run, execution *corev1.Execution) (c
 	}); err != nil {
 		return corev1.Verdict_VERDICT_UNSPECIFIED, err
 	}
-	return judgement.GetResponse().GetVerdict(), grade.Record(ctx, run, "judge", judgement)
+	return judgement.GetResponse().GetVerdict(), run.Record(ctx, "judge", judgement)
 }
 
 func candidateOf(request *orchestratorv1.CheckRequest) (*corev1.Candidate, error) {

@@ -3,6 +3,7 @@
 package grade
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/protobuf/proto"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
@@ -46,12 +48,45 @@ func (a Answer) Digest(scope string) [sha256.Size]byte {
 	return sha256.Sum256(fmt.Appendf(nil, "%d %q %s", a.Form, scope, a.Text))
 }
 
-// InFlight is how many answers to work at once by default: enough that the sandbox has the next at
-// hand, and few enough that other callers do not wait behind them.
-func InFlight() int { return max(4, 2*runtime.GOMAXPROCS(0)) }
+// Run is a run that grades answers.
+type Run struct {
+	*engine.Run
+	// Slots is the most that it asks of the sandbox at once.
+	Slots int
+	free  *semaphore.Weighted
+}
+
+// NewRun wraps a run. With zero slots it takes enough that the sandbox has the next answer at hand,
+// and few enough that other callers do not wait behind them.
+func NewRun(run *engine.Run, slots int) *Run {
+	slots = cmp.Or(slots, max(4, 2*runtime.GOMAXPROCS(0)))
+	return &Run{Run: run, Slots: slots, free: semaphore.NewWeighted(int64(slots))}
+}
+
+// inSlot retries a call that needs the sandbox. It holds no slot between attempts, so that in an
+// outage all waiting answers run out of patience together.
+func (r *Run) inSlot(ctx context.Context, call func() error) error {
+	return r.Retry(ctx, func() error {
+		if err := r.free.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer r.free.Release(1)
+		return call()
+	})
+}
+
+// PutSuite checks and stores a suite.
+func (r *Run) PutSuite(ctx context.Context, suite *verifierv1.Suite) (*corev1.SuiteRef, error) {
+	var stored *verifierv1.PutSuiteResponse
+	err := r.inSlot(ctx, func() (err error) {
+		stored, err = r.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{Suite: suite})
+		return err
+	})
+	return stored.GetSuite(), err
+}
 
 // Candidate returns an answer's code under the given id, or else why a reply has none.
-func Candidate(ctx context.Context, run *engine.Run, id string, task *corev1.Task, answer Answer) (*corev1.Candidate, *generatorv1.ProtocolFailure, error) {
+func (r *Run) Candidate(ctx context.Context, id string, task *corev1.Task, answer Answer) (*corev1.Candidate, *generatorv1.ProtocolFailure, error) {
 	if answer.Form == Module {
 		return &corev1.Candidate{Id: id, Code: answer.Text}, nil, nil
 	}
@@ -63,23 +98,23 @@ func Candidate(ctx context.Context, run *engine.Run, id string, task *corev1.Tas
 		Text: answer.Text,
 	}}}
 	var response *generatorv1.ExtractResponse
-	if err := run.Retry(ctx, func() (err error) {
-		response, err = run.Generator.Extract(ctx, request)
+	if err := r.Retry(ctx, func() (err error) {
+		response, err = r.Generator.Extract(ctx, request)
 		return err
 	}); err != nil {
 		return nil, nil, err
 	}
 	extraction := response.GetExtractions()[0]
 	event := &orchestratorv1.ReplyExtracted{CandidateId: id, Reply: answer.Text, Failure: extraction.GetFailure()}
-	return &corev1.Candidate{Id: id, Code: extraction.GetCode()}, extraction.GetFailure(), Record(ctx, run, id+"/extract", event)
+	return &corev1.Candidate{Id: id, Code: extraction.GetCode()}, extraction.GetFailure(), r.Record(ctx, id+"/extract", event)
 }
 
-// Execute runs a candidate against one suite.
-func Execute(ctx context.Context, run *engine.Run, candidate *corev1.Candidate, suite *corev1.SuiteRef, options *verifierv1.VerifyOptions) (*corev1.Execution, error) {
+// Test runs a candidate against one suite.
+func (r *Run) Test(ctx context.Context, candidate *corev1.Candidate, suite *corev1.SuiteRef, options *verifierv1.VerifyOptions) (*corev1.Execution, error) {
 	request := &verifierv1.VerifyRequest{Candidates: []*corev1.Candidate{candidate}, SuiteRefs: []string{suite.GetRef()}, Options: options}
 	var verification *orchestratorv1.Verification
-	if err := run.Retry(ctx, func() (err error) {
-		verification, err = run.Execute(ctx, request)
+	if err := r.inSlot(ctx, func() (err error) {
+		verification, err = r.Execute(ctx, request)
 		return err
 	}); err != nil {
 		return nil, err
@@ -87,12 +122,12 @@ func Execute(ctx context.Context, run *engine.Run, candidate *corev1.Candidate, 
 	if n := len(verification.GetExecutions()); n != 1 {
 		return nil, fmt.Errorf("the Verifier returned %d executions where one was asked for", n)
 	}
-	return verification.GetExecutions()[0], Record(ctx, run, candidate.GetId()+"/"+suite.GetName(), verification)
+	return verification.GetExecutions()[0], r.Record(ctx, candidate.GetId()+"/"+suite.GetName(), verification)
 }
 
 // Record adds an event to the run's next batch.
-func Record(ctx context.Context, run *engine.Run, key string, payload proto.Message) error {
-	if err := run.Buffer(ctx, key, payload); err != nil {
+func (r *Run) Record(ctx context.Context, key string, payload proto.Message) error {
+	if err := r.Buffer(ctx, key, payload); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnrecorded, err)
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 
-	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
@@ -22,8 +21,7 @@ const maxIDBytes = 1024
 
 // grader judges one stream's rollouts.
 type grader struct {
-	run      *engine.Run
-	slots    *semaphore.Weighted
+	run      *grade.Run
 	datasets *memo[string]
 	targets  *memo[target]
 	grades   *memo[graded]
@@ -46,8 +44,7 @@ type graded struct {
 
 func newGrader(run *engine.Run) *grader {
 	return &grader{
-		run:      run,
-		slots:    semaphore.NewWeighted(int64(grade.InFlight())),
+		run:      grade.NewRun(run, 0),
 		datasets: newMemo[string](16),
 		targets:  newMemo[target](4096),
 		grades:   newMemo[graded](32768),
@@ -60,31 +57,18 @@ func (g *grader) grade(ctx context.Context, name string, rollout *orchestratorv1
 		return graded{}, err
 	}
 	question := &orchestratorv1.RewardRequest{Target: rollout.GetTarget(), Dataset: rollout.GetDataset(), EntryPoint: rollout.GetEntryPoint()}
-	against, err := g.targets.get(digestOf(question), func() (target, error) {
-		return inSlot(ctx, g, func() (target, error) { return g.findTarget(ctx, rollout) })
-	})
+	against, err := g.targets.get(digestOf(question), func() (target, error) { return g.findTarget(ctx, rollout) })
 	if err != nil {
 		return graded{}, err
 	}
 	options := &verifierv1.VerifyOptions{Limits: rollout.GetLimits(), FailFast: rollout.GetFailFast()}
 	optionsDigest := digestOf(options)
 	key := answer.Digest(against.task.GetRef() + against.suite.GetRef() + string(optionsDigest[:]))
-	return g.grades.get(key, func() (graded, error) {
-		return inSlot(ctx, g, func() (graded, error) { return g.execute(ctx, name, answer, against, options) })
-	})
-}
-
-// inSlot bounds how much one stream asks of the sandbox at once.
-func inSlot[T any](ctx context.Context, g *grader, work func() (T, error)) (result T, err error) {
-	if err := g.slots.Acquire(ctx, 1); err != nil {
-		return result, err
-	}
-	defer g.slots.Release(1)
-	return work()
+	return g.grades.get(key, func() (graded, error) { return g.execute(ctx, name, answer, against, options) })
 }
 
 func (g *grader) execute(ctx context.Context, name string, answer grade.Answer, against target, options *verifierv1.VerifyOptions) (graded, error) {
-	candidate, unusable, err := grade.Candidate(ctx, g.run, name, against.task, answer)
+	candidate, unusable, err := g.run.Candidate(ctx, name, against.task, answer)
 	if err != nil {
 		return graded{}, err
 	}
@@ -93,7 +77,7 @@ func (g *grader) execute(ctx context.Context, name string, answer grade.Answer, 
 			candidateID: name, verdict: corev1.Verdict_VERDICT_REJECTED, failure: corev1.FailureKind_FAILURE_KIND_PROTOCOL, fraction: new(0.0),
 		}, nil
 	}
-	execution, err := grade.Execute(ctx, g.run, candidate, against.suite, options)
+	execution, err := g.run.Test(ctx, candidate, against.suite, options)
 	if err != nil {
 		return graded{}, err
 	}
@@ -106,23 +90,22 @@ func (g *grader) execute(ctx context.Context, name string, answer grade.Answer, 
 }
 
 func (g *grader) findTarget(ctx context.Context, rollout *orchestratorv1.RewardRequest) (found target, err error) {
+	if rollout.GetTests() != "" {
+		return g.storeTests(ctx, rollout.GetTests(), rollout.GetEntryPoint())
+	}
 	err = g.run.Retry(ctx, func() (err error) {
-		if _, own := rollout.GetTarget().(*orchestratorv1.RewardRequest_Tests); own {
-			found, err = g.storeTests(ctx, rollout.GetTests(), rollout.GetEntryPoint())
-		} else {
-			found, err = g.findTask(ctx, rollout.GetDataset(), rollout.GetTaskId())
-		}
+		found, err = g.findTask(ctx, rollout.GetDataset(), rollout.GetTaskId())
 		return err
 	})
 	return found, err
 }
 
 func (g *grader) storeTests(ctx context.Context, tests, entryPoint string) (target, error) {
-	stored, err := g.run.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{Suite: &verifierv1.Suite{
+	stored, err := g.run.PutSuite(ctx, &verifierv1.Suite{
 		Name: observe.Tests, Visibility: corev1.Visibility_VISIBILITY_PRIVATE, EntryPoint: entryPoint,
 		Body: &verifierv1.Suite_Files{Files: &verifierv1.TestFiles{Files: []*corev1.File{{Path: "test_rollout.py", Content: []byte(tests)}}}},
-	}})
-	return target{&corev1.Task{Kind: corev1.TaskKind_TASK_KIND_FUNCTION, EntryPoint: entryPoint}, stored.GetSuite()}, err
+	})
+	return target{&corev1.Task{Kind: corev1.TaskKind_TASK_KIND_FUNCTION, EntryPoint: entryPoint}, stored}, err
 }
 
 func (g *grader) findTask(ctx context.Context, source *verifierv1.DatasetSource, id string) (target, error) {

@@ -106,7 +106,7 @@ func (s *session) answer(ctx context.Context, name string, rollout *orchestrator
 		return err
 	}
 	response := graded.response(rollout.GetId(), err)
-	if err := grade.Record(ctx, s.run, name+"/reward", &orchestratorv1.RolloutRewarded{Response: response, CandidateId: graded.candidateID}); err != nil {
+	if err := s.run.Record(ctx, name+"/reward", &orchestratorv1.RolloutRewarded{Response: response, CandidateId: graded.candidateID}); err != nil {
 		return err
 	}
 

@@ -21,18 +21,14 @@ import (
 
 // plan is all the work of a request, known to be sound before any of it starts.
 type plan struct {
-	dataset *verifierv1.Dataset
-	samples []sample
-	total   int32
+	spec *orchestratorv1.ScoreSpec
+	rows *rowStore
+	// jobOf has the job of each sample, of which there are total.
+	jobOf []*job
+	total int32
 	// tasks and jobs are in the order of their first samples.
 	tasks []*task
 	jobs  []*job
-}
-
-// sample is one row. Its text is decoded again when needed, so that a large file is held just once.
-type sample struct {
-	row userfile.Row
-	job *job
 }
 
 // job is a distinct sample of a task.
@@ -60,12 +56,6 @@ type task struct {
 
 func sampleID(position int32) string { return fmt.Sprintf("sample-%d", position) }
 
-// mention is a row's reference to a task.
-type mention struct {
-	row    userfile.Row
-	taskID string
-}
-
 func makePlan(ctx context.Context, tasks verifierv1.TaskServiceClient, request *orchestratorv1.ScoreRequest) (*plan, error) {
 	switch selecting := request.GetSelect() != judgev1.Rule_RULE_UNSPECIFIED; {
 	case request.GetSelect() == judgev1.Rule_RULE_AGREEMENT && request.GetGeneratedTests() == nil:
@@ -86,27 +76,30 @@ func makePlan(ctx context.Context, tasks verifierv1.TaskServiceClient, request *
 		t.generated = append(t.generated, row.tests...)
 	}
 
-	p := &plan{dataset: dataset, samples: make([]sample, len(in.rows))}
+	p := &plan{rows: in.rows, jobOf: make([]*job, len(in.samples)), spec: &orchestratorv1.ScoreSpec{
+		Dataset: dataset, SamplesHash: in.samplesHash, GeneratedTestsHash: in.generatedHash,
+		K: request.GetK(), Limits: request.GetLimits(), Extract: request.GetExtract(), Select: request.GetSelect(), Seed: request.GetSeed(),
+	}}
 	type identity struct {
 		task   *task
 		digest [sha256.Size]byte
 	}
 	jobs := map[identity]*job{}
-	for i, row := range in.rows {
+	for i, sample := range in.samples {
 		position := p.total
-		t := byID[in.mentions[in.samples[i].mention].taskID]
+		t := byID[in.mentions[sample.mention].taskID]
 		if len(t.samples) == 0 {
 			p.tasks = append(p.tasks, t)
 		}
 		t.samples = append(t.samples, position)
-		j := jobs[identity{t, in.samples[i].digest}]
+		j := jobs[identity{t, sample.digest}]
 		if j == nil {
 			j = &job{task: t, first: position}
-			jobs[identity{t, in.samples[i].digest}], p.jobs = j, append(p.jobs, j)
+			jobs[identity{t, sample.digest}], p.jobs = j, append(p.jobs, j)
 			t.pending++
 		}
 		j.copies++
-		p.samples[i] = sample{row: row, job: j}
+		p.jobOf[i] = j
 		p.total++
 	}
 	return p, nil
@@ -115,73 +108,6 @@ func makePlan(ctx context.Context, tasks verifierv1.TaskServiceClient, request *
 // jobsByTask returns the jobs a task at a time, so that few tasks' evidence is held at once.
 func (p *plan) jobsByTask() []*job {
 	return slices.SortedStableFunc(slices.Values(p.jobs), func(a, b *job) int { return cmp.Compare(a.task.samples[0], b.task.samples[0]) })
-}
-
-// input is a request's files, with every row checked.
-type input struct {
-	rows      []userfile.Row
-	samples   []inputSample
-	generated []inputTests
-	// mentions holds the first mention of each spelling of an id.
-	mentions  []mention
-	mentioned map[string]int
-}
-
-type inputSample struct {
-	mention int
-	digest  [sha256.Size]byte
-}
-
-type inputTests struct {
-	mention int
-	tests   []string
-}
-
-func readInput(request *orchestratorv1.ScoreRequest) (in *input, err error) {
-	in = &input{mentioned: map[string]int{}}
-	if in.rows, err = rowsOf(request.GetSamples(), "samples"); err != nil {
-		return nil, err
-	}
-	in.samples = make([]inputSample, len(in.rows))
-	for i, row := range in.rows {
-		taskID, answer, err := readSample(row, request.GetExtract())
-		if err != nil {
-			return nil, err
-		}
-		in.samples[i] = inputSample{in.mention(row, taskID), answer.Digest("")}
-	}
-	if request.GetGeneratedTests() == nil {
-		return in, nil
-	}
-	rows, err := rowsOf(request.GetGeneratedTests(), "tests")
-	if err != nil {
-		return nil, err
-	}
-	for _, row := range rows {
-		taskID, tests, err := readGenerated(row)
-		if err != nil {
-			return nil, err
-		}
-		in.generated = append(in.generated, inputTests{in.mention(row, taskID), tests})
-	}
-	return in, nil
-}
-
-func rowsOf(file *corev1.File, what string) ([]userfile.Row, error) {
-	rows, err := userfile.Rows(file.GetPath(), file.GetContent())
-	if err == nil && len(rows) == 0 {
-		err = userfile.Errorf(file.GetPath(), 0, "holds no %s", what)
-	}
-	return rows, err
-}
-
-func (in *input) mention(row userfile.Row, taskID string) int {
-	at, known := in.mentioned[taskID]
-	if !known {
-		at = len(in.mentions)
-		in.mentioned[taskID], in.mentions = at, append(in.mentions, mention{row, taskID})
-	}
-	return at
 }
 
 // findTasks returns the task for each spelling of an id.
@@ -203,10 +129,10 @@ func findTasks(ctx context.Context, tasks verifierv1.TaskServiceClient, source *
 		ownID, known := found.GetIds()[m.taskID]
 		switch t := byOwnID[ownID]; {
 		case !known:
-			return nil, nil, m.row.Errorf("the data set %s has no task %.80q (it lacks %d of the %d ids given); is --dataset right?",
+			return nil, nil, userfile.Errorf(m.file, m.line, "the data set %s has no task %.80q (it lacks %d of the %d ids given); is --dataset right?",
 				found.GetDataset().GetName(), m.taskID, len(mentions)-len(found.GetIds()), len(mentions))
 		case t.hidden == nil:
-			return nil, nil, m.row.Errorf("task %s has no hidden tests to score against", ownID)
+			return nil, nil, userfile.Errorf(m.file, m.line, "task %s has no hidden tests to score against", ownID)
 		default:
 			byID[m.taskID] = t
 		}

@@ -38,7 +38,7 @@ func (s *scoring) reportUntil(finished <-chan error, stop func()) error {
 func (s *scoring) report() error {
 	s.mu.Lock()
 	done, ready := s.done, s.reported
-	for int(ready) < len(s.samples) && s.isReady(s.samples[ready].job) {
+	for ready < s.total && s.isReady(s.jobOf[ready]) {
 		ready++
 	}
 	s.mu.Unlock()
@@ -47,7 +47,10 @@ func (s *scoring) report() error {
 		response := &orchestratorv1.ScoreResponse{Done: done, Total: s.total}
 		for size := 0; s.reported < ready && size < reportBytes; s.reported++ {
 			if !s.request.GetSummaryOnly() {
-				result := s.result(s.reported)
+				result, err := s.result(s.reported)
+				if err != nil {
+					return err
+				}
 				response.Results, size = append(response.Results, result), size+len(result.GetRow())
 			}
 		}
@@ -59,8 +62,12 @@ func (s *scoring) report() error {
 
 func (s *scoring) isReady(j *job) bool { return j.outcome != nil && (!s.selecting() || j.task.settled) }
 
-func (s *scoring) result(position int32) *orchestratorv1.SampleResult {
-	t, o := s.samples[position].job.task, s.samples[position].job.outcome
+func (s *scoring) result(position int32) (*orchestratorv1.SampleResult, error) {
+	row, err := s.rows.get(position)
+	if err != nil {
+		return nil, err
+	}
+	t, o := s.jobOf[position].task, s.jobOf[position].outcome
 	result := &orchestratorv1.SampleResult{
 		Index: position, TaskId: t.GetId(), Verdict: o.verdict, FailureKind: o.failure, Result: o.result,
 	}
@@ -70,9 +77,9 @@ func (s *scoring) result(position int32) *orchestratorv1.SampleResult {
 	if s.selecting() {
 		result.Selected = position == t.selected
 		if at, _ := slices.BinarySearch(t.samples, position); t.confidences != nil {
-			result.Confidence = &t.confidences[at]
+			result.Confidence = t.confidences[at]
 		}
 	}
-	result.Row = resultRow(s.samples[position].row, result, s.selecting())
-	return result
+	result.Row = resultRow(row, result, s.selecting())
+	return result, nil
 }

@@ -1,7 +1,6 @@
 package score
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +16,6 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/rpc"
-	"github.com/assay/assay/services/orchestrator/internal/engine"
 	"github.com/assay/assay/services/orchestrator/internal/grade"
 )
 
@@ -28,7 +26,7 @@ const maxFailuresInARow = 32
 type scoring struct {
 	*plan
 	request *orchestratorv1.ScoreRequest
-	run     *engine.Run
+	run     *grade.Run
 	send    func(*orchestratorv1.ScoreResponse) error
 	// mayQuoteTests lets results hold messages, in which a candidate can carry out a hidden input.
 	mayQuoteTests bool
@@ -52,7 +50,7 @@ func (s *scoring) runAll(ctx context.Context) error {
 	defer cancel()
 	workers, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
-	for range min(len(jobs), cmp.Or(int(s.request.GetWorkers()), grade.InFlight())) {
+	for range min(len(jobs), s.run.Slots) {
 		workers.Go(func() error {
 			for i := next.Add(1) - 1; i < int64(len(jobs)); i = next.Add(1) - 1 {
 				if err := s.work(ctx, jobs[i]); err != nil {
@@ -105,12 +103,16 @@ func stopsEverySample(err error) bool {
 }
 
 func (s *scoring) verify(ctx context.Context, j *job) (*outcome, error) {
-	_, answer, err := readSample(s.samples[j.first].row, s.request.GetExtract())
+	row, err := s.rows.get(j.first)
+	if err != nil {
+		return nil, err
+	}
+	_, answer, err := readSample(row, s.request.GetExtract())
 	if err != nil {
 		return nil, err
 	}
 	j.fenced = strings.HasPrefix(answer.Text, "```") || strings.Contains(answer.Text, "\n```")
-	candidate, unusable, err := grade.Candidate(ctx, s.run, sampleID(j.first), j.task.Task, answer)
+	candidate, unusable, err := s.run.Candidate(ctx, sampleID(j.first), j.task.Task, answer)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +120,7 @@ func (s *scoring) verify(ctx context.Context, j *job) (*outcome, error) {
 		return protocolFailure(unusable), nil
 	}
 	options := &verifierv1.VerifyOptions{Limits: s.request.GetLimits(), Seed: s.request.GetSeed(), FailFast: true}
-	execution, err := grade.Execute(ctx, s.run, candidate, j.task.hidden, options)
+	execution, err := s.run.Test(ctx, candidate, j.task.hidden, options)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +141,7 @@ func (s *scoring) settle(ctx context.Context, t *task) error {
 	}
 	tally := &orchestratorv1.TaskTally{TaskId: t.GetId(), TaskRef: t.GetRef()}
 	for _, position := range t.samples {
-		j := s.samples[position].job
+		j := s.jobOf[position]
 		tally.Samples = append(tally.Samples, &orchestratorv1.TalliedSample{
 			Index: position, CandidateId: sampleID(j.first), Verdict: j.outcome.verdict, FailureKind: j.outcome.failure,
 		})
@@ -147,8 +149,10 @@ func (s *scoring) settle(ctx context.Context, t *task) error {
 	s.mu.Lock()
 	t.settled = true
 	s.mu.Unlock()
-	return grade.Record(ctx, s.run, t.key("tally"), tally)
+	return s.run.Record(ctx, t.key("tally"), tally)
 }
 
 // key names one of a task's steps by the task's first sample, since its id may be of any length.
-func (t *task) key(step string) string { return fmt.Sprintf("task-of-%s/%s", sampleID(t.samples[0]), step) }
+func (t *task) key(step string) string {
+	return fmt.Sprintf("task-of-%s/%s", sampleID(t.samples[0]), step)
+}

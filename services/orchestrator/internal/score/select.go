@@ -25,8 +25,8 @@ type choice struct {
 	evidenceErr error
 
 	selected int32
-	// confidences has one probability for each sample, under the confidence rule.
-	confidences []float64
+	// confidences has one probability for each sample, under the confidence rule. It is nil with no evidence.
+	confidences []*float64
 }
 
 // gather runs a candidate against the suites that the rule reads.
@@ -41,7 +41,7 @@ func (s *scoring) gather(ctx context.Context, t *task, candidate *corev1.Candida
 			Limits: s.request.GetLimits(), Seed: s.request.GetSeed(), OutputDigests: suite.GetName() == observe.Inputs,
 		}
 		var err error
-		if executions[i], err = grade.Execute(ctx, s.run, candidate, suite, options); err != nil {
+		if executions[i], err = s.run.Test(ctx, candidate, suite, options); err != nil {
 			return nil, err
 		}
 	}
@@ -60,15 +60,11 @@ func (s *scoring) evidenceFor(ctx context.Context, t *task) ([]*corev1.SuiteRef,
 		suites = append(suites, grade.Suite(t.Task, observe.Inputs))
 	}
 	if suite := generatedSuite(t); reads(judgev1.Rule_RULE_AGREEMENT) && suite != nil {
-		if err := s.run.Retry(ctx, func() error {
-			stored, err := s.run.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{Suite: suite})
-			if err == nil {
-				suites = append(suites, stored.GetSuite())
-			}
-			return err
-		}); err != nil {
+		stored, err := s.run.PutSuite(ctx, suite)
+		if err != nil {
 			return nil, err
 		}
+		suites = append(suites, stored)
 	}
 	return slices.DeleteFunc(suites, func(suite *corev1.SuiteRef) bool { return suite == nil }), nil
 }
@@ -103,20 +99,27 @@ func (s *scoring) choose(ctx context.Context, t *task) error {
 	request := &judgev1.JudgeRequest{Spec: &judgev1.Spec{Rule: s.request.GetSelect()}, TaskId: t.GetId()}
 	for _, position := range t.samples {
 		request.Entrants = append(request.Entrants,
-			&judgev1.Entrant{Id: sampleID(position), Observations: s.samples[position].job.outcome.evidence})
+			&judgev1.Entrant{Id: sampleID(position), Observations: s.jobOf[position].outcome.evidence})
 	}
 	judgement, err := s.run.Judge(ctx, t.key("select"), request)
 	if err != nil {
 		return err
 	}
 	for i, standing := range judgement.GetStandings() {
-		s.samples[t.samples[i]].job.outcome.evidence = nil
+		s.jobOf[t.samples[i]].outcome.evidence = nil
 		if standing.GetId() == judgement.GetSelectedId() {
 			t.selected = t.samples[i]
 		}
 		if s.request.GetSelect() == judgev1.Rule_RULE_CONFIDENCE {
-			t.confidences = append(t.confidences, math.Round(standing.GetScore()*1e4)/1e4)
+			t.confidences = append(t.confidences, rounded(standing.Score))
 		}
 	}
 	return nil
+}
+
+func rounded(probability *float64) *float64 {
+	if probability == nil {
+		return nil
+	}
+	return new(math.Round(*probability*1e4) / 1e4)
 }

@@ -4,8 +4,6 @@ package score
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 
 	"google.golang.org/grpc"
@@ -14,6 +12,7 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
+	"github.com/assay/assay/services/orchestrator/internal/grade"
 )
 
 // Service implements orchestratorv1.ScoreServiceServer.
@@ -40,14 +39,11 @@ func (s *Service) Score(request *orchestratorv1.ScoreRequest, stream grpc.Server
 	var summary *orchestratorv1.ScoreSummary
 	run, err := s.engine.Do(ctx, engine.Submission{
 		Kind:     "score",
-		Subject:  request.GetSamples().GetPath() + " on " + p.dataset.GetName(),
+		Subject:  request.GetSamples().GetPath() + " on " + p.spec.GetDataset().GetName(),
 		OwnTests: ownTests,
-		Spec: &orchestratorv1.ScoreSpec{
-			Dataset: p.dataset, SamplesHash: hash(request.GetSamples()), GeneratedTestsHash: hash(request.GetGeneratedTests()),
-			K: request.GetK(), Limits: request.GetLimits(), Extract: request.GetExtract(), Select: request.GetSelect(), Seed: request.GetSeed(),
-		},
+		Spec:     p.spec,
 	}, func(ctx context.Context, run *engine.Run) (_ engine.Outcome, err error) {
-		work.run = run
+		work.run = grade.NewRun(run, int(request.GetWorkers()))
 		if err := work.runAll(ctx); err != nil {
 			return engine.Outcome{}, err
 		}
@@ -71,12 +67,4 @@ func outcomeOf(summary *orchestratorv1.ScoreSummary) engine.Outcome {
 		outcome.Message += fmt.Sprintf(", and %d met a system failure", n)
 	}
 	return outcome
-}
-
-func hash(file *corev1.File) string {
-	if file == nil {
-		return ""
-	}
-	sum := sha256.Sum256(file.GetContent())
-	return hex.EncodeToString(sum[:])
 }

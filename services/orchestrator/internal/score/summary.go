@@ -8,7 +8,6 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
-	"github.com/assay/assay/services/orchestrator/internal/grade"
 )
 
 // summarize counts the outcomes and has the Judge estimate the metrics.
@@ -72,7 +71,7 @@ func (s *scoring) estimateSelection(ctx context.Context, all []*judgev1.SampleCo
 }
 
 func (s *scoring) count() *orchestratorv1.ScoreSummary {
-	summary := &orchestratorv1.ScoreSummary{Dataset: s.dataset.GetName(), Samples: s.total, Isolation: s.isolation.Load()}
+	summary := &orchestratorv1.ScoreSummary{Dataset: s.spec.GetDataset().GetName(), Samples: s.total, Isolation: s.isolation.Load()}
 	for _, j := range s.jobs {
 		summary.DistinctSamples++
 		if j.first == j.task.samples[0] {
@@ -102,7 +101,7 @@ func (s *scoring) tally(pick func(*task) []int32, passed func(*outcome) bool) []
 	for i, t := range s.tasks {
 		counts[i] = &judgev1.SampleCount{TaskId: t.GetId()}
 		for _, position := range pick(t) {
-			if o := s.samples[position].job.outcome; o.scored() {
+			if o := s.jobOf[position].outcome; o.scored() {
 				counts[i].Samples++
 				if passed(o) {
 					counts[i].Passed++
@@ -123,17 +122,17 @@ func (s *scoring) estimate(ctx context.Context, name string, counts []*judgev1.S
 	}); err != nil {
 		return nil, err
 	}
-	return event.GetResponse().GetMetrics(), grade.Record(ctx, s.run, "metric/"+name, event)
+	return event.GetResponse().GetMetrics(), s.run.Record(ctx, "metric/"+name, event)
 }
 
 func (s *scoring) notes(summary *orchestratorv1.ScoreSummary) []string {
 	var notes []string
-	if all := s.dataset.GetTaskCount(); summary.GetTasks() < all {
+	if all := s.spec.GetDataset().GetTaskCount(); summary.GetTasks() < all {
 		notes = append(notes, fmt.Sprintf("the figures are over the %d of %d tasks that have samples", summary.GetTasks(), all))
 	}
 	if i := slices.IndexFunc(s.jobs, func(j *job) bool { return !j.outcome.scored() }); i >= 0 {
-		row := s.samples[s.jobs[i].first].row
-		notes = append(notes, fmt.Sprintf("system failures count in no figure; the first: %s:%d: %s", row.File, row.Line, s.jobs[i].outcome.result))
+		notes = append(notes, fmt.Sprintf("system failures count in no figure; the first: %s:%d: %s",
+			s.rows.file, s.rows.lines[s.jobs[i].first], s.jobs[i].outcome.result))
 	}
 	if fenced := s.fencedFailures(); fenced > 0 {
 		notes = append(notes, fmt.Sprintf("failed samples that hold a Markdown fence: %d; if they are raw replies, use --extract", fenced))
@@ -145,10 +144,10 @@ func (s *scoring) notes(summary *orchestratorv1.ScoreSummary) []string {
 	return notes
 }
 
-func (s *scoring) fencedFailures() (count int) {
-	for _, one := range s.samples {
-		if !s.request.GetExtract() && !one.job.outcome.passed() && one.job.fenced {
-			count++
+func (s *scoring) fencedFailures() (count int32) {
+	for _, j := range s.jobs {
+		if !s.request.GetExtract() && !j.outcome.passed() && j.fenced {
+			count += j.copies
 		}
 	}
 	return count

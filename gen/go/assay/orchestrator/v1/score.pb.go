@@ -501,7 +501,7 @@ func (x *ScoreSummary) GetIsolation() *v1.Isolation {
 type ScoreSpec struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Dataset *v11.Dataset           `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
-	// SHA-256 of the uploaded files, in hex.
+	// SHA-256, in hex, of each file's rows as plain JSONL.
 	SamplesHash        string     `protobuf:"bytes,2,opt,name=samples_hash,json=samplesHash,proto3" json:"samples_hash,omitempty"`
 	GeneratedTestsHash string     `protobuf:"bytes,3,opt,name=generated_tests_hash,json=generatedTestsHash,proto3" json:"generated_tests_hash,omitempty"`
 	K                  []int32    `protobuf:"varint,4,rep,packed,name=k,proto3" json:"k,omitempty"`
