@@ -25,6 +25,7 @@ import (
 const (
 	PhaseCandidate = "candidate"
 	PhaseRepair    = "repair"
+	PhaseRevision  = "revision"
 )
 
 // Attempt is one answer of a model, and what became of it.
@@ -39,6 +40,10 @@ type Contest struct {
 	Open []*corev1.SuiteRef
 	// Attempts holds every attempt so far, earliest first.
 	Attempts []*Attempt
+	// WithChecks asks for asserts with each first candidate.
+	WithChecks bool
+	// Prepare, if set, may adjust an attempt before it meets its first suite.
+	Prepare func(context.Context, *Attempt) error
 }
 
 // Draft writes the first candidates side by side, and runs each against the open suites. If the
@@ -50,8 +55,7 @@ func (c *Contest) Draft(ctx context.Context) error {
 	for i := range drafts {
 		group.Go(func() error {
 			attempt := NewAttempt(PhaseCandidate, i)
-			turn := &generatorv1.Turn{Kind: &generatorv1.Turn_Write{Write: &generatorv1.Write{Task: c.Task}}}
-			response, err := c.Generate(ctx, attempt.GetId()+"/write", turn)
+			response, err := c.write(ctx, attempt.GetId())
 			if c.Run.OutOfBudget(err) {
 				unpaid[i] = err
 				return nil
@@ -73,6 +77,13 @@ func (c *Contest) Draft(ctx context.Context) error {
 	return nil
 }
 
+func (c *Contest) write(ctx context.Context, id string) (*generatorv1.GenerateResponse, error) {
+	if c.Settings.GetToolCalls() > 0 {
+		return c.writeWithTools(ctx, id)
+	}
+	return c.Generate(ctx, id+"/write", &generatorv1.Turn{Kind: &generatorv1.Turn_Write{Write: &generatorv1.Write{Task: c.Task, WithChecks: c.WithChecks}}})
+}
+
 // NewAttempt returns an attempt that has no answer yet.
 func NewAttempt(phase string, index int) *Attempt {
 	return &Attempt{Id: fmt.Sprintf("%s-%d", phase, index), Phase: phase, Index: int32(index)}
@@ -81,9 +92,12 @@ func NewAttempt(phase string, index int) *Attempt {
 // Answered fills an attempt in from a model's reply, and returns it.
 func Answered(attempt *Attempt, response *generatorv1.GenerateResponse, parentIDs ...string) *Attempt {
 	attempt.Usage, attempt.Failure = response.GetUsage(), response.GetFailure()
-	if response.GetFailure() == nil {
-		attempt.Candidate = &corev1.Candidate{Id: attempt.GetId(), Code: response.GetAnswer().GetCode(), ParentIds: parentIDs}
+	if response.GetFailure() != nil {
+		attempt.Reply = response.GetReply()
+		return attempt
 	}
+	attempt.Candidate = &corev1.Candidate{Id: attempt.GetId(), Code: response.GetAnswer().GetCode(), ParentIds: parentIDs}
+	attempt.Checks = response.GetAnswer().GetTests()
 	return attempt
 }
 
@@ -109,6 +123,11 @@ func (c *Contest) Test(ctx context.Context, attempt *Attempt, suites ...*corev1.
 	if attempt.GetCandidate() == nil {
 		return nil
 	}
+	if c.Prepare != nil && len(suites) > 0 && len(attempt.GetExecutions()) == 0 {
+		if err := c.Prepare(ctx, attempt); err != nil {
+			return err
+		}
+	}
 	for _, suite := range suites {
 		if slices.ContainsFunc(attempt.GetExecutions(), func(e *corev1.Execution) bool { return e.GetSuite().GetRef() == suite.GetRef() }) {
 			continue
@@ -124,6 +143,15 @@ func (c *Contest) Test(ctx context.Context, attempt *Attempt, suites ...*corev1.
 		attempt.Executions = append(attempt.Executions, executions...)
 	}
 	return nil
+}
+
+// TestAll is Test for several attempts side by side.
+func (c *Contest) TestAll(ctx context.Context, attempts []*Attempt, suites ...*corev1.SuiteRef) error {
+	var group errgroup.Group
+	for _, attempt := range attempts {
+		group.Go(func() error { return c.Test(ctx, attempt, suites...) })
+	}
+	return group.Wait()
 }
 
 // Judge ranks attempts that have code, and returns the best. Ties go to the earlier one.

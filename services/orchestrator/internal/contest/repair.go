@@ -77,14 +77,15 @@ func (c *Contest) weigh(ctx context.Context, round, broken *Attempt, response *g
 			return nil, err
 		}
 		if probe, has := probeOf[fix]; has {
-			fix.Supported = strings.ContainsRune("FET", outcome(broken, probeSuite, probe)) && outcome(fix, probeSuite, probe) == 'P'
+			fix.Supported = strings.ContainsRune("FET", Outcome(broken, probeSuite, probe)) && Outcome(fix, probeSuite, probe) == 'P'
 		}
 	}
 	best, _, err := c.Judge(ctx, round.GetId()+"/weigh", byFractionPassed(evidence), fixes...)
 	return best, err
 }
 
-func outcome(attempt *Attempt, suite string, test int) rune {
+// Outcome returns an attempt's letter for one test of a suite.
+func Outcome(attempt *Attempt, suite string, test int) rune {
 	if outcomes := Execution(attempt, suite).GetTests().GetOutcomes(); test < len(outcomes) {
 		return rune(outcomes[test])
 	}

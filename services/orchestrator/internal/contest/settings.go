@@ -42,19 +42,24 @@ func (d Defaults) Fill(settings *orchestratorv1.SolveSettings) *orchestratorv1.S
 func FreezeModel(ctx context.Context, generator generatorv1.GeneratorServiceClient, role generatorv1.Role, options *generatorv1.ModelOptions) (*generatorv1.ModelOptions, error) {
 	frozen := &generatorv1.ModelOptions{}
 	proto.Merge(frozen, options)
-	if frozen.GetModel() != "" || frozen.GetExternal() {
+	if frozen.GetModel() != "" && !frozen.GetExternal() {
 		return frozen, nil
 	}
 	models, err := generator.Describe(ctx, &generatorv1.DescribeRequest{})
 	if err != nil {
 		return nil, err
 	}
-	info := models.GetCoder()
+	info, commandSetting := models.GetCoder(), "LLM_COMMAND"
 	if role == generatorv1.Role_ROLE_REVIEWER {
-		info = models.GetReviewer()
+		info, commandSetting = models.GetReviewer(), "REVIEW_COMMAND"
 	}
-	if frozen.Model = info.GetModel(); frozen.GetModel() == "" {
-		return nil, rpc.WithReason(status.Error(codes.FailedPrecondition, info.GetProblem()), "NO_MODEL")
+	frozen.Model = info.GetModel()
+	problem := info.GetProblem()
+	if frozen.GetExternal() {
+		frozen.Model, problem = info.GetCommand(), "no external command is set: the operator must set "+commandSetting
+	}
+	if frozen.GetModel() == "" {
+		return nil, rpc.WithReason(status.Error(codes.FailedPrecondition, problem), "NO_MODEL")
 	}
 	return frozen, nil
 }

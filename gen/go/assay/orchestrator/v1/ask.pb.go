@@ -154,7 +154,7 @@ type AskSpec struct {
 	Settings *SolveSettings         `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
 	// The user's tests. Unset where there are none.
 	Tests *v1.SuiteRef `protobuf:"bytes,3,opt,name=tests,proto3" json:"tests,omitempty"`
-	// The functions and classes that those tests call, the most used first.
+	// The functions and classes that those tests call, in order of first use.
 	Names         []string `protobuf:"bytes,4,rep,name=names,proto3" json:"names,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -1,0 +1,77 @@
+package ask
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/orchestrator/internal/contest"
+	"github.com/assay/assay/services/orchestrator/internal/engine"
+	"github.com/assay/assay/services/orchestrator/internal/plain"
+)
+
+// Server implements AskService.
+type Server struct {
+	orchestratorv1.UnimplementedAskServiceServer
+	engine   *engine.Engine
+	defaults contest.Defaults
+}
+
+// New defines the flow on e, and returns its server.
+func New(e *engine.Engine, defaults contest.Defaults) *Server {
+	engine.Define(e, work)
+	return &Server{engine: e, defaults: defaults}
+}
+
+// StartAsk implements AskService.
+func (s *Server) StartAsk(ctx context.Context, request *orchestratorv1.StartAskRequest) (*orchestratorv1.StartAskResponse, error) {
+	filled := s.defaults.Fill(request.GetSettings())
+	spec := &orchestratorv1.AskSpec{
+		Question: strings.TrimSpace(request.GetQuestion()),
+		Settings: &orchestratorv1.SolveSettings{Candidates: filled.GetCandidates(), MaxRepairs: filled.MaxRepairs, Repair: filled.GetRepair(), Limits: filled.GetLimits()},
+	}
+	if spec.GetQuestion() == "" {
+		return nil, status.Error(codes.InvalidArgument, "the question is blank")
+	}
+	var err error
+	if spec.Tests, spec.Names, err = storeTests(ctx, s.engine.Verifier, cmp.Or(request.GetTestsName(), "tests"), request.GetTests()); err != nil {
+		return nil, err
+	}
+	if spec.Settings.Model, err = contest.FreezeModel(ctx, s.engine.Generator, generatorv1.Role_ROLE_CODER, filled.GetModel()); err != nil {
+		return nil, err
+	}
+	run, err := s.engine.Start(ctx, engine.Submission{Kind: "ask", Subject: spec.GetQuestion(), Spec: spec, Options: request.GetOptions(), OwnTests: true})
+	return &orchestratorv1.StartAskResponse{Run: run}, err
+}
+
+// RunInteractive implements AskService.
+func (s *Server) RunInteractive(ctx context.Context, request *orchestratorv1.RunInteractiveRequest) (*orchestratorv1.RunInteractiveResponse, error) {
+	started, err := s.StartAsk(ctx, &orchestratorv1.StartAskRequest{Question: request.GetQuestion(), Tests: request.GetTests()})
+	if err != nil {
+		return nil, err
+	}
+	run, err := s.engine.Wait(ctx, started.GetRun().GetId())
+	if err != nil {
+		return nil, err
+	}
+	result := &orchestratorv1.AskResult{}
+	if err := run.GetResult().UnmarshalTo(result); err != nil {
+		return nil, err
+	}
+	session := plain.Session(run, result.GetRepairs() > 0)
+	session.Repaired = result.GetVerified() && contest.Find(result.GetAttempts(), result.GetSelectedId()).GetPhase() == contest.PhaseRepair
+	return &orchestratorv1.RunInteractiveResponse{
+		Session:       session,
+		Attempts:      plain.Attempts(result.GetAttempts(), result.GetSelectedId(), observe.Generated, observe.Tests),
+		FinalAnswer:   result.GetFinalAnswer(),
+		Verification:  result.GetVerification(),
+		Label:         result.GetLabel(),
+		Disagreements: result.GetDisagreements(),
+	}, nil
+}
