@@ -54,6 +54,8 @@ def main() -> None:
         name.encode(): __import__(f"{programs.__name__}.{name}", fromlist=["main"]).main for name in names
     }
     attempts.watch()
+    # The first call builds every class of the syntax tree, which takes longer than a whole cell.
+    compile("", "", "exec")
 
     other = establish(options["link"], service.source)
     parent = Parent(service, mains, listener, cgroup, memory // 1024, processes)
