@@ -10,51 +10,42 @@ import (
 	"github.com/assay/assay/services/generator/internal/extract"
 )
 
-// reply is what a model sent.
-type reply struct {
-	text         string
-	finishReason string
-	calls        []*generatorv1.ToolCall
-	toolsOffered bool
-}
-
-func (r reply) cutOff() bool { return r.finishReason == "length" || r.finishReason == "content_filter" }
-
 func fault(kind generatorv1.Fault, format string, args ...any) *generatorv1.ProtocolFailure {
 	return &generatorv1.ProtocolFailure{Fault: kind, Message: strings.ToValidUTF8(fmt.Sprintf(format, args...), "")}
 }
 
 // parse returns the answer that turn asked for, or why the reply has none.
-func parse(turn *generatorv1.Turn, r reply) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
-	text := extract.WithoutReasoning(r.text)
+func parse(turn *generatorv1.Turn, r *generatorv1.GenerateResponse) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
+	text := extract.WithoutReasoning(r.GetReply())
+	cutOff := r.GetFinishReason() == "length" || r.GetFinishReason() == "content_filter"
 	var answer *generatorv1.Answer
 	var failure *generatorv1.ProtocolFailure
 	switch {
-	case len(r.calls) > 0 && !r.toolsOffered:
-		return nil, fault(generatorv1.Fault_FAULT_TOOL_USE, "the model called the tool %.64q, but none was offered", r.calls[0].GetName())
-	case len(r.calls) > 0:
-		answer, failure = parseToolCalls(r.calls)
-	case strings.TrimSpace(r.text) == "":
+	case len(r.GetToolCalls()) > 0 && turn.GetUseTools().GetCallsLeft() == 0:
+		return nil, fault(generatorv1.Fault_FAULT_TOOL_USE, "the model called the tool %.64q, but none was offered", r.GetToolCalls()[0].GetName())
+	case len(r.GetToolCalls()) > 0:
+		answer, failure = parseToolCalls(r.GetToolCalls())
+	case strings.TrimSpace(r.GetReply()) == "":
 		failure = fault(generatorv1.Fault_FAULT_EMPTY, "the reply is empty")
 	case strings.TrimSpace(text) == "":
 		failure = fault(generatorv1.Fault_FAULT_EMPTY, "the reply holds reasoning and no answer")
 	case turn.GetReview() != nil:
 		answer, failure = parseReview(text)
 	case turn.GetHypothesize() != nil:
-		answer, failure = parseHypotheses(text, turn.GetHypothesize(), r.cutOff())
+		answer, failure = parseHypotheses(text, turn.GetHypothesize(), cutOff)
 	case turn.GetProposeTests() != nil:
-		if answer = (&generatorv1.Answer{Tests: asserts(text, r.cutOff())}); len(answer.GetTests()) == 0 {
+		if answer = (&generatorv1.Answer{Tests: asserts(text, cutOff)}); len(answer.GetTests()) == 0 {
 			failure = fault(generatorv1.Fault_FAULT_NO_CODE, "the reply holds no assert")
 		}
 	default:
-		answer, failure = parseCode(text, turn, r.cutOff())
+		answer, failure = parseCode(text, turn, cutOff)
 	}
 	switch {
 	case failure == nil:
 		return answer, nil
-	case r.finishReason == "length":
+	case r.GetFinishReason() == "length":
 		return nil, fault(generatorv1.Fault_FAULT_TRUNCATED, "the reply hit the token cap before its answer was complete: raise LLM_MAX_TOKENS")
-	case r.cutOff():
+	case cutOff:
 		return nil, fault(generatorv1.Fault_FAULT_TRUNCATED, "the provider's content filter cut the reply short")
 	}
 	return nil, failure
@@ -73,6 +64,7 @@ func targetOf(task *corev1.Task) extract.Target {
 func parseCode(text string, turn *generatorv1.Turn, cutOff bool) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
 	target := targetOf(taskOf(turn))
 	target.Program = target.Program || turn.GetSearch() != nil
+	target.Original = turn.GetRevise().GetCode()
 	solution := extract.Code(text, target)
 	// A reply that was cut off in the prose after its code is still good.
 	if solution.Code == "" || cutOff && !solution.Whole {

@@ -62,7 +62,7 @@ func (s *Server) askCommand(ctx context.Context, r role, turn *generatorv1.Turn,
 
 // keptItsCode reports whether a command that was asked to revise chose to leave the code as it is.
 func keptItsCode(turn *generatorv1.Turn, printed string) bool {
-	_, failure := parse(turn, reply{text: printed})
+	_, failure := parse(turn, &generatorv1.GenerateResponse{Reply: printed})
 	return turn.GetRevise() != nil && failure != nil
 }
 

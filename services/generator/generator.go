@@ -74,25 +74,22 @@ func (s *Server) Generate(ctx context.Context, request *generatorv1.GenerateRequ
 		r = s.reviewer
 	}
 	var response *generatorv1.GenerateResponse
-	var calls []*generatorv1.ToolCall
 	if request.GetOptions().GetExternal() {
 		response, err = s.askCommand(ctx, r, request.GetTurn(), rendered)
 	} else {
-		response, calls, err = s.askModel(ctx, r, request, rendered)
+		response, err = s.askModel(ctx, r, request, rendered)
 	}
 	if err != nil {
 		return nil, err
 	}
 	response.Prompt = rendered
-	response.Answer, response.Failure = parse(request.GetTurn(), reply{
-		text: response.GetReply(), finishReason: response.GetFinishReason(), calls: calls, toolsOffered: len(rendered.GetTools()) > 0,
-	})
+	response.Answer, response.Failure = parse(request.GetTurn(), response)
 	rpc.Log(ctx, s.log).Debug("model answered", zap.String("model", response.GetAnsweringModel()), zap.String("template", rendered.GetTemplate()),
 		zap.Int("attempts", len(response.GetAttempts())), zap.Stringer("fault", response.GetFailure().GetFault()))
 	return response, nil
 }
 
-func (s *Server) askModel(ctx context.Context, r role, request *generatorv1.GenerateRequest, rendered *generatorv1.Prompt) (*generatorv1.GenerateResponse, []*generatorv1.ToolCall, error) {
+func (s *Server) askModel(ctx context.Context, r role, request *generatorv1.GenerateRequest, rendered *generatorv1.Prompt) (*generatorv1.GenerateResponse, error) {
 	options := cmp.Or(request.GetOptions(), &generatorv1.ModelOptions{})
 	call := chat.Request{
 		Model:       cmp.Or(options.GetModel(), r.Name),
@@ -103,7 +100,7 @@ func (s *Server) askModel(ctx context.Context, r role, request *generatorv1.Gene
 		Pacing:      options.GetPacing(),
 	}
 	if call.Model == "" {
-		return nil, nil, r.noModel()
+		return nil, r.noModel()
 	}
 	if request.GetTurn().GetReview() != nil {
 		call.Schema = prompt.ReviewSchema
@@ -114,13 +111,13 @@ func (s *Server) askModel(ctx context.Context, r role, request *generatorv1.Gene
 			call.Tools = append(call.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: function})
 		}
 	}
-	response, calls, err := r.client.Complete(ctx, call)
+	response, err := r.client.Complete(ctx, call)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	response.RequestedModel = call.Model
 	response.Usage.CostUsd, response.Priced = s.prices.cost(response)
-	return response, calls, nil
+	return response, nil
 }
 
 func (r role) noModel() error {
@@ -141,6 +138,19 @@ func (s *Server) Render(_ context.Context, request *generatorv1.RenderRequest) (
 	return response, nil
 }
 
+// Parse implements GeneratorService.
+func (s *Server) Parse(ctx context.Context, request *generatorv1.ParseRequest) (*generatorv1.ParseResponse, error) {
+	response := &generatorv1.ParseResponse{}
+	for _, exchange := range request.GetExchanges() {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		answer, failure := parse(exchange.GetTurn(), exchange.GetResponse())
+		response.Results = append(response.Results, &generatorv1.Parsed{Answer: answer, Failure: failure})
+	}
+	return response, nil
+}
+
 // Extract implements GeneratorService.
 func (s *Server) Extract(ctx context.Context, request *generatorv1.ExtractRequest) (*generatorv1.ExtractResponse, error) {
 	response := &generatorv1.ExtractResponse{}
@@ -149,7 +159,7 @@ func (s *Server) Extract(ctx context.Context, request *generatorv1.ExtractReques
 			return nil, err
 		}
 		turn := &generatorv1.Turn{Kind: &generatorv1.Turn_Write{Write: &generatorv1.Write{Task: raw.GetTask()}}}
-		answer, failure := parse(turn, reply{text: raw.GetText()})
+		answer, failure := parse(turn, &generatorv1.GenerateResponse{Reply: raw.GetText()})
 		response.Extractions = append(response.Extractions, &generatorv1.Extraction{Code: answer.GetCode(), Failure: failure})
 	}
 	return response, nil

@@ -72,29 +72,29 @@ type Request struct {
 
 // Complete asks until the endpoint answers or it is plain that it won't. The response has the reply,
 // the usage and the attempts. Errors are gRPC statuses that name the cause and the cure.
-func (c *Client) Complete(ctx context.Context, request Request) (*generatorv1.GenerateResponse, []*generatorv1.ToolCall, error) {
+func (c *Client) Complete(ctx context.Context, request Request) (*generatorv1.GenerateResponse, error) {
 	if err := c.CheckKey(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var attempts []*generatorv1.Attempt
 	for retries := 0; ; {
 		settle, err := c.admit(ctx, request)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		started := time.Now()
 		sent := c.quirks.shape(c.endpoint, request)
-		response, calls, failed := c.attempt(ctx, request, sent)
+		response, failed := c.attempt(ctx, request, sent)
 		attempt := &generatorv1.Attempt{HttpStatus: http.StatusOK, Seconds: time.Since(started).Seconds()}
 		attempts = append(attempts, attempt)
 		settle(int(response.GetUsage().GetPromptTokens()) + int(response.GetUsage().GetCompletionTokens()))
 		if failed == nil {
 			response.Attempts, response.Caveats = attempts, append(response.Caveats, sent.caveats...)
 			response.Usage.Seconds = attempt.GetSeconds()
-			return response, calls, nil
+			return response, nil
 		}
 		if ctx.Err() != nil {
-			return nil, nil, ctx.Err()
+			return nil, ctx.Err()
 		}
 		attempt.HttpStatus, attempt.Error = int32(failed.status), failed.message
 		if c.quirks.learn(c.endpoint, request.Model, sent, failed) {
@@ -102,28 +102,27 @@ func (c *Client) Complete(ctx context.Context, request Request) (*generatorv1.Ge
 		}
 		retries++
 		if retries >= min(failed.attempts(), c.settings.MaxAttempts) || failed.wait > c.settings.MaxWait {
-			return nil, nil, c.explain(failed, request.Model, len(attempts))
+			return nil, c.explain(failed, request.Model, len(attempts))
 		}
 		if err := sleep(ctx, backoff(retries, failed)); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 }
 
-func (c *Client) attempt(ctx context.Context, request Request, sent shape) (*generatorv1.GenerateResponse, []*generatorv1.ToolCall, *failure) {
+func (c *Client) attempt(ctx context.Context, request Request, sent shape) (*generatorv1.GenerateResponse, *failure) {
 	ctx, cancel := context.WithTimeout(ctx, c.settings.Timeout)
 	defer cancel()
 	api, wire := c.exchange(sent.extra)
 	completion, err := api.CreateChatCompletion(ctx, sent.request)
 	if failed := c.failureOf(err, wire); failed != nil {
-		return nil, nil, failed
+		return nil, failed
 	}
 	// Some endpoints report an error under status 200, once generation has begun.
 	if len(completion.Choices) == 0 || completion.Choices[0].FinishReason == "error" {
-		return nil, nil, c.failureOf(errNoCompletion, wire)
+		return nil, c.failureOf(errNoCompletion, wire)
 	}
-	response, calls := c.read(request, completion, wire.body)
-	return response, calls, nil
+	return c.read(request, completion, wire.body), nil
 }
 
 // Probe asks for the list of models, to see that the endpoint is up and takes the key.

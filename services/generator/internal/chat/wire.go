@@ -74,7 +74,7 @@ func (w *wire) Do(request *http.Request) (*http.Response, error) {
 }
 
 // read turns a completion into a response, with every key taken out.
-func (c *Client) read(request Request, completion openai.ChatCompletionResponse, body []byte) (*generatorv1.GenerateResponse, []*generatorv1.ToolCall) {
+func (c *Client) read(request Request, completion openai.ChatCompletionResponse, body []byte) *generatorv1.GenerateResponse {
 	choice := completion.Choices[0]
 	text := choice.Message.Content
 	for _, part := range choice.Message.MultiContent {
@@ -90,10 +90,9 @@ func (c *Client) read(request Request, completion openai.ChatCompletionResponse,
 	if legacy := choice.Message.FunctionCall; legacy != nil && legacy.Name != "" {
 		choice.Message.ToolCalls = append(choice.Message.ToolCalls, openai.ToolCall{Function: *legacy})
 	}
-	var calls []*generatorv1.ToolCall
 	for i, call := range choice.Message.ToolCalls {
 		written += len(call.Function.Arguments)
-		calls = append(calls, &generatorv1.ToolCall{
+		response.ToolCalls = append(response.ToolCalls, &generatorv1.ToolCall{
 			Id:        c.secrets.Scrub(cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", len(request.Prompt.GetMessages()), i))),
 			Name:      c.secrets.Scrub(call.Function.Name),
 			Arguments: c.secrets.Scrub(call.Function.Arguments),
@@ -106,7 +105,7 @@ func (c *Client) read(request Request, completion openai.ChatCompletionResponse,
 			"the endpoint counted only %d tokens in a prompt of %d bytes, so it may have cut the prompt; on Ollama raise OLLAMA_CONTEXT_LENGTH",
 			response.GetUsage().GetPromptTokens(), size))
 	}
-	return response, calls
+	return response
 }
 
 // reasoningOf reads the field that Groq, Ollama, vLLM and OpenRouter use and go-openai lacks.

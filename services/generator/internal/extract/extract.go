@@ -14,6 +14,8 @@ type Target struct {
 	EntryPoint string
 	// Program is set for a script, whose top-level statements are all part of the answer.
 	Program bool
+	// Original is a module that the reply revises. What the reply leaves out of it is kept.
+	Original string
 }
 
 // Solution is the code in a reply.
@@ -97,6 +99,7 @@ func (t Target) solve(pieces []piece) Solution {
 		return Solution{}
 	}
 	own = append(borrow(own, pieces, chosen), own...)
+	written := own
 	if !t.Program {
 		own = withoutDemonstration(own, t.EntryPoint)
 	}
@@ -107,6 +110,12 @@ func (t Target) solve(pieces []piece) Solution {
 		return Solution{}
 	}
 	whole := pieces[chosen].closed && !cutOff && answers
+	if t.Original != "" && !t.Program {
+		if !answers {
+			return Solution{}
+		}
+		return Solution{Code: revised(t.Original, written, own), Whole: whole, Answers: true}
+	}
 	return Solution{Code: withStarter(own, t), Whole: whole, Answers: answers}
 }
 

@@ -175,11 +175,20 @@ func FuzzCode(f *testing.F) {
 }
 
 func readAll(t assert.TestingT, reply string) {
-	for _, target := range []extract.Target{circle, {}, {Program: true}, {Starter: reply, EntryPoint: "area"}} {
+	for _, target := range []extract.Target{circle, {}, {Program: true}, {Starter: reply, EntryPoint: "area"}, {Original: reply}} {
 		solution := solve(reply, target)
 		assert.True(t, solution.Code != "" || !solution.Whole && !solution.Answers)
 	}
 	for _, test := range extract.Asserts(reply) {
 		assert.Contains(t, test, "assert")
 	}
+}
+
+func TestARevisionKeepsWhatItLeavesOut(t *testing.T) {
+	const original = "\"\"\"Doc.\"\"\"\nimport os\n\nN = 1\n\n\ndef f():\n    return N\n\n\n# Second.\ndef g():\n    return 2\n\n\nif __name__ == '__main__':\n    print(f())\n"
+	target := extract.Target{Original: original}
+	assert.Equal(t, original, solve(block(original), target).Code)
+	assert.Equal(t, strings.Replace(original, "return N", "return -N", 1), solve(block("def f():\n    return -N\nassert f() == 7\n"), target).Code)
+	assert.Equal(t, strings.Replace(original, "N = 1", "N = 5", 1), solve(block("import os\n\nN = 5\ndef f():\n    return N\ndef g():\n    ...\n"), target).Code)
+	assert.Empty(t, solve(block("print(f())\n"), target).Code)
 }

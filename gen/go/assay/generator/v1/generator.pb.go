@@ -633,7 +633,9 @@ type GenerateResponse struct {
 	// Remarks on the call, such as a setting that the model refused.
 	Caveats []string `protobuf:"bytes,12,rep,name=caveats,proto3" json:"caveats,omitempty"`
 	// The price file has the model, so `usage.cost_usd` means something.
-	Priced        bool `protobuf:"varint,13,opt,name=priced,proto3" json:"priced,omitempty"`
+	Priced bool `protobuf:"varint,13,opt,name=priced,proto3" json:"priced,omitempty"`
+	// The tool calls in the reply, whether or not any tool was offered.
+	ToolCalls     []*ToolCall `protobuf:"bytes,14,rep,name=tool_calls,json=toolCalls,proto3" json:"tool_calls,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -759,6 +761,13 @@ func (x *GenerateResponse) GetPriced() bool {
 	return false
 }
 
+func (x *GenerateResponse) GetToolCalls() []*ToolCall {
+	if x != nil {
+		return x.ToolCalls
+	}
+	return nil
+}
+
 type RenderRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Turns         []*Turn                `protobuf:"bytes,1,rep,name=turns,proto3" json:"turns,omitempty"`
@@ -848,6 +857,201 @@ func (x *RenderResponse) GetPrompts() []*Prompt {
 	return nil
 }
 
+type Exchange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Turn  *Turn                  `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
+	// Only `reply`, `finish_reason` and `tool_calls` are read.
+	Response      *GenerateResponse `protobuf:"bytes,2,opt,name=response,proto3" json:"response,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Exchange) Reset() {
+	*x = Exchange{}
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Exchange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Exchange) ProtoMessage() {}
+
+func (x *Exchange) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Exchange.ProtoReflect.Descriptor instead.
+func (*Exchange) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Exchange) GetTurn() *Turn {
+	if x != nil {
+		return x.Turn
+	}
+	return nil
+}
+
+func (x *Exchange) GetResponse() *GenerateResponse {
+	if x != nil {
+		return x.Response
+	}
+	return nil
+}
+
+type ParseRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Exchanges     []*Exchange            `protobuf:"bytes,1,rep,name=exchanges,proto3" json:"exchanges,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ParseRequest) Reset() {
+	*x = ParseRequest{}
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ParseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ParseRequest) ProtoMessage() {}
+
+func (x *ParseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ParseRequest.ProtoReflect.Descriptor instead.
+func (*ParseRequest) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ParseRequest) GetExchanges() []*Exchange {
+	if x != nil {
+		return x.Exchanges
+	}
+	return nil
+}
+
+type Parsed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Unset when there is a `failure`.
+	Answer        *Answer          `protobuf:"bytes,1,opt,name=answer,proto3" json:"answer,omitempty"`
+	Failure       *ProtocolFailure `protobuf:"bytes,2,opt,name=failure,proto3" json:"failure,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Parsed) Reset() {
+	*x = Parsed{}
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Parsed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Parsed) ProtoMessage() {}
+
+func (x *Parsed) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Parsed.ProtoReflect.Descriptor instead.
+func (*Parsed) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Parsed) GetAnswer() *Answer {
+	if x != nil {
+		return x.Answer
+	}
+	return nil
+}
+
+func (x *Parsed) GetFailure() *ProtocolFailure {
+	if x != nil {
+		return x.Failure
+	}
+	return nil
+}
+
+type ParseResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each exchange, in order.
+	Results       []*Parsed `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ParseResponse) Reset() {
+	*x = ParseResponse{}
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ParseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ParseResponse) ProtoMessage() {}
+
+func (x *ParseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ParseResponse.ProtoReflect.Descriptor instead.
+func (*ParseResponse) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ParseResponse) GetResults() []*Parsed {
+	if x != nil {
+		return x.Results
+	}
+	return nil
+}
+
 type RawReply struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Only `kind`, `starter` and `entry_point` are read.
@@ -859,7 +1063,7 @@ type RawReply struct {
 
 func (x *RawReply) Reset() {
 	*x = RawReply{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[10]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -871,7 +1075,7 @@ func (x *RawReply) String() string {
 func (*RawReply) ProtoMessage() {}
 
 func (x *RawReply) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[10]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -884,7 +1088,7 @@ func (x *RawReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RawReply.ProtoReflect.Descriptor instead.
 func (*RawReply) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{10}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *RawReply) GetTask() *v1.Task {
@@ -910,7 +1114,7 @@ type ExtractRequest struct {
 
 func (x *ExtractRequest) Reset() {
 	*x = ExtractRequest{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[11]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -922,7 +1126,7 @@ func (x *ExtractRequest) String() string {
 func (*ExtractRequest) ProtoMessage() {}
 
 func (x *ExtractRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[11]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -935,7 +1139,7 @@ func (x *ExtractRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtractRequest.ProtoReflect.Descriptor instead.
 func (*ExtractRequest) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{11}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ExtractRequest) GetReplies() []*RawReply {
@@ -956,7 +1160,7 @@ type Extraction struct {
 
 func (x *Extraction) Reset() {
 	*x = Extraction{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[12]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -968,7 +1172,7 @@ func (x *Extraction) String() string {
 func (*Extraction) ProtoMessage() {}
 
 func (x *Extraction) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[12]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -981,7 +1185,7 @@ func (x *Extraction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Extraction.ProtoReflect.Descriptor instead.
 func (*Extraction) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{12}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Extraction) GetCode() string {
@@ -1008,7 +1212,7 @@ type ExtractResponse struct {
 
 func (x *ExtractResponse) Reset() {
 	*x = ExtractResponse{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[13]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1020,7 +1224,7 @@ func (x *ExtractResponse) String() string {
 func (*ExtractResponse) ProtoMessage() {}
 
 func (x *ExtractResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[13]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1033,7 +1237,7 @@ func (x *ExtractResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtractResponse.ProtoReflect.Descriptor instead.
 func (*ExtractResponse) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{13}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ExtractResponse) GetExtractions() []*Extraction {
@@ -1053,7 +1257,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[14]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1065,7 +1269,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[14]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1078,7 +1282,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{14}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *DescribeRequest) GetProbe() bool {
@@ -1110,7 +1314,7 @@ type ModelInfo struct {
 
 func (x *ModelInfo) Reset() {
 	*x = ModelInfo{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[15]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1122,7 +1326,7 @@ func (x *ModelInfo) String() string {
 func (*ModelInfo) ProtoMessage() {}
 
 func (x *ModelInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[15]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1135,7 +1339,7 @@ func (x *ModelInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModelInfo.ProtoReflect.Descriptor instead.
 func (*ModelInfo) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{15}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ModelInfo) GetModel() string {
@@ -1197,7 +1401,7 @@ type DescribeResponse struct {
 
 func (x *DescribeResponse) Reset() {
 	*x = DescribeResponse{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[16]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1209,7 +1413,7 @@ func (x *DescribeResponse) String() string {
 func (*DescribeResponse) ProtoMessage() {}
 
 func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[16]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1222,7 +1426,7 @@ func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeResponse.ProtoReflect.Descriptor instead.
 func (*DescribeResponse) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{16}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *DescribeResponse) GetCoder() *ModelInfo {
@@ -1282,7 +1486,7 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\vhttp_status\x18\x01 \x01(\x05R\n" +
 	"httpStatus\x12\x14\n" +
 	"\x05error\x18\x02 \x01(\tR\x05error\x12\x18\n" +
-	"\aseconds\x18\x03 \x01(\x01R\aseconds\"\x9d\x04\n" +
+	"\aseconds\x18\x03 \x01(\x01R\aseconds\"\xda\x04\n" +
 	"\x10GenerateResponse\x122\n" +
 	"\x06prompt\x18\x01 \x01(\v2\x1a.assay.generator.v1.PromptR\x06prompt\x12\x14\n" +
 	"\x05reply\x18\x02 \x01(\tR\x05reply\x12\x1c\n" +
@@ -1297,11 +1501,23 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	" \x01(\v2#.assay.generator.v1.ProtocolFailureR\afailure\x12 \n" +
 	"\vunsandboxed\x18\v \x01(\bR\vunsandboxed\x12\x18\n" +
 	"\acaveats\x18\f \x03(\tR\acaveats\x12\x16\n" +
-	"\x06priced\x18\r \x01(\bR\x06priced\"J\n" +
+	"\x06priced\x18\r \x01(\bR\x06priced\x12;\n" +
+	"\n" +
+	"tool_calls\x18\x0e \x03(\v2\x1c.assay.generator.v1.ToolCallR\ttoolCalls\"J\n" +
 	"\rRenderRequest\x129\n" +
 	"\x05turns\x18\x01 \x03(\v2\x18.assay.generator.v1.TurnB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x05turns\"F\n" +
 	"\x0eRenderResponse\x124\n" +
-	"\aprompts\x18\x01 \x03(\v2\x1a.assay.generator.v1.PromptR\aprompts\"S\n" +
+	"\aprompts\x18\x01 \x03(\v2\x1a.assay.generator.v1.PromptR\aprompts\"\x82\x01\n" +
+	"\bExchange\x124\n" +
+	"\x04turn\x18\x01 \x01(\v2\x18.assay.generator.v1.TurnB\x06\xbaH\x03\xc8\x01\x01R\x04turn\x12@\n" +
+	"\bresponse\x18\x02 \x01(\v2$.assay.generator.v1.GenerateResponseR\bresponse\"U\n" +
+	"\fParseRequest\x12E\n" +
+	"\texchanges\x18\x01 \x03(\v2\x1c.assay.generator.v1.ExchangeB\t\xbaH\x06\x92\x01\x03\x10\x90NR\texchanges\"{\n" +
+	"\x06Parsed\x122\n" +
+	"\x06answer\x18\x01 \x01(\v2\x1a.assay.generator.v1.AnswerR\x06answer\x12=\n" +
+	"\afailure\x18\x02 \x01(\v2#.assay.generator.v1.ProtocolFailureR\afailure\"E\n" +
+	"\rParseResponse\x124\n" +
+	"\aresults\x18\x01 \x03(\v2\x1a.assay.generator.v1.ParsedR\aresults\"S\n" +
 	"\bRawReply\x12'\n" +
 	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\x12\x1e\n" +
 	"\x04text\x18\x02 \x01(\tB\n" +
@@ -1338,10 +1554,11 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\vFAULT_EMPTY\x10\x02\x12\x11\n" +
 	"\rFAULT_NO_CODE\x10\x03\x12\x13\n" +
 	"\x0fFAULT_MALFORMED\x10\x04\x12\x12\n" +
-	"\x0eFAULT_TOOL_USE\x10\x052\xe5\x02\n" +
+	"\x0eFAULT_TOOL_USE\x10\x052\xb3\x03\n" +
 	"\x10GeneratorService\x12U\n" +
 	"\bGenerate\x12#.assay.generator.v1.GenerateRequest\x1a$.assay.generator.v1.GenerateResponse\x12O\n" +
-	"\x06Render\x12!.assay.generator.v1.RenderRequest\x1a\".assay.generator.v1.RenderResponse\x12R\n" +
+	"\x06Render\x12!.assay.generator.v1.RenderRequest\x1a\".assay.generator.v1.RenderResponse\x12L\n" +
+	"\x05Parse\x12 .assay.generator.v1.ParseRequest\x1a!.assay.generator.v1.ParseResponse\x12R\n" +
 	"\aExtract\x12\".assay.generator.v1.ExtractRequest\x1a#.assay.generator.v1.ExtractResponse\x12U\n" +
 	"\bDescribe\x12#.assay.generator.v1.DescribeRequest\x1a$.assay.generator.v1.DescribeResponseBFZDgithub.com/assay/assay/gen/go/assay/generator/v1;generatorv1b\x06proto3"
 
@@ -1358,7 +1575,7 @@ func file_assay_generator_v1_generator_proto_rawDescGZIP() []byte {
 }
 
 var file_assay_generator_v1_generator_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_assay_generator_v1_generator_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_assay_generator_v1_generator_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_assay_generator_v1_generator_proto_goTypes = []any{
 	(Role)(0),                // 0: assay.generator.v1.Role
 	(Fault)(0),               // 1: assay.generator.v1.Fault
@@ -1372,53 +1589,66 @@ var file_assay_generator_v1_generator_proto_goTypes = []any{
 	(*GenerateResponse)(nil), // 9: assay.generator.v1.GenerateResponse
 	(*RenderRequest)(nil),    // 10: assay.generator.v1.RenderRequest
 	(*RenderResponse)(nil),   // 11: assay.generator.v1.RenderResponse
-	(*RawReply)(nil),         // 12: assay.generator.v1.RawReply
-	(*ExtractRequest)(nil),   // 13: assay.generator.v1.ExtractRequest
-	(*Extraction)(nil),       // 14: assay.generator.v1.Extraction
-	(*ExtractResponse)(nil),  // 15: assay.generator.v1.ExtractResponse
-	(*DescribeRequest)(nil),  // 16: assay.generator.v1.DescribeRequest
-	(*ModelInfo)(nil),        // 17: assay.generator.v1.ModelInfo
-	(*DescribeResponse)(nil), // 18: assay.generator.v1.DescribeResponse
-	(*Turn)(nil),             // 19: assay.generator.v1.Turn
-	(*ToolCall)(nil),         // 20: assay.generator.v1.ToolCall
-	(*v1.Usage)(nil),         // 21: assay.core.v1.Usage
-	(*Answer)(nil),           // 22: assay.generator.v1.Answer
-	(*v1.Task)(nil),          // 23: assay.core.v1.Task
+	(*Exchange)(nil),         // 12: assay.generator.v1.Exchange
+	(*ParseRequest)(nil),     // 13: assay.generator.v1.ParseRequest
+	(*Parsed)(nil),           // 14: assay.generator.v1.Parsed
+	(*ParseResponse)(nil),    // 15: assay.generator.v1.ParseResponse
+	(*RawReply)(nil),         // 16: assay.generator.v1.RawReply
+	(*ExtractRequest)(nil),   // 17: assay.generator.v1.ExtractRequest
+	(*Extraction)(nil),       // 18: assay.generator.v1.Extraction
+	(*ExtractResponse)(nil),  // 19: assay.generator.v1.ExtractResponse
+	(*DescribeRequest)(nil),  // 20: assay.generator.v1.DescribeRequest
+	(*ModelInfo)(nil),        // 21: assay.generator.v1.ModelInfo
+	(*DescribeResponse)(nil), // 22: assay.generator.v1.DescribeResponse
+	(*Turn)(nil),             // 23: assay.generator.v1.Turn
+	(*ToolCall)(nil),         // 24: assay.generator.v1.ToolCall
+	(*v1.Usage)(nil),         // 25: assay.core.v1.Usage
+	(*Answer)(nil),           // 26: assay.generator.v1.Answer
+	(*v1.Task)(nil),          // 27: assay.core.v1.Task
 }
 var file_assay_generator_v1_generator_proto_depIdxs = []int32{
 	2,  // 0: assay.generator.v1.ModelOptions.pacing:type_name -> assay.generator.v1.Pacing
-	19, // 1: assay.generator.v1.GenerateRequest.turn:type_name -> assay.generator.v1.Turn
+	23, // 1: assay.generator.v1.GenerateRequest.turn:type_name -> assay.generator.v1.Turn
 	0,  // 2: assay.generator.v1.GenerateRequest.role:type_name -> assay.generator.v1.Role
 	3,  // 3: assay.generator.v1.GenerateRequest.options:type_name -> assay.generator.v1.ModelOptions
-	20, // 4: assay.generator.v1.Message.tool_calls:type_name -> assay.generator.v1.ToolCall
+	24, // 4: assay.generator.v1.Message.tool_calls:type_name -> assay.generator.v1.ToolCall
 	5,  // 5: assay.generator.v1.Prompt.messages:type_name -> assay.generator.v1.Message
 	1,  // 6: assay.generator.v1.ProtocolFailure.fault:type_name -> assay.generator.v1.Fault
 	6,  // 7: assay.generator.v1.GenerateResponse.prompt:type_name -> assay.generator.v1.Prompt
-	21, // 8: assay.generator.v1.GenerateResponse.usage:type_name -> assay.core.v1.Usage
+	25, // 8: assay.generator.v1.GenerateResponse.usage:type_name -> assay.core.v1.Usage
 	8,  // 9: assay.generator.v1.GenerateResponse.attempts:type_name -> assay.generator.v1.Attempt
-	22, // 10: assay.generator.v1.GenerateResponse.answer:type_name -> assay.generator.v1.Answer
+	26, // 10: assay.generator.v1.GenerateResponse.answer:type_name -> assay.generator.v1.Answer
 	7,  // 11: assay.generator.v1.GenerateResponse.failure:type_name -> assay.generator.v1.ProtocolFailure
-	19, // 12: assay.generator.v1.RenderRequest.turns:type_name -> assay.generator.v1.Turn
-	6,  // 13: assay.generator.v1.RenderResponse.prompts:type_name -> assay.generator.v1.Prompt
-	23, // 14: assay.generator.v1.RawReply.task:type_name -> assay.core.v1.Task
-	12, // 15: assay.generator.v1.ExtractRequest.replies:type_name -> assay.generator.v1.RawReply
-	7,  // 16: assay.generator.v1.Extraction.failure:type_name -> assay.generator.v1.ProtocolFailure
-	14, // 17: assay.generator.v1.ExtractResponse.extractions:type_name -> assay.generator.v1.Extraction
-	17, // 18: assay.generator.v1.DescribeResponse.coder:type_name -> assay.generator.v1.ModelInfo
-	17, // 19: assay.generator.v1.DescribeResponse.reviewer:type_name -> assay.generator.v1.ModelInfo
-	4,  // 20: assay.generator.v1.GeneratorService.Generate:input_type -> assay.generator.v1.GenerateRequest
-	10, // 21: assay.generator.v1.GeneratorService.Render:input_type -> assay.generator.v1.RenderRequest
-	13, // 22: assay.generator.v1.GeneratorService.Extract:input_type -> assay.generator.v1.ExtractRequest
-	16, // 23: assay.generator.v1.GeneratorService.Describe:input_type -> assay.generator.v1.DescribeRequest
-	9,  // 24: assay.generator.v1.GeneratorService.Generate:output_type -> assay.generator.v1.GenerateResponse
-	11, // 25: assay.generator.v1.GeneratorService.Render:output_type -> assay.generator.v1.RenderResponse
-	15, // 26: assay.generator.v1.GeneratorService.Extract:output_type -> assay.generator.v1.ExtractResponse
-	18, // 27: assay.generator.v1.GeneratorService.Describe:output_type -> assay.generator.v1.DescribeResponse
-	24, // [24:28] is the sub-list for method output_type
-	20, // [20:24] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	24, // 12: assay.generator.v1.GenerateResponse.tool_calls:type_name -> assay.generator.v1.ToolCall
+	23, // 13: assay.generator.v1.RenderRequest.turns:type_name -> assay.generator.v1.Turn
+	6,  // 14: assay.generator.v1.RenderResponse.prompts:type_name -> assay.generator.v1.Prompt
+	23, // 15: assay.generator.v1.Exchange.turn:type_name -> assay.generator.v1.Turn
+	9,  // 16: assay.generator.v1.Exchange.response:type_name -> assay.generator.v1.GenerateResponse
+	12, // 17: assay.generator.v1.ParseRequest.exchanges:type_name -> assay.generator.v1.Exchange
+	26, // 18: assay.generator.v1.Parsed.answer:type_name -> assay.generator.v1.Answer
+	7,  // 19: assay.generator.v1.Parsed.failure:type_name -> assay.generator.v1.ProtocolFailure
+	14, // 20: assay.generator.v1.ParseResponse.results:type_name -> assay.generator.v1.Parsed
+	27, // 21: assay.generator.v1.RawReply.task:type_name -> assay.core.v1.Task
+	16, // 22: assay.generator.v1.ExtractRequest.replies:type_name -> assay.generator.v1.RawReply
+	7,  // 23: assay.generator.v1.Extraction.failure:type_name -> assay.generator.v1.ProtocolFailure
+	18, // 24: assay.generator.v1.ExtractResponse.extractions:type_name -> assay.generator.v1.Extraction
+	21, // 25: assay.generator.v1.DescribeResponse.coder:type_name -> assay.generator.v1.ModelInfo
+	21, // 26: assay.generator.v1.DescribeResponse.reviewer:type_name -> assay.generator.v1.ModelInfo
+	4,  // 27: assay.generator.v1.GeneratorService.Generate:input_type -> assay.generator.v1.GenerateRequest
+	10, // 28: assay.generator.v1.GeneratorService.Render:input_type -> assay.generator.v1.RenderRequest
+	13, // 29: assay.generator.v1.GeneratorService.Parse:input_type -> assay.generator.v1.ParseRequest
+	17, // 30: assay.generator.v1.GeneratorService.Extract:input_type -> assay.generator.v1.ExtractRequest
+	20, // 31: assay.generator.v1.GeneratorService.Describe:input_type -> assay.generator.v1.DescribeRequest
+	9,  // 32: assay.generator.v1.GeneratorService.Generate:output_type -> assay.generator.v1.GenerateResponse
+	11, // 33: assay.generator.v1.GeneratorService.Render:output_type -> assay.generator.v1.RenderResponse
+	15, // 34: assay.generator.v1.GeneratorService.Parse:output_type -> assay.generator.v1.ParseResponse
+	19, // 35: assay.generator.v1.GeneratorService.Extract:output_type -> assay.generator.v1.ExtractResponse
+	22, // 36: assay.generator.v1.GeneratorService.Describe:output_type -> assay.generator.v1.DescribeResponse
+	32, // [32:37] is the sub-list for method output_type
+	27, // [27:32] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_assay_generator_v1_generator_proto_init() }
@@ -1434,7 +1664,7 @@ func file_assay_generator_v1_generator_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_generator_v1_generator_proto_rawDesc), len(file_assay_generator_v1_generator_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   17,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	GeneratorService_Generate_FullMethodName = "/assay.generator.v1.GeneratorService/Generate"
 	GeneratorService_Render_FullMethodName   = "/assay.generator.v1.GeneratorService/Render"
+	GeneratorService_Parse_FullMethodName    = "/assay.generator.v1.GeneratorService/Parse"
 	GeneratorService_Extract_FullMethodName  = "/assay.generator.v1.GeneratorService/Extract"
 	GeneratorService_Describe_FullMethodName = "/assay.generator.v1.GeneratorService/Describe"
 )
@@ -40,6 +41,8 @@ type GeneratorServiceClient interface {
 	Generate(ctx context.Context, in *GenerateRequest, opts ...grpc.CallOption) (*GenerateResponse, error)
 	// Renders turns as Generate does. It needs no model.
 	Render(ctx context.Context, in *RenderRequest, opts ...grpc.CallOption) (*RenderResponse, error)
+	// Reads recorded replies as Generate did. It needs no model.
+	Parse(ctx context.Context, in *ParseRequest, opts ...grpc.CallOption) (*ParseResponse, error)
 	// Takes the code out of raw replies. It needs no model.
 	Extract(ctx context.Context, in *ExtractRequest, opts ...grpc.CallOption) (*ExtractResponse, error)
 	// Says which models are set. It never returns a key.
@@ -68,6 +71,16 @@ func (c *generatorServiceClient) Render(ctx context.Context, in *RenderRequest, 
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(RenderResponse)
 	err := c.cc.Invoke(ctx, GeneratorService_Render_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *generatorServiceClient) Parse(ctx context.Context, in *ParseRequest, opts ...grpc.CallOption) (*ParseResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ParseResponse)
+	err := c.cc.Invoke(ctx, GeneratorService_Parse_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +122,8 @@ type GeneratorServiceServer interface {
 	Generate(context.Context, *GenerateRequest) (*GenerateResponse, error)
 	// Renders turns as Generate does. It needs no model.
 	Render(context.Context, *RenderRequest) (*RenderResponse, error)
+	// Reads recorded replies as Generate did. It needs no model.
+	Parse(context.Context, *ParseRequest) (*ParseResponse, error)
 	// Takes the code out of raw replies. It needs no model.
 	Extract(context.Context, *ExtractRequest) (*ExtractResponse, error)
 	// Says which models are set. It never returns a key.
@@ -128,6 +143,9 @@ func (UnimplementedGeneratorServiceServer) Generate(context.Context, *GenerateRe
 }
 func (UnimplementedGeneratorServiceServer) Render(context.Context, *RenderRequest) (*RenderResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Render not implemented")
+}
+func (UnimplementedGeneratorServiceServer) Parse(context.Context, *ParseRequest) (*ParseResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Parse not implemented")
 }
 func (UnimplementedGeneratorServiceServer) Extract(context.Context, *ExtractRequest) (*ExtractResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Extract not implemented")
@@ -192,6 +210,24 @@ func _GeneratorService_Render_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _GeneratorService_Parse_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ParseRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GeneratorServiceServer).Parse(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GeneratorService_Parse_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GeneratorServiceServer).Parse(ctx, req.(*ParseRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _GeneratorService_Extract_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ExtractRequest)
 	if err := dec(in); err != nil {
@@ -242,6 +278,10 @@ var GeneratorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Render",
 			Handler:    _GeneratorService_Render_Handler,
+		},
+		{
+			MethodName: "Parse",
+			Handler:    _GeneratorService_Parse_Handler,
 		},
 		{
 			MethodName: "Extract",
