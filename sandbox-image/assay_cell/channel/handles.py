@@ -1,0 +1,178 @@
+"""Stand-ins for objects that stay in the other cell."""
+
+from __future__ import annotations
+
+import sys
+from types import FunctionType, MethodType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .link import Link
+
+# Attributes that libraries probe for and then act on, as an address or as an order to a test
+# runner. The peer is never asked for them.
+_PROBES = (
+    *("__array", "__cuda", "_as_parameter_", "__code__", "__bases__", "__mro_entries__", "__notes__"),
+    *("_pytest", "__pytest", "pytest", "__test__", "__unittest", "__traceback", "__suppress", "_assay"),
+    *("__cause__", "__context__", "__signature__", "__spec__", "__path__", "__loader__", "__package__"),
+    *("__file__", "__cached__", "__warningregistry__"),
+)
+_COROUTINE = 0x80
+
+
+def get_attribute(link: Link, proxy: object, name: str) -> Any:
+    if name.startswith(_PROBES):
+        raise AttributeError(name)
+    return link.request("getattr", proxy, name)
+
+
+def call(link: Link, proxy: object, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    return link.request("call", proxy, len(arguments), *arguments, *keywords, *keywords.values())
+
+
+def _unpickle(data: bytes) -> Any:
+    # The bytes are opaque here. Only the cell that wrote them reads them.
+    return Handle._assay_pickler.request("unpickle", data)
+
+
+class Handle:
+    """Forwards attributes. A mirror adds the special methods that the original's class has."""
+
+    __slots__ = ()
+    _assay_link: Link
+    _assay_pickler: Link
+
+    def __getattr__(self, name: str) -> Any:
+        return get_attribute(self._assay_link, self, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name.startswith(_PROBES) or id(self) not in self._assay_link.table.numbers:
+            object.__setattr__(self, name, value)
+        else:
+            self._assay_link.request("setattr", self, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        self._assay_link.request("delattr", self, name)
+
+    def __dir__(self) -> list[str]:
+        return list(self._assay_link.request("dir", self))
+
+    def __copy__(self) -> Any:
+        return self._assay_link.request("copy", self, False)
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return self._assay_link.request("copy", self, True)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        Handle._assay_pickler = self._assay_link
+        return _unpickle, (self._assay_link.request("pickle", self, protocol),)
+
+
+class Function(Handle):
+    """A function of the candidate's."""
+
+    _assay_link: Link
+    # The original is a plain function, which binds when it is found on a class.
+    _assay_binds: bool
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return call(self._assay_link, self, arguments, keywords)
+
+    def __get__(self, instance: object, owner: object = None) -> Any:
+        return MethodType(self, instance) if self._assay_binds and instance is not None else self
+
+    def __eq__(self, other: object) -> bool:
+        # Each look-up of a method makes a new object, equal to the last.
+        if self is other or type(other) is not Function or self._assay_binds or other._assay_binds:
+            return self is other
+        return self.__name__ == other.__name__ and getattr(self, "__self__", 0) is getattr(other, "__self__", 1)
+
+    def __hash__(self) -> int:
+        return hash(self.__name__)
+
+    def __repr__(self) -> str:
+        return f"<function {self.__name__}>"
+
+    @property
+    def __signature__(self) -> Any:
+        return _signature(self._assay_link.request("parameters", self))
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("__doc__", "__module__"):
+            return self._assay_link.request("getattr", self, name)
+        return object.__getattribute__(self, name)
+
+
+class Module(Handle, ModuleType):
+    """A module of the other cell's."""
+
+    _assay_link: Link = None  # type: ignore[assignment]
+
+    def __init__(self, link: Link, name: str) -> None:
+        ModuleType.__init__(self, name)
+        vars(self).update(_assay_link=link, __path__=[])
+        del vars(self)["__doc__"]
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # An import sets each submodule on its package, which the other cell has done already.
+        if type(value) is not Module:
+            Handle.__setattr__(self, name, value)
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "__doc__":
+            return self._assay_link.request("getattr", self, name)
+        return ModuleType.__getattribute__(self, name)
+
+
+def parameters(function: Any) -> tuple[Any, ...]:
+    """List each parameter's name and kind, and its default if it has one."""
+    import inspect
+
+    found = inspect.signature(function).parameters.values()
+    return tuple((p.name, int(p.kind), *(() if p.default is p.empty else (p.default,))) for p in found)
+
+
+def _signature(described: Any) -> Any:
+    from inspect import Parameter, Signature
+
+    return Signature(
+        [Parameter(name, kind, default=rest[0] if rest else Parameter.empty) for name, kind, *rest in described]
+    )
+
+
+def describe_function(function: Any) -> list[Any]:
+    code = getattr(function, "__code__", None)
+    is_async = bool(code and code.co_flags & _COROUTINE)
+    return [str(getattr(function, "__name__", "")), type(function) is FunctionType, is_async]
+
+
+def make_function(link: Link, name: str, binds: bool, is_async: bool) -> Any:
+    if not link.trusting:
+        proxy = Function()
+        vars(proxy).update(_assay_link=link, _assay_binds=bool(binds), __name__=str.__str__(name))
+        return proxy
+
+    # A test's function can be called and nothing more, so a real function stands in for it well.
+    def forward(*arguments: Any, **keywords: Any) -> Any:
+        return call(link, callback, arguments, keywords)
+
+    async def forward_async(*arguments: Any, **keywords: Any) -> Any:
+        return await forward(*arguments, **keywords)
+
+    callback: Any = forward_async if is_async else forward
+    callback.__name__ = callback.__qualname__ = name
+    if "inspect" in sys.modules:
+        callback.__signature__ = _late_signature(link, callback)
+    return callback
+
+
+def _late_signature(link: Link, callback: object) -> Any:
+    """Make a signature that asks for its parameters when they are read."""
+    from inspect import Signature
+
+    class Late(Signature):
+        @property
+        def parameters(self) -> Any:
+            return _signature(link.request("parameters", callback)).parameters
+
+    return Late()

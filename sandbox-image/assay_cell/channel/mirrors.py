@@ -1,0 +1,180 @@
+"""Builds a local class that mirrors one of the peer's, from its description.
+
+A mirror has the original's name, ancestry and special methods. So `isinstance`, `except` and
+`callable` are answered here, without asking the peer.
+"""
+
+from __future__ import annotations
+
+import builtins
+import collections
+import sys
+import types
+from abc import ABCMeta
+from typing import TYPE_CHECKING, Any
+
+from . import methods, shapes
+from .errors import CannotCross
+from .handles import Handle, call, get_attribute
+from .values import kind_named, value_base
+
+if TYPE_CHECKING:
+    from .link import Link
+    from .objects import Objects
+
+# Their exceptions steer a test run, so the peer may only imitate them.
+_RUNNERS = ("unittest", "doctest", "bdb", "_pytest", "pytest", "assay_cell")
+_UNNAMED = {
+    cls.__name__: cls
+    for cls in (types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType, type(iter([])), type(None))
+}
+
+
+class Mirror(ABCMeta):
+    """The class of every mirror. It forwards calls and class attributes."""
+
+    _assay_mirror = True
+    _assay_link: Link
+    _assay_traits: frozenset[str]
+
+    def __call__(cls, /, *arguments: Any, **keywords: Any) -> Any:
+        if "_assay_link" not in vars(cls):
+            cls._assay_link.interrupt(CannotCross(f"{cls.__name__} subclasses a class in the other cell"))
+        return call(cls._assay_link, cls, arguments, keywords)
+
+    def __getattr__(cls, name: str) -> Any:
+        if name == "__dataclass_fields__" and "dataclass" in cls._assay_traits:
+            import dataclasses
+
+            return vars(dataclasses.make_dataclass("Fields", cls._assay_fields))[name]
+        is_built = id(cls) in cls._assay_link.table.numbers
+        if not is_built or (name.startswith("__") and name not in ("__members__", "__slots__", "__match_args__")):
+            raise AttributeError(name)
+        return get_attribute(cls._assay_link, cls, name)
+
+    def __setattr__(cls, name: str, value: object) -> None:
+        if id(cls) in cls._assay_link.table.numbers:
+            cls._assay_link.request("setattr", cls, name, value)
+        else:
+            super().__setattr__(name, value)
+
+    def __delattr__(cls, name: str) -> None:
+        cls._assay_link.request("delattr", cls, name)
+
+    def __getitem__(cls, key: object) -> Any:
+        return cls._assay_link.request("getitem", cls, key) if "enum" in cls._assay_traits else cls
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        if type.__instancecheck__(cls, instance):
+            return True
+        # A protocol or an abstract class may admit objects that don't derive from it.
+        return "abstract" in cls._assay_traits and cls._assay_link.request("isinstance", cls, instance) is True
+
+    def __subclasscheck__(cls, subclass: type) -> bool:
+        return type.__subclasscheck__(cls, subclass)
+
+
+class EnumMirror(Mirror):
+    """An enumeration is a collection of its members."""
+
+    def __iter__(cls) -> Any:
+        return iter(cls._assay_link.request("members", cls))
+
+    def __len__(cls) -> int:
+        return len(list(iter(cls)))
+
+
+def resolve(objects: Objects, node: Any) -> type:
+    """Return the class that a description stands for: a mirror, or one that both cells have."""
+    found: Any = None
+    match node:
+        case ["class", "value", str(tag)]:
+            found = kind_named(tag)[0]
+        case ["class", "builtin", str(name)]:
+            found = vars(builtins)[name]
+            if found is not bool and not issubclass(found, BaseException):
+                found = None
+        case ["class", "twin", str(name)]:
+            found = objects.twins[name]
+        case ["class", "known", int(number)]:
+            found = objects.link.table.objects[number]
+        case ["class", "new", int(number), *details]:
+            found = _build(objects, *details)
+            objects.link.table.adopt(number, found)
+    if not isinstance(found, type):
+        raise TypeError("not a class")
+    return found
+
+
+def instantiate(mirror: type) -> Any:
+    """Make a handle. Its class must be a mirror with no value of its own."""
+    if not isinstance(mirror, Mirror) or "_assay_link" not in vars(mirror):
+        raise TypeError("not a mirror")
+    return object.__new__(mirror)
+
+
+def _standard(link: Link, module: str, qualname: str) -> Any:
+    """Find our own copy of a class of the standard library or numpy, if it is loaded."""
+    library = module.partition(".")[0]
+    if library in _RUNNERS or (library not in sys.stdlib_module_names and library != "numpy"):
+        return None
+    if link.trusting and module not in sys.modules:
+        __import__(module)
+    found = shapes.loaded(module, qualname) or (_UNNAMED.get(qualname) if module == "builtins" else None)
+    return found if isinstance(found, type) and not isinstance(found, Mirror) else None
+
+
+def _build(
+    objects: Objects,
+    name: str,
+    qualname: str,
+    module: str,
+    doc: str | None,
+    parents: list[Any],
+    names: list[str],
+    traits: list[str],
+    fields: list[str],
+) -> type:
+    link = objects.link
+    bases = [resolve(objects, parent) for parent in parents]
+    standard = _standard(link, module, qualname)
+    is_error = standard and issubclass(standard, BaseException)
+    if is_error:
+        bases = [standard]
+    elif fields and bases == [tuple]:
+        bases = [collections.namedtuple("fields", fields, rename=True)]  # type: ignore[misc]
+    if not all(isinstance(base, Mirror) or value_base(base) or _is_open(objects, base) for base in bases):
+        raise TypeError("a class can't be a base")
+    if not any(isinstance(base, Mirror) for base in bases):
+        bases.insert(0, Handle)
+    ancestry = [cls for base in bases for cls in base.__mro__]
+    plain = next((cls for cls in map(value_base, bases) if cls), None)
+    namespace = {
+        **methods.build(link, names, frozenset(traits), plain, BaseException in ancestry),
+        "__qualname__": qualname,
+        "__module__": module,
+        "__doc__": doc,
+        "_assay_link": link,
+        "_assay_traits": frozenset(traits),
+        "_assay_fields": tuple(fields),
+        # Where the class itself is the value, ours serves if having it gives the peer no power.
+        "_assay_local": standard if is_error or link.trusting or _is_inert(standard) else None,
+    }
+    if standard and not plain and not is_error and not value_base(standard) and not issubclass(standard, type):
+        namespace["__class__"] = property(lambda self: standard if type(self) is mirror else type(self))
+    metaclass = EnumMirror if "enum" in traits or any(type(base) is EnumMirror for base in bases) else Mirror
+    try:
+        mirror = metaclass(name, tuple(bases), namespace)
+    except TypeError as error:
+        raise CannotCross(f"the class {name[:80]} can't be mirrored in the other cell") from error
+    if isinstance(standard, ABCMeta) and not is_error:
+        standard.register(mirror)
+    return mirror
+
+
+def _is_open(objects: Objects, base: type) -> bool:
+    return issubclass(base, BaseException) or base in objects.twins.values()
+
+
+def _is_inert(cls: Any) -> bool:
+    return cls in (object, type(None)) or getattr(cls, "__module__", "") == "collections.abc"

@@ -1,0 +1,129 @@
+"""Length-prefixed JSON messages on a byte stream."""
+
+from __future__ import annotations
+
+# The C halves of `json`, made once: the package would build an encoder for each message.
+import _json
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from .errors import CannotCross, Malformed, PeerGone
+
+MAX_MESSAGE = 128 << 20
+_CHUNK = 1 << 16
+
+
+def _refuse(value: object) -> NoReturn:
+    raise ValueError(f"{type(value).__name__} is not part of the encoding")
+
+
+class _Grammar:
+    strict = True
+    object_hook: Any = None
+    object_pairs_hook = None
+    parse_float = float
+    parse_int = int
+    parse_constant = float
+
+
+class _Nodes(_Grammar):
+    object_hook = staticmethod(_refuse)
+
+
+_scan_document = _json.make_scanner(_Grammar())  # type: ignore[arg-type]
+_scan_nodes = _json.make_scanner(_Nodes())  # type: ignore[arg-type]
+_write_nodes = _json.make_encoder(None, _refuse, _json.encode_basestring, None, ":", ",", False, False, True)
+_write_document = _json.make_encoder(
+    None, _refuse, _json.encode_basestring_ascii, None, ":", ",", False, False, True
+)
+
+
+def dumps(message: list[Any]) -> bytes:
+    """Write a message. Lone surrogates stay unescaped, so that two of them never merge."""
+    data = "".join(_write_nodes(message, 0)).encode("utf-8", "surrogatepass")
+    if len(data) > MAX_MESSAGE:
+        raise CannotCross(f"a value is larger than the {MAX_MESSAGE >> 20} MiB that can cross between cells")
+    return data
+
+
+def loads(data: bytes) -> Any:
+    """Read a message, or raise `Malformed`."""
+    try:
+        text = data.decode("utf-8", "surrogatepass")
+        message, end = _scan_nodes(text, 0)
+    except Exception as error:
+        raise Malformed("it is not JSON") from error
+    if end != len(text):
+        raise Malformed("it has trailing bytes")
+    return message
+
+
+def pack(header: dict[str, Any], body: bytes = b"") -> bytes:
+    """Write a program's report: a line of JSON, then any bytes."""
+    return "".join(_write_document(header, 0)).encode() + b"\n" + body
+
+
+def unpack(data: bytes) -> tuple[Any, bytes]:
+    """Read a program's input, which has the shape of a report."""
+    line, _, body = data.partition(b"\n")
+    return _scan_document(line.decode(), 0)[0], body
+
+
+class Headroom:
+    """Lifts the recursion limit, so that how deep a caller is doesn't decide what can cross."""
+
+    def __enter__(self) -> None:
+        self._limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(min(self._limit + 4000, 2**31 - 1))
+
+    def __exit__(self, *_: object) -> None:
+        sys.setrecursionlimit(self._limit)
+
+
+class Wire:
+    """One end of the stream."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+        # Called before each read that may block.
+        self.wait: Callable[[], None] | None = None
+        self._buffer = b""
+        self._start = 0
+
+    def send(self, data: bytes) -> None:
+        frame = memoryview(len(data).to_bytes(4, "big") + data)
+        try:
+            while frame:
+                frame = frame[os.write(self.descriptor, frame) :]
+        except OSError:
+            raise PeerGone from None
+
+    def receive(self) -> bytes:
+        size = int.from_bytes(self._take(4), "big")
+        if size > MAX_MESSAGE:
+            raise Malformed("it is too long")
+        return self._take(size)
+
+    def _take(self, size: int) -> bytes:
+        missing = self._start + size - len(self._buffer)
+        if missing > 0:
+            parts = [self._buffer[self._start :]]
+            while missing > 0:
+                parts.append(self._read())
+                missing -= len(parts[-1])
+            self._buffer, self._start = b"".join(parts), 0
+        self._start += size
+        return self._buffer[self._start - size : self._start]
+
+    def _read(self) -> bytes:
+        if self.wait:
+            self.wait()
+        try:
+            chunk = os.read(self.descriptor, _CHUNK)
+        except OSError:
+            chunk = b""
+        if not chunk:
+            raise PeerGone
+        return chunk

@@ -1,0 +1,28 @@
+"""Runs a planned suite against the peer, or with `--same-cell` against code in this cell."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from ..channel import wire
+from ..runners import session
+
+if TYPE_CHECKING:
+    from ..cell import Cell
+
+
+def main(cell: Cell) -> None:
+    job, plan = wire.unpack(cell.input)
+    if job["python"] != sys.hexversion:
+        cell.report(wire.pack({"stale": True}))
+        return
+    # Any ending without a report after this line is the tests' doing, and not Assay's.
+    cell.report(b"started\n")
+    process = os.getpid()
+    report = session.run(cell, job, marshal.loads(plan))
+    # A test may have forked.
+    if os.getpid() == process:
+        cell.report(wire.pack(report))

@@ -1,0 +1,40 @@
+"""Parses and compiles a suite, and reports the plan that the checker runs."""
+
+from __future__ import annotations
+
+import marshal
+import sys
+from typing import TYPE_CHECKING
+
+from ..channel import wire
+
+if TYPE_CHECKING:
+    from ..cell import Cell
+
+
+def main(cell: Cell) -> None:
+    from ..runners.planning.plan import plan_suite
+    from ..runners.planning.source import BrokenSuite
+
+    request, data = wire.unpack(cell.input)
+    contents, start = {}, 0
+    for path, size in request["files"]:
+        contents[path] = data[start : start + size]
+        start += size
+    cell.report(b"started\n")
+    try:
+        plan = plan_suite(request["suite"], contents)
+    except BrokenSuite as error:
+        cell.report(wire.pack({"error": str(error)[:1000]}))
+        return
+    parts = plan["parts"]
+    summary = {
+        "python": sys.hexversion,
+        "count": sum(part["count"] for part in parts) if all(part["count"] for part in parts) else 0,
+        "pytest": "pytest" in plan["imports"] + plan["words"] or any(p["kind"] == "pytest" for p in parts),
+        "imports": plan["imports"],
+        "needs_files": bool(plan["folders"]),
+        "flaws": [test[0] for part in parts for test in part.get("tests", ()) if isinstance(test[0], str)][:1],
+        "seconds": sum(sum(part["seconds"]) for part in parts if part["kind"] == "calls"),
+    }
+    cell.report(wire.pack(summary, marshal.dumps(plan)))

@@ -1,0 +1,125 @@
+"""Loads the code under test into this process."""
+
+from __future__ import annotations
+
+import os
+import sys
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from ..channel.values import value_base
+
+# The name of a candidate that has none of its own.
+UNNAMED = "solution"
+
+
+class Code:
+    """One source text, or the modules in the working folder."""
+
+    def __init__(self, job: dict[str, Any], source: bytes) -> None:
+        self._modules: list[str] = job["modules"]
+        self._roots = [os.path.abspath(root) for root in job["roots"]]
+        self._own_entry: str = job["entry"]
+        # The module that bare names are looked for in, if there is an obvious one.
+        self.main: str = job["main"]
+        self._source = None if job["named"] else source.decode().removeprefix("\ufeff")
+        self._entry = ""
+        self._loaded: set[str] = set()
+        sys.path[:0] = self._roots
+
+    def compile_program(self) -> CodeType:
+        if self._source is not None:
+            return compile(self._source, f"{UNNAMED}.py", "exec", dont_inherit=True)
+        for root in self._roots:
+            for name in (f"{self.main}.py", f"{self.main}/__main__.py", "__main__.py"):
+                if os.path.isfile(path := os.path.join(root, name)):
+                    with open(path, "rb") as file:
+                        return compile(file.read(), name, "exec", dont_inherit=True)
+        raise ImportError("the code has no main.py, and more than one module")
+
+    def load(self, name: str) -> ModuleType | None:
+        """Import one of the code's modules. None if it has no such module."""
+        top = name.partition(".")[0]
+        if top not in self._modules:
+            return None
+        if top not in self._loaded:
+            self._loaded.add(top)
+            self._claim(top)
+        if self._source is not None:
+            return sys.modules.get(name)
+        try:
+            __import__(name)
+        except ModuleNotFoundError as error:
+            if not f"{name}.".startswith(f"{error.name}."):
+                raise
+            return None
+        return self._alias(sys.modules[name])
+
+    def _claim(self, top: str) -> None:
+        if self._source is not None:
+            module = sys.modules[UNNAMED] = ModuleType(UNNAMED)
+            module.__file__ = os.path.abspath(f"{UNNAMED}.py")
+            exec(self.compile_program(), vars(module))
+            self._alias(module)
+        elif top in sys.modules and not str(getattr(sys.modules[top], "__file__", "")).startswith(os.getcwd()):
+            # What the warm parent has imported must not stand in for the code.
+            for name in [name for name in sys.modules if name.partition(".")[0] == top]:
+                del sys.modules[name]
+
+    def _alias(self, module: ModuleType) -> ModuleType:
+        if self._entry and self._own_entry and self._own_entry in vars(module):
+            vars(module)[self._entry] = vars(module)[self._own_entry]
+        return module
+
+    def open(self, entry: str) -> None:
+        """Load the main module, where there is one, and note the tests' name for the entry point."""
+        self._entry = entry
+        if self.main:
+            self.load(self.main)
+
+    def lookup(self, name: str) -> tuple[object, ...]:
+        """Find a bare name: a tuple of its value, or an empty one."""
+        for module in [self.main] if self.main else self._modules:
+            namespace = vars(self.load(module))
+            if name in namespace:
+                return (namespace[name],)
+        return ()
+
+    def twins(self, *names: str) -> dict[str, type]:
+        """Find the code's own copies of classes that the task's text defines."""
+        found = {name: value for name in names for value in self.lookup(name) if isinstance(value, type)}
+        return {name: cls for name, cls in found.items() if cls.__name__ == name and not value_base(cls)}
+
+    def defines(self, *names: str) -> tuple[str, ...]:
+        return tuple(name for name in names if self.main and self.lookup(name))
+
+    def infer_entry(self) -> tuple[str, ...]:
+        """List what the entry point might be: the public definitions that no other one uses."""
+        if self._own_entry:
+            return (self._own_entry,)
+        namespace = vars(self.load(self.main)) if self.main else {}
+        own = {
+            name: value
+            for name, value in namespace.items()
+            if callable(value) and str(getattr(value, "__module__", "")).partition(".")[0] == self.main
+        }
+        public = [name for name in own if not name.startswith(("_", "test_")) and name != "main"]
+        used = {used for name in public for used in _names_used(own[name]) if used != name}
+        roots = [name for name in public if name not in used] or public or list(own)
+        functions = [name for name in roots if not isinstance(own[name], type)]
+        return tuple(functions or roots)
+
+
+def names_in(code: CodeType) -> set[str]:
+    """List the global names and attributes that a code object, or any within it, mentions."""
+    names = set(code.co_names)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            names |= names_in(constant)
+    return names
+
+
+def _names_used(definition: Any) -> set[str]:
+    members = vars(definition).values() if isinstance(definition, type) else [definition]
+    functions = (getattr(member, "__wrapped__", member) for member in members)
+    return {name for f in functions if isinstance(f, FunctionType) for name in names_in(f.__code__)}

@@ -1,0 +1,72 @@
+"""Evaluates a suite's inputs, and computes the reference's answers to them."""
+
+from __future__ import annotations
+
+import json
+import time
+from typing import Any
+
+from ...channel import plain
+from ...channel.errors import CannotCross
+from ..calls import fingerprint, load_oracle, load_reference
+from .source import BrokenSuite
+
+
+def plan_calls(calls: dict[str, Any], entry: str, namespace: dict[str, Any]) -> dict[str, Any]:
+    """`namespace` holds what the set-up code defines."""
+    source, oracle_source = calls.get("reference", ""), calls.get("oracle", "")
+    try:
+        reference = load_reference(source, entry) if source else None
+        oracle = load_oracle(oracle_source, namespace)
+    except BaseException as error:
+        raise BrokenSuite(f"the reference or the oracle does not load: {type(error).__name__}: {error}") from error
+    arguments: list[bytes | str] = []
+    expected: list[bytes | None] = []
+    seconds = []
+    floor, factor = calls.get("seconds_each", 0), calls.get("reference_factor", 0)
+    for number, text in enumerate(calls.get("arguments", ()), 1):
+        values = _evaluate(text, namespace, number)
+        try:
+            arguments.append(plain.dumps(values))
+        except CannotCross:
+            arguments.append(text)
+        if reference is None:
+            expected.append(b"")
+            seconds.append(floor)
+            continue
+        started = time.process_time()
+        try:
+            answer = reference(*values)
+        except Exception:
+            expected.append(None)
+            seconds.append(floor)
+            continue
+        seconds.append(max(floor, factor * (time.process_time() - started)) if floor else 0)
+        expected.append(_shortcut(oracle, _evaluate(text, namespace, number), answer))
+    part = {"kind": "calls", "reference": source, "oracle": oracle_source, "count": len(arguments)}
+    return {**part, "arguments": arguments, "expected": expected, "seconds": seconds}
+
+
+def _evaluate(text: str, namespace: dict[str, Any], number: int) -> list[Any]:
+    try:
+        try:
+            # Many times faster than compiling, and the same value where it works.
+            values = json.loads(text) if "\\" not in text else eval(text, namespace)
+        except ValueError:
+            values = eval(text, namespace)
+    except Exception as error:
+        raise BrokenSuite(f"input {number}: {type(error).__name__}: {error}") from error
+    if not isinstance(values, list | tuple):
+        raise BrokenSuite(f"input {number}: the arguments must be a tuple or a list, not {type(values).__name__}")
+    return list(values)
+
+
+def _shortcut(oracle: Any, values: list[Any], answer: object) -> bytes:
+    """Give the fingerprint of an answer that is sure to pass, or nothing if there is none."""
+    try:
+        encoded = plain.dumps(answer)
+        # NaN is not equal to a copy of itself.
+        copy = plain.loads(encoded) if b'"float"' in encoded else answer
+        return fingerprint(encoded) if oracle(values, answer, copy) else b""
+    except (CannotCross, Exception):
+        return b""

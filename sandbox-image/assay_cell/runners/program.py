@@ -1,0 +1,91 @@
+"""Runs the code as a program, in a fresh process, inside the candidate's cell."""
+
+from __future__ import annotations
+
+import atexit
+import io
+import os
+import signal
+import sys
+from contextlib import suppress
+from functools import cache
+from types import CodeType, ModuleType
+from typing import NoReturn
+
+from ..channel.exceptions import nearest_builtin, text_of
+from .code import Code
+
+_compile = cache(Code.compile_program)
+
+
+def run(code: Code, stdin: bytes, limit: int, channel: int) -> tuple[int, bytes, bytes]:
+    """Return the exit code, up to one byte over `limit` of stdout, and any uncaught exception."""
+    compiled = _compile(code)
+    source = _file_holding(stdin)
+    failure = _file_holding(b"")
+    reader, writer = os.pipe()
+    child = os.fork()
+    if child == 0:
+        os.dup2(source, 0)
+        os.dup2(writer, 1)
+        for descriptor in (source, reader, writer, channel):
+            os.close(descriptor)
+        _be_main(compiled, failure)
+    os.close(writer)
+    os.close(source)
+    with open(reader, "rb") as stream, open(failure, "rb") as record:
+        output = stream.read(limit + 1)
+        if len(output) > limit:
+            os.kill(child, signal.SIGKILL)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        record.seek(0)
+        return status, output, record.read(2000)
+
+
+def _file_holding(data: bytes) -> int:
+    # A real file, since fast readers ask for the size of their input.
+    descriptor = os.open(".assay-input", os.O_RDWR | os.O_CREAT | os.O_TRUNC, 0o600)
+    os.unlink(".assay-input")
+    with open(descriptor, "wb", closefd=False) as file:
+        file.write(data)
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    return descriptor
+
+
+def _open(descriptor: int, mode: str) -> io.TextIOWrapper:
+    return open(descriptor, mode, encoding="utf-8", errors="surrogateescape", closefd=False)  # type: ignore[return-value]
+
+
+def _be_main(compiled: CodeType, failure: int) -> NoReturn:
+    status = 1
+    try:
+        streams = _open(0, "r"), _open(1, "w"), _open(2, "w")
+        sys.stdin, sys.stdout, sys.stderr = streams
+        vars(sys).update(__stdin__=sys.stdin, __stdout__=sys.stdout, __stderr__=sys.stderr)
+        sys.argv = [compiled.co_filename]
+        module = sys.modules["__main__"] = ModuleType("__main__")
+        module.__file__ = compiled.co_filename
+        status = _execute(compiled, module, failure)
+        # What the interpreter does as it exits.
+        if "threading" in sys.modules:
+            sys.modules["threading"]._shutdown()
+        atexit._run_exitfuncs()
+        for stream in (sys.stdout, *streams[1:]):
+            with suppress(ValueError):
+                stream.flush()
+        # Files that the program opened on its stdout are flushed as they are collected.
+        vars(module).clear()
+    finally:
+        os._exit(status)
+
+
+def _execute(compiled: CodeType, module: ModuleType, failure: int) -> int:
+    try:
+        exec(compiled, vars(module))
+    except SystemExit as stop:
+        return stop.code & 0xFF if isinstance(stop.code, int) else int(stop.code is not None)
+    except BaseException as error:
+        text = f"{nearest_builtin(type(error)).__name__}\n{type(error).__name__}: {text_of(error)}"
+        os.write(failure, text.encode(errors="replace"))
+        return 1
+    return 0

@@ -1,0 +1,193 @@
+"""The checker's end of the channel. It believes the candidate only about the candidate's own values."""
+
+from __future__ import annotations
+
+import builtins
+import os
+import sys
+import time
+import warnings
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from ..channel import guard
+from ..channel.errors import CannotCross, Interruption, PeerGone
+from ..channel.handles import Handle, Module
+from ..channel.link import Link
+from ..channel.mirrors import Mirror
+from ..channel.table import Table
+from ..channel.values import value_base
+from ..channel.wire import Wire
+from .subject import Subject
+from .watch import Watch
+
+if TYPE_CHECKING:
+    from ..cell import Cell
+
+_LIMITS = {
+    "cpu": ("T", "TIMEOUT", "the code ran out of CPU time"),
+    "wall": ("T", "TIMEOUT", "the code ran out of wall time"),
+    "memory": ("E", "MEMORY", "the code ran out of memory"),
+    "output": ("E", "LIMIT", "the code printed more than its limit"),
+}
+# Past this many calls, crossing may have used more of the code's time than the code did.
+_CHATTY = 20_000
+_RUNNER_SIGNALS = frozenset(["SkipTest", "_ShouldStop", "Exit", "BdbQuit"])
+
+
+class Remote(Link, Subject):
+    """The code in a cell of its own."""
+
+    trusting = False
+    is_remote = True
+
+    def __init__(self, cell: Cell, job: dict[str, Any]) -> None:
+        Link.__init__(self, cell.peer, 0)
+        Subject.__init__(self, job)
+        self._cell = cell
+        self.watch = Watch(cell)
+        self._calls = 0
+        self._own_streams = sys.stdout, sys.stderr
+        # What to do again after a restart, and the stand-in that each step gave.
+        self._history: dict[tuple[object, ...], tuple[Any, str, tuple[object, ...]]] = {}
+        self._warnings: list[tuple[str, list[Any]]] = []
+
+    def ask(self, method: str, *arguments: object) -> Any:
+        result = self.request("code", method, *arguments)
+        if method in ("open", "twins"):
+            self._history[method,] = (None, "code", (method, *arguments))
+        elif method == "load":
+            self._remember(result, "code", method, *arguments)
+        elif method == "lookup" and type(result) is tuple and result:
+            self._remember(result[0], "first", method, *arguments)
+        return result
+
+    def share(self, classes: dict[str, type]) -> None:
+        if classes:
+            names = self.load("twins", *classes)
+            self.objects.twins = {name: cls for name, cls in classes.items() if name in names}
+
+    def request(self, operation: str, *values: object) -> Any:
+        self._calls += operation in ("call", "getattr")
+        self.place = ""
+        result = super().request(operation, *values)
+        if operation == "getattr" and type(values[0]) is Module:
+            self._remember(result, operation, *values)
+        return result
+
+    def _remember(self, result: object, operation: str, *values: object) -> None:
+        cls = type(result)
+        if issubclass(cls, Mirror) or (issubclass(cls, Handle) and not value_base(cls)):
+            self._history.setdefault((id(result),), (result, operation, values))
+
+    def begin(self, seconds: float = 0) -> None:
+        if self.broken:
+            self._restart()
+        self._calls = 0
+        self.watch.start(self.wire, seconds)
+        # The test's own work gets several times the code's limit.
+        self._arm(4 * seconds + 1 if seconds else 2 * self._limit + 5)
+
+    def end(self) -> None:
+        super().end()
+        self.wire.wait = None
+
+    def _overrun(self, *_: object) -> None:
+        self.lost += 0 if self.fault else self._armed
+        self.interrupt(Interruption("U", "BROKEN_TESTS", f"the test itself ran past {self._armed:g} s of CPU time"))
+
+    def _restart(self) -> None:
+        """Start the code afresh, and point the stand-ins for its top-level names at the new objects."""
+        self._cell.restart_peer()
+        self.wire, self.table, self.broken = Wire(self._cell.peer), Table(0), None
+        self.request("skip", 2 * len(self._history) + 1)
+        for index, (proxy, operation, values) in enumerate(list(self._history.values())):
+            number = 2 * index + 1
+            try:
+                if proxy is None:
+                    self.request(operation, *values)
+                    continue
+                self.request("rebind", number, operation, *values)
+            except Exception:
+                # A test made this name, and it went with the old process.
+                continue
+            (self.table.adopt if isinstance(proxy, Mirror) else self.table.add_proxy)(number, proxy)
+
+    def perform(self, operation: str, values: list[Any]) -> object:
+        return guard.perform(self, operation, values)
+
+    def explain(self, fault: Interruption) -> Interruption:
+        if isinstance(fault, PeerGone):
+            ending = self._ending()
+            fault = Interruption(*_LIMITS[ending]) if ending in _LIMITS else fault
+            if ending == "signalled":
+                fault = Interruption("E", "DIED", "the code was killed by a signal")
+        if fault.outcome == "T":
+            self.lost += self.watch.spent or self._limit
+            if self._calls > _CHATTY:
+                return CannotCross(f"time ran out after {self._calls} calls, each of which crosses between cells")
+        return fault
+
+    def raise_if_limited(self) -> None:
+        """A process of the code's was killed. If a limit of its cell did that, say which."""
+        if (ending := self._cell.peer_usage().ending) in _LIMITS:
+            self.cut(Interruption(*_LIMITS[ending]))
+
+    def _ending(self) -> str:
+        # The stream closes a moment before the cell is known to have ended, unless the code closed it.
+        for attempt in range(12):
+            if ending := self._cell.peer_usage().ending:
+                return ending
+            time.sleep(0.0005 * 2**attempt)
+        return ""
+
+    def throw(self, error: BaseException) -> NoReturn:
+        if id(error) in self.table.exports:
+            raise error
+        cls = type(error)
+        names = {base.__name__ for base in cls.__mro__ if base.__module__.startswith(("unittest", "_pytest", "bdb"))}
+        if names & _RUNNER_SIGNALS or not (isinstance(error, Exception) or cls.__name__ == "CancelledError"):
+            if isinstance(error, SystemExit) and "pytest" in sys.modules:
+                self.caveats["An exit fails a test even where it is expected. To test one, use --same-cell."] = None
+            builtin = cls.__name__ if vars(builtins).get(cls.__name__) is cls else ""
+            self.interrupt(Interruption("E", "DIED", f"the code raised {self.describe(error)}", builtin))
+        if isinstance(error, FileNotFoundError) and type(path := error.filename) is str and os.path.lexists(path):
+            self.doubt = "the test shares a file with the code"
+        raise error
+
+    def replay(self, effects: list[Any]) -> None:
+        for effect in effects:
+            match effect:
+                case [1 | 2 as number, str(data)]:
+                    stream = sys.stdout if number == 1 else sys.stderr
+                    # The cell's own output is on record already. This is for whoever is listening.
+                    if stream is not self._own_streams[int(number) - 1]:
+                        stream.write(data.encode("latin-1", "replace").decode("utf-8", "replace"))
+                case ["place", str(place)]:
+                    self.place = place[:200]
+                case ["warning", str(text), *names]:
+                    self._warnings.append((text, names))
+
+    def reply(self, data: bytes | None = None) -> tuple[str, Any]:
+        outcome, result = super().reply(data)
+        pending, self._warnings = self._warnings, []
+        for text, names in pending:
+            category = self._category(names)
+            # Calling a mirror would be a request of its own.
+            warning = category.__new__(category, text)
+            if isinstance(category, Mirror):
+                object.__setattr__(warning, "_assay_text", text)
+            try:
+                warnings.warn(warning, stacklevel=7)
+            except Warning as error:
+                # A filter has made it an error, which the call would have raised.
+                return "raise", error
+        return outcome, result
+
+    def _category(self, names: list[Any]) -> type[Warning]:
+        mirrors = [cls for cls in self.table.objects.values() if isinstance(cls, Mirror)]
+        known = {
+            f"{cls.__module__}:{cls.__qualname__}": cls
+            for cls in (*vars(builtins).values(), *mirrors)
+            if isinstance(cls, type) and issubclass(cls, Warning)
+        }
+        return next((known[name] for name in names if type(name) is str and name in known), Warning)

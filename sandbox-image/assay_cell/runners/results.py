@@ -1,0 +1,190 @@
+"""Collects each test's outcome, and writes the checker's report."""
+
+from __future__ import annotations
+
+import reprlib
+import sys
+from typing import Any
+
+from ..channel.errors import Interruption
+from ..channel.exceptions import nearest_builtin, text_of
+from ..channel.handles import Handle
+from .subject import Subject
+
+_MAX_TEXT = 1000
+_FAILURES_SHOWN = 20
+_MAX_DETAIL = 1 << 20
+NO_DIGEST = bytes(8)
+# Stands for a value that a test never got as far as.
+ABSENT: Any = object()
+
+
+class _Shower(reprlib.Repr):
+    """Shows a value in bounded time and space."""
+
+    def __init__(self, asks: bool) -> None:
+        super().__init__()
+        self._asks = asks
+        self.maxlevel, self.maxstring, self.maxlong, self.maxother = 4, 600, 200, 600
+        self.maxtuple = self.maxlist = self.maxset = self.maxfrozenset = self.maxdict = self.maxdeque = 40
+        self._left = 2000
+
+    def repr1(self, x: Any, level: int) -> str:
+        self._left -= 1
+        if self._left < 0:
+            return "..."
+        cls = type(x)
+        if cls is int and x.bit_length() > 10_000:
+            return f"<an integer of {x.bit_length()} bits>"
+        if issubclass(cls, Handle):
+            return self.repr_instance(x, level) if self._asks else f"<{cls.__name__} object>"
+        return super().repr1(x, level)
+
+
+def clip(text: str) -> str:
+    return text if len(text) <= _MAX_TEXT else text[: _MAX_TEXT - 3] + "..."
+
+
+class Finding:
+    """How one test ended."""
+
+    def __init__(self, outcome: str, cause: str = "", message: str = "", builtin: str = "") -> None:
+        self.outcome = outcome
+        self.cause = cause
+        self.message = message
+        self.builtin = builtin
+
+    @property
+    def is_failure(self) -> bool:
+        return self.outcome in "FET"
+
+
+PASSED = Finding("P")
+
+
+def wrong(message: str = "") -> Finding:
+    return Finding("F", "WRONG_ANSWER", message, "AssertionError")
+
+
+def broken(message: str) -> Finding:
+    return Finding("U", "BROKEN_TESTS", message)
+
+
+class Results:
+    """The outcomes of one suite."""
+
+    def __init__(self, job: dict[str, Any], subject: Subject) -> None:
+        self.subject = subject
+        self.outcomes: list[str] = []
+        self.digests: dict[int, bytes] | None = {} if job["digests"] else None
+        self._fail_fast: bool = job["fail_fast"]
+        self._full: bool = job["full_detail"]
+        self._patience: float = job["patience"]
+        self._decisive: tuple[Finding, dict[str, Any]] | None = None
+        self._details: dict[int, dict[str, Any]] = {}
+        self._is_cut = False
+
+    def add(self, count: int = 1) -> int:
+        """Make room for more tests, not run as yet, and return the first one's index."""
+        self.outcomes += "-" * count
+        return len(self.outcomes) - count
+
+    @property
+    def finished(self) -> bool:
+        """Whether to run no more tests."""
+        has_failed = self._decisive is not None and self._decisive[0].is_failure
+        return (self._fail_fast and has_failed) or self.subject.lost >= self._patience
+
+    def judge(self, error: BaseException | Finding | None, sign: str = "") -> Finding:
+        """Decide the test that has just ended. `sign` is why it seems to need the code in its own cell."""
+        subject = self.subject
+        fault, doubt = subject.fault, subject.doubt
+        subject.fault, subject.doubt = None, ""
+        sign = sign if subject.is_remote else ""
+        if fault is None and isinstance(error, Interruption):
+            fault = error
+        if fault:
+            finding = Finding(fault.outcome, fault.cause, fault.message, fault.builtin)
+            # Code that waits for another thread of the test's waits for ever.
+            doubt = sign if fault.outcome == "T" else ""
+        else:
+            finding = self._explain(error) if isinstance(error, BaseException) else error or PASSED
+            doubt = doubt or sign
+            if isinstance(error, FileNotFoundError) and subject.is_remote and not subject.place:
+                doubt = "the test reads a file that is not in its cell"
+        if finding.is_failure and doubt:
+            return Finding("U", "CANNOT_CROSS", f"{doubt} ({finding.message or 'it failed here'})")
+        if sign and finding.outcome == "P":
+            subject.caveats[f"A test passed in two cells, but {sign}. To be sure of it, use --same-cell."] = None
+        return finding
+
+    def _explain(self, error: BaseException) -> Finding:
+        is_ours = not self.subject.place
+        if isinstance(error, AssertionError) and is_ours:
+            return wrong(text_of(error))
+        if isinstance(error, ModuleNotFoundError) and is_ours and self.subject.is_remote:
+            parent = sys.modules.get(str(error.name).partition(".")[0])
+            if not isinstance(parent, Handle):
+                return broken(f"the tests import {error.name}, which is missing: name it with --requirements")
+        cause = "MEMORY" if isinstance(error, MemoryError) else "EXCEPTION"
+        return Finding("E", cause, self.subject.describe(error), nearest_builtin(type(error)).__name__)
+
+    def wants_detail(self, finding: Finding) -> bool:
+        if self._full:
+            return True
+        is_first = finding.is_failure and not (self._decisive and self._decisive[0].is_failure)
+        return finding.outcome not in "PS" and (is_first or len(self._details) < _FAILURES_SHOWN)
+
+    def show(self, value: object, finding: Finding) -> str:
+        """Render a value. The code is asked to render its own objects only once the test has failed."""
+        if value is ABSENT:
+            return ""
+        try:
+            return _Shower(finding.is_failure and not self.subject.broken).repr(value)
+        except (Interruption, Exception):
+            self.subject.fault = None
+            return f"<{type(value).__name__} object>"
+
+    def record(self, index: int, finding: Finding, name: str = "", **texts: str) -> None:
+        """Note an outcome, and any of its `input`, `expected` and `actual`. A test's first failure stands."""
+        if self.outcomes[index] not in "-PS":
+            return
+        self.outcomes[index] = finding.outcome
+        if not self.wants_detail(finding):
+            self._is_cut |= finding.outcome not in "PS"
+            return
+        texts.update(name=name, outcome=finding.outcome, message=finding.message)
+        detail = self._details[index] = {"index": index, **{key: clip(text) for key, text in texts.items() if text}}
+        best = self._decisive
+        if finding.cause and (not best or (finding.is_failure and not best[0].is_failure)):
+            self._decisive = finding, detail
+
+    def report(self) -> dict[str, Any]:
+        details, size = [], 0
+        for detail in sorted(self._details.values(), key=lambda detail: detail["outcome"] in "PS"):
+            size += sum(len(str(text)) + 12 for text in detail.values())
+            if size <= _MAX_DETAIL:
+                details.append(detail)
+        report = {
+            "outcomes": "".join(self.outcomes),
+            "tests": sorted(details, key=lambda detail: detail["index"]),
+            "truncated": self._is_cut or size > _MAX_DETAIL,
+            "caveats": [clip(caveat) for caveat in self.subject.caveats][:10],
+        }
+        if self._decisive:
+            finding, detail = self._decisive
+            report.update(cause=finding.cause, builtin=finding.builtin, message=_summary(finding, detail))
+        if self.digests is not None:
+            report["digests"] = b"".join(self.digests.get(i, NO_DIGEST) for i in range(len(self.outcomes))).hex()
+        return report
+
+
+def _summary(finding: Finding, detail: dict[str, Any]) -> str:
+    if finding.cause == "LOAD_ERROR":
+        return clip(" ".join(finding.message.split()))
+    test = str(detail.get("input") or detail.get("name") or "")[:200]
+    if finding.outcome == "F" and "expected" in detail and "actual" in detail:
+        reason = f"expected {detail['expected'][:200]}, got {detail['actual'][:200]}"
+    else:
+        reason = finding.message.strip().partition("\n")[0] or "failed"
+    return clip(" ".join(f"{test}: {reason}".removeprefix(": ").split()))

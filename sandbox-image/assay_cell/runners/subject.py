@@ -1,0 +1,91 @@
+"""The code under test, as the tests' cell sees it."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+from typing import Any, NoReturn
+
+from ..channel.errors import Interruption
+from ..channel.exceptions import nearest_builtin, text_of
+from .code import Code
+
+
+
+class Subject:
+    """What runners need of the code, wherever it runs."""
+
+    # The first interruption of the running test. No handler in the test can clear it.
+    fault: Interruption | None = None
+    # Why a failure of the running test might be the channel's doing.
+    doubt = ""
+    # Set while the code needs restarting.
+    broken: Interruption | None = None
+    is_remote = False
+
+    def __init__(self, job: dict[str, Any]) -> None:
+        self.caveats: dict[str, None] = {}
+        # Where in the code its last exception arose.
+        self.place = ""
+        # Seconds that have gone on tests that timed out.
+        self.lost = 0.0
+        self._limit: float = job["seconds"]
+        _signal.signal(_signal.SIGPROF, self._overrun)
+
+    def ask(self, method: str, *arguments: object) -> Any:
+        """Call a method of `Code`."""
+        raise NotImplementedError
+
+    def load(self, method: str, *arguments: object) -> Any:
+        """Call a method of `Code` that may run a module, whose failure no test may catch."""
+        try:
+            return self.ask(method, *arguments)
+        except Interruption:
+            raise
+        except BaseException as error:
+            if isinstance(error, ModuleNotFoundError):
+                self.caveats["The code imports a module that is missing. Name its package with --requirements."] = None
+            cause = "MEMORY" if isinstance(error, MemoryError) else "LOAD_ERROR"
+            message = f"the code does not load: {self.describe(error)}"
+            self.interrupt(Interruption("E", cause, message, nearest_builtin(type(error)).__name__))
+
+    def describe(self, error: BaseException) -> str:
+        text = text_of(error)
+        where = f" ({self.place})" if self.place else ""
+        return f"{type(error).__name__}{': ' if text else ''}{text}{where}"
+
+    def interrupt(self, fault: Interruption) -> NoReturn:
+        self.fault = self.fault or fault
+        raise fault
+
+    def share(self, classes: dict[str, type]) -> None:
+        """Note the classes that the task's own text defines."""
+
+    def begin(self, seconds: float = 0) -> None:
+        """Start a test that stands alone. `seconds` limits the code's CPU time in it."""
+        self._arm(seconds or self._limit)
+
+    def end(self) -> None:
+        _signal.setitimer(_signal.ITIMER_PROF, 0)
+
+    def _arm(self, seconds: float) -> None:
+        self._armed = seconds
+        # It repeats, in case the test swallows it.
+        _signal.setitimer(_signal.ITIMER_PROF, seconds, 0.2)
+
+    def _overrun(self, *_: object) -> None:
+        raise NotImplementedError
+
+
+class Local(Subject):
+    """The code in the tests' own process, for `--same-cell`."""
+
+    def __init__(self, job: dict[str, Any], code: Code) -> None:
+        super().__init__(job)
+        self._code = code
+
+    def ask(self, method: str, *arguments: object) -> Any:
+        return getattr(self._code, method)(*arguments)
+
+    def _overrun(self, *_: object) -> None:
+        self.lost += 0 if self.fault else self._armed
+        self.interrupt(Interruption("T", "TIMEOUT", f"the code ran past {self._armed:g} s of CPU time"))
