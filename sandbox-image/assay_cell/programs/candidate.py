@@ -2,13 +2,6 @@
 
 from __future__ import annotations
 
-# Most candidates and tests import some of these. In the warm parent that is paid once.
-import bisect  # noqa: F401
-import copy  # noqa: F401
-import heapq  # noqa: F401
-import random  # noqa: F401
-import re  # noqa: F401
-import string  # noqa: F401
 from typing import TYPE_CHECKING
 
 from ..channel import wire

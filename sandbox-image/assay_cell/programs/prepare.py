@@ -32,9 +32,7 @@ def main(cell: Cell) -> None:
         "python": sys.hexversion,
         "count": sum(part["count"] for part in parts) if all(part["count"] for part in parts) else 0,
         "pytest": "pytest" in plan["imports"] + plan["words"] or any(p["kind"] == "pytest" for p in parts),
-        "imports": plan["imports"],
         "needs_files": bool(plan["folders"]),
         "flaws": [test[0] for part in parts for test in part.get("tests", ()) if isinstance(test[0], str)][:1],
-        "seconds": sum(sum(part["seconds"]) for part in parts if part["kind"] == "calls"),
     }
     cell.report(wire.pack(summary, marshal.dumps(plan)))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import builtins
 import os
 import sys
-import time
 import warnings
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -117,7 +116,7 @@ class Remote(Link, Subject):
 
     def explain(self, fault: Interruption) -> Interruption:
         if isinstance(fault, PeerGone):
-            ending = self._ending()
+            ending = self._cell.peer_usage().ending
             fault = Interruption(*_LIMITS[ending]) if ending in _LIMITS else fault
             if ending == "signalled":
                 fault = Interruption("E", "DIED", "the code was killed by a signal")
@@ -131,14 +130,6 @@ class Remote(Link, Subject):
         """A process of the code's was killed. If a limit of its cell did that, say which."""
         if (ending := self._cell.peer_usage().ending) in _LIMITS:
             self.cut(Interruption(*_LIMITS[ending]))
-
-    def _ending(self) -> str:
-        # The stream closes a moment before the cell is known to have ended, unless the code closed it.
-        for attempt in range(12):
-            if ending := self._cell.peer_usage().ending:
-                return ending
-            time.sleep(0.0005 * 2**attempt)
-        return ""
 
     def throw(self, error: BaseException) -> NoReturn:
         if id(error) in self.table.exports:

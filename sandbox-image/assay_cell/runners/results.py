@@ -82,7 +82,7 @@ class Results:
         self._patience: float = job["patience"]
         self._decisive: tuple[Finding, dict[str, Any]] | None = None
         self._details: dict[int, dict[str, Any]] = {}
-        self._is_cut = False
+        self._is_cut = self._has_crossed = False
 
     def add(self, count: int = 1) -> int:
         """Make room for more tests, not run as yet, and return the first one's index."""
@@ -150,6 +150,7 @@ class Results:
         if self.outcomes[index] not in "-PS":
             return
         self.outcomes[index] = finding.outcome
+        self._has_crossed |= finding.cause == "CANNOT_CROSS"
         if not self.wants_detail(finding):
             self._is_cut |= finding.outcome not in "PS"
             return
@@ -169,6 +170,7 @@ class Results:
             "outcomes": "".join(self.outcomes),
             "tests": sorted(details, key=lambda detail: detail["index"]),
             "truncated": self._is_cut or size > _MAX_DETAIL,
+            "crossed": self._has_crossed,
             "caveats": [clip(caveat) for caveat in self.subject.caveats][:10],
         }
         if self._decisive:

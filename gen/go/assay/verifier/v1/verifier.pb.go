@@ -9,6 +9,7 @@ package verifierv1
 import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	v1 "github.com/assay/assay/gen/go/assay/core/v1"
+	v11 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -30,13 +31,15 @@ type VerifyOptions struct {
 	// Stops a suite at its first failure.
 	FailFast bool `protobuf:"varint,2,opt,name=fail_fast,json=failFast,proto3" json:"fail_fast,omitempty"`
 	// Runs tests and code in one cell, where the candidate can influence the verdict.
+	// Calls and stdin/stdout suites never need it, and ignore it.
 	SameCell bool `protobuf:"varint,3,opt,name=same_cell,json=sameCell,proto3" json:"same_cell,omitempty"`
 	// Further packages for both cells, as lines of a pip requirements file.
 	Requirements []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	// Gives detail of passing tests too.
 	FullDetail bool `protobuf:"varint,5,opt,name=full_detail,json=fullDetail,proto3" json:"full_detail,omitempty"`
 	// Fills `TestResults.output_digests`.
-	OutputDigests bool   `protobuf:"varint,6,opt,name=output_digests,json=outputDigests,proto3" json:"output_digests,omitempty"`
+	OutputDigests bool `protobuf:"varint,6,opt,name=output_digests,json=outputDigests,proto3" json:"output_digests,omitempty"`
+	// Seeds `random` in both cells, each differently.
 	Seed          uint32 `protobuf:"varint,7,opt,name=seed,proto3" json:"seed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -605,11 +608,91 @@ func (x *InspectResponse) GetOutlines() []*Outline {
 	return nil
 }
 
+type DescribeRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DescribeRequest) Reset() {
+	*x = DescribeRequest{}
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DescribeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DescribeRequest) ProtoMessage() {}
+
+func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
+func (*DescribeRequest) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{10}
+}
+
+type DescribeResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Sandbox       *v11.DescribeResponse  `protobuf:"bytes,1,opt,name=sandbox,proto3" json:"sandbox,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DescribeResponse) Reset() {
+	*x = DescribeResponse{}
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DescribeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DescribeResponse) ProtoMessage() {}
+
+func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DescribeResponse.ProtoReflect.Descriptor instead.
+func (*DescribeResponse) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *DescribeResponse) GetSandbox() *v11.DescribeResponse {
+	if x != nil {
+		return x.Sandbox
+	}
+	return nil
+}
+
 var File_assay_verifier_v1_verifier_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"\n" +
-	" assay/verifier/v1/verifier.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a\x1bbuf/validate/validate.proto\"\xf8\x01\n" +
+	" assay/verifier/v1/verifier.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1eassay/sandbox/v1/sandbox.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a\x1bbuf/validate/validate.proto\"\xf8\x01\n" +
 	"\rVerifyOptions\x12-\n" +
 	"\x06limits\x18\x01 \x01(\v2\x15.assay.core.v1.LimitsR\x06limits\x12\x1b\n" +
 	"\tfail_fast\x18\x02 \x01(\bR\bfailFast\x12\x1b\n" +
@@ -618,14 +701,13 @@ const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"\vfull_detail\x18\x05 \x01(\bR\n" +
 	"fullDetail\x12%\n" +
 	"\x0eoutput_digests\x18\x06 \x01(\bR\routputDigests\x12\x12\n" +
-	"\x04seed\x18\a \x01(\rR\x04seed\"\xbd\x01\n" +
+	"\x04seed\x18\a \x01(\rR\x04seed\"\xc4\x01\n" +
 	"\rVerifyRequest\x12E\n" +
 	"\n" +
 	"candidates\x18\x01 \x03(\v2\x18.assay.core.v1.CandidateB\v\xbaH\b\x92\x01\x05\b\x01\x10\xe8\aR\n" +
-	"candidates\x12)\n" +
+	"candidates\x120\n" +
 	"\n" +
-	"suite_refs\x18\x02 \x03(\tB\n" +
-	"\xbaH\a\x92\x01\x04\b\x01\x10\x10R\tsuiteRefs\x12:\n" +
+	"suite_refs\x18\x02 \x03(\tB\x11\xbaH\x0e\x92\x01\v\b\x01\x10\x10\"\x05r\x03\x98\x01@R\tsuiteRefs\x12:\n" +
 	"\aoptions\x18\x03 \x01(\v2 .assay.verifier.v1.VerifyOptionsR\aoptions\"H\n" +
 	"\x0eVerifyResponse\x126\n" +
 	"\texecution\x18\x01 \x01(\v2\x18.assay.core.v1.ExecutionR\texecution\"I\n" +
@@ -652,11 +734,15 @@ const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"\x05calls\x18\x04 \x03(\v2\x1b.assay.verifier.v1.FreeCallR\x05calls\x12\x18\n" +
 	"\aasserts\x18\x05 \x03(\tR\aasserts\"I\n" +
 	"\x0fInspectResponse\x126\n" +
-	"\boutlines\x18\x01 \x03(\v2\x1a.assay.verifier.v1.OutlineR\boutlines2\x89\x02\n" +
+	"\boutlines\x18\x01 \x03(\v2\x1a.assay.verifier.v1.OutlineR\boutlines\"\x11\n" +
+	"\x0fDescribeRequest\"P\n" +
+	"\x10DescribeResponse\x12<\n" +
+	"\asandbox\x18\x01 \x01(\v2\".assay.sandbox.v1.DescribeResponseR\asandbox2\xde\x02\n" +
 	"\x0fVerifierService\x12O\n" +
 	"\x06Verify\x12 .assay.verifier.v1.VerifyRequest\x1a!.assay.verifier.v1.VerifyResponse0\x01\x12S\n" +
 	"\bPutSuite\x12\".assay.verifier.v1.PutSuiteRequest\x1a#.assay.verifier.v1.PutSuiteResponse\x12P\n" +
-	"\aInspect\x12!.assay.verifier.v1.InspectRequest\x1a\".assay.verifier.v1.InspectResponseBDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3"
+	"\aInspect\x12!.assay.verifier.v1.InspectRequest\x1a\".assay.verifier.v1.InspectResponse\x12S\n" +
+	"\bDescribe\x12\".assay.verifier.v1.DescribeRequest\x1a#.assay.verifier.v1.DescribeResponseBDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3"
 
 var (
 	file_assay_verifier_v1_verifier_proto_rawDescOnce sync.Once
@@ -670,45 +756,51 @@ func file_assay_verifier_v1_verifier_proto_rawDescGZIP() []byte {
 	return file_assay_verifier_v1_verifier_proto_rawDescData
 }
 
-var file_assay_verifier_v1_verifier_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_assay_verifier_v1_verifier_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_assay_verifier_v1_verifier_proto_goTypes = []any{
-	(*VerifyOptions)(nil),    // 0: assay.verifier.v1.VerifyOptions
-	(*VerifyRequest)(nil),    // 1: assay.verifier.v1.VerifyRequest
-	(*VerifyResponse)(nil),   // 2: assay.verifier.v1.VerifyResponse
-	(*PutSuiteRequest)(nil),  // 3: assay.verifier.v1.PutSuiteRequest
-	(*PutSuiteResponse)(nil), // 4: assay.verifier.v1.PutSuiteResponse
-	(*InspectRequest)(nil),   // 5: assay.verifier.v1.InspectRequest
-	(*Definition)(nil),       // 6: assay.verifier.v1.Definition
-	(*FreeCall)(nil),         // 7: assay.verifier.v1.FreeCall
-	(*Outline)(nil),          // 8: assay.verifier.v1.Outline
-	(*InspectResponse)(nil),  // 9: assay.verifier.v1.InspectResponse
-	(*v1.Limits)(nil),        // 10: assay.core.v1.Limits
-	(*v1.Candidate)(nil),     // 11: assay.core.v1.Candidate
-	(*v1.Execution)(nil),     // 12: assay.core.v1.Execution
-	(*Suite)(nil),            // 13: assay.verifier.v1.Suite
-	(*v1.SuiteRef)(nil),      // 14: assay.core.v1.SuiteRef
+	(*VerifyOptions)(nil),        // 0: assay.verifier.v1.VerifyOptions
+	(*VerifyRequest)(nil),        // 1: assay.verifier.v1.VerifyRequest
+	(*VerifyResponse)(nil),       // 2: assay.verifier.v1.VerifyResponse
+	(*PutSuiteRequest)(nil),      // 3: assay.verifier.v1.PutSuiteRequest
+	(*PutSuiteResponse)(nil),     // 4: assay.verifier.v1.PutSuiteResponse
+	(*InspectRequest)(nil),       // 5: assay.verifier.v1.InspectRequest
+	(*Definition)(nil),           // 6: assay.verifier.v1.Definition
+	(*FreeCall)(nil),             // 7: assay.verifier.v1.FreeCall
+	(*Outline)(nil),              // 8: assay.verifier.v1.Outline
+	(*InspectResponse)(nil),      // 9: assay.verifier.v1.InspectResponse
+	(*DescribeRequest)(nil),      // 10: assay.verifier.v1.DescribeRequest
+	(*DescribeResponse)(nil),     // 11: assay.verifier.v1.DescribeResponse
+	(*v1.Limits)(nil),            // 12: assay.core.v1.Limits
+	(*v1.Candidate)(nil),         // 13: assay.core.v1.Candidate
+	(*v1.Execution)(nil),         // 14: assay.core.v1.Execution
+	(*Suite)(nil),                // 15: assay.verifier.v1.Suite
+	(*v1.SuiteRef)(nil),          // 16: assay.core.v1.SuiteRef
+	(*v11.DescribeResponse)(nil), // 17: assay.sandbox.v1.DescribeResponse
 }
 var file_assay_verifier_v1_verifier_proto_depIdxs = []int32{
-	10, // 0: assay.verifier.v1.VerifyOptions.limits:type_name -> assay.core.v1.Limits
-	11, // 1: assay.verifier.v1.VerifyRequest.candidates:type_name -> assay.core.v1.Candidate
+	12, // 0: assay.verifier.v1.VerifyOptions.limits:type_name -> assay.core.v1.Limits
+	13, // 1: assay.verifier.v1.VerifyRequest.candidates:type_name -> assay.core.v1.Candidate
 	0,  // 2: assay.verifier.v1.VerifyRequest.options:type_name -> assay.verifier.v1.VerifyOptions
-	12, // 3: assay.verifier.v1.VerifyResponse.execution:type_name -> assay.core.v1.Execution
-	13, // 4: assay.verifier.v1.PutSuiteRequest.suite:type_name -> assay.verifier.v1.Suite
-	14, // 5: assay.verifier.v1.PutSuiteResponse.suite:type_name -> assay.core.v1.SuiteRef
+	14, // 3: assay.verifier.v1.VerifyResponse.execution:type_name -> assay.core.v1.Execution
+	15, // 4: assay.verifier.v1.PutSuiteRequest.suite:type_name -> assay.verifier.v1.Suite
+	16, // 5: assay.verifier.v1.PutSuiteResponse.suite:type_name -> assay.core.v1.SuiteRef
 	6,  // 6: assay.verifier.v1.Outline.definitions:type_name -> assay.verifier.v1.Definition
 	7,  // 7: assay.verifier.v1.Outline.calls:type_name -> assay.verifier.v1.FreeCall
 	8,  // 8: assay.verifier.v1.InspectResponse.outlines:type_name -> assay.verifier.v1.Outline
-	1,  // 9: assay.verifier.v1.VerifierService.Verify:input_type -> assay.verifier.v1.VerifyRequest
-	3,  // 10: assay.verifier.v1.VerifierService.PutSuite:input_type -> assay.verifier.v1.PutSuiteRequest
-	5,  // 11: assay.verifier.v1.VerifierService.Inspect:input_type -> assay.verifier.v1.InspectRequest
-	2,  // 12: assay.verifier.v1.VerifierService.Verify:output_type -> assay.verifier.v1.VerifyResponse
-	4,  // 13: assay.verifier.v1.VerifierService.PutSuite:output_type -> assay.verifier.v1.PutSuiteResponse
-	9,  // 14: assay.verifier.v1.VerifierService.Inspect:output_type -> assay.verifier.v1.InspectResponse
-	12, // [12:15] is the sub-list for method output_type
-	9,  // [9:12] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	17, // 9: assay.verifier.v1.DescribeResponse.sandbox:type_name -> assay.sandbox.v1.DescribeResponse
+	1,  // 10: assay.verifier.v1.VerifierService.Verify:input_type -> assay.verifier.v1.VerifyRequest
+	3,  // 11: assay.verifier.v1.VerifierService.PutSuite:input_type -> assay.verifier.v1.PutSuiteRequest
+	5,  // 12: assay.verifier.v1.VerifierService.Inspect:input_type -> assay.verifier.v1.InspectRequest
+	10, // 13: assay.verifier.v1.VerifierService.Describe:input_type -> assay.verifier.v1.DescribeRequest
+	2,  // 14: assay.verifier.v1.VerifierService.Verify:output_type -> assay.verifier.v1.VerifyResponse
+	4,  // 15: assay.verifier.v1.VerifierService.PutSuite:output_type -> assay.verifier.v1.PutSuiteResponse
+	9,  // 16: assay.verifier.v1.VerifierService.Inspect:output_type -> assay.verifier.v1.InspectResponse
+	11, // 17: assay.verifier.v1.VerifierService.Describe:output_type -> assay.verifier.v1.DescribeResponse
+	14, // [14:18] is the sub-list for method output_type
+	10, // [10:14] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_assay_verifier_v1_verifier_proto_init() }
@@ -723,7 +815,7 @@ func file_assay_verifier_v1_verifier_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_verifier_v1_verifier_proto_rawDesc), len(file_assay_verifier_v1_verifier_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,6 +22,7 @@ const (
 	VerifierService_Verify_FullMethodName   = "/assay.verifier.v1.VerifierService/Verify"
 	VerifierService_PutSuite_FullMethodName = "/assay.verifier.v1.VerifierService/PutSuite"
 	VerifierService_Inspect_FullMethodName  = "/assay.verifier.v1.VerifierService/Inspect"
+	VerifierService_Describe_FullMethodName = "/assay.verifier.v1.VerifierService/Describe"
 )
 
 // VerifierServiceClient is the client API for VerifierService service.
@@ -34,9 +35,12 @@ type VerifierServiceClient interface {
 	// A system failure ends the stream with an error; it is never an execution.
 	Verify(ctx context.Context, in *VerifyRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[VerifyResponse], error)
 	// Checks that a suite loads, and stores it. A broken suite is INVALID_ARGUMENT, with file and line.
+	// A broken statement is refused too, unless a model wrote the suite.
 	PutSuite(ctx context.Context, in *PutSuiteRequest, opts ...grpc.CallOption) (*PutSuiteResponse, error)
 	// Parses Python in a cell, without running it, and says what it defines and calls.
 	Inspect(ctx context.Context, in *InspectRequest, opts ...grpc.CallOption) (*InspectResponse, error)
+	// Says which sandbox runs the cells.
+	Describe(ctx context.Context, in *DescribeRequest, opts ...grpc.CallOption) (*DescribeResponse, error)
 }
 
 type verifierServiceClient struct {
@@ -86,6 +90,16 @@ func (c *verifierServiceClient) Inspect(ctx context.Context, in *InspectRequest,
 	return out, nil
 }
 
+func (c *verifierServiceClient) Describe(ctx context.Context, in *DescribeRequest, opts ...grpc.CallOption) (*DescribeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DescribeResponse)
+	err := c.cc.Invoke(ctx, VerifierService_Describe_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // VerifierServiceServer is the server API for VerifierService service.
 // All implementations must embed UnimplementedVerifierServiceServer
 // for forward compatibility.
@@ -96,9 +110,12 @@ type VerifierServiceServer interface {
 	// A system failure ends the stream with an error; it is never an execution.
 	Verify(*VerifyRequest, grpc.ServerStreamingServer[VerifyResponse]) error
 	// Checks that a suite loads, and stores it. A broken suite is INVALID_ARGUMENT, with file and line.
+	// A broken statement is refused too, unless a model wrote the suite.
 	PutSuite(context.Context, *PutSuiteRequest) (*PutSuiteResponse, error)
 	// Parses Python in a cell, without running it, and says what it defines and calls.
 	Inspect(context.Context, *InspectRequest) (*InspectResponse, error)
+	// Says which sandbox runs the cells.
+	Describe(context.Context, *DescribeRequest) (*DescribeResponse, error)
 	mustEmbedUnimplementedVerifierServiceServer()
 }
 
@@ -117,6 +134,9 @@ func (UnimplementedVerifierServiceServer) PutSuite(context.Context, *PutSuiteReq
 }
 func (UnimplementedVerifierServiceServer) Inspect(context.Context, *InspectRequest) (*InspectResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Inspect not implemented")
+}
+func (UnimplementedVerifierServiceServer) Describe(context.Context, *DescribeRequest) (*DescribeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Describe not implemented")
 }
 func (UnimplementedVerifierServiceServer) mustEmbedUnimplementedVerifierServiceServer() {}
 func (UnimplementedVerifierServiceServer) testEmbeddedByValue()                         {}
@@ -186,6 +206,24 @@ func _VerifierService_Inspect_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _VerifierService_Describe_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DescribeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(VerifierServiceServer).Describe(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: VerifierService_Describe_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(VerifierServiceServer).Describe(ctx, req.(*DescribeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // VerifierService_ServiceDesc is the grpc.ServiceDesc for VerifierService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -200,6 +238,10 @@ var VerifierService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Inspect",
 			Handler:    _VerifierService_Inspect_Handler,
+		},
+		{
+			MethodName: "Describe",
+			Handler:    _VerifierService_Describe_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

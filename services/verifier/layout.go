@@ -1,0 +1,119 @@
+package verifier
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+)
+
+// unnamed is the module of a candidate that is only code. The cell programs know it too.
+const unnamed = "solution"
+
+// A layout says where a candidate's modules are. It is part of both cells' input.
+type layout struct {
+	// Named is set where the candidate is files, and not only code.
+	Named bool `json:"named"`
+	// Modules are the names that can be imported from Roots.
+	Modules []string `json:"modules"`
+	Roots   []string `json:"roots"`
+	// Main is the module that the tests' bare names are looked for in, if there is an obvious one.
+	Main  string `json:"main"`
+	Entry string `json:"entry"`
+
+	files []*corev1.File
+}
+
+// steersTests tells the files that Python or pytest would obey merely for being there.
+func steersTests(name string) bool {
+	switch base := path.Base(name); base {
+	case "conftest.py", "sitecustomize.py", "usercustomize.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml":
+		return true
+	case "pyproject.toml", "tox.ini", "setup.cfg":
+		return name == base
+	}
+	return false
+}
+
+func isTestFile(name string) bool {
+	base := path.Base(name)
+	return path.Ext(base) == ".py" && (strings.HasPrefix(base, "test_") || strings.HasSuffix(base, "_test.py"))
+}
+
+// layOut leaves out any of the candidate's files that is a copy of a test, since tests never enter its cell.
+func layOut(candidate *corev1.Candidate, tests []*corev1.File) layout {
+	l := layout{Modules: []string{}, Roots: []string{}, Entry: candidate.GetEntryPoint()}
+	if len(candidate.GetFiles()) == 0 {
+		l.Modules, l.Main = []string{unnamed}, unnamed
+		return l
+	}
+	l.Named, l.Roots = true, []string{"."}
+	l.files = slices.DeleteFunc(slices.Clone(candidate.GetFiles()), func(file *corev1.File) bool {
+		return isTestFile(file.GetPath()) && len(candidate.GetFiles()) > 1 && slices.ContainsFunc(tests, func(test *corev1.File) bool {
+			return bytes.Equal(test.GetContent(), file.GetContent())
+		})
+	})
+	switch {
+	case len(l.files) == 1 && !isModuleFile(l.files[0].GetPath()):
+		// Such as `my-code.txt`, which no test can import by its own name.
+		l.files = []*corev1.File{{Path: unnamed + ".py", Content: l.files[0].GetContent()}}
+	case has(l.files, "__init__.py"):
+		for i, file := range l.files {
+			l.files[i] = &corev1.File{Path: unnamed + "/" + file.GetPath(), Content: file.GetContent()}
+		}
+	}
+	if code := candidate.GetCode(); code != "" && !has(l.files, unnamed+".py") {
+		l.files = append(l.files, &corev1.File{Path: unnamed + ".py", Content: []byte(code)})
+	}
+	l.findModules()
+	return l
+}
+
+func (l *layout) findModules() {
+	isSourceRoot := !has(l.files, "src/__init__.py")
+	for _, file := range l.files {
+		name := file.GetPath()
+		if path.Ext(name) != ".py" || steersTests(name) {
+			continue
+		}
+		if inner, ok := strings.CutPrefix(name, "src/"); ok && isSourceRoot {
+			name, l.Roots = inner, []string{"src", "."}
+		}
+		top, _, _ := strings.Cut(strings.TrimSuffix(name, ".py"), "/")
+		l.Modules = append(l.Modules, top)
+	}
+	slices.Sort(l.Modules)
+	l.Modules = slices.Compact(l.Modules)
+	likely := slices.DeleteFunc(slices.Clone(l.Modules), func(name string) bool {
+		return len(l.Modules) > 1 && (isTestFile(name+".py") || slices.Contains([]string{"setup", "tests", "test", "docs", "examples"}, name))
+	})
+	switch {
+	case len(likely) == 1:
+		l.Main = likely[0]
+	case slices.Contains(likely, unnamed):
+		l.Main = unnamed
+	}
+	l.Modules = likely
+}
+
+// beside returns the files of a cell that holds both the tests and the code. The tests' files win.
+func (l *layout) beside(tests []*corev1.File) []*corev1.File {
+	files := slices.Clone(tests)
+	for _, file := range l.files {
+		if !steersTests(file.GetPath()) && !has(tests, file.GetPath()) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func isModuleFile(name string) bool {
+	stem, ok := strings.CutSuffix(name, ".py")
+	return ok && !strings.Contains(stem, ".") && path.Base(stem) != "__main__" && stem != "__init__" && !steersTests(name)
+}
+
+func has(files []*corev1.File, name string) bool {
+	return slices.ContainsFunc(files, func(file *corev1.File) bool { return file.GetPath() == name })
+}

@@ -1,0 +1,95 @@
+package verifier
+
+import (
+	"cmp"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+)
+
+const (
+	defaultSeconds = 10
+	// Debugging prints are no reason to reject code, so the limit is well above the Sandbox's own.
+	defaultOutputKiB = 16 << 10
+	// A checker keeps the Sandbox's default memory even where the code is given less.
+	leastCheckerMiB = 1024
+	// leastPatience is the time that timeouts may take in all before the remaining tests are left.
+	leastPatience = 30
+
+	// The bounds of core.Limits.
+	mostCPUSeconds  = 3600
+	mostWallSeconds = 14400
+)
+
+// A budget is the time and space of one execution.
+type budget struct {
+	// code is for each start of the candidate's cell.
+	code *corev1.Limits
+	// each is the code's CPU time for one test, or zero.
+	each float64
+	// patience is the time that timeouts may take in all.
+	patience float64
+}
+
+func newBudget(p *plan, asked *corev1.Limits) budget {
+	own := p.suite.GetLimits()
+	b := budget{
+		code: &corev1.Limits{
+			CpuSeconds:  cmp.Or(asked.GetCpuSeconds(), own.GetCpuSeconds()),
+			WallSeconds: cmp.Or(asked.GetWallSeconds(), own.GetWallSeconds()),
+			MemoryMib:   cmp.Or(asked.GetMemoryMib(), own.GetMemoryMib()),
+			Processes:   cmp.Or(asked.GetProcesses(), own.GetProcesses()),
+			DiskMib:     cmp.Or(asked.GetDiskMib(), own.GetDiskMib()),
+			OutputKib:   cmp.Or(asked.GetOutputKib(), own.GetOutputKib(), defaultOutputKiB),
+		},
+		each: max(p.suite.GetStatements().GetSecondsEach(), p.suite.GetCalls().GetSecondsEach()),
+	}
+	if stdio := p.suite.GetStdio(); stdio != nil {
+		// A program's limit is for one run of it, as on a contest's judge.
+		b.each = cmp.Or(asked.GetCpuSeconds(), stdio.GetSecondsEach(), own.GetCpuSeconds(), defaultSeconds)
+		b.code.CpuSeconds = 0
+	}
+	given := b.code.GetCpuSeconds()
+	if given == 0 {
+		b.code.CpuSeconds = min(defaultSeconds+b.each*float64(p.Count), mostCPUSeconds)
+	}
+	switch {
+	case b.each == 0:
+		b.patience = max(leastPatience, 3*b.code.GetCpuSeconds())
+	case given > 0:
+		b.patience = max(given, 3*b.each)
+	default:
+		b.patience = max(leastPatience, 3*b.each)
+	}
+	return b
+}
+
+// checker outlasts every start of the candidate, so that the candidate's limits are met first.
+func (b budget) checker() *corev1.Limits {
+	limits := checkerLimits(b.code, 2*b.code.GetCpuSeconds()+b.patience+defaultSeconds)
+	if wall := b.code.GetWallSeconds(); wall > 0 {
+		limits.WallSeconds = min(4*(wall+limits.GetCpuSeconds()), mostWallSeconds)
+	}
+	return limits
+}
+
+// shared is for one cell that holds both. The checker times the code itself, and these stand behind it.
+func (b budget) shared() *corev1.Limits {
+	return &corev1.Limits{
+		CpuSeconds: min(2*b.code.GetCpuSeconds()+2, mostCPUSeconds), WallSeconds: b.code.GetWallSeconds(),
+		MemoryMib: b.code.GetMemoryMib(), Processes: b.code.GetProcesses(), DiskMib: b.code.GetDiskMib(), OutputKib: b.code.GetOutputKib(),
+	}
+}
+
+func checkerLimits(code *corev1.Limits, seconds float64) *corev1.Limits {
+	limits := &corev1.Limits{CpuSeconds: min(seconds, mostCPUSeconds), OutputKib: max(code.GetOutputKib(), defaultOutputKiB)}
+	if code.GetMemoryMib() > leastCheckerMiB {
+		limits.MemoryMib = code.GetMemoryMib()
+	}
+	return limits
+}
+
+// canShareCell tells the suites for which `same_cell` means anything.
+func canShareCell(suite *verifierv1.Suite) bool {
+	return suite.GetFiles() != nil || suite.GetStatements() != nil
+}

@@ -1,0 +1,120 @@
+// Package verifier runs candidates against suites, with the tests in a cell apart from the code.
+//
+// What a test means is decided by the programs in sandbox-image/assay_cell. This package stores
+// suites, lays out the cells, and turns a checker's report into an execution.
+package verifier
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"sync"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
+	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+)
+
+const (
+	// sideBySide is how many executions one request keeps in the Sandbox's queue.
+	sideBySide    = 16
+	maxSuiteBytes = 64 << 20
+)
+
+// Server implements the VerifierService.
+type Server struct {
+	verifierv1.UnimplementedVerifierServiceServer
+	sandbox  sandboxv1.SandboxServiceClient
+	evidence evidencev1.EvidenceServiceClient
+	log      *zap.Logger
+	plans    *planCache
+}
+
+// New returns a Verifier.
+func New(sandbox sandboxv1.SandboxServiceClient, evidence evidencev1.EvidenceServiceClient, log *zap.Logger) *Server {
+	return &Server{sandbox: sandbox, evidence: evidence, log: log, plans: newPlanCache(planCacheBytes)}
+}
+
+// Verify runs every candidate against every suite, and streams each execution as it ends.
+func (s *Server) Verify(request *verifierv1.VerifyRequest, stream grpc.ServerStreamingServer[verifierv1.VerifyResponse]) error {
+	group, ctx := errgroup.WithContext(stream.Context())
+	group.SetLimit(sideBySide)
+	var sending sync.Mutex
+	for _, candidate := range request.GetCandidates() {
+		for _, ref := range request.GetSuiteRefs() {
+			if ctx.Err() != nil {
+				break
+			}
+			group.Go(func() error {
+				execution, err := s.execute(ctx, ref, candidate, request.GetOptions())
+				if err != nil {
+					return err
+				}
+				sending.Lock()
+				defer sending.Unlock()
+				return stream.Send(&verifierv1.VerifyResponse{Execution: execution})
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return stream.Context().Err()
+}
+
+// PutSuite checks that a suite loads, and stores it.
+func (s *Server) PutSuite(ctx context.Context, request *verifierv1.PutSuiteRequest) (*verifierv1.PutSuiteResponse, error) {
+	suite := request.GetSuite()
+	if err := checkSuite(suite); err != nil {
+		return nil, err
+	}
+	blob, err := proto.MarshalOptions{Deterministic: true}.Marshal(suite)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(blob)
+	plan, err := s.planFor(ctx, hex.EncodeToString(sum[:]), suite, nil)
+	switch {
+	case err != nil:
+		return nil, err
+	case plan.Error != "":
+		return nil, status.Error(codes.InvalidArgument, plan.Error)
+	case len(plan.Flaws) > 0 && suite.GetVisibility() != corev1.Visibility_VISIBILITY_MODEL_WRITTEN:
+		return nil, status.Error(codes.InvalidArgument, plan.Flaws[0])
+	}
+	// It is stored every time, since pruning may have removed it.
+	if _, err := s.evidence.PutBlobs(ctx, &evidencev1.PutBlobsRequest{Blobs: [][]byte{blob}}); err != nil {
+		return nil, err
+	}
+	return &verifierv1.PutSuiteResponse{Suite: plan.suiteRef()}, nil
+}
+
+func checkSuite(suite *verifierv1.Suite) error {
+	statements := suite.GetStatements()
+	switch {
+	case suite.GetBody() == nil:
+		return status.Error(codes.InvalidArgument, "the suite needs files, statements, calls or stdio")
+	case proto.Size(suite) > maxSuiteBytes:
+		return status.Errorf(codes.InvalidArgument, "the suite is larger than %d MiB", maxSuiteBytes>>20)
+	case len(statements.GetWeights()) > 0 && len(statements.GetWeights()) != len(statements.GetTests()):
+		return status.Errorf(codes.InvalidArgument, "the suite has %d tests but %d weights", len(statements.GetTests()), len(statements.GetWeights()))
+	}
+	return nil
+}
+
+// Describe says which sandbox runs the cells.
+func (s *Server) Describe(ctx context.Context, _ *verifierv1.DescribeRequest) (*verifierv1.DescribeResponse, error) {
+	sandbox, err := s.sandbox.Describe(ctx, &sandboxv1.DescribeRequest{})
+	if err != nil {
+		return nil, err
+	}
+	return &verifierv1.DescribeResponse{Sandbox: sandbox}, nil
+}
