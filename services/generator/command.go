@@ -14,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	"github.com/assay/assay/services/generator/internal/chat"
 	"github.com/assay/assay/services/internal/workspace"
@@ -49,15 +48,10 @@ func (s *Server) askCommand(ctx context.Context, r role, turn *generatorv1.Turn,
 	} else if code := readAnswer(folder, workspace.Solution); code != "" && (code != files[workspace.Solution] || keptItsCode(turn, text)) {
 		text = "``````python\n" + code + "\n``````\n"
 	}
-	text = chat.SecretsOf(s.config).Scrub(text)
-	return &generatorv1.GenerateResponse{
-		Reply: text, RequestedModel: name, AnsweringModel: name, FinishReason: "stop", Unsandboxed: true,
-		Caveats: []string{"an external command answered, and it ran outside the sandbox"},
-		Usage: &corev1.Usage{
-			Calls: 1, Seconds: time.Since(started).Seconds(), TokensEstimated: true,
-			PromptTokens: int32(chat.EstimateTokens(chat.PromptBytes(rendered))), CompletionTokens: int32(chat.EstimateTokens(len(text))),
-		},
-	}, nil
+	response := standIn(name, rendered, chat.SecretsOf(s.config).Scrub(text))
+	response.Usage.Seconds = time.Since(started).Seconds()
+	response.Unsandboxed, response.Caveats = true, []string{"an external command answered, and it ran outside the sandbox"}
+	return response, nil
 }
 
 // keptItsCode reports whether a command that was asked to revise chose to leave the code as it is.

@@ -12,11 +12,13 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	"github.com/assay/assay/services/generator/internal/chat"
 	"github.com/assay/assay/services/generator/internal/prompt"
 	"github.com/assay/assay/services/internal/config"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/scripted"
 )
 
 // Config is the Generator's settings.
@@ -74,9 +76,13 @@ func (s *Server) Generate(ctx context.Context, request *generatorv1.GenerateRequ
 		r = s.reviewer
 	}
 	var response *generatorv1.GenerateResponse
-	if request.GetOptions().GetExternal() {
+	switch {
+	case request.ScriptedReply != nil:
+		response = standIn(scripted.Model, rendered, request.GetScriptedReply())
+		response.Priced = true
+	case request.GetOptions().GetExternal():
 		response, err = s.askCommand(ctx, r, request.GetTurn(), rendered)
-	} else {
+	default:
 		response, err = s.askModel(ctx, r, request, rendered)
 	}
 	if err != nil {
@@ -118,6 +124,17 @@ func (s *Server) askModel(ctx context.Context, r role, request *generatorv1.Gene
 	response.RequestedModel = call.Model
 	response.Usage.CostUsd, response.Priced = s.prices.cost(response)
 	return response, nil
+}
+
+// standIn returns the response for a reply that no endpoint gave, and so came with no token counts.
+func standIn(name string, rendered *generatorv1.Prompt, reply string) *generatorv1.GenerateResponse {
+	return &generatorv1.GenerateResponse{
+		Reply: reply, RequestedModel: name, AnsweringModel: name, FinishReason: "stop",
+		Usage: &corev1.Usage{
+			Calls: 1, TokensEstimated: true,
+			PromptTokens: int32(chat.EstimateTokens(chat.PromptBytes(rendered))), CompletionTokens: int32(chat.EstimateTokens(len(reply))),
+		},
+	}
 }
 
 func (r role) noModel() error {

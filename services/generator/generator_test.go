@@ -219,3 +219,13 @@ func TestABrokenPriceFileIsNamed(t *testing.T) {
 		assert.ErrorContains(t, err, path, text)
 	}
 }
+
+func TestAScriptedReplyNeedsNoModelAndParsesAgain(t *testing.T) {
+	server := newGenerator(t, nil)
+	response := mustGenerate(t, server, write+` scripted_reply: "f = abs"`)
+	assert.Equal(t, scripted.Model, response.GetAnsweringModel())
+	turn := &generatorv1.Turn{Kind: &generatorv1.Turn_Write{Write: &generatorv1.Write{}}}
+	parsed, err := server.Parse(t.Context(), &generatorv1.ParseRequest{Exchanges: []*generatorv1.Exchange{{Turn: turn, Response: response}}})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"f = abs\n", "f = abs\n"}, []string{response.GetAnswer().GetCode(), parsed.GetResults()[0].GetAnswer().GetCode()})
+}

@@ -12,6 +12,7 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/scripted"
 )
 
 const defaultGeneratedTests = 5
@@ -42,6 +43,9 @@ func (d Defaults) Fill(settings *orchestratorv1.SolveSettings) *orchestratorv1.S
 func FreezeModel(ctx context.Context, generator generatorv1.GeneratorServiceClient, role generatorv1.Role, options *generatorv1.ModelOptions) (*generatorv1.ModelOptions, error) {
 	frozen := &generatorv1.ModelOptions{}
 	proto.Merge(frozen, options)
+	if len(frozen.GetScript()) > 0 {
+		frozen.Model, frozen.External = scripted.Model, false
+	}
 	if frozen.GetModel() != "" && !frozen.GetExternal() {
 		return frozen, nil
 	}

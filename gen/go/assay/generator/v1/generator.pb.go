@@ -209,7 +209,9 @@ type ModelOptions struct {
 	Seed        *int32   `protobuf:"varint,4,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
 	Pacing      *Pacing  `protobuf:"bytes,5,opt,name=pacing,proto3" json:"pacing,omitempty"`
 	// Asks the role's external command instead of its model. Only the operator can set that command.
-	External      bool `protobuf:"varint,6,opt,name=external,proto3" json:"external,omitempty"`
+	External bool `protobuf:"varint,6,opt,name=external,proto3" json:"external,omitempty"`
+	// Replies by step key, which a run gives instead of asking a model. The record labels them `scripted`.
+	Script        map[string]string `protobuf:"bytes,7,rep,name=script,proto3" json:"script,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -286,11 +288,20 @@ func (x *ModelOptions) GetExternal() bool {
 	return false
 }
 
+func (x *ModelOptions) GetScript() map[string]string {
+	if x != nil {
+		return x.Script
+	}
+	return nil
+}
+
 type GenerateRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Turn          *Turn                  `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
-	Role          Role                   `protobuf:"varint,2,opt,name=role,proto3,enum=assay.generator.v1.Role" json:"role,omitempty"`
-	Options       *ModelOptions          `protobuf:"bytes,3,opt,name=options,proto3" json:"options,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Turn    *Turn                  `protobuf:"bytes,1,opt,name=turn,proto3" json:"turn,omitempty"`
+	Role    Role                   `protobuf:"varint,2,opt,name=role,proto3,enum=assay.generator.v1.Role" json:"role,omitempty"`
+	Options *ModelOptions          `protobuf:"bytes,3,opt,name=options,proto3" json:"options,omitempty"`
+	// Stands in for the model's reply. No endpoint is called, and the model's name is `scripted`.
+	ScriptedReply *string `protobuf:"bytes,4,opt,name=scripted_reply,json=scriptedReply,proto3,oneof" json:"scripted_reply,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -344,6 +355,13 @@ func (x *GenerateRequest) GetOptions() *ModelOptions {
 		return x.Options
 	}
 	return nil
+}
+
+func (x *GenerateRequest) GetScriptedReply() string {
+	if x != nil && x.ScriptedReply != nil {
+		return *x.ScriptedReply
+	}
+	return ""
 }
 
 type Message struct {
@@ -1451,7 +1469,7 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\x06Pacing\x127\n" +
 	"\x13requests_per_minute\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x11requestsPerMinute\x123\n" +
 	"\x11tokens_per_minute\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x0ftokensPerMinute\x122\n" +
-	"\x10concurrent_calls\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x0fconcurrentCalls\"\x9c\x02\n" +
+	"\x10concurrent_calls\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x0fconcurrentCalls\"\xa8\x03\n" +
 	"\fModelOptions\x12\x1e\n" +
 	"\x05model\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x05model\x12>\n" +
 	"\vtemperature\x18\x02 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\x00@)\x00\x00\x00\x00\x00\x00\x00\x00H\x00R\vtemperature\x88\x01\x01\x12*\n" +
@@ -1459,13 +1477,20 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"max_tokens\x18\x03 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xc0\x84=(\x00R\tmaxTokens\x12\x17\n" +
 	"\x04seed\x18\x04 \x01(\x05H\x01R\x04seed\x88\x01\x01\x122\n" +
 	"\x06pacing\x18\x05 \x01(\v2\x1a.assay.generator.v1.PacingR\x06pacing\x12\x1a\n" +
-	"\bexternal\x18\x06 \x01(\bR\bexternalB\x0e\n" +
+	"\bexternal\x18\x06 \x01(\bR\bexternal\x12O\n" +
+	"\x06script\x18\a \x03(\v2,.assay.generator.v1.ModelOptions.ScriptEntryB\t\xbaH\x06\x9a\x01\x03\x10\xe8\aR\x06script\x1a9\n" +
+	"\vScriptEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x0e\n" +
 	"\f_temperatureB\a\n" +
-	"\x05_seed\"\xbb\x01\n" +
+	"\x05_seed\"\x86\x02\n" +
 	"\x0fGenerateRequest\x124\n" +
 	"\x04turn\x18\x01 \x01(\v2\x18.assay.generator.v1.TurnB\x06\xbaH\x03\xc8\x01\x01R\x04turn\x126\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x18.assay.generator.v1.RoleB\b\xbaH\x05\x82\x01\x02\x10\x01R\x04role\x12:\n" +
-	"\aoptions\x18\x03 \x01(\v2 .assay.generator.v1.ModelOptionsR\aoptions\"\x96\x01\n" +
+	"\aoptions\x18\x03 \x01(\v2 .assay.generator.v1.ModelOptionsR\aoptions\x126\n" +
+	"\x0escripted_reply\x18\x04 \x01(\tB\n" +
+	"\xbaH\ar\x05(\x80\x80\x80\x02H\x00R\rscriptedReply\x88\x01\x01B\x11\n" +
+	"\x0f_scripted_reply\"\x96\x01\n" +
 	"\aMessage\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12;\n" +
@@ -1575,7 +1600,7 @@ func file_assay_generator_v1_generator_proto_rawDescGZIP() []byte {
 }
 
 var file_assay_generator_v1_generator_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_assay_generator_v1_generator_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_assay_generator_v1_generator_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_assay_generator_v1_generator_proto_goTypes = []any{
 	(Role)(0),                // 0: assay.generator.v1.Role
 	(Fault)(0),               // 1: assay.generator.v1.Fault
@@ -1600,55 +1625,57 @@ var file_assay_generator_v1_generator_proto_goTypes = []any{
 	(*DescribeRequest)(nil),  // 20: assay.generator.v1.DescribeRequest
 	(*ModelInfo)(nil),        // 21: assay.generator.v1.ModelInfo
 	(*DescribeResponse)(nil), // 22: assay.generator.v1.DescribeResponse
-	(*Turn)(nil),             // 23: assay.generator.v1.Turn
-	(*ToolCall)(nil),         // 24: assay.generator.v1.ToolCall
-	(*v1.Usage)(nil),         // 25: assay.core.v1.Usage
-	(*Answer)(nil),           // 26: assay.generator.v1.Answer
-	(*v1.Task)(nil),          // 27: assay.core.v1.Task
+	nil,                      // 23: assay.generator.v1.ModelOptions.ScriptEntry
+	(*Turn)(nil),             // 24: assay.generator.v1.Turn
+	(*ToolCall)(nil),         // 25: assay.generator.v1.ToolCall
+	(*v1.Usage)(nil),         // 26: assay.core.v1.Usage
+	(*Answer)(nil),           // 27: assay.generator.v1.Answer
+	(*v1.Task)(nil),          // 28: assay.core.v1.Task
 }
 var file_assay_generator_v1_generator_proto_depIdxs = []int32{
 	2,  // 0: assay.generator.v1.ModelOptions.pacing:type_name -> assay.generator.v1.Pacing
-	23, // 1: assay.generator.v1.GenerateRequest.turn:type_name -> assay.generator.v1.Turn
-	0,  // 2: assay.generator.v1.GenerateRequest.role:type_name -> assay.generator.v1.Role
-	3,  // 3: assay.generator.v1.GenerateRequest.options:type_name -> assay.generator.v1.ModelOptions
-	24, // 4: assay.generator.v1.Message.tool_calls:type_name -> assay.generator.v1.ToolCall
-	5,  // 5: assay.generator.v1.Prompt.messages:type_name -> assay.generator.v1.Message
-	1,  // 6: assay.generator.v1.ProtocolFailure.fault:type_name -> assay.generator.v1.Fault
-	6,  // 7: assay.generator.v1.GenerateResponse.prompt:type_name -> assay.generator.v1.Prompt
-	25, // 8: assay.generator.v1.GenerateResponse.usage:type_name -> assay.core.v1.Usage
-	8,  // 9: assay.generator.v1.GenerateResponse.attempts:type_name -> assay.generator.v1.Attempt
-	26, // 10: assay.generator.v1.GenerateResponse.answer:type_name -> assay.generator.v1.Answer
-	7,  // 11: assay.generator.v1.GenerateResponse.failure:type_name -> assay.generator.v1.ProtocolFailure
-	24, // 12: assay.generator.v1.GenerateResponse.tool_calls:type_name -> assay.generator.v1.ToolCall
-	23, // 13: assay.generator.v1.RenderRequest.turns:type_name -> assay.generator.v1.Turn
-	6,  // 14: assay.generator.v1.RenderResponse.prompts:type_name -> assay.generator.v1.Prompt
-	23, // 15: assay.generator.v1.Exchange.turn:type_name -> assay.generator.v1.Turn
-	9,  // 16: assay.generator.v1.Exchange.response:type_name -> assay.generator.v1.GenerateResponse
-	12, // 17: assay.generator.v1.ParseRequest.exchanges:type_name -> assay.generator.v1.Exchange
-	26, // 18: assay.generator.v1.Parsed.answer:type_name -> assay.generator.v1.Answer
-	7,  // 19: assay.generator.v1.Parsed.failure:type_name -> assay.generator.v1.ProtocolFailure
-	14, // 20: assay.generator.v1.ParseResponse.results:type_name -> assay.generator.v1.Parsed
-	27, // 21: assay.generator.v1.RawReply.task:type_name -> assay.core.v1.Task
-	16, // 22: assay.generator.v1.ExtractRequest.replies:type_name -> assay.generator.v1.RawReply
-	7,  // 23: assay.generator.v1.Extraction.failure:type_name -> assay.generator.v1.ProtocolFailure
-	18, // 24: assay.generator.v1.ExtractResponse.extractions:type_name -> assay.generator.v1.Extraction
-	21, // 25: assay.generator.v1.DescribeResponse.coder:type_name -> assay.generator.v1.ModelInfo
-	21, // 26: assay.generator.v1.DescribeResponse.reviewer:type_name -> assay.generator.v1.ModelInfo
-	4,  // 27: assay.generator.v1.GeneratorService.Generate:input_type -> assay.generator.v1.GenerateRequest
-	10, // 28: assay.generator.v1.GeneratorService.Render:input_type -> assay.generator.v1.RenderRequest
-	13, // 29: assay.generator.v1.GeneratorService.Parse:input_type -> assay.generator.v1.ParseRequest
-	17, // 30: assay.generator.v1.GeneratorService.Extract:input_type -> assay.generator.v1.ExtractRequest
-	20, // 31: assay.generator.v1.GeneratorService.Describe:input_type -> assay.generator.v1.DescribeRequest
-	9,  // 32: assay.generator.v1.GeneratorService.Generate:output_type -> assay.generator.v1.GenerateResponse
-	11, // 33: assay.generator.v1.GeneratorService.Render:output_type -> assay.generator.v1.RenderResponse
-	15, // 34: assay.generator.v1.GeneratorService.Parse:output_type -> assay.generator.v1.ParseResponse
-	19, // 35: assay.generator.v1.GeneratorService.Extract:output_type -> assay.generator.v1.ExtractResponse
-	22, // 36: assay.generator.v1.GeneratorService.Describe:output_type -> assay.generator.v1.DescribeResponse
-	32, // [32:37] is the sub-list for method output_type
-	27, // [27:32] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	23, // 1: assay.generator.v1.ModelOptions.script:type_name -> assay.generator.v1.ModelOptions.ScriptEntry
+	24, // 2: assay.generator.v1.GenerateRequest.turn:type_name -> assay.generator.v1.Turn
+	0,  // 3: assay.generator.v1.GenerateRequest.role:type_name -> assay.generator.v1.Role
+	3,  // 4: assay.generator.v1.GenerateRequest.options:type_name -> assay.generator.v1.ModelOptions
+	25, // 5: assay.generator.v1.Message.tool_calls:type_name -> assay.generator.v1.ToolCall
+	5,  // 6: assay.generator.v1.Prompt.messages:type_name -> assay.generator.v1.Message
+	1,  // 7: assay.generator.v1.ProtocolFailure.fault:type_name -> assay.generator.v1.Fault
+	6,  // 8: assay.generator.v1.GenerateResponse.prompt:type_name -> assay.generator.v1.Prompt
+	26, // 9: assay.generator.v1.GenerateResponse.usage:type_name -> assay.core.v1.Usage
+	8,  // 10: assay.generator.v1.GenerateResponse.attempts:type_name -> assay.generator.v1.Attempt
+	27, // 11: assay.generator.v1.GenerateResponse.answer:type_name -> assay.generator.v1.Answer
+	7,  // 12: assay.generator.v1.GenerateResponse.failure:type_name -> assay.generator.v1.ProtocolFailure
+	25, // 13: assay.generator.v1.GenerateResponse.tool_calls:type_name -> assay.generator.v1.ToolCall
+	24, // 14: assay.generator.v1.RenderRequest.turns:type_name -> assay.generator.v1.Turn
+	6,  // 15: assay.generator.v1.RenderResponse.prompts:type_name -> assay.generator.v1.Prompt
+	24, // 16: assay.generator.v1.Exchange.turn:type_name -> assay.generator.v1.Turn
+	9,  // 17: assay.generator.v1.Exchange.response:type_name -> assay.generator.v1.GenerateResponse
+	12, // 18: assay.generator.v1.ParseRequest.exchanges:type_name -> assay.generator.v1.Exchange
+	27, // 19: assay.generator.v1.Parsed.answer:type_name -> assay.generator.v1.Answer
+	7,  // 20: assay.generator.v1.Parsed.failure:type_name -> assay.generator.v1.ProtocolFailure
+	14, // 21: assay.generator.v1.ParseResponse.results:type_name -> assay.generator.v1.Parsed
+	28, // 22: assay.generator.v1.RawReply.task:type_name -> assay.core.v1.Task
+	16, // 23: assay.generator.v1.ExtractRequest.replies:type_name -> assay.generator.v1.RawReply
+	7,  // 24: assay.generator.v1.Extraction.failure:type_name -> assay.generator.v1.ProtocolFailure
+	18, // 25: assay.generator.v1.ExtractResponse.extractions:type_name -> assay.generator.v1.Extraction
+	21, // 26: assay.generator.v1.DescribeResponse.coder:type_name -> assay.generator.v1.ModelInfo
+	21, // 27: assay.generator.v1.DescribeResponse.reviewer:type_name -> assay.generator.v1.ModelInfo
+	4,  // 28: assay.generator.v1.GeneratorService.Generate:input_type -> assay.generator.v1.GenerateRequest
+	10, // 29: assay.generator.v1.GeneratorService.Render:input_type -> assay.generator.v1.RenderRequest
+	13, // 30: assay.generator.v1.GeneratorService.Parse:input_type -> assay.generator.v1.ParseRequest
+	17, // 31: assay.generator.v1.GeneratorService.Extract:input_type -> assay.generator.v1.ExtractRequest
+	20, // 32: assay.generator.v1.GeneratorService.Describe:input_type -> assay.generator.v1.DescribeRequest
+	9,  // 33: assay.generator.v1.GeneratorService.Generate:output_type -> assay.generator.v1.GenerateResponse
+	11, // 34: assay.generator.v1.GeneratorService.Render:output_type -> assay.generator.v1.RenderResponse
+	15, // 35: assay.generator.v1.GeneratorService.Parse:output_type -> assay.generator.v1.ParseResponse
+	19, // 36: assay.generator.v1.GeneratorService.Extract:output_type -> assay.generator.v1.ExtractResponse
+	22, // 37: assay.generator.v1.GeneratorService.Describe:output_type -> assay.generator.v1.DescribeResponse
+	33, // [33:38] is the sub-list for method output_type
+	28, // [28:33] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_assay_generator_v1_generator_proto_init() }
@@ -1658,13 +1685,14 @@ func file_assay_generator_v1_generator_proto_init() {
 	}
 	file_assay_generator_v1_turn_proto_init()
 	file_assay_generator_v1_generator_proto_msgTypes[1].OneofWrappers = []any{}
+	file_assay_generator_v1_generator_proto_msgTypes[2].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_generator_v1_generator_proto_rawDesc), len(file_assay_generator_v1_generator_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   21,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
