@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+)
+
+// experimentFile ties a folder of results to its run.
+const experimentFile = "experiment.json"
+
+// results is an experiment's folder, and the content of its experimentFile.
+type results struct {
+	// Key starts the run idempotently.
+	Key   string          `json:"key"`
+	RunID string          `json:"run_id"`
+	Spec  json.RawMessage `json:"spec"`
+
+	path    string
+	spec    *orchestratorv1.EvalSpec
+	existed bool
+}
+
+// openResults claims a folder for an experiment, or checks that it holds the same one.
+func openResults(path string, spec *orchestratorv1.EvalSpec) (*results, error) {
+	folder := &results{path: path, spec: spec}
+	saved, err := os.ReadFile(filepath.Join(path, experimentFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return folder, folder.create()
+	}
+	if err != nil {
+		return nil, err
+	}
+	folder.spec, folder.existed = &orchestratorv1.EvalSpec{}, true
+	if err = json.Unmarshal(saved, folder); err == nil {
+		err = protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(folder.Spec, folder.spec)
+	}
+	if err != nil {
+		return nil, usageErrorf("%s is not Assay's, or is damaged (%v): choose another --out", filepath.Join(path, experimentFile), err)
+	}
+	if changes := specChanges(folder.spec, spec); len(changes) > 0 {
+		return nil, usageErrorf("%s holds an experiment with other settings: %s. Repeat its settings to resume it, or choose another --out", path, strings.Join(changes, "; "))
+	}
+	return folder, nil
+}
+
+func (r *results) create() (err error) {
+	for _, name := range []string{"aggregate_metrics.csv", "per_task_metrics.csv", "results.json", "report.html"} {
+		if _, err := os.Stat(filepath.Join(r.path, name)); err == nil {
+			return usageErrorf("%s has a %s that this experiment would overwrite: choose another --out", r.path, name)
+		}
+	}
+	if err := os.MkdirAll(r.path, 0o755); err != nil {
+		return err
+	}
+	r.Key = uuid.NewString()
+	if r.Spec, err = (protojson.MarshalOptions{UseProtoNames: true}).Marshal(r.spec); err != nil {
+		return err
+	}
+	return r.save()
+}
+
+func (r *results) save() error {
+	content, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	return r.write(&corev1.File{Path: experimentFile, Content: append(content, '\n')})
+}
+
+// write replaces each file whole, so that a kill leaves none half written.
+func (r *results) write(files ...*corev1.File) error {
+	for _, file := range files {
+		path := filepath.Join(r.path, filepath.Base(file.GetPath()))
+		if err := os.WriteFile(path+".part", file.GetContent(), 0o644); err != nil {
+			return err
+		}
+		if err := os.Rename(path+".part", path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// specChanges names the differences that could change an experiment's outcomes.
+func specChanges(was, now *orchestratorv1.EvalSpec) []string {
+	if before, after := was.GetDataset(), now.GetDataset(); before.GetHash() != after.GetHash() {
+		return []string{fmt.Sprintf("the dataset was %s (%.12s), and is now %s (%.12s)", before.GetName(), before.GetHash(), after.GetName(), after.GetHash())}
+	}
+	return fieldChanges(was.GetSettings().ProtoReflect(), now.GetSettings().ProtoReflect())
+}
+
+func fieldChanges(was, now protoreflect.Message) []string {
+	var changes []string
+	fields := was.Descriptor().Fields()
+	for i := range fields.Len() {
+		field := fields.Get(i)
+		name := strings.ReplaceAll(string(field.Name()), "_", "-")
+		switch {
+		case name == "concurrency" || name == "pacing" || name == "sealed": // The last follows from `unsealed`.
+		case field.Message() != nil && !field.IsList():
+			changes = append(changes, fieldChanges(was.Get(field).Message(), now.Get(field).Message())...)
+		case was.Has(field) != now.Has(field) || !was.Get(field).Equal(now.Get(field)):
+			if name == "task-ids" {
+				name = "tasks (--tasks, --task-limit)"
+			}
+			changes = append(changes, fmt.Sprintf("%s was %s, and is now %s", name, fieldText(was, field), fieldText(now, field)))
+		}
+	}
+	return changes
+}
+
+func fieldText(message protoreflect.Message, field protoreflect.FieldDescriptor) string {
+	text := func(value protoreflect.Value) string {
+		if enum := field.Enum(); enum != nil && enum.Values().ByNumber(value.Enum()) != nil {
+			prefix := strings.TrimSuffix(string(enum.Values().ByNumber(0).Name()), "UNSPECIFIED")
+			return strings.ToLower(strings.TrimPrefix(string(enum.Values().ByNumber(value.Enum()).Name()), prefix))
+		}
+		return value.String()
+	}
+	if field.HasPresence() && !message.Has(field) {
+		return "unset"
+	}
+	if !field.IsList() {
+		return text(message.Get(field))
+	}
+	const shown = 6
+	list := message.Get(field).List()
+	var items []string
+	for i := range min(list.Len(), shown) {
+		items = append(items, text(list.Get(i)))
+	}
+	if list.Len() > shown {
+		items = append(items, fmt.Sprintf("… (%d in all)", list.Len()))
+	}
+	return strings.Join(items, ",")
+}
