@@ -12,6 +12,7 @@ import (
 )
 
 func init() {
+	register(part{role: Orchestrator, build: buildStatus, rest: orchestratorv1.RegisterStatusServiceHandler})
 	register(part{role: Orchestrator, build: buildRuns, rest: orchestratorv1.RegisterRunServiceHandler})
 	register(part{role: Orchestrator, build: buildSolve, rest: orchestratorv1.RegisterSolveServiceHandler})
 	register(part{role: Orchestrator, build: buildPlain, rest: orchestratorv1.RegisterPlainServiceHandler})
@@ -30,13 +31,7 @@ func newOrchestrator(e *env) (*orchestrator.Orchestrator, error) {
 	}
 	o, err := orchestrator.New(
 		orchestrator.Config{Serving: e.serving(), Workers: runs.Workers, QueueLimit: runs.QueueLimit, Database: database},
-		orchestrator.Clients{
-			Evidence:  evidencev1.NewEvidenceServiceClient(e.conn(Evidence)),
-			Generator: generatorv1.NewGeneratorServiceClient(e.conn(Generator)),
-			Judge:     judgev1.NewJudgeServiceClient(e.conn(Judge)),
-			Verifier:  verifierv1.NewVerifierServiceClient(e.conn(Verifier)),
-			Tasks:     verifierv1.NewTaskServiceClient(e.conn(Verifier)),
-		}, e.log)
+		orchestratorClients(e), e.log)
 	if err != nil {
 		return nil, err
 	}
@@ -103,4 +98,19 @@ func buildEval(e *env) error {
 		orchestratorv1.RegisterEvalServiceServer(e, o.Eval(defaults))
 	}
 	return err
+}
+
+func orchestratorClients(e *env) orchestrator.Clients {
+	return orchestrator.Clients{
+		Evidence:  evidencev1.NewEvidenceServiceClient(e.conn(Evidence)),
+		Generator: generatorv1.NewGeneratorServiceClient(e.conn(Generator)),
+		Judge:     judgev1.NewJudgeServiceClient(e.conn(Judge)),
+		Verifier:  verifierv1.NewVerifierServiceClient(e.conn(Verifier)),
+		Tasks:     verifierv1.NewTaskServiceClient(e.conn(Verifier)),
+	}
+}
+
+func buildStatus(e *env) error {
+	orchestratorv1.RegisterStatusServiceServer(e, &orchestrator.Status{Clients: orchestratorClients(e)})
+	return nil
 }
