@@ -11,10 +11,10 @@ import (
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/specdiff"
 )
 
 // experimentFile ties a folder of results to its run.
@@ -98,51 +98,6 @@ func specChanges(was, now *orchestratorv1.EvalSpec) []string {
 	if before, after := was.GetDataset(), now.GetDataset(); before.GetHash() != after.GetHash() {
 		return []string{fmt.Sprintf("the dataset was %s (%.12s), and is now %s (%.12s)", before.GetName(), before.GetHash(), after.GetName(), after.GetHash())}
 	}
-	return fieldChanges(was.GetSettings().ProtoReflect(), now.GetSettings().ProtoReflect())
-}
-
-func fieldChanges(was, now protoreflect.Message) []string {
-	var changes []string
-	fields := was.Descriptor().Fields()
-	for i := range fields.Len() {
-		field := fields.Get(i)
-		name := strings.ReplaceAll(string(field.Name()), "_", "-")
-		switch {
-		case name == "concurrency" || name == "pacing" || name == "sealed": // The last follows from `unsealed`.
-		case field.Message() != nil && !field.IsList():
-			changes = append(changes, fieldChanges(was.Get(field).Message(), now.Get(field).Message())...)
-		case was.Has(field) != now.Has(field) || !was.Get(field).Equal(now.Get(field)):
-			if name == "task-ids" {
-				name = "tasks (--tasks, --task-limit)"
-			}
-			changes = append(changes, fmt.Sprintf("%s was %s, and is now %s", name, fieldText(was, field), fieldText(now, field)))
-		}
-	}
-	return changes
-}
-
-func fieldText(message protoreflect.Message, field protoreflect.FieldDescriptor) string {
-	text := func(value protoreflect.Value) string {
-		if enum := field.Enum(); enum != nil && enum.Values().ByNumber(value.Enum()) != nil {
-			prefix := strings.TrimSuffix(string(enum.Values().ByNumber(0).Name()), "UNSPECIFIED")
-			return strings.ToLower(strings.TrimPrefix(string(enum.Values().ByNumber(value.Enum()).Name()), prefix))
-		}
-		return value.String()
-	}
-	if field.HasPresence() && !message.Has(field) {
-		return "unset"
-	}
-	if !field.IsList() {
-		return text(message.Get(field))
-	}
-	const shown = 6
-	list := message.Get(field).List()
-	var items []string
-	for i := range min(list.Len(), shown) {
-		items = append(items, text(list.Get(i)))
-	}
-	if list.Len() > shown {
-		items = append(items, fmt.Sprintf("… (%d in all)", list.Len()))
-	}
-	return strings.Join(items, ",")
+	// `sealed` follows from `unsealed`, and would name that change twice.
+	return specdiff.Changes(was.GetSettings(), now.GetSettings(), "concurrency", "pacing", "sealed")
 }

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"errors"
 	"strings"
 
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
 	"github.com/spf13/pflag"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/assay/assay/services/internal/userfile"
 )
@@ -12,43 +15,59 @@ import (
 // setFlagsFromFile sets flags from a YAML or JSON mapping of their names. A flag that the command
 // line has set keeps its value.
 func setFlagsFromFile(flags *pflag.FlagSet, path string) error {
-	text, err := userfile.ReadText(path)
+	mapping, err := readMapping(path)
 	if err != nil {
 		return err
 	}
-	// Nodes keep each value's own spelling, so a task id such as 010 or a model such as 1.10 survives.
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		return userfile.Errorf(path, 0, "%s", strings.TrimPrefix(err.Error(), "yaml: "))
-	}
-	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
-		return userfile.Errorf(path, 1, "it must map flags to values, as in `trials: 3`")
-	}
 	seen := map[*pflag.Flag]bool{}
-	for pairs := document.Content[0].Content; len(pairs) > 0; pairs = pairs[2:] {
-		key, value := pairs[0], pairs[1]
-		flag := flags.Lookup(strings.ReplaceAll(strings.ToLower(strings.TrimLeft(key.Value, "-")), "_", "-"))
+	for _, pair := range mapping.Values {
+		key, line := pair.Key.GetToken().Value, pair.Key.GetToken().Position.Line
+		flag := flags.Lookup(strings.ReplaceAll(strings.ToLower(strings.TrimLeft(key, "-")), "_", "-"))
 		switch {
 		case flag == nil || flag.Name == "config":
-			return userfile.Errorf(path, key.Line, "%q is not a setting: --help lists them", key.Value)
+			return userfile.Errorf(path, line, "%q is not a setting: --help lists them", key)
 		case seen[flag]:
-			return userfile.Errorf(path, key.Line, "%q is set twice", key.Value)
+			return userfile.Errorf(path, line, "%q is set twice", key)
 		}
-		if seen[flag] = true; flag.Changed || value.Tag == "!!null" {
+		if seen[flag] = true; flag.Changed || pair.Value.Type() == ast.NullType {
 			continue
 		}
-		items := []*yaml.Node{value}
-		if _, isList := flag.Value.(pflag.SliceValue); isList && value.Kind == yaml.SequenceNode {
-			items = value.Content
+		items := []ast.Node{pair.Value}
+		_, takesList := flag.Value.(pflag.SliceValue)
+		if list, isList := pair.Value.(*ast.SequenceNode); isList && takesList {
+			items = list.Values
 		}
 		for _, item := range items {
-			if item.Kind != yaml.ScalarNode {
-				return userfile.Errorf(path, item.Line, "%s must be a plain value", key.Value)
+			switch item.Type() {
+			case ast.StringType, ast.IntegerType, ast.FloatType, ast.BoolType:
+			default:
+				return userfile.Errorf(path, line, "%s must be a plain value", key)
 			}
-			if err := flags.Set(flag.Name, item.Value); err != nil {
-				return userfile.Errorf(path, item.Line, "%v", err)
+			// The token keeps the value's own spelling, so a model named 1.10 survives.
+			if err := flags.Set(flag.Name, item.GetToken().Value); err != nil {
+				return userfile.Errorf(path, line, "%v", err)
 			}
 		}
 	}
 	return nil
+}
+
+func readMapping(path string) (*ast.MappingNode, error) {
+	text, err := userfile.ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := parser.ParseBytes([]byte(text), 0)
+	if syntax, ok := errors.AsType[yaml.Error](err); ok {
+		return nil, userfile.Errorf(path, syntax.GetToken().Position.Line, "%s", syntax.GetMessage())
+	}
+	if err != nil {
+		return nil, userfile.Errorf(path, 0, "%v", err)
+	}
+	if len(file.Docs) == 1 {
+		if mapping, ok := file.Docs[0].Body.(*ast.MappingNode); ok {
+			return mapping, nil
+		}
+	}
+	return nil, userfile.Errorf(path, 1, "it must be one mapping of flags to values, as in `trials: 3`")
 }

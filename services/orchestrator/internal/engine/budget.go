@@ -22,6 +22,8 @@ type meter struct {
 	spent corev1.Usage
 	// inFlight counts against the budget of calls, so that calls made side by side can't pass it.
 	inFlight int32
+	// unpriced is a model that has answered and has no price, so that a budget of money can't bind.
+	unpriced string
 }
 
 // reserve allows one model call, which the caller must settle.
@@ -33,6 +35,9 @@ func (m *meter) reserve() error {
 	defer m.mu.Unlock()
 	if limit := m.reached(); limit != "" {
 		return &pause{cause: "the budget of " + limit + " is spent", spent: m}
+	}
+	if m.unpriced != "" && m.budget.GetCostUsd() > 0 {
+		return Pause("the run has a budget of money, but %q has no price: add it to the file that ASSAY_PRICES names", m.unpriced)
 	}
 	if err := m.parent.reserve(); err != nil {
 		return err
@@ -66,6 +71,14 @@ func (m *meter) add(usage *corev1.Usage, inFlight int32) {
 		m.mu.Lock()
 		AddUsage(&m.spent, usage)
 		m.inFlight += inFlight
+		m.mu.Unlock()
+	}
+}
+
+func (m *meter) noteUnpriced(model string) {
+	for ; m != nil; m = m.parent {
+		m.mu.Lock()
+		m.unpriced = model
 		m.mu.Unlock()
 	}
 }

@@ -48,6 +48,9 @@ func (r *Run) callModel(ctx context.Context, key string, request *generatorv1.Ge
 		if err != nil {
 			return nil, err
 		}
+		if !response.GetPriced() && !response.GetUnsandboxed() {
+			r.meter.noteUnpriced(response.GetRequestedModel())
+		}
 		call := &orchestratorv1.ModelCall{Request: request, Response: response}
 		if changed := r.models.check(call); changed != nil {
 			if err := r.Record(ctx, key+setAside+uuid.NewString(), call); err != nil {

@@ -8,13 +8,13 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/specdiff"
 )
 
 const maxSubjectRunes = 200
@@ -27,8 +27,7 @@ func (e *Engine) Start(ctx context.Context, submission Submission) (*orchestrato
 		return nil, err
 	}
 	request.Queue = e.queue.Name()
-	key := submission.Options.GetIdempotencyKey()
-	if key != "" {
+	if key := submission.Options.GetIdempotencyKey(); key != "" {
 		request.IdempotencyKey = "caller/" + caller + "/" + key
 	}
 	if err := e.queue.Admit(ctx); err != nil {
@@ -39,7 +38,8 @@ func (e *Engine) Start(ctx context.Context, submission Submission) (*orchestrato
 		return nil, err
 	}
 	entry := created.GetRun()
-	if entry.GetStatus().GetState() == corev1.RunState_RUN_STATE_QUEUED {
+	// A command has no sweep, so it also takes up a run whose earlier process may have been killed.
+	if state := entry.GetStatus().GetState(); state == corev1.RunState_RUN_STATE_QUEUED || e.config.OneOff && isActive(state) {
 		if err := e.enqueue(ctx, entry); err != nil {
 			return nil, err
 		}
@@ -48,8 +48,12 @@ func (e *Engine) Start(ctx context.Context, submission Submission) (*orchestrato
 	if err != nil || !created.GetExisted() {
 		return run, err
 	}
-	if first, err := run.GetSpec().UnmarshalNew(); err != nil || !proto.Equal(first, submission.Spec) {
-		return nil, status.Errorf(codes.AlreadyExists, "the idempotency key %q belongs to run %s, which has other settings", key, run.GetId())
+	first, err := run.GetSpec().UnmarshalNew()
+	if err != nil {
+		return nil, err
+	}
+	if changes := specdiff.Changes(first, submission.Spec); len(changes) > 0 {
+		return nil, status.Errorf(codes.AlreadyExists, "run %d has the same idempotency key and other settings: %s", run.GetNumber(), strings.Join(changes, "; "))
 	}
 	return run, nil
 }

@@ -11,12 +11,11 @@ import (
 	"github.com/google/uuid"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
-	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/assay/assay/services/internal/database"
+	"github.com/assay/assay/services/internal/rpc"
 )
 
 const (
@@ -131,12 +130,7 @@ func (q *Queue) Admit(ctx context.Context) error {
 	if waiting < q.config.Limit {
 		return nil
 	}
-	full, err := status.Newf(codes.ResourceExhausted, "the queue is full, with %d runs waiting (ASSAY_QUEUE_LIMIT): try again in %s", waiting, retryAfter).
-		WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(retryAfter)})
-	if err != nil {
-		return err
-	}
-	return full.Err()
+	return rpc.RetryLater(retryAfter, "the queue is full, with %d runs waiting (ASSAY_QUEUE_LIMIT)", waiting)
 }
 
 // Enqueue adds a job for a run, unless one is waiting or has only just begun.
