@@ -13,13 +13,12 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
+	"github.com/assay/assay/services/orchestrator/internal/review"
 )
 
 const (
 	defaultConcurrency = 4
 	maxTrials          = 200_000
-	// externalModel names the trials of the operator's external command.
-	externalModel = "external"
 )
 
 // PlanEval implements EvalService.
@@ -45,11 +44,20 @@ func trialCount(settings *orchestratorv1.EvalSettings) int {
 
 // calls returns how many model calls one trial makes.
 func calls(mode orchestratorv1.Mode, settings *orchestratorv1.EvalSettings) (least, most int32) {
-	if mode == orchestratorv1.Mode_MODE_BASELINE {
-		return 1, 1
+	solve := settings.GetSolve()
+	writing := 1 + solve.GetToolCalls()
+	switch mode {
+	case orchestratorv1.Mode_MODE_BASELINE:
+		return 1, writing
+	case orchestratorv1.Mode_MODE_REVIEWED:
+		if settings.GetReview().GetNoRevision() {
+			return 1, writing + 1
+		}
+		return 1, writing + 2
+	default:
+		tests := min(solve.GetGeneratedTests(), 1)
+		return tests + solve.GetCandidates(), tests + solve.GetCandidates()*writing + solve.GetMaxRepairs()
 	}
-	least = settings.GetSolve().GetCandidates() + min(settings.GetSolve().GetGeneratedTests(), 1)
-	return least, least + settings.GetSolve().GetMaxRepairs()
 }
 
 // freeze fills in every default and names every task, so that equal experiments have equal specs.
@@ -92,20 +100,28 @@ func (s *Server) freeze(ctx context.Context, source *verifierv1.DatasetSource, a
 
 func (s *Server) freezeModels(ctx context.Context, settings *orchestratorv1.EvalSettings) error {
 	options := cmp.Or(settings.GetSolve().GetModel(), &generatorv1.ModelOptions{})
-	switch {
-	case options.GetExternal() && len(settings.GetModels()) > 1:
+	if options.GetExternal() && len(settings.GetModels()) > 1 {
 		return status.Error(codes.InvalidArgument, "the external coder is one command, so it can't be run as several models")
-	case len(settings.GetModels()) > 0:
-	case options.GetExternal():
-		settings.Models = []string{externalModel}
-	default:
-		frozen, err := contest.FreezeModel(ctx, s.engine.Generator, generatorv1.Role_ROLE_CODER, options)
-		if err != nil {
+	}
+	if len(settings.GetModels()) > 0 {
+		options.Model = settings.GetModels()[0]
+	}
+	coder, err := contest.FreezeModel(ctx, s.engine.Generator, generatorv1.Role_ROLE_CODER, options)
+	if err != nil {
+		return err
+	}
+	if len(settings.GetModels()) <= 1 {
+		settings.Models = []string{coder.GetModel()}
+	}
+	asked := cmp.Or(settings.GetReview(), &orchestratorv1.ReviewedSettings{})
+	if settings.Review = nil; slices.Contains(settings.GetModes(), orchestratorv1.Mode_MODE_REVIEWED) {
+		asked.Model = coder
+		if settings.Review, err = review.Freeze(ctx, s.engine, asked); err != nil {
 			return err
 		}
-		settings.Models = []string{frozen.GetModel()}
+		settings.Review.Model, settings.Review.ToolCalls, settings.Review.Limits = nil, 0, nil
 	}
-	options.Model, options.Seed = "", nil
-	settings.Solve.Model = options
+	coder.Model, coder.Seed = "", nil
+	settings.Solve.Model = coder
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
+	"github.com/assay/assay/services/orchestrator/internal/review"
 	"github.com/assay/assay/services/orchestrator/internal/solve"
 )
 
@@ -59,22 +60,35 @@ func (s slot) trial() *judgev1.Trial {
 
 func (s slot) submission(task *corev1.Task, settings *orchestratorv1.EvalSettings) engine.Submission {
 	own := proto.CloneOf(settings.GetSolve())
-	if !own.GetModel().GetExternal() {
-		own.Model.Model = s.model
-	}
+	own.Model.Model = s.model
 	own.Model.Seed = proto.Int32(contest.Seed(int32(settings.GetSeed()), fmt.Sprint(s.taskID, "/", s.index)))
-	return solve.Submission(task, s.mode, own, true)
+	if s.mode != orchestratorv1.Mode_MODE_REVIEWED {
+		return solve.Submission(task, s.mode, own, true)
+	}
+	reviewed := proto.CloneOf(settings.GetReview())
+	reviewed.Model, reviewed.ToolCalls, reviewed.Limits = own.GetModel(), own.GetToolCalls(), own.GetLimits()
+	reviewed.Reviewer.Seed = own.GetModel().Seed
+	return review.Submission(task, reviewed, true)
 }
 
 // Score reduces a trial's completed run to what the Judge measures.
 func Score(run *orchestratorv1.Run, model string, index int32) (*orchestratorv1.TrialScored, error) {
-	result := &orchestratorv1.SolveResult{}
-	if err := run.GetResult().UnmarshalTo(result); err != nil {
+	scored := &orchestratorv1.TrialScored{RunId: run.GetId(), Message: run.GetMessage()}
+	result, err := run.GetResult().UnmarshalNew()
+	switch result := result.(type) {
+	case *orchestratorv1.SolveResult:
+		scored.Trial, scored.Code = solvedTrial(run, result), result.GetCode()
+	case *orchestratorv1.ReviewResult:
+		scored.Code = result.GetCode()
+		scored.Trial, err = review.Trial(run)
+	default:
+		err = fmt.Errorf("run %s has no result that a trial could have", run.GetId())
+	}
+	if err != nil {
 		return nil, err
 	}
-	trial := solvedTrial(run, result)
-	trial.Model, trial.Mode, trial.Index = model, run.GetKind(), index
-	return &orchestratorv1.TrialScored{RunId: run.GetId(), Trial: trial, Code: result.GetCode(), Message: run.GetMessage()}, nil
+	scored.Trial.Model, scored.Trial.Mode, scored.Trial.Index = model, run.GetKind(), index
+	return scored, nil
 }
 
 func solvedTrial(run *orchestratorv1.Run, result *orchestratorv1.SolveResult) *judgev1.Trial {

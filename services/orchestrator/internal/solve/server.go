@@ -50,7 +50,7 @@ func Submission(task *corev1.Task, mode orchestratorv1.Mode, settings *orchestra
 	mode = cmp.Or(mode, orchestratorv1.Mode_MODE_VERIFIED)
 	if mode == orchestratorv1.Mode_MODE_BASELINE {
 		settings = &orchestratorv1.SolveSettings{
-			Model: settings.GetModel(), Limits: settings.GetLimits(),
+			Model: settings.GetModel(), ToolCalls: settings.GetToolCalls(), Limits: settings.GetLimits(),
 			Candidates: 1, MaxRepairs: proto.Int32(0), GeneratedTests: proto.Int32(0), Select: judgev1.Rule_RULE_EXAMPLES, Sealed: true,
 		}
 	}

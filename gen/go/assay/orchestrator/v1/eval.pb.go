@@ -48,7 +48,9 @@ type EvalSettings struct {
 	// For pass@k. 1 and the number of trials by default.
 	K []int32 `protobuf:"varint,9,rep,packed,name=k,proto3" json:"k,omitempty"`
 	// How many trials run side by side. 4 by default.
-	Concurrency   int32 `protobuf:"varint,10,opt,name=concurrency,proto3" json:"concurrency,omitempty"`
+	Concurrency int32 `protobuf:"varint,10,opt,name=concurrency,proto3" json:"concurrency,omitempty"`
+	// For the reviewed mode. Its coder, tool calls and limits are those of `solve`.
+	Review        *ReviewedSettings `protobuf:"bytes,11,opt,name=review,proto3" json:"review,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -151,6 +153,13 @@ func (x *EvalSettings) GetConcurrency() int32 {
 		return x.Concurrency
 	}
 	return 0
+}
+
+func (x *EvalSettings) GetReview() *ReviewedSettings {
+	if x != nil {
+		return x.Review
+	}
+	return nil
 }
 
 type EvalSpec struct {
@@ -880,7 +889,7 @@ var File_assay_orchestrator_v1_eval_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_eval_proto_rawDesc = "" +
 	"\n" +
-	" assay/orchestrator/v1/eval.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xac\x03\n" +
+	" assay/orchestrator/v1/eval.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\"assay/orchestrator/v1/review.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xed\x03\n" +
 	"\fEvalSettings\x12+\n" +
 	"\x06models\x18\x01 \x03(\tB\x13\xbaH\x10\x92\x01\r\x10 \x18\x01\"\ar\x05\x10\x01\x18\x80\x02R\x06models\x12D\n" +
 	"\x05modes\x18\x02 \x03(\x0e2\x1b.assay.orchestrator.v1.ModeB\x11\xbaH\x0e\x92\x01\v\x18\x01\"\a\x82\x01\x04\x10\x01 \x00R\x05modes\x12\"\n" +
@@ -896,7 +905,8 @@ const file_assay_orchestrator_v1_eval_proto_rawDesc = "" +
 	"\x01k\x18\t \x03(\x05B\x0e\xbaH\v\x92\x01\b\x10d\"\x04\x1a\x02(\x01R\x01k\x12,\n" +
 	"\vconcurrency\x18\n" +
 	" \x01(\x05B\n" +
-	"\xbaH\a\x1a\x05\x18\x80\x02(\x00R\vconcurrency\"\x81\x01\n" +
+	"\xbaH\a\x1a\x05\x18\x80\x02(\x00R\vconcurrency\x12?\n" +
+	"\x06review\x18\v \x01(\v2'.assay.orchestrator.v1.ReviewedSettingsR\x06review\"\x81\x01\n" +
 	"\bEvalSpec\x124\n" +
 	"\adataset\x18\x01 \x01(\v2\x1a.assay.verifier.v1.DatasetR\adataset\x12?\n" +
 	"\bsettings\x18\x02 \x01(\v2#.assay.orchestrator.v1.EvalSettingsR\bsettings\"\x8e\x01\n" +
@@ -980,48 +990,50 @@ var file_assay_orchestrator_v1_eval_proto_goTypes = []any{
 	(*GetEvalFilesResponse)(nil),  // 13: assay.orchestrator.v1.GetEvalFilesResponse
 	(Mode)(0),                     // 14: assay.orchestrator.v1.Mode
 	(*SolveSettings)(nil),         // 15: assay.orchestrator.v1.SolveSettings
-	(*v1.Dataset)(nil),            // 16: assay.verifier.v1.Dataset
-	(*v1.DatasetSource)(nil),      // 17: assay.verifier.v1.DatasetSource
-	(*RunOptions)(nil),            // 18: assay.orchestrator.v1.RunOptions
-	(*Run)(nil),                   // 19: assay.orchestrator.v1.Run
-	(*v11.Trial)(nil),             // 20: assay.judge.v1.Trial
-	(*v11.SummarizeRequest)(nil),  // 21: assay.judge.v1.SummarizeRequest
-	(*v11.SummarizeResponse)(nil), // 22: assay.judge.v1.SummarizeResponse
-	(*v12.File)(nil),              // 23: assay.core.v1.File
+	(*ReviewedSettings)(nil),      // 16: assay.orchestrator.v1.ReviewedSettings
+	(*v1.Dataset)(nil),            // 17: assay.verifier.v1.Dataset
+	(*v1.DatasetSource)(nil),      // 18: assay.verifier.v1.DatasetSource
+	(*RunOptions)(nil),            // 19: assay.orchestrator.v1.RunOptions
+	(*Run)(nil),                   // 20: assay.orchestrator.v1.Run
+	(*v11.Trial)(nil),             // 21: assay.judge.v1.Trial
+	(*v11.SummarizeRequest)(nil),  // 22: assay.judge.v1.SummarizeRequest
+	(*v11.SummarizeResponse)(nil), // 23: assay.judge.v1.SummarizeResponse
+	(*v12.File)(nil),              // 24: assay.core.v1.File
 }
 var file_assay_orchestrator_v1_eval_proto_depIdxs = []int32{
 	14, // 0: assay.orchestrator.v1.EvalSettings.modes:type_name -> assay.orchestrator.v1.Mode
 	15, // 1: assay.orchestrator.v1.EvalSettings.solve:type_name -> assay.orchestrator.v1.SolveSettings
-	16, // 2: assay.orchestrator.v1.EvalSpec.dataset:type_name -> assay.verifier.v1.Dataset
-	0,  // 3: assay.orchestrator.v1.EvalSpec.settings:type_name -> assay.orchestrator.v1.EvalSettings
-	17, // 4: assay.orchestrator.v1.PlanEvalRequest.dataset:type_name -> assay.verifier.v1.DatasetSource
-	0,  // 5: assay.orchestrator.v1.PlanEvalRequest.settings:type_name -> assay.orchestrator.v1.EvalSettings
-	1,  // 6: assay.orchestrator.v1.PlanEvalResponse.spec:type_name -> assay.orchestrator.v1.EvalSpec
-	17, // 7: assay.orchestrator.v1.StartEvalRequest.dataset:type_name -> assay.verifier.v1.DatasetSource
-	0,  // 8: assay.orchestrator.v1.StartEvalRequest.settings:type_name -> assay.orchestrator.v1.EvalSettings
-	18, // 9: assay.orchestrator.v1.StartEvalRequest.options:type_name -> assay.orchestrator.v1.RunOptions
-	19, // 10: assay.orchestrator.v1.StartEvalResponse.run:type_name -> assay.orchestrator.v1.Run
-	20, // 11: assay.orchestrator.v1.TrialScored.trial:type_name -> assay.judge.v1.Trial
-	21, // 12: assay.orchestrator.v1.EvalSummary.request:type_name -> assay.judge.v1.SummarizeRequest
-	22, // 13: assay.orchestrator.v1.EvalSummary.response:type_name -> assay.judge.v1.SummarizeResponse
-	22, // 14: assay.orchestrator.v1.EvalResult.metrics:type_name -> assay.judge.v1.SummarizeResponse
-	19, // 15: assay.orchestrator.v1.GetEvalResponse.run:type_name -> assay.orchestrator.v1.Run
-	6,  // 16: assay.orchestrator.v1.GetEvalResponse.trials:type_name -> assay.orchestrator.v1.TrialScored
-	22, // 17: assay.orchestrator.v1.GetEvalResponse.metrics:type_name -> assay.judge.v1.SummarizeResponse
-	23, // 18: assay.orchestrator.v1.GetEvalFilesResponse.files:type_name -> assay.core.v1.File
-	2,  // 19: assay.orchestrator.v1.EvalService.PlanEval:input_type -> assay.orchestrator.v1.PlanEvalRequest
-	4,  // 20: assay.orchestrator.v1.EvalService.StartEval:input_type -> assay.orchestrator.v1.StartEvalRequest
-	10, // 21: assay.orchestrator.v1.EvalService.GetEval:input_type -> assay.orchestrator.v1.GetEvalRequest
-	12, // 22: assay.orchestrator.v1.EvalService.GetEvalFiles:input_type -> assay.orchestrator.v1.GetEvalFilesRequest
-	3,  // 23: assay.orchestrator.v1.EvalService.PlanEval:output_type -> assay.orchestrator.v1.PlanEvalResponse
-	5,  // 24: assay.orchestrator.v1.EvalService.StartEval:output_type -> assay.orchestrator.v1.StartEvalResponse
-	11, // 25: assay.orchestrator.v1.EvalService.GetEval:output_type -> assay.orchestrator.v1.GetEvalResponse
-	13, // 26: assay.orchestrator.v1.EvalService.GetEvalFiles:output_type -> assay.orchestrator.v1.GetEvalFilesResponse
-	23, // [23:27] is the sub-list for method output_type
-	19, // [19:23] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	16, // 2: assay.orchestrator.v1.EvalSettings.review:type_name -> assay.orchestrator.v1.ReviewedSettings
+	17, // 3: assay.orchestrator.v1.EvalSpec.dataset:type_name -> assay.verifier.v1.Dataset
+	0,  // 4: assay.orchestrator.v1.EvalSpec.settings:type_name -> assay.orchestrator.v1.EvalSettings
+	18, // 5: assay.orchestrator.v1.PlanEvalRequest.dataset:type_name -> assay.verifier.v1.DatasetSource
+	0,  // 6: assay.orchestrator.v1.PlanEvalRequest.settings:type_name -> assay.orchestrator.v1.EvalSettings
+	1,  // 7: assay.orchestrator.v1.PlanEvalResponse.spec:type_name -> assay.orchestrator.v1.EvalSpec
+	18, // 8: assay.orchestrator.v1.StartEvalRequest.dataset:type_name -> assay.verifier.v1.DatasetSource
+	0,  // 9: assay.orchestrator.v1.StartEvalRequest.settings:type_name -> assay.orchestrator.v1.EvalSettings
+	19, // 10: assay.orchestrator.v1.StartEvalRequest.options:type_name -> assay.orchestrator.v1.RunOptions
+	20, // 11: assay.orchestrator.v1.StartEvalResponse.run:type_name -> assay.orchestrator.v1.Run
+	21, // 12: assay.orchestrator.v1.TrialScored.trial:type_name -> assay.judge.v1.Trial
+	22, // 13: assay.orchestrator.v1.EvalSummary.request:type_name -> assay.judge.v1.SummarizeRequest
+	23, // 14: assay.orchestrator.v1.EvalSummary.response:type_name -> assay.judge.v1.SummarizeResponse
+	23, // 15: assay.orchestrator.v1.EvalResult.metrics:type_name -> assay.judge.v1.SummarizeResponse
+	20, // 16: assay.orchestrator.v1.GetEvalResponse.run:type_name -> assay.orchestrator.v1.Run
+	6,  // 17: assay.orchestrator.v1.GetEvalResponse.trials:type_name -> assay.orchestrator.v1.TrialScored
+	23, // 18: assay.orchestrator.v1.GetEvalResponse.metrics:type_name -> assay.judge.v1.SummarizeResponse
+	24, // 19: assay.orchestrator.v1.GetEvalFilesResponse.files:type_name -> assay.core.v1.File
+	2,  // 20: assay.orchestrator.v1.EvalService.PlanEval:input_type -> assay.orchestrator.v1.PlanEvalRequest
+	4,  // 21: assay.orchestrator.v1.EvalService.StartEval:input_type -> assay.orchestrator.v1.StartEvalRequest
+	10, // 22: assay.orchestrator.v1.EvalService.GetEval:input_type -> assay.orchestrator.v1.GetEvalRequest
+	12, // 23: assay.orchestrator.v1.EvalService.GetEvalFiles:input_type -> assay.orchestrator.v1.GetEvalFilesRequest
+	3,  // 24: assay.orchestrator.v1.EvalService.PlanEval:output_type -> assay.orchestrator.v1.PlanEvalResponse
+	5,  // 25: assay.orchestrator.v1.EvalService.StartEval:output_type -> assay.orchestrator.v1.StartEvalResponse
+	11, // 26: assay.orchestrator.v1.EvalService.GetEval:output_type -> assay.orchestrator.v1.GetEvalResponse
+	13, // 27: assay.orchestrator.v1.EvalService.GetEvalFiles:output_type -> assay.orchestrator.v1.GetEvalFilesResponse
+	24, // [24:28] is the sub-list for method output_type
+	20, // [20:24] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_assay_orchestrator_v1_eval_proto_init() }
@@ -1029,6 +1041,7 @@ func file_assay_orchestrator_v1_eval_proto_init() {
 	if File_assay_orchestrator_v1_eval_proto != nil {
 		return
 	}
+	file_assay_orchestrator_v1_review_proto_init()
 	file_assay_orchestrator_v1_run_proto_init()
 	file_assay_orchestrator_v1_solve_proto_init()
 	type x struct{}
