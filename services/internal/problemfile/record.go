@@ -109,3 +109,11 @@ func Locate(record string, locations []string, found func(name string) bool) str
 	}
 	return ""
 }
+
+// Content returns the bytes of a record's artifact.
+func Content(artifact *orchestratorv1.RecordedArtifact) []byte {
+	if binary := artifact.GetBinary(); binary != nil {
+		return binary
+	}
+	return []byte(artifact.GetText())
+}

@@ -608,8 +608,10 @@ func (x *VerifyArtifactRequest) GetSeed() uint32 {
 }
 
 type VerifyArtifactResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Record        *VerificationRecord    `protobuf:"bytes,1,opt,name=record,proto3" json:"record,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Record *VerificationRecord    `protobuf:"bytes,1,opt,name=record,proto3" json:"record,omitempty"`
+	// With the detail of a code artifact's failure, which may quote private data and is in no record.
+	Execution     *v1.Execution `protobuf:"bytes,2,opt,name=execution,proto3" json:"execution,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -647,6 +649,13 @@ func (*VerifyArtifactResponse) Descriptor() ([]byte, []int) {
 func (x *VerifyArtifactResponse) GetRecord() *VerificationRecord {
 	if x != nil {
 		return x.Record
+	}
+	return nil
+}
+
+func (x *VerifyArtifactResponse) GetExecution() *v1.Execution {
+	if x != nil {
+		return x.Execution
 	}
 	return nil
 }
@@ -883,9 +892,10 @@ const file_assay_orchestrator_v1_artifact_proto_rawDesc = "" +
 	"\aproblem\x18\x01 \x01(\v2 .assay.verifier.v1.ProblemSourceB\x06\xbaH\x03\xc8\x01\x01R\aproblem\x12?\n" +
 	"\bartifact\x18\x02 \x01(\v2\x1b.assay.verifier.v1.ArtifactB\x06\xbaH\x03\xc8\x01\x01R\bartifact\x12\x17\n" +
 	"\x04seed\x18\x03 \x01(\rH\x00R\x04seed\x88\x01\x01B\a\n" +
-	"\x05_seed\"[\n" +
+	"\x05_seed\"\x93\x01\n" +
 	"\x16VerifyArtifactResponse\x12A\n" +
-	"\x06record\x18\x01 \x01(\v2).assay.orchestrator.v1.VerificationRecordR\x06record\"\xcc\x01\n" +
+	"\x06record\x18\x01 \x01(\v2).assay.orchestrator.v1.VerificationRecordR\x06record\x126\n" +
+	"\texecution\x18\x02 \x01(\v2\x18.assay.core.v1.ExecutionR\texecution\"\xcc\x01\n" +
 	"\rReplayRequest\x12I\n" +
 	"\x06record\x18\x01 \x01(\v2).assay.orchestrator.v1.VerificationRecordB\x06\xbaH\x03\xc8\x01\x01R\x06record\x12B\n" +
 	"\aproblem\x18\x02 \x01(\v2 .assay.verifier.v1.ProblemSourceB\x06\xbaH\x03\xc8\x01\x01R\aproblem\x12,\n" +
@@ -942,6 +952,7 @@ var file_assay_orchestrator_v1_artifact_proto_goTypes = []any{
 	(*v1.Isolation)(nil),           // 16: assay.core.v1.Isolation
 	(*v11.ProblemSource)(nil),      // 17: assay.verifier.v1.ProblemSource
 	(*v11.Artifact)(nil),           // 18: assay.verifier.v1.Artifact
+	(*v1.Execution)(nil),           // 19: assay.core.v1.Execution
 }
 var file_assay_orchestrator_v1_artifact_proto_depIdxs = []int32{
 	12, // 0: assay.orchestrator.v1.ArtifactEvidence.verdict:type_name -> assay.core.v1.Verdict
@@ -957,21 +968,22 @@ var file_assay_orchestrator_v1_artifact_proto_depIdxs = []int32{
 	17, // 10: assay.orchestrator.v1.VerifyArtifactRequest.problem:type_name -> assay.verifier.v1.ProblemSource
 	18, // 11: assay.orchestrator.v1.VerifyArtifactRequest.artifact:type_name -> assay.verifier.v1.Artifact
 	3,  // 12: assay.orchestrator.v1.VerifyArtifactResponse.record:type_name -> assay.orchestrator.v1.VerificationRecord
-	3,  // 13: assay.orchestrator.v1.ReplayRequest.record:type_name -> assay.orchestrator.v1.VerificationRecord
-	17, // 14: assay.orchestrator.v1.ReplayRequest.problem:type_name -> assay.verifier.v1.ProblemSource
-	10, // 15: assay.orchestrator.v1.ReplayResponse.mismatches:type_name -> assay.orchestrator.v1.Mismatch
-	1,  // 16: assay.orchestrator.v1.ReplayResponse.recomputed:type_name -> assay.orchestrator.v1.ArtifactEvidence
-	5,  // 17: assay.orchestrator.v1.ArtifactService.ListProblems:input_type -> assay.orchestrator.v1.ListProblemsRequest
-	7,  // 18: assay.orchestrator.v1.ArtifactService.VerifyArtifact:input_type -> assay.orchestrator.v1.VerifyArtifactRequest
-	9,  // 19: assay.orchestrator.v1.ArtifactService.Replay:input_type -> assay.orchestrator.v1.ReplayRequest
-	6,  // 20: assay.orchestrator.v1.ArtifactService.ListProblems:output_type -> assay.orchestrator.v1.ListProblemsResponse
-	8,  // 21: assay.orchestrator.v1.ArtifactService.VerifyArtifact:output_type -> assay.orchestrator.v1.VerifyArtifactResponse
-	11, // 22: assay.orchestrator.v1.ArtifactService.Replay:output_type -> assay.orchestrator.v1.ReplayResponse
-	20, // [20:23] is the sub-list for method output_type
-	17, // [17:20] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	19, // 13: assay.orchestrator.v1.VerifyArtifactResponse.execution:type_name -> assay.core.v1.Execution
+	3,  // 14: assay.orchestrator.v1.ReplayRequest.record:type_name -> assay.orchestrator.v1.VerificationRecord
+	17, // 15: assay.orchestrator.v1.ReplayRequest.problem:type_name -> assay.verifier.v1.ProblemSource
+	10, // 16: assay.orchestrator.v1.ReplayResponse.mismatches:type_name -> assay.orchestrator.v1.Mismatch
+	1,  // 17: assay.orchestrator.v1.ReplayResponse.recomputed:type_name -> assay.orchestrator.v1.ArtifactEvidence
+	5,  // 18: assay.orchestrator.v1.ArtifactService.ListProblems:input_type -> assay.orchestrator.v1.ListProblemsRequest
+	7,  // 19: assay.orchestrator.v1.ArtifactService.VerifyArtifact:input_type -> assay.orchestrator.v1.VerifyArtifactRequest
+	9,  // 20: assay.orchestrator.v1.ArtifactService.Replay:input_type -> assay.orchestrator.v1.ReplayRequest
+	6,  // 21: assay.orchestrator.v1.ArtifactService.ListProblems:output_type -> assay.orchestrator.v1.ListProblemsResponse
+	8,  // 22: assay.orchestrator.v1.ArtifactService.VerifyArtifact:output_type -> assay.orchestrator.v1.VerifyArtifactResponse
+	11, // 23: assay.orchestrator.v1.ArtifactService.Replay:output_type -> assay.orchestrator.v1.ReplayResponse
+	21, // [21:24] is the sub-list for method output_type
+	18, // [18:21] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_assay_orchestrator_v1_artifact_proto_init() }

@@ -293,9 +293,9 @@ func (x *SearchSeed) GetSeed() uint32 {
 type ArtifactEvaluation struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Response *v12.EvaluateResponse  `protobuf:"bytes,1,opt,name=response,proto3" json:"response,omitempty"`
-	// Set instead where the problem's verifier failed. That is no score, for better or worse.
-	VerifierFailure string `protobuf:"bytes,2,opt,name=verifier_failure,json=verifierFailure,proto3" json:"verifier_failure,omitempty"`
-	// The program that ran.
+	// The problem's verifier failed, which is no score. The response then has only the execution's detail.
+	VerifierFailed bool `protobuf:"varint,2,opt,name=verifier_failed,json=verifierFailed,proto3" json:"verifier_failed,omitempty"`
+	// The program that ran. Empty where an artifact was given.
 	Code          string `protobuf:"bytes,3,opt,name=code,proto3" json:"code,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -338,11 +338,11 @@ func (x *ArtifactEvaluation) GetResponse() *v12.EvaluateResponse {
 	return nil
 }
 
-func (x *ArtifactEvaluation) GetVerifierFailure() string {
+func (x *ArtifactEvaluation) GetVerifierFailed() bool {
 	if x != nil {
-		return x.VerifierFailure
+		return x.VerifierFailed
 	}
-	return ""
+	return false
 }
 
 func (x *ArtifactEvaluation) GetCode() string {
@@ -952,10 +952,10 @@ const file_assay_orchestrator_v1_search_proto_rawDesc = "" +
 	"\bsettings\x18\x02 \x01(\v2%.assay.orchestrator.v1.SearchSettingsR\bsettings\" \n" +
 	"\n" +
 	"SearchSeed\x12\x12\n" +
-	"\x04seed\x18\x01 \x01(\rR\x04seed\"\x94\x01\n" +
+	"\x04seed\x18\x01 \x01(\rR\x04seed\"\x92\x01\n" +
 	"\x12ArtifactEvaluation\x12?\n" +
-	"\bresponse\x18\x01 \x01(\v2#.assay.verifier.v1.EvaluateResponseR\bresponse\x12)\n" +
-	"\x10verifier_failure\x18\x02 \x01(\tR\x0fverifierFailure\x12\x12\n" +
+	"\bresponse\x18\x01 \x01(\v2#.assay.verifier.v1.EvaluateResponseR\bresponse\x12'\n" +
+	"\x0fverifier_failed\x18\x02 \x01(\bR\x0everifierFailed\x12\x12\n" +
 	"\x04code\x18\x03 \x01(\tR\x04code\"\xf1\x03\n" +
 	"\x0fSearchCandidate\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x125\n" +

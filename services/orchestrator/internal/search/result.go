@@ -1,0 +1,93 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/problemtext"
+	"github.com/assay/assay/services/orchestrator/internal/artifacts"
+	"github.com/assay/assay/services/orchestrator/internal/engine"
+)
+
+// conclude judges all candidates together on record, so that an audit can recompute every verdict.
+func (s *search) conclude(ctx context.Context) (engine.Outcome, error) {
+	spec := s.problem.GetJudge()
+	recorded := func(ctx context.Context, request *judgev1.JudgeRequest) (*judgev1.JudgeResponse, error) {
+		return s.run.Judge(ctx, "judge/"+request.GetSpec().GetRule().String(), request)
+	}
+	if all := entrants(s.placed); len(all) > 0 && (spec.GetRule() != judgev1.Rule_RULE_PARETO || !hasFrontier(spec)) {
+		if _, err := recorded(ctx, &judgev1.JudgeRequest{Spec: spec, Entrants: all}); err != nil {
+			return engine.Outcome{}, err
+		}
+	}
+	result, err := summarize(ctx, recorded, spec, s.placed)
+	if err != nil {
+		return engine.Outcome{}, err
+	}
+	result.OutOfBudget = result.GetCandidates() < s.settings.GetCandidates()
+
+	outcome := engine.Outcome{Result: result, Verdict: corev1.Verdict_VERDICT_UNVERIFIED}
+	failed := func(kind corev1.FailureKind) bool {
+		return slices.ContainsFunc(s.placed, func(c *orchestratorv1.SearchCandidate) bool { return c.GetFailureKind() == kind })
+	}
+	switch {
+	case s.bestID != "":
+		outcome.Verdict = corev1.Verdict_VERDICT_ACCEPTED
+		public := slices.DeleteFunc(slices.Clone(s.byID[s.bestID].GetObservations()), func(o *corev1.Observation) bool { return !isPublic(o) })
+		outcome.Message = fmt.Sprintf("the best of %d candidates is %s", len(s.placed), s.bestID)
+		if score := problemtext.Score(spec, public); score != "" {
+			outcome.Message += ", with " + score
+		}
+	case failed(corev1.FailureKind_FAILURE_KIND_SYSTEM):
+		outcome.FailureKind, outcome.Message = corev1.FailureKind_FAILURE_KIND_SYSTEM, "the problem's verifier failed, and no candidate is known to be feasible"
+	case failed(corev1.FailureKind_FAILURE_KIND_CANDIDATE):
+		outcome.Verdict, outcome.FailureKind = corev1.Verdict_VERDICT_REJECTED, corev1.FailureKind_FAILURE_KIND_CANDIDATE
+		outcome.Message = fmt.Sprintf("none of %d candidates is feasible", len(s.placed))
+	case failed(corev1.FailureKind_FAILURE_KIND_PROTOCOL):
+		outcome.FailureKind, outcome.Message = corev1.FailureKind_FAILURE_KIND_PROTOCOL, "no reply of the model held a program"
+	default:
+		outcome.Message = "the budget was spent before the first candidate"
+	}
+	return outcome, nil
+}
+
+func hasFrontier(spec *judgev1.Spec) bool { return len(spec.GetObjectives()) > 1 }
+
+func summarize(ctx context.Context, judge artifacts.JudgeFunc, spec *judgev1.Spec, candidates []*orchestratorv1.SearchCandidate) (*orchestratorv1.SearchResult, error) {
+	result := &orchestratorv1.SearchResult{Candidates: int32(len(candidates))}
+	for _, candidate := range candidates {
+		result.BestId = candidate.GetBestId()
+		if candidate.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED {
+			result.Feasible++
+		}
+	}
+	all := entrants(candidates)
+	if !hasFrontier(spec) || len(all) == 0 {
+		return result, nil
+	}
+	pareto := proto.CloneOf(spec)
+	pareto.Rule = judgev1.Rule_RULE_PARETO
+	for _, objective := range pareto.GetObjectives() {
+		objective.Weight = 0
+	}
+	judged, err := judge(ctx, &judgev1.JudgeRequest{Spec: pareto, Entrants: all})
+	result.Frontier = judged.GetFrontier()
+	return result, err
+}
+
+// entrants returns the candidates that the verifier observed.
+func entrants(candidates []*orchestratorv1.SearchCandidate) []*judgev1.Entrant {
+	var all []*judgev1.Entrant
+	for _, candidate := range candidates {
+		if len(candidate.GetObservations()) > 0 {
+			all = append(all, entrant(candidate))
+		}
+	}
+	return all
+}
