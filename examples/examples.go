@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed circles knapsack mechanism regression speedup
 var Problems embed.FS
+
+// Starter has one folder, `starter`, which `assay new-problem` copies.
+//
+//go:embed starter
+var Starter embed.FS

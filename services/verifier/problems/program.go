@@ -21,7 +21,7 @@ func (s *Server) runProgram(ctx context.Context, problem *definition.Definition,
 	contract := problem.View.GetContract()
 	ran, err := s.sandbox.Run(ctx, &sandboxv1.RunRequest{
 		Main: &sandboxv1.Cell{
-			Program: "script",
+			Program: "produce",
 			Input:   []byte(request.GetProgram()),
 			Files:   problem.Public,
 			Limits:  contract.GetLimits(),

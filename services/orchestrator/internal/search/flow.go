@@ -105,7 +105,7 @@ func (s *search) explore(ctx context.Context) error {
 // make asks the model for a program, and has it run and verified.
 func (s *search) make(ctx context.Context, a *attempt, turn *generatorv1.Search) (err error) {
 	options := proto.CloneOf(s.settings.GetModel())
-	if options != nil && options.Seed != nil {
+	if options.Seed != nil {
 		*options.Seed += int32(a.number) // One seed would give every draft the same reply.
 	}
 	request := &generatorv1.GenerateRequest{Turn: &generatorv1.Turn{Kind: &generatorv1.Turn_Search{Search: turn}}, Options: options}

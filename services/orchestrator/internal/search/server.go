@@ -15,6 +15,7 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/orchestrator/internal/artifacts"
+	"github.com/assay/assay/services/orchestrator/internal/contest"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 )
 
@@ -39,13 +40,17 @@ func (s *Server) StartSearch(ctx context.Context, request *orchestratorv1.StartS
 		return nil, err
 	}
 	problem := loaded.GetProblem()
-	spec := &orchestratorv1.SearchSpec{Problem: problem, Settings: withDefaults(request.GetSettings(), problem)}
+	settings := withDefaults(request.GetSettings(), problem)
+	if settings.Model, err = contest.FreezeModel(ctx, s.engine.Generator, generatorv1.Role_ROLE_CODER, settings.GetModel()); err != nil {
+		return nil, err
+	}
+	spec := &orchestratorv1.SearchSpec{Problem: problem, Settings: settings}
 	run, err := s.engine.Start(ctx, engine.Submission{Kind: "search", Subject: problem.GetName(), Spec: spec, Options: request.GetOptions(), OwnTests: true})
 	return &orchestratorv1.StartSearchResponse{Run: run}, err
 }
 
 func withDefaults(given *orchestratorv1.SearchSettings, problem *verifierv1.Problem) *orchestratorv1.SearchSettings {
-	settings := &orchestratorv1.SearchSettings{DebugDepth: new(int32(2)), Model: &generatorv1.ModelOptions{}}
+	settings := &orchestratorv1.SearchSettings{DebugDepth: new(int32(2))}
 	proto.Merge(settings, given)
 	settings.Candidates = cmp.Or(settings.GetCandidates(), 20)
 	settings.Drafts = min(cmp.Or(settings.GetDrafts(), 4), settings.GetCandidates())

@@ -1,0 +1,27 @@
+package mesh
+
+import (
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+)
+
+func init() {
+	register(part{role: Orchestrator, build: buildSearch, rest: orchestratorv1.RegisterSearchServiceHandler})
+	register(part{role: Orchestrator, build: buildArtifacts, rest: orchestratorv1.RegisterArtifactServiceHandler})
+}
+
+func buildSearch(e *env) error {
+	o, err := shared(e, newOrchestrator)
+	if err == nil {
+		orchestratorv1.RegisterSearchServiceServer(e, o.Search(verifierv1.NewProblemServiceClient(e.conn(Verifier))))
+	}
+	return err
+}
+
+func buildArtifacts(e *env) error {
+	o, err := shared(e, newOrchestrator)
+	if err == nil {
+		orchestratorv1.RegisterArtifactServiceServer(e, o.Artifacts(verifierv1.NewProblemServiceClient(e.conn(Verifier))))
+	}
+	return err
+}
