@@ -3,6 +3,8 @@ package search
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -70,7 +72,7 @@ func (s *Server) GetSearch(ctx context.Context, request *orchestratorv1.GetSearc
 		return nil, err
 	}
 	response := &orchestratorv1.GetSearchResponse{Run: run, Spec: spec, Result: &orchestratorv1.SearchResult{}}
-	events := &evidencev1.ReadEventsRequest{RunId: run.GetId(), Types: typeNames(&orchestratorv1.SearchCandidate{})}
+	events := &evidencev1.ReadEventsRequest{RunId: run.GetId(), Types: []string{string(proto.MessageName(&orchestratorv1.SearchCandidate{}))}}
 	err = s.engine.Events(ctx, events, func(event *orchestratorv1.RunEvent) error {
 		candidate := &orchestratorv1.SearchCandidate{}
 		response.Candidates = append(response.Candidates, candidate)
@@ -96,9 +98,9 @@ func (s *Server) GetSearchCandidate(ctx context.Context, request *orchestratorv1
 	id := request.GetCandidateId()
 	seed, evaluation, candidate := &orchestratorv1.SearchSeed{}, &orchestratorv1.ArtifactEvaluation{}, &orchestratorv1.SearchCandidate{}
 	wanted := map[string]proto.Message{seedKey: seed, evaluationKey(id): evaluation, id: candidate}
-	events := &evidencev1.ReadEventsRequest{RunId: run.GetId(), Types: typeNames(seed, evaluation, candidate)}
+	events := &evidencev1.ReadEventsRequest{RunId: run.GetId(), Keys: slices.Collect(maps.Keys(wanted))}
 	err = s.engine.Events(ctx, events, func(event *orchestratorv1.RunEvent) error {
-		if message, ok := wanted[event.GetKey()]; ok && event.GetPayload().MessageIs(message) {
+		if message := wanted[event.GetKey()]; event.GetPayload().MessageIs(message) {
 			return event.GetPayload().UnmarshalTo(message)
 		}
 		return nil
@@ -134,12 +136,4 @@ func (s *Server) find(ctx context.Context, id string) (*orchestratorv1.Run, *orc
 		return nil, nil, status.Errorf(codes.NotFound, "run %s is no search: its kind is %s", id, run.GetKind())
 	}
 	return run, spec, nil
-}
-
-func typeNames(messages ...proto.Message) []string {
-	names := make([]string, len(messages))
-	for i, message := range messages {
-		names[i] = string(proto.MessageName(message))
-	}
-	return names
 }
