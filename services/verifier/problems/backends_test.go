@@ -10,11 +10,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	"github.com/assay/assay/services/internal/config"
+	"github.com/assay/assay/services/internal/dockertest"
 )
 
 // TestWalls holds what must be true of artifacts and private data on every sandbox backend.
 func TestWalls(t *testing.T) {
-	for backend, values := range backends() {
+	for backend, values := range map[string]func(testing.TB) config.Values{
+		"native": func(testing.TB) config.Values { return config.Values{"ASSAY_SANDBOX": "native"} },
+		"docker": dockertest.Values,
+	} {
 		t.Run(backend, func(t *testing.T) {
 			s := start(t, values(t))
 			t.Run("a claimed score is ignored", func(t *testing.T) { claimedScore(t, s, backend) })

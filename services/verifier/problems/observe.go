@@ -125,8 +125,10 @@ func (s *Server) observe(ctx context.Context, problem *definition.Definition, lo
 	if execution.GetIsolation() == nil {
 		execution.Isolation = ran.GetIsolation()
 	}
-	if peer != nil && describeCode(execution, report, ran, peer) {
-		return nil
+	if peer != nil {
+		if err := describeCode(execution, report.Candidate, ran, peer.GetSeed()); err != nil || report.Candidate != nil {
+			return err
+		}
 	}
 	if report.Fault != nil {
 		return verifierFailed("%v", report.Fault.err())

@@ -35,14 +35,14 @@ func Unrecorded(client judgev1.JudgeServiceClient) JudgeFunc {
 }
 
 // Weigh turns an evaluation into evidence. An artifact that was refused or failed has no
-// observations, and is rejected without asking the Judge.
+// observations, and gets its verdict without asking the Judge.
 func Weigh(ctx context.Context, judge JudgeFunc, problem *verifierv1.Problem, evaluated *verifierv1.EvaluateResponse, seed uint32) (*orchestratorv1.ArtifactEvidence, error) {
 	execution := evaluated.GetExecution()
 	evidence := &orchestratorv1.ArtifactEvidence{
 		Observations: execution.GetObservations(), Cause: execution.GetCause(), Refusal: evaluated.GetRefusal(), Seed: seed,
 	}
 	if execution.GetCause() != corev1.Cause_CAUSE_UNSPECIFIED {
-		evidence.Verdict, evidence.Reasons = corev1.Verdict_VERDICT_REJECTED, []string{PublicFailure(execution)}
+		evidence.Verdict, evidence.Reasons = FailureVerdict(execution), []string{PublicFailure(execution)}
 		return evidence, nil
 	}
 	judged, err := judge(ctx, &judgev1.JudgeRequest{
@@ -66,6 +66,15 @@ func Unjudged(standing *judgev1.Standing) string {
 	return "it did not return what the gates and objectives need: " + strings.Join(standing.GetReasons(), "; ")
 }
 
+// FailureVerdict returns the verdict on an execution that has a cause. A value that can't cross
+// between cells is nobody's fault.
+func FailureVerdict(execution *corev1.Execution) corev1.Verdict {
+	if execution.GetCause() == corev1.Cause_CAUSE_CANNOT_CROSS {
+		return corev1.Verdict_VERDICT_UNVERIFIED
+	}
+	return corev1.Verdict_VERDICT_REJECTED
+}
+
 // PublicFailure says why an execution failed, in words that may go anywhere. Code that was called
 // with private data could carry it out in a message, so then only the kind of failure is told.
 func PublicFailure(execution *corev1.Execution) string {
@@ -82,7 +91,7 @@ func PublicFailure(execution *corev1.Execution) string {
 	case corev1.Cause_CAUSE_LIMIT:
 		return "it hit a limit on processes, files or output when the verifier called it"
 	case corev1.Cause_CAUSE_CANNOT_CROSS:
-		return "it returned something that can't be passed to the verifier"
+		return "a value could not be passed between it and the verifier"
 	default:
 		return "it exited or was killed when the verifier called it"
 	}

@@ -25,6 +25,8 @@ func (s *search) place(ctx context.Context, a *attempt) error {
 		n.fail(corev1.FailureKind_FAILURE_KIND_PROTOCOL, a.reply.GetFailure().GetMessage())
 	case a.evaluation.GetVerifierFailed():
 		n.fail(corev1.FailureKind_FAILURE_KIND_SYSTEM, "the problem's verifier failed")
+	case artifacts.FailureVerdict(execution) == corev1.Verdict_VERDICT_UNVERIFIED:
+		n.fail(corev1.FailureKind_FAILURE_KIND_UNSPECIFIED, artifacts.PublicFailure(execution))
 	case execution.GetCause() != corev1.Cause_CAUSE_UNSPECIFIED:
 		n.fail(corev1.FailureKind_FAILURE_KIND_CANDIDATE, artifacts.PublicFailure(execution))
 		n.trouble = n.GetReasons()[0]
@@ -102,7 +104,7 @@ func (s *search) learn(n *node) {
 	case n.GetFailureKind() == corev1.FailureKind_FAILURE_KIND_SYSTEM:
 		s.verifierFailures++
 		return
-	case n.GetFailureKind() == corev1.FailureKind_FAILURE_KIND_PROTOCOL:
+	case n.GetVerdict() == corev1.Verdict_VERDICT_UNVERIFIED:
 		return
 	case len(n.GetObservations()) > 0:
 		s.verifierFailures = 0

@@ -52,7 +52,7 @@ func (s *search) conclude(ctx context.Context) (engine.Outcome, error) {
 	case failed(corev1.FailureKind_FAILURE_KIND_PROTOCOL):
 		outcome.FailureKind, outcome.Message = corev1.FailureKind_FAILURE_KIND_PROTOCOL, "no reply of the model held a program"
 	default:
-		outcome.Message = "the budget was spent before the first candidate"
+		outcome.Message = fmt.Sprintf("none of %d candidates could be verified", len(s.placed))
 	}
 	return outcome, nil
 }
