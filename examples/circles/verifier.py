@@ -1,4 +1,4 @@
-"""Checks a packing in exact arithmetic. With a tolerance, a search would learn to overlap by just that much."""
+"""Checks a packing in exact arithmetic. With a tolerance, a search would learn to overlap by that much."""
 
 from fractions import Fraction
 from itertools import combinations

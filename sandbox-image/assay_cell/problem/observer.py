@@ -111,7 +111,9 @@ def _value(name: str, value: object) -> dict[str, object]:
     if issubclass(kind, int | float) or kind.__module__ in ("fractions", "decimal"):
         number = float(value)  # type: ignore[arg-type]
         if not math.isfinite(number):
-            raise Fault(f"the observation {name!r} is {'NaN' if math.isnan(number) else number}, not a finite number")
+            raise Fault(
+                f"the observation {name!r} is {'NaN' if math.isnan(number) else number}, not a finite number"
+            )
         return {"number": number}
     raise Fault(
         f"the observation {name!r} is a {kind.__name__}; "
