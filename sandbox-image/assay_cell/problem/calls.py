@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from assay_cell.cell import Cell
 from assay_cell.channel.errors import Interruption
 from assay_cell.channel.exceptions import nearest_builtin
 from assay_cell.problem import Code
 from assay_cell.runners.remote import Remote
+
+if TYPE_CHECKING:
+    from assay_cell.cell import Cell
 
 
 class _Artifact(Remote):

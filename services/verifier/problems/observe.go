@@ -45,9 +45,9 @@ type observeReport struct {
 	// Found is an externalv1.VerifyResponse.
 	Found json.RawMessage `json:"found"`
 	// Imported lists the observations that the verifier can return, where its source shows them all.
-	Imported *struct{ Names []string } `json:"imported"`
-	Fault *fault `json:"fault"`
-	Candidate *codeFailure `json:"candidate"`
+	Imported  *struct{ Names []string } `json:"imported"`
+	Fault     *fault                    `json:"fault"`
+	Candidate *codeFailure              `json:"candidate"`
 }
 
 func verifierFailed(format string, args ...any) error {

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -219,6 +220,8 @@ func TestASpentBudgetCompletesWithTheBestSoFar(t *testing.T) {
 }
 
 func TestOneEngineSearchesEveryBuiltinProblem(t *testing.T) {
+	var reply atomic.Value
+	l := newLab(t, func(scripted.Request) scripted.Reply { return reply.Load().(scripted.Reply) })
 	for name, program := range map[string]string{
 		"knapsack":   `open("solution.json", "w").write('{"selected": [0]}')`,
 		"regression": "import csv\nrows = csv.DictReader(open('test.csv'))\nopen('predictions.csv', 'w').write('id,y\\n' + ''.join(r['id'] + ',0\\n' for r in rows))",
@@ -226,11 +229,9 @@ func TestOneEngineSearchesEveryBuiltinProblem(t *testing.T) {
 		"circles":    "import json\njson.dump({'circles': [[(i + 1) / 27, 0.5, 0.01] for i in range(26)]}, open('circles.json', 'w'))",
 		"speedup":    "import bisect\ndef count_inversions(v):\n    s, n = [], 0\n    for x in v:\n        n += len(s) - bisect.bisect(s, x)\n        bisect.insort(s, x)\n    return n",
 	} {
-		t.Run(name, func(t *testing.T) {
-			search := newLab(t, scripted.Sequence(scripted.Code(program))).
-				search(&verifierv1.ProblemSource{Builtin: name}, &orchestratorv1.SearchSettings{Candidates: 2, Drafts: 1})
-			require.Equal(t, "draft improve:c1", lineage(search), search.GetCandidates())
-			require.EqualValues(t, 2, search.GetResult().GetFeasible())
-		})
+		reply.Store(scripted.Code(program))
+		search := l.search(&verifierv1.ProblemSource{Builtin: name}, &orchestratorv1.SearchSettings{Candidates: 2, Drafts: 1})
+		require.Equal(t, "draft improve:c1", lineage(search), search.GetCandidates())
+		require.EqualValues(t, 2, search.GetResult().GetFeasible())
 	}
 }
