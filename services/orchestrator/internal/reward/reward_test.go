@@ -1,0 +1,95 @@
+package reward_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/orchestrator/internal/engine"
+	"github.com/assay/assay/services/orchestrator/internal/grade/gradetest"
+	"github.com/assay/assay/services/orchestrator/internal/reward"
+)
+
+func rollout(t *testing.T, id, fields string) *orchestratorv1.RewardRequest {
+	request := &orchestratorv1.RewardRequest{}
+	require.NoError(t, protojson.Unmarshal([]byte("{"+fields+"}"), request))
+	request.Id = id
+	request.Dataset = &verifierv1.DatasetSource{Files: []*corev1.File{{Path: "tasks.jsonl", Content: []byte(gradetest.Tasks)}}}
+	return request
+}
+
+func TestRewardStream(t *testing.T) {
+	address, verifier := gradetest.Serve(t, func(server *grpc.Server, e *engine.Engine) {
+		orchestratorv1.RegisterRewardServiceServer(server, reward.New(e))
+	})
+	conn, err := rpc.Dial(address)
+	require.NoError(t, err)
+	defer conn.Close()
+	stream, err := orchestratorv1.NewRewardServiceClient(conn).Reward(t.Context())
+	require.NoError(t, err)
+
+	// Each is answered before the next is sent, and none of them ends the stream.
+	const ownTests = `"tests": "assert f(1) == 1\nassert f(2) == 4\n"`
+	for _, c := range []struct{ request, response, error string }{
+		{`"task_id": "T/0", "completion": "    return a + b"`, `"verdict": "VERDICT_ACCEPTED", "fractionPassed": 1`, ""},
+		{`"task_id": "T/1", "reply": "~~~python\ndef neg(a): return -a\n~~~"`, `"verdict": "VERDICT_ACCEPTED", "fractionPassed": 1`, ""},
+		{`"task_id": "T/1", "reply": ""`, `"verdict": "VERDICT_REJECTED", "fractionPassed": 0, "failureKind": "FAILURE_KIND_PROTOCOL"`, ""},
+		{
+			ownTests + `, "code": "def f(x): return x"`,
+			`"verdict": "VERDICT_REJECTED", "fractionPassed": 0.5, "failureKind": "FAILURE_KIND_CANDIDATE", "cause": "CAUSE_WRONG_ANSWER"`, "",
+		},
+		{
+			ownTests + `, "code": "def f(x:"`,
+			`"verdict": "VERDICT_REJECTED", "fractionPassed": 0, "failureKind": "FAILURE_KIND_CANDIDATE", "cause": "CAUSE_LOAD_ERROR"`, "",
+		},
+		{ownTests + `, "code": "` + gradetest.Fault + `"`, `"failureKind": "FAILURE_KIND_SYSTEM"`, "a fault that the test put in"},
+		{`"task_id": "T/9", "code": "x"`, "", "T/9"},
+		{`"tests": "assert f(", "code": "x"`, "", "test_rollout.py"},
+		{`"task_id": "T/0"`, "", "needs one of code"},
+		{`"code": "x"`, "", "needs a task_id or tests"},
+	} {
+		require.NoError(t, stream.Send(rollout(t, "one", c.request)))
+		response, err := stream.Recv()
+		require.NoError(t, err)
+		assert.Equal(t, "one", response.GetId())
+		assert.Contains(t, response.GetError(), c.error)
+		response.Id, response.Error = "", ""
+		assert.JSONEq(t, "{"+c.response+"}", protojson.Format(response), c.request)
+	}
+
+	// Many more than the server reads ahead, of three distinct answers.
+	const rollouts = 1000
+	before := verifier.Calls.Load()
+	sent := make(chan error, 1)
+	go func() {
+		var err error
+		for i := 0; i < rollouts && err == nil; i++ {
+			err = stream.Send(rollout(t, fmt.Sprint(i), fmt.Sprintf(`"task_id": "T/1", "completion": "    return %d - a"`, i%3)))
+		}
+		sent <- errors.Join(err, stream.CloseSend())
+	}()
+	verdicts := map[string]corev1.Verdict{}
+	for range rollouts {
+		response, err := stream.Recv()
+		require.NoError(t, err)
+		verdicts[response.GetId()] = response.GetVerdict()
+	}
+	require.NoError(t, <-sent)
+	_, err = stream.Recv()
+	require.ErrorIs(t, err, io.EOF)
+	require.Len(t, verdicts, rollouts)
+	for i := range rollouts {
+		require.Equal(t, i%3 == 0, verdicts[fmt.Sprint(i)] == corev1.Verdict_VERDICT_ACCEPTED)
+	}
+	assert.EqualValues(t, 3, verifier.Calls.Load()-before)
+}
