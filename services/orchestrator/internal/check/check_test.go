@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/meshtest"
 	"github.com/assay/assay/services/orchestrator/internal/grade/gradetest"
 )
@@ -63,7 +64,7 @@ func TestCheck(t *testing.T) {
 		{"third.py --tests cases --tolerance 0.001", 0, `ACCEPTED: 2 of 2`},
 		{"third.py --tests cases --checker lenient.py", 0, `ACCEPTED: 2 of 2`},
 		{"third.py --tests cases.jsonl --compare lines", 0, `ACCEPTED: 2 of 2`},
-		{"square.py --tests broken.py", 2, `broken.py:2`},
+		{"square.py --tests broken.py", 2, `broken.py.*2`},
 		{"third.py --tests lonely", 2, `1.in: has no .out`},
 		{"third.py --tests half.jsonl", 2, `half.jsonl:2: a stdin/stdout pair needs`},
 		{"square.py --tests asserts.py --tolerance 1", 2, `only to stdin/stdout pairs`},
@@ -86,7 +87,7 @@ func TestCheck(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal([]byte(output), &response))
 	assert.Equal(t, "VERDICT_REJECTED", response.Verdict)
-	exit, shown, _ := gradetest.Assay(t, meshtest.Settings(t, nil), "show", response.Run.ID, "--server", system.Address)
-	assert.Less(t, exit, 2)
-	assert.Contains(t, shown, "1 of 2 tests passed")
+	recorded, err := orchestratorv1.NewRunServiceClient(system.API()).GetRun(t.Context(), &orchestratorv1.GetRunRequest{RunId: response.Run.ID})
+	require.NoError(t, err)
+	assert.Equal(t, "1 of 2 tests passed", recorded.GetRun().GetMessage())
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"google.golang.org/grpc/codes"
@@ -38,6 +39,11 @@ func (s *Service) Check(ctx context.Context, request *orchestratorv1.CheckReques
 	if err != nil {
 		return nil, err
 	}
+	if reference := suite.GetCalls().GetReference(); reference != "" && suite.GetEntryPoint() == "" {
+		if suite.EntryPoint, err = s.entryPointOf(ctx, reference); err != nil {
+			return nil, err
+		}
+	}
 	stored, err := s.engine.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{Suite: suite})
 	if err != nil {
 		return nil, err
@@ -66,6 +72,23 @@ func (s *Service) Check(ctx context.Context, request *orchestratorv1.CheckReques
 	return &orchestratorv1.CheckResponse{
 		Verdict: run.GetVerdict(), FailureKind: run.GetFailureKind(), Message: run.GetMessage(), Execution: execution, Run: run,
 	}, nil
+}
+
+// entryPointOf returns the one function of a reference solution that is not a helper of another.
+func (s *Service) entryPointOf(ctx context.Context, reference string) (string, error) {
+	inspected, err := s.engine.Verifier.Inspect(ctx, &verifierv1.InspectRequest{Sources: []string{reference}})
+	if err != nil {
+		return "", err
+	}
+	outline := inspected.GetOutlines()[0]
+	if outline.GetSyntaxError() != "" {
+		return "", status.Errorf(codes.InvalidArgument, "the reference, line %d: %s", outline.GetErrorLine(), outline.GetSyntaxError())
+	}
+	unused := slices.DeleteFunc(outline.GetDefinitions(), (*verifierv1.Definition).GetIsUsed)
+	if len(unused) != 1 {
+		return "", status.Errorf(codes.InvalidArgument, "the reference has %d functions that could be the one to call: name it with --entry-point", len(unused))
+	}
+	return unused[0].GetName(), nil
 }
 
 // judge is engine.Run.Judge without a commit of its own: its event goes with the run's last.

@@ -115,7 +115,7 @@ func marshal(value any) []byte {
 	if err := encoder.Encode(value); err != nil {
 		return []byte("null")
 	}
-	return []byte(out.String())
+	return []byte(strings.TrimSuffix(out.String(), "\n"))
 }
 
 // appendOnOneLine appends a JSON value, spaced as Python spaces it. It works on the text, which
