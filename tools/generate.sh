@@ -9,6 +9,8 @@ find "$root/gen" -name node_modules -prune -o -type f \
 
 buf generate --output "$root"
 buf generate --output "$root" --template buf.gen.clients.yaml
+# That package comes from googleapis-common-protos, and a second copy would clash with it.
+rm -rf "$root/gen/python/google"
 # gRPC's Python plugin exists only inside grpc_tools.protoc, where buf can't call it.
 python -m grpc_tools.protoc -Iproto -Ithird_party/googleapis -Ithird_party/protovalidate \
   --grpc_python_out="$root/gen/python" proto/assay/orchestrator/v1/*.proto proto/assay/external/v1/*.proto
