@@ -71,7 +71,9 @@ func TestGrpcurlCompletesACheck(t *testing.T) {
 func TestSchemathesisFindsNoServerError(t *testing.T) {
 	schemathesis := pythonWith(t, "schemathesis==4.32.5") + "/schemathesis"
 	// With every data set at hand, no request starts a download.
-	values := config.Values{"ASSAY_API_KEYS": apiKey, "ASSAY_DATASETS_DIR": testenv.Data(t, "tasks"), "ASSAY_RATE_LIMIT": "0"}
+	datasets := t.TempDir()
+	require.NoError(t, os.CopyFS(datasets, os.DirFS(testenv.Data(t, "tasks"))))
+	values := config.Values{"ASSAY_API_KEYS": apiKey, "ASSAY_DATASETS_DIR": datasets, "ASSAY_RATE_LIMIT": "0"}
 	_, model := startModel(t, func(scripted.Request) scripted.Reply { return scripted.Code("def f():\n    return 1") })
 	maps.Copy(values, model)
 	// Made-up requirements are looked for in an empty folder, and at no registry.

@@ -21,7 +21,9 @@ class ClientTest(unittest.TestCase):
     def test_trl_call_with_conversations(self):
         reward = RewardFunction(Client(working))
         completions = [[{"role": "assistant", "content": text}] for text in (RIGHT, "", "\ud83d", None)]
-        rewards = reward(prompts=[""] * 4, completions=completions, tests=["assert f() == 1"] * 4, trainer_state=None)
+        rewards = reward(
+            prompts=[""] * 4, completions=completions, tests=["assert f() == 1"] * 4, trainer_state=None
+        )
         self.assertEqual(rewards, [1.0, 0.0, 0.0, 0.0])
         self.assertEqual(reward.__name__, "assay")
 

@@ -13,5 +13,7 @@ reward = RewardFunction(Client(sys.argv[1]), answer="completion")
 passed = 0
 for start in range(0, len(rows), BATCH):
     batch = rows[start : start + BATCH]
-    passed += reward(completions=[r["completion"] for r in batch], task_id=[r["task_id"] for r in batch]).count(1)
+    passed += reward(
+        completions=[r["completion"] for r in batch], task_id=[r["task_id"] for r in batch]
+    ).count(1)
 print(passed)

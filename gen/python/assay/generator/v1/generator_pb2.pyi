@@ -283,6 +283,7 @@ class GenerateResponse(google.protobuf.message.Message):
     FAILURE_FIELD_NUMBER: builtins.int
     UNSANDBOXED_FIELD_NUMBER: builtins.int
     CAVEATS_FIELD_NUMBER: builtins.int
+    PRICED_FIELD_NUMBER: builtins.int
     reply: builtins.str
     """The reply's text as it came, but for any key."""
     reasoning: builtins.str
@@ -293,6 +294,8 @@ class GenerateResponse(google.protobuf.message.Message):
     finish_reason: builtins.str
     unsandboxed: builtins.bool
     """The operator's external command answered. It ran outside the sandbox."""
+    priced: builtins.bool
+    """The price file has the model, so `usage.cost_usd` means something."""
     @property
     def prompt(self) -> global___Prompt: ...
     @property
@@ -324,9 +327,10 @@ class GenerateResponse(google.protobuf.message.Message):
         failure: global___ProtocolFailure | None = ...,
         unsandboxed: builtins.bool = ...,
         caveats: collections.abc.Iterable[builtins.str] | None = ...,
+        priced: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["answer", b"answer", "failure", b"failure", "prompt", b"prompt", "usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["answer", b"answer", "answering_model", b"answering_model", "attempts", b"attempts", "caveats", b"caveats", "failure", b"failure", "finish_reason", b"finish_reason", "prompt", b"prompt", "reasoning", b"reasoning", "reply", b"reply", "requested_model", b"requested_model", "unsandboxed", b"unsandboxed", "usage", b"usage"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["answer", b"answer", "answering_model", b"answering_model", "attempts", b"attempts", "caveats", b"caveats", "failure", b"failure", "finish_reason", b"finish_reason", "priced", b"priced", "prompt", b"prompt", "reasoning", b"reasoning", "reply", b"reply", "requested_model", b"requested_model", "unsandboxed", b"unsandboxed", "usage", b"usage"]) -> None: ...
 
 global___GenerateResponse = GenerateResponse
 

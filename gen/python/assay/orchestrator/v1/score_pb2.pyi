@@ -253,7 +253,7 @@ class ScoreSpec(google.protobuf.message.Message):
     SELECT_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
     samples_hash: builtins.str
-    """SHA-256 of the uploaded files, in hex."""
+    """SHA-256, in hex, of each file's rows as plain JSONL."""
     generated_tests_hash: builtins.str
     extract: builtins.bool
     select: assay.judge.v1.spec_pb2.Rule.ValueType

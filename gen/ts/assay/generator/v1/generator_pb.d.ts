@@ -325,6 +325,13 @@ export declare type GenerateResponse = Message$1<"assay.generator.v1.GenerateRes
    * @generated from field: repeated string caveats = 12;
    */
   caveats: string[];
+
+  /**
+   * The price file has the model, so `usage.cost_usd` means something.
+   *
+   * @generated from field: bool priced = 13;
+   */
+  priced: boolean;
 };
 
 /**

@@ -316,7 +316,7 @@ export declare type ScoreSpec = Message<"assay.orchestrator.v1.ScoreSpec"> & {
   dataset?: Dataset;
 
   /**
-   * SHA-256 of the uploaded files, in hex.
+   * SHA-256, in hex, of each file's rows as plain JSONL.
    *
    * @generated from field: string samples_hash = 2;
    */
