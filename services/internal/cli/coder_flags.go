@@ -19,21 +19,24 @@ const defaultToolCalls = 8
 type roleChoices struct {
 	coder, coderCommand       string
 	reviewer, reviewerCommand string
+	hasTools                  bool
 	toolCalls                 int32
 	review                    *orchestratorv1.ReviewedSettings
 }
 
 // coderFlags adds the flags that choose the kind of coder.
 func coderFlags(flags *pflag.FlagSet) *roleChoices {
-	c := commandFlags(flags, "call (one model call), tools (a loop that may read files and run the visible tests) or command (LLM_COMMAND)")
+	c := commandFlags(flags)
+	c.hasTools = true
+	flags.Lookup("coder").Usage = "the `kind` of coder: call, tools (a loop that may read files and run the visible tests) or command (LLM_COMMAND)"
 	flags.Int32Var(&c.toolCalls, "max-tool-calls", 0, "the most tool calls for one candidate (default 8); implies --coder tools")
 	return c
 }
 
 // commandFlags is coderFlags for a command whose coder has no use for tools.
-func commandFlags(flags *pflag.FlagSet, kinds string) *roleChoices {
+func commandFlags(flags *pflag.FlagSet) *roleChoices {
 	c := &roleChoices{review: &orchestratorv1.ReviewedSettings{Reviewer: &generatorv1.ModelOptions{}, Rule: &judgev1.ReviewRule{}}}
-	flags.StringVar(&c.coder, "coder", "", "the `kind` of coder: "+kinds)
+	flags.StringVar(&c.coder, "coder", "", "the `kind` of coder: call or command (LLM_COMMAND)")
 	flags.StringVar(&c.coderCommand, "coder-command", "", "write code with this `command`, which runs outside the sandbox")
 	return c
 }
@@ -77,12 +80,12 @@ func (a *app) applyRoles(c *roleChoices, settings *orchestratorv1.SolveSettings)
 		return nil, nil, usageErrorf("the flags ask for two kinds of coder or reviewer at once")
 	case c.reviewer != "" && c.reviewer != "call" && c.reviewer != "command":
 		return nil, nil, usageErrorf("--reviewer must be call or command, not %q", c.reviewer)
-	case c.coder == "tools":
+	case c.coder == "tools" && c.hasTools:
 		settings.ToolCalls = cmp.Or(c.toolCalls, defaultToolCalls)
 	case c.coder == "command":
 		settings.Model.External = true
 	case c.coder != "" && c.coder != "call":
-		return nil, nil, usageErrorf("--coder must be call, tools or command, not %q", c.coder)
+		return nil, nil, usageErrorf("--coder can't be %q here: --help lists the kinds", c.coder)
 	}
 	model, reviewer := settings.GetModel(), c.review.GetReviewer()
 	reviewer.External = c.reviewer == "command"

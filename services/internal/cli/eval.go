@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +33,7 @@ type evalCommand struct {
 	modes              []string
 	settings           *orchestratorv1.EvalSettings
 	pacing             *generatorv1.Pacing
+	roles              *roleChoices
 	budget             func() *orchestratorv1.Budget
 }
 
@@ -65,7 +67,8 @@ and no decision unless you pass --unsealed.`,
 	flags.Int32Var(&c.pacing.RequestsPerMinute, "requests-per-minute", 0, "pace model calls (default LLM_REQUESTS_PER_MINUTE)")
 	flags.Int32Var(&c.pacing.TokensPerMinute, "tokens-per-minute", 0, "pace tokens (default LLM_TOKENS_PER_MINUTE)")
 	c.settings.Solve = solveFlags(flags)
-	c.budget = budgetFlags(flags)
+	c.roles, c.budget = coderFlags(flags), budgetFlags(flags)
+	c.roles.reviewFlags(flags)
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		if name == "model" || name == "mode" {
 			name += "s"
@@ -83,7 +86,14 @@ func (c *evalCommand) run(ctx context.Context, flags *pflag.FlagSet) error {
 	if err != nil {
 		return err
 	}
-	conn, err := c.connect(c.pace())
+	pacing := c.pace()
+	reviewed, overrides, err := c.applyRoles(c.roles, c.settings.GetSolve())
+	if err != nil {
+		return err
+	}
+	c.settings.Review = reviewed
+	maps.Copy(overrides, pacing)
+	conn, err := c.connect(overrides)
 	if err != nil {
 		return err
 	}

@@ -32,22 +32,32 @@ func newRunCommand(a *app) *cobra.Command {
 	dataset := flags.String("dataset", "humaneval", "a data set's name, file or folder")
 	choiceFlag(flags, &request.Mode, "mode", "the `flow` (default verified)", allModes()...)
 	request.Settings = solveFlags(flags)
-	flags.StringVar(&request.Settings.Model.Model, "model", "", "the model (default LLM_MODEL)")
-	optionalInt(flags, &request.Settings.Model.Seed, "seed", "a `seed` for the model's sampling")
+	oneRunFlags(flags, request.Settings.Model, request.Options)
 	flags.BoolVar(&request.Settings.Sealed, "sealed", false, "keep hidden results from repair, as eval does")
-	flags.StringVar(&request.Options.IdempotencyKey, "idempotency-key", "", "return the earlier run that was started with this `key`")
-	budget := budgetFlags(flags)
+	roles, budget := coderFlags(flags), budgetFlags(flags)
+	roles.reviewFlags(flags)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if request.Dataset, err = userfile.Dataset(*dataset); err != nil {
 			return err
 		}
 		request.TaskId, request.Options.Budget = args[0], budget()
-		conn, err := a.connect(nil)
+		reviewed, overrides, err := a.applyRoles(roles, request.GetSettings())
 		if err != nil {
 			return err
 		}
-		started, err := orchestratorv1.NewSolveServiceClient(conn).StartSolve(cmd.Context(), request)
+		conn, err := a.connect(overrides)
+		if err != nil {
+			return err
+		}
+		var started interface{ GetRun() *orchestratorv1.Run }
+		if request.GetMode() == orchestratorv1.Mode_MODE_REVIEWED {
+			started, err = orchestratorv1.NewReviewServiceClient(conn).StartReviewed(cmd.Context(), &orchestratorv1.StartReviewedRequest{
+				Dataset: request.GetDataset(), TaskId: request.GetTaskId(), Settings: reviewed, Options: request.GetOptions(),
+			})
+		} else {
+			started, err = orchestratorv1.NewSolveServiceClient(conn).StartSolve(cmd.Context(), request)
+		}
 		if err != nil {
 			return err
 		}
@@ -58,9 +68,7 @@ func newRunCommand(a *app) *cobra.Command {
 
 // finish follows a run to its end, and prints it as `show` does.
 func (a *app) finish(ctx context.Context, conn grpc.ClientConnInterface, run *orchestratorv1.Run) error {
-	progress := a.startProgress(run.GetKind() + " " + run.GetSubject())
-	run, err := a.follow(ctx, conn, run.GetId(), func(key string, _ proto.Message) { progress.update(0, 0, key) })
-	progress.stop()
+	run, err := a.runToEnd(ctx, conn, run)
 	if err != nil {
 		return err
 	}
@@ -68,6 +76,13 @@ func (a *app) finish(ctx context.Context, conn grpc.ClientConnInterface, run *or
 		return err
 	}
 	return verdictError(run.GetVerdict())
+}
+
+// runToEnd shows a run's progress, and returns it once it has completed.
+func (a *app) runToEnd(ctx context.Context, conn grpc.ClientConnInterface, run *orchestratorv1.Run) (*orchestratorv1.Run, error) {
+	progress := a.startProgress(run.GetKind() + " " + run.GetSubject())
+	defer progress.stop()
+	return a.follow(ctx, conn, run.GetId(), func(key string, _ proto.Message) { progress.update(0, 0, key) })
 }
 
 // writeAttempts prints how each attempt did, and why the Judge selected as it did.

@@ -99,6 +99,10 @@ func writeRun(w io.Writer, run *orchestratorv1.Run) {
 		if result.GetCode() != "" {
 			fmt.Fprintf(w, "\n%s\n\n", strings.TrimSpace(result.GetCode()))
 		}
+	case *orchestratorv1.AskResult:
+		writeAsk(w, result)
+	case *orchestratorv1.ReviewResult:
+		writeReview(w, result)
 	case *orchestratorv1.EvalResult:
 		writeMetrics(w, result.GetMetrics())
 	}

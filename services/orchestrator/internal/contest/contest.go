@@ -135,7 +135,11 @@ func (c *Contest) Test(ctx context.Context, attempt *Attempt, suites ...*corev1.
 		executions, err := c.Run.Verify(ctx, attempt.GetId()+"/"+suite.GetName(), &verifierv1.VerifyRequest{
 			Candidates: []*corev1.Candidate{attempt.GetCandidate()},
 			SuiteRefs:  []string{suite.GetRef()},
-			Options:    &verifierv1.VerifyOptions{Limits: c.Settings.GetLimits(), OutputDigests: suite.GetName() == observe.Inputs},
+			Options: &verifierv1.VerifyOptions{
+				Limits: c.Settings.GetLimits(), OutputDigests: suite.GetName() == observe.Inputs,
+				// A task names its own tests. For the others, only the detail says what passed.
+				FullDetail: Suite(c.Task, suite.GetName()) == nil,
+			},
 		})
 		if err != nil {
 			return err
