@@ -25,7 +25,8 @@ type Upload struct {
 // contents holds files by their absolute paths.
 type contents map[string][]byte
 
-// Read loads the code, a file or a folder, and the tests, which are files or folders.
+// Read loads the code, a file or a folder, and the tests, which are files or folders. With no
+// tests it loads the code alone.
 func Read(code string, tests []string) (*Upload, error) {
 	codeFiles, code, err := load(code)
 	if err != nil {
@@ -43,6 +44,9 @@ func Read(code string, tests []string) (*Upload, error) {
 	upload := &Upload{Code: importable(code, codeFiles)}
 	if len(upload.Code) == 0 {
 		return nil, userfile.Errorf(code, 0, "holds no Python code beside the tests")
+	}
+	if len(tests) == 0 {
+		return upload, nil
 	}
 	if err := side.addSupport(topModules(upload.Code)); err != nil {
 		return nil, err

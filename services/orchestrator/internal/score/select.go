@@ -14,8 +14,12 @@ import (
 	"github.com/assay/assay/services/orchestrator/internal/grade"
 )
 
-// secondsEachGenerated is CodeT's limit on one model-written test. Many samples loop on many of them.
-const secondsEachGenerated = 0.1
+// A sample that loops on one model-written test tends to loop on most, so their time is kept short.
+// The limit on each is CodeT's.
+const (
+	generatedSecondsEach  = 0.1
+	generatedSecondsInAll = 1
+)
 
 // choice is the state of a task's selection.
 type choice struct {
@@ -38,7 +42,7 @@ func (s *scoring) gather(ctx context.Context, t *task, candidate *corev1.Candida
 	executions := make([]*corev1.Execution, len(t.evidence))
 	for i, suite := range t.evidence {
 		options := &verifierv1.VerifyOptions{
-			Limits: s.request.GetLimits(), Seed: s.request.GetSeed(), OutputDigests: suite.GetName() == observe.Inputs,
+			Limits: s.request.GetLimits(), Seed: s.request.GetSeed(), OutputDigests: suite.GetName() != observe.Examples,
 		}
 		var err error
 		if executions[i], err = s.run.Test(ctx, candidate, suite, options); err != nil {
@@ -72,7 +76,7 @@ func (s *scoring) evidenceFor(ctx context.Context, t *task) ([]*corev1.SuiteRef,
 // generatedSuite pools a task's model-written tests, so that a repeat is run once and counted each
 // time. It is nil where there are none.
 func generatedSuite(t *task) *verifierv1.Suite {
-	statements := &verifierv1.Statements{SecondsEach: secondsEachGenerated}
+	statements := &verifierv1.Statements{SecondsEach: generatedSecondsEach}
 	positions := map[string]int{}
 	for _, test := range t.generated {
 		test = strings.TrimSpace(test)
@@ -89,7 +93,8 @@ func generatedSuite(t *task) *verifierv1.Suite {
 	return &verifierv1.Suite{
 		Name: observe.Generated, Visibility: corev1.Visibility_VISIBILITY_MODEL_WRITTEN,
 		EntryPoint: t.GetEntryPoint(), Setup: t.GetStarter(),
-		Body: &verifierv1.Suite_Statements{Statements: statements},
+		Limits: &corev1.Limits{CpuSeconds: generatedSecondsInAll},
+		Body:   &verifierv1.Suite_Statements{Statements: statements},
 	}
 }
 
