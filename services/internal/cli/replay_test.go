@@ -18,7 +18,8 @@ func TestVerifyRefusesALocalFileAsItWouldACells(t *testing.T) {
 	d.write("claim.json", `{"selected": [0], "objective": 999999, "value": 999999}`)
 	stdout, stderr := d.assay(0, "verify claim.json --problem knapsack")
 	require.NotContains(t, stdout, "999999")
-	d.assay(0, "replay "+strings.TrimPrefix(stderr, "record: "))
+	_, record, _ := strings.Cut(stderr, "record: ")
+	d.assay(0, "replay "+record)
 
 	require.NoError(t, os.Symlink("claim.json", "symlink"))
 	require.NoError(t, os.Mkdir("not_regular", 0o777))
@@ -49,7 +50,7 @@ func TestReplayNamesThePartThatDiffers(t *testing.T) {
 	d := newDesk(t)
 	d.assay(0, "new-problem work/p --from knapsack")
 	d.assay(0, "verify work/p/solution.json --problem work/p --out work/record.json")
-	require.NotContains(t, d.read("work/record.json"), "882", "the private optimum")
+	require.NotContains(t, d.read("work/record.json"), "15, 22", "the private optimum's items")
 
 	// Another folder, a fresh home, and a database that would refuse any connection.
 	require.NoError(t, os.Rename("work", "moved"))

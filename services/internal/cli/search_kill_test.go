@@ -50,8 +50,9 @@ func TestAKilledSearchResumesWithItsLineageWhole(t *testing.T) {
 		return byPrompt(request)
 	})
 	victim := exec.CommandContext(t.Context(), binary, "-test.run=^"+t.Name()+"$")
-	victim.Env, victim.Stderr = []string{searchToKill + "=" + command + "killed", "PATH=" + os.Getenv("PATH")}, os.Stderr
-	for _, name := range []string{"HOME", "ASSAY_PYTHON", "ASSAY_SANDBOX"} {
+	var complaints strings.Builder
+	victim.Env, victim.Stderr = []string{searchToKill + "=" + command + "killed"}, &complaints
+	for _, name := range []string{"PATH", "HOME", "ASSAY_PYTHON", "ASSAY_SANDBOX"} {
 		victim.Env = append(victim.Env, name+"="+os.Getenv(name))
 	}
 	for name, value := range d.values {
@@ -63,7 +64,7 @@ func TestAKilledSearchResumesWithItsLineageWhole(t *testing.T) {
 	select {
 	case <-passed:
 	case err := <-ended:
-		require.FailNow(t, "the search ended by itself", err)
+		require.FailNow(t, "the search ended by itself", "%v\n%s", err, &complaints)
 	}
 	require.NoError(t, victim.Process.Kill())
 	<-ended
