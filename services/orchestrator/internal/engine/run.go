@@ -27,6 +27,8 @@ type Run struct {
 	// earlier is the record as it stood then. It does not change afterwards.
 	earlier []*evidencev1.Event
 	byKey   map[string]*evidencev1.Event
+	// replay is set while an audit works the flow again over its record.
+	replay *replay
 
 	mu       sync.Mutex
 	buffered []*evidencev1.NewEvent

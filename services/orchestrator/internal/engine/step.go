@@ -22,6 +22,9 @@ const bufferedEvents = 256
 // The work is retried while a service is out of reach. If two workers race, both get the result
 // that was recorded first.
 func Step[T proto.Message](ctx context.Context, run *Run, key string, work func(context.Context) (T, error)) (T, error) {
+	if run.replay != nil {
+		return replayStep(ctx, run, key, work)
+	}
 	if event, done := run.byKey[key]; done {
 		return decodeAs[T](event)
 	}
@@ -47,6 +50,9 @@ func Step[T proto.Message](ctx context.Context, run *Run, key string, work func(
 
 // Record puts a fact on record, unless the key is taken.
 func (r *Run) Record(ctx context.Context, key string, payload proto.Message) error {
+	if r.replay != nil {
+		return r.replay.record(key, payload)
+	}
 	if r.Done(key) {
 		return nil
 	}
@@ -57,6 +63,9 @@ func (r *Run) Record(ctx context.Context, key string, payload proto.Message) err
 // Buffer is Record for facts that are cheap to establish again: they are written in batches, and
 // at the latest with the run's next event.
 func (r *Run) Buffer(ctx context.Context, key string, payload proto.Message) error {
+	if r.replay != nil {
+		return r.replay.record(key, payload)
+	}
 	if r.Done(key) {
 		return nil
 	}
