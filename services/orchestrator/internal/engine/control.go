@@ -43,7 +43,7 @@ func (e *Engine) cancel(ctx context.Context, entry *evidencev1.Run) error {
 		return nil
 	}
 	unfinished := &evidencev1.RunFilter{ParentId: entry.GetId(), States: []corev1.RunState{
-		corev1.RunState_RUN_STATE_QUEUED, corev1.RunState_RUN_STATE_RUNNING, corev1.RunState_RUN_STATE_PAUSED,
+		corev1.RunState_RUN_STATE_QUEUED, corev1.RunState_RUN_STATE_RUNNING, corev1.RunState_RUN_STATE_PAUSED, corev1.RunState_RUN_STATE_FAILED,
 	}}
 	return e.EachRun(ctx, unfinished, func(child *evidencev1.Run) error { return e.cancel(ctx, child) })
 }
