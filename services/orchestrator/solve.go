@@ -3,6 +3,7 @@ package orchestrator
 import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
+	"github.com/assay/assay/services/orchestrator/internal/demo"
 	"github.com/assay/assay/services/orchestrator/internal/plain"
 	"github.com/assay/assay/services/orchestrator/internal/solve"
 )
@@ -18,4 +19,9 @@ func (o *Orchestrator) Solve(defaults Defaults) orchestratorv1.SolveServiceServe
 // Plain returns the server of the blocking routes.
 func (o *Orchestrator) Plain(solver orchestratorv1.SolveServiceServer) orchestratorv1.PlainServiceServer {
 	return plain.New(o.engine, solver)
+}
+
+// Demo returns the server of the demo's scenes.
+func Demo(solver orchestratorv1.SolveServiceServer) orchestratorv1.DemoServiceServer {
+	return &demo.Server{Solver: solver}
 }

@@ -17,6 +17,7 @@ func init() {
 	register(part{role: Orchestrator, build: buildSolve, rest: orchestratorv1.RegisterSolveServiceHandler})
 	register(part{role: Orchestrator, build: buildPlain, rest: orchestratorv1.RegisterPlainServiceHandler})
 	register(part{role: Orchestrator, build: buildEval, rest: orchestratorv1.RegisterEvalServiceHandler})
+	register(part{role: Orchestrator, build: buildDemo, rest: orchestratorv1.RegisterDemoServiceHandler})
 }
 
 // newOrchestrator builds what the public services share. They get it through shared.
@@ -113,4 +114,12 @@ func orchestratorClients(e *env) orchestrator.Clients {
 func buildStatus(e *env) error {
 	orchestratorv1.RegisterStatusServiceServer(e, &orchestrator.Status{Clients: orchestratorClients(e)})
 	return nil
+}
+
+func buildDemo(e *env) error {
+	solver, err := shared(e, newSolver)
+	if err == nil {
+		orchestratorv1.RegisterDemoServiceServer(e, orchestrator.Demo(solver))
+	}
+	return err
 }

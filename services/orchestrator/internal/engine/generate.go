@@ -39,6 +39,10 @@ func (r *Run) Generate(ctx context.Context, key string, request *generatorv1.Gen
 }
 
 func (r *Run) callModel(ctx context.Context, key string, request *generatorv1.GenerateRequest) (*generatorv1.GenerateResponse, error) {
+	if script := request.GetOptions().GetScript(); len(script) > 0 {
+		request = proto.CloneOf(request)
+		request.ScriptedReply, request.Options.Script = new(script[key]), nil
+	}
 	call, err := Step(ctx, r, key, func(ctx context.Context) (*orchestratorv1.ModelCall, error) {
 		if err := r.meter.reserve(); err != nil {
 			return nil, err
