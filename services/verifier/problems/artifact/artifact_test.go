@@ -86,6 +86,7 @@ func TestSpellingsOfOneArtifactLoadAlike(t *testing.T) {
 	}
 	for _, content := range []string{
 		"id,y,note\n1,0.5,a b\n",
+		"sep=;\nMy results;;\nid;y;note\n1;0.5;a b\n",
 		"\ufeffID;Y;Note\r\n;;\r\n1.0;+.5;a b\r\n\r\n",
 		"note\tscore\ty\tid\ra b\t999999\t5e-1\t01",
 		"\n, id , y, note,,\n0, 1, 0.50 , \"a b\",,,\n",

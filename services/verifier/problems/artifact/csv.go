@@ -2,6 +2,7 @@ package artifact
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -19,6 +20,8 @@ const (
 	NumberColumn  = "number"
 )
 
+const maxTitleRows = 10
+
 // parseCSV returns one object for each row, with the contract's columns and no others.
 func parseCSV(data []byte, columns []*verifierv1.Column) (any, *Refusal) {
 	// Spreadsheets save with semicolons or tabs too. The header tells which: only one of them
@@ -27,9 +30,9 @@ func parseCSV(data []byte, columns []*verifierv1.Column) (any, *Refusal) {
 	for _, comma := range ",;\t" {
 		reader := csv.NewReader(bytes.NewReader(data))
 		reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = comma, -1, comma != '\t'
-		header, places, refusal := readHeader(reader, columns)
+		width, places, refusal := readHeader(reader, columns)
 		if refusal == nil {
-			return readRows(reader, len(header), places, columns)
+			return readRows(reader, width, places, columns)
 		}
 		if first == nil || refusal.Reason == DuplicateKey {
 			first = refusal
@@ -58,17 +61,29 @@ func blank(cells ...string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
 }
 
-// readHeader returns the header and the place of each column in it, whatever the case of its name.
-func readHeader(reader *csv.Reader, columns []*verifierv1.Column) ([]string, []int, *Refusal) {
-	header, refusal := nextRow(reader)
-	if refusal != nil {
-		return nil, nil, refusal
+// readHeader skips any title above the header, and returns the header's width and the place of each column in it.
+func readHeader(reader *csv.Reader, columns []*verifierv1.Column) (width int, places []int, first *Refusal) {
+	for range 1 + maxTitleRows {
+		row, refusal := nextRow(reader)
+		if refusal == nil {
+			places, refusal = findColumns(row, columns)
+		}
+		if refusal == nil || refusal.Reason == DuplicateKey {
+			return len(row), places, refusal
+		}
+		first = cmp.Or(first, refusal)
 	}
+	return 0, nil, first
+}
+
+// findColumns returns the place of each column in a header, whatever the case of its name.
+func findColumns(header []string, columns []*verifierv1.Column) ([]int, *Refusal) {
+	var twice *Refusal
 	placeOf := map[string]int{}
 	for place, cell := range header {
 		name := strings.ToLower(strings.TrimSpace(cell))
 		if _, seen := placeOf[name]; seen && name != "" {
-			return nil, nil, refuse(DuplicateKey, "duplicate key: the header has the column %.60q twice", cell)
+			twice = refuse(DuplicateKey, "duplicate key: the header has the column %.60q twice", cell)
 		}
 		placeOf[name] = place
 	}
@@ -76,11 +91,11 @@ func readHeader(reader *csv.Reader, columns []*verifierv1.Column) ([]string, []i
 	for i, column := range columns {
 		place, found := placeOf[strings.ToLower(column.GetName())]
 		if !found {
-			return nil, nil, refuse(Schema, "its first row must be a header with the column %q, and is %.100q", column.GetName(), strings.Join(header, ","))
+			return nil, refuse(Schema, "it needs a header with the column %q, and its first row is %.100q", column.GetName(), strings.Join(header, ","))
 		}
 		places[i] = place
 	}
-	return header, places, nil
+	return places, twice
 }
 
 func readRows(reader *csv.Reader, width int, places []int, columns []*verifierv1.Column) (any, *Refusal) {

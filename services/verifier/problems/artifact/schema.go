@@ -14,6 +14,15 @@ const (
 	shownViolations = 3
 )
 
+// SchemaError is a mistake in a schema itself.
+type SchemaError struct {
+	// Path holds the keys that lead to it.
+	Path    []string
+	Message string
+}
+
+func (e *SchemaError) Error() string { return e.Message }
+
 func compileSchema(source string) (*jsonschema.Schema, error) {
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(source))
 	if err != nil {
@@ -27,7 +36,12 @@ func compileSchema(source string) (*jsonschema.Schema, error) {
 	}
 	schema, err := compiler.Compile(schemaURL)
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
-		return nil, errors.New(violations(invalid.Err))
+		mistake := &SchemaError{Message: violations(invalid.Err)}
+		for cause, _ := errors.AsType[*jsonschema.ValidationError](invalid.Err); cause != nil && len(cause.Causes) > 0; {
+			cause = cause.Causes[0]
+			mistake.Path = cause.InstanceLocation
+		}
+		return nil, mistake
 	}
 	if load, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
 		return nil, fmt.Errorf("it refers to %s, and a schema can refer only to parts of itself", load.URL)

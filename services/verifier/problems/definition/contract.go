@@ -55,7 +55,11 @@ func (d *Definition) readContract(n node, folder folder) {
 	contract.Schema = readSchema(schema, folder)
 	var err error
 	if d.Loader, err = artifact.NewLoader(contract); err != nil {
-		schema.failf("%s is not a usable JSON Schema: %v", schema.name, err)
+		at := schema
+		if mistake, ok := errors.AsType[*artifact.SchemaError](err); ok {
+			at = schema.descend(mistake.Path)
+		}
+		at.failf("%s is not a usable JSON Schema: %v", schema.name, err)
 	}
 }
 

@@ -3,7 +3,6 @@ package definition
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"net"
 	"slices"
@@ -172,9 +171,4 @@ func (d *Definition) mention(n node) string {
 
 func (n node) place() Place {
 	return Place{File: n.file, Line: n.line}
-}
-
-// String returns "file:line".
-func (p Place) String() string {
-	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }

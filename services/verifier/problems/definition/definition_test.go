@@ -59,7 +59,7 @@ func TestMistakesHaveFileAndLine(t *testing.T) {
 		"problem.yaml:4: artifact.format is missing":              edited("out.json", "out.bin"),
 		"problem.yaml:4: artifact.columns is missing":             edited("out.json", "out.csv"),
 		"problem.yaml:6: artifact.schema is for json and csv":     edited("out.json", "out.txt"),
-		"problem.yaml:6: artifact.schema is not a usable":         edited("type: object", "type: thing"),
+		"problem.yaml:8: artifact.schema is not a usable":         edited("{type: object}", "\n    items:\n      type: thing"),
 		"problem.yaml:6: artifact.schema must be a JSON Schema":   edited("{type: object}", "../schema.json"),
 		"problem.yaml:8: limits.cpu_seconds must be a finite":     edited("cpu_seconds: 2", "cpu_seconds: .nan"),
 		"problem.yaml:11: gates[1] can't be met":                  edited("max: 3", "max: 3, min: 4"),

@@ -147,6 +147,18 @@ func (n node) entries() []entry {
 	return entries
 }
 
+// descend follows keys as far as they lead through mappings.
+func (n node) descend(keys []string) node {
+	if len(keys) > 0 && n.is(yaml.MappingNode) {
+		for _, member := range n.entries() {
+			if member.key == keys[0] {
+				return member.descend(keys[1:])
+			}
+		}
+	}
+	return n
+}
+
 func (n node) nameOf(key string) string {
 	return strings.TrimPrefix(n.name+"."+key, ".")
 }
