@@ -25,8 +25,10 @@ const (
 // MayCall is the diagram of the services: whether the holder of one role's certificate may call another.
 func MayCall(from, to string) bool {
 	switch from {
-	case Operator, "orchestrator":
+	case Operator:
 		return true
+	case "orchestrator":
+		return slices.Contains([]string{"generator", "verifier", "judge", "evidence"}, to)
 	case "verifier":
 		return slices.Contains([]string{"sandbox", "evidence"}, to)
 	case "gateway":

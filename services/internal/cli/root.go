@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -43,6 +44,8 @@ func Run(ctx context.Context, args []string, process Process) int {
 	root.SetArgs(append([]string{}, args...))
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !a.started {
+		// Parsing stopped at the mistake, which may have come before this flag.
+		a.json = a.json || slices.Contains(args, "--json")
 		err = usageErrorf("%v\nRun `%s --help` for usage.", err, command.CommandPath())
 	}
 	if closing := a.close(); closing != nil && (err == nil || errors.Is(err, errNotAccepted)) {
@@ -74,12 +77,17 @@ mismatch; 2 bad usage or input; 3 system failure.`,
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}
+	root.InitDefaultCompletionCmd()
 	noteStart(root, a)
 	return root
 }
 
 // noteStart lets Run tell cobra's complaints about the command line from a command's own errors.
 func noteStart(command *cobra.Command, a *app) {
+	if command.HasParent() && !command.Runnable() {
+		// Cobra would answer a mistyped subcommand with help, and exit 0.
+		command.Args, command.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
 	if run := command.RunE; run != nil {
 		command.RunE = func(cmd *cobra.Command, args []string) error {
 			a.started = true

@@ -11,7 +11,7 @@ func (s *Settings) Mistakes() []string {
 	var mistakes []string
 	for _, err := range []error{
 		failure(s.Home), failure(s.Log), failure(s.Mesh), failure(s.Access), failure(s.Client), failure(s.Tracing),
-		failure(s.Database), failure(s.Datasets), failure(s.Models), failure(s.Runs), failure(s.Sandbox), failure(s.Solving),
+		failure(s.Database), failure(s.Datasets), failure(s.Models), failure(s.Problems), failure(s.Runs), failure(s.Sandbox), failure(s.Solving),
 	} {
 		if message := status.Convert(err).Message(); err != nil && !slices.Contains(mistakes, message) {
 			mistakes = append(mistakes, message)
