@@ -3,8 +3,11 @@ package ask
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+
+	"google.golang.org/protobuf/proto"
 
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
@@ -30,8 +33,11 @@ func (f *flow) bind(ctx context.Context, attempt *contest.Attempt) error {
 	if err != nil {
 		return err
 	}
-	s := &shape{code: candidate.GetCode(), outline: outlines[0], checks: outlines[1:]}
+	s := &shape{code: candidate.GetCode(), outline: proto.CloneOf(outlines[0]), checks: outlines[1:]}
 	f.shapes[attempt.GetId()] = s
+	for _, match := range regexp.MustCompile(`(?m)^(\w+) *= *lambda\b`).FindAllStringSubmatch(s.code, -1) {
+		s.outline.Definitions = append(s.outline.Definitions, &verifierv1.Definition{Name: match[1], IsUsed: strings.Count(s.code, match[1]) > 1})
+	}
 	var inherited []string
 	for _, id := range candidate.GetParentIds() {
 		inherited = append(inherited, contest.Find(f.Attempts, id).GetCandidate().GetEntryPoint())
