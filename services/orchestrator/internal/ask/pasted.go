@@ -25,14 +25,20 @@ func storeTests(ctx context.Context, verifier verifierv1.VerifierServiceClient, 
 	if strings.TrimSpace(strings.Join(pasted, "")) == "" {
 		return nil, nil, nil
 	}
+	session := dedent(clean(strings.Join(pasted, "\n")))
+	isDoctest := strings.HasPrefix(strings.TrimSpace(session), ">>>")
+	if isDoctest {
+		pasted = []string{typed(session)}
+	}
 	source, outline, err := assemble(ctx, verifier, label, pasted)
 	if err != nil {
 		return nil, nil, err
 	}
-	suite := &verifierv1.Suite{
-		Name: observe.Tests, Visibility: corev1.Visibility_VISIBILITY_PRIVATE,
-		Body: &verifierv1.Suite_Files{Files: &verifierv1.TestFiles{Files: []*corev1.File{{Path: "test_answer.py", Content: []byte(source)}}}},
+	files := &verifierv1.TestFiles{Files: []*corev1.File{{Path: "test_answer.py", Content: []byte(source)}}}
+	if isDoctest {
+		files = &verifierv1.TestFiles{Files: []*corev1.File{{Path: "test_answer.txt", Content: []byte(session + "\n")}}, Style: verifierv1.TestStyle_TEST_STYLE_DOCTEST}
 	}
+	suite := &verifierv1.Suite{Name: observe.Tests, Visibility: corev1.Visibility_VISIBILITY_PRIVATE, Body: &verifierv1.Suite_Files{Files: files}}
 	names := calledNames(outline)
 	if contest.Defines(outline, "check") {
 		if call := regexp.MustCompile(`(?m)^check\((\w+)\)`).FindStringSubmatch(source); call != nil && !slices.Contains(names, call[1]) {
@@ -61,9 +67,6 @@ func assemble(ctx context.Context, verifier verifierv1.VerifierServiceClient, la
 	readings := []string{dedent(whole), strings.Join(alone, "\n"), strings.Join(realigned, "\n"), flatten(whole)}
 	if standApart(alone) {
 		readings[0], readings[1] = readings[1], readings[0]
-	}
-	if strings.HasPrefix(strings.TrimSpace(whole), ">>>") {
-		readings = []string{fmt.Sprintf("r'''\n%s\n'''", strings.Join(alone, "\n"))}
 	}
 	inspected, err := verifier.Inspect(ctx, &verifierv1.InspectRequest{Sources: slices.Concat(readings, alone)})
 	if err != nil {
@@ -104,6 +107,18 @@ func clean(text string) string {
 		return "\n" + text
 	}
 	return text
+}
+
+// typed returns the code of an interactive session, with blank lines where its output was.
+func typed(session string) string {
+	lines := strings.Split(session, "\n")
+	for i, line := range lines {
+		line = strings.TrimLeft(line, " \t")
+		if lines[i] = ""; strings.HasPrefix(line, ">>> ") || strings.HasPrefix(line, "... ") {
+			lines[i] = line[len(">>> "):]
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // dedent takes the indent of the first line of code from every line that has it.

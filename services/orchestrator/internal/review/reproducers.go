@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -96,14 +97,18 @@ func (f *flow) shown(test int) (orchestratorv1.Reproduction, string) {
 	switch outcome := contest.Outcome(f.solution, reproducerSuite, test); {
 	case outcome == 'P':
 		return orchestratorv1.Reproduction_REPRODUCTION_NOT_REPRODUCED, ""
-	case outcome == 'F', outcome == 'T', outcome == 'E' && !miscalls(detail):
+	case outcome == 'F', outcome == 'T', outcome == 'E' && !f.isOwnMistake(detail):
 		return orchestratorv1.Reproduction_REPRODUCTION_REPRODUCED, detail
 	}
 	return orchestratorv1.Reproduction_REPRODUCTION_INVALID, detail
 }
 
-// miscalls reports whether an exception says that the call did not fit the function's signature.
-func miscalls(message string) bool {
+// isOwnMistake reports whether an exception is the reproducer's fault: it uses a name or a module
+// that the code never mentions, or its call does not fit the function's signature.
+func (f *flow) isOwnMistake(message string) bool {
+	if parts := strings.Split(message, "'"); len(parts) > 2 && regexp.MustCompile(`^(Name|Import|ModuleNotFound)Error`).MatchString(message) {
+		return !regexp.MustCompile(`\b` + regexp.QuoteMeta(parts[1]) + `\b`).MatchString(f.solution.GetCandidate().GetCode())
+	}
 	return strings.HasPrefix(message, "TypeError") && (strings.Contains(message, "positional argument") || strings.Contains(message, "keyword argument"))
 }
 

@@ -131,8 +131,14 @@ func TestScriptedRepliesGiveTheStudysTable(t *testing.T) {
 			got[policy.GetPolicy()+" "+metric.GetName()] = fmt.Sprintf("%g/%g", metric.GetNumerator(), metric.GetDenominator())
 		}
 	}
-	t.Log(got)
-	assert.Subset(t, got, map[string]string{})
+	assert.Subset(t, got, map[string]string{
+		"tests accepted_failing_hidden":                 "2/12",
+		"tests+review accepted_failing_hidden":          "0/9",
+		"tests+review+revision accepted_failing_hidden": "1/12",
+		"tests+review flags_confirmed":                  "2/3",
+		"tests+review flags_unconfirmed":                "1/3",
+		"tests+review+revision revisions_unchanged":     "1/3",
+	})
 	assert.EqualValues(t, 12+12+3, run.GetUsage().GetCalls())
 	d.assertNothingLeaked()
 }
