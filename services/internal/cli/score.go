@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,8 +27,9 @@ import (
 func init() { register(newScoreCommand) }
 
 const (
-	maxScoreWorkers = 1024
-	packFrom        = 8 << 20
+	maxScoreWorkers    = 1024
+	largeFileGCPercent = 40
+	packFrom           = 8 << 20
 )
 
 // scoreFlags are the flags of `score` that are not fields of its request as they stand.
@@ -108,6 +110,10 @@ func readPacked(name string) (*corev1.File, error) {
 }
 
 func (a *app) score(ctx context.Context, request *orchestratorv1.ScoreRequest, given scoreFlags) error {
+	if len(request.GetSamples().GetContent()) >= packFrom {
+		// Most of the heap is then bytes, which cost the collector nothing to keep and much memory to double.
+		defer debug.SetGCPercent(debug.SetGCPercent(largeFileGCPercent))
+	}
 	out, err := createResultsFile(given.out)
 	if err != nil {
 		return err
