@@ -96,9 +96,9 @@ func TestEvalTakesItsSettingsFromAFile(t *testing.T) {
 	assert.Contains(t, plan, `"max_calls": 12`)
 
 	for content, complaint := range map[string]string{
-		"trials: 2\ntrails: 3\n":         `line 2: "trails" is not a setting`,
-		"task-limit: 2\ntask_limit: 3\n": `line 2: "task_limit" is set twice`,
-		"\ntrials: many\n":               `line 2: invalid argument "many"`,
+		"trials: 2\ntrails: 3\n":         `bad.yaml:2: "trails" is not a setting`,
+		"task-limit: 2\ntask_limit: 3\n": `bad.yaml:2: "task_limit" is set twice`,
+		"\ntrials: many\n":               `bad.yaml:2: invalid argument "many"`,
 		"trials: [1, 2]\n":               "trials must be a plain value",
 		"- trials\n":                     "one mapping",
 		"modes: [sideways]\n":            `"sideways"`,
