@@ -159,6 +159,9 @@ func (a *app) finishSearch(ctx context.Context, conn grpc.ClientConnInterface, r
 		if len(saved) > 0 {
 			a.notef("the best so far is in %s", folder.path)
 		}
+		if stopped.GetState() != corev1.RunState_RUN_STATE_CANCELLED {
+			a.notef("to go on once the cause is mended, run this command again")
+		}
 		return stopErr
 	case stopped.GetFailureKind() == corev1.FailureKind_FAILURE_KIND_SYSTEM:
 		return status.Error(codes.Internal, stopped.GetMessage())
@@ -208,47 +211,5 @@ func (a *app) noteVerifierFailure(ctx context.Context, client orchestratorv1.Sea
 		}
 		a.notef("warning: %s has no score: %s", candidate.GetId(), why)
 		return
-	}
-}
-
-func printSearch(w io.Writer, search *orchestratorv1.GetSearchResponse, saved []string) {
-	result, spec := search.GetResult(), search.GetSpec().GetProblem().GetJudge()
-	byID, failures := map[string]*orchestratorv1.SearchCandidate{}, map[corev1.FailureKind]int{}
-	for _, candidate := range search.GetCandidates() {
-		byID[candidate.GetId()] = candidate
-		failures[candidate.GetFailureKind()]++
-	}
-	if best := byID[result.GetBestId()]; best != nil {
-		var lineage []string
-		for c := best; c != nil; c = byID[c.GetParentId()] {
-			lineage = append(lineage, fmt.Sprintf("%s (%s)", c.GetId(), word(c.GetMove())))
-		}
-		if len(lineage) > 8 {
-			lineage = slices.Replace(lineage, 4, len(lineage)-2, fmt.Sprintf("%d more", len(lineage)-6))
-		}
-		slices.Reverse(lineage)
-		fmt.Fprintf(w, "Best: %s, %s\nLineage: %s\n", best.GetId(), problemtext.Score(spec, best.GetObservations()), strings.Join(lineage, " → "))
-	} else {
-		fmt.Fprintf(w, "No result: %s\n", search.GetRun().GetMessage())
-		for _, c := range search.GetCandidates()[max(len(byID)-5, 0):] {
-			fmt.Fprintf(w, "  %s: %s\n", c.GetId(), safeLine(strings.Join(c.GetReasons(), "; "), 160))
-		}
-	}
-	if frontier := result.GetFrontier(); len(frontier) > 0 {
-		fmt.Fprintf(w, "Frontier, %d candidates:\n", len(frontier))
-		for _, id := range frontier {
-			fmt.Fprintf(w, "  %s  %s\n", id, problemtext.Score(spec, byID[id].GetObservations()))
-		}
-	}
-	usage := search.GetRun().GetUsage()
-	fmt.Fprintf(w, "Candidates: %d (%d feasible, %d failed, %d unusable replies, %d verifier failures); %d tokens, %.1f s\n",
-		result.GetCandidates(), result.GetFeasible(), failures[corev1.FailureKind_FAILURE_KIND_CANDIDATE],
-		failures[corev1.FailureKind_FAILURE_KIND_PROTOCOL], failures[corev1.FailureKind_FAILURE_KIND_SYSTEM],
-		usage.GetPromptTokens()+usage.GetCompletionTokens(), search.GetRun().GetSeconds())
-	if result.GetOutOfBudget() {
-		fmt.Fprintln(w, "The budget ended the search.")
-	}
-	if len(saved) > 0 {
-		fmt.Fprintf(w, "Files: %s\n", strings.Join(saved, ", "))
 	}
 }
