@@ -106,8 +106,7 @@ func (s *Server) openDocker(ctx context.Context) (*choice, error) {
 // prove runs a cell, since no setting tells whether every wall can be built. The pair that it
 // starts stays warm for the first real run.
 func (s *Server) prove(ctx context.Context, backend jail.Backend) (*choice, error) {
-	// Runs of two shapes often alternate, such as a problem's candidates and its verifier.
-	chosen := &choice{backend: backend, pool: jail.NewPool(backend, 2*s.config.Slots+2)}
+	chosen := &choice{backend: backend, pool: jail.NewPool(backend, s.config.Slots)}
 	trial, _ := s.settle(&sandboxv1.Cell{Program: "script", Input: []byte(`cell.report(b"ready")`)}, 0)
 	response, greeting, err := chosen.pool.Run(ctx, jail.Spec{Main: defaultShape(), Peer: defaultShape()}, trial, nil)
 	if result := response.GetMain(); err == nil && string(result.GetReport()) != "ready" {

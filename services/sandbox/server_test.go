@@ -3,6 +3,7 @@ package sandbox_test
 import (
 	"context"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -45,6 +46,33 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		assert.Equal(t, codes.InvalidArgument, status.Code(err), test.cause)
 		assert.ErrorContains(t, err, test.cause)
 	}
+}
+
+func TestARehearsalPlaysThroughAndLeavesNoMark(t *testing.T) {
+	box := open(t, nativeConfig(t))
+	played := box.alone(t, script(`from assay_cell.warm.rehearsal import rehearse; print(rehearse(as_peer=False))`))
+	assert.Equal(t, "PPPPF\n", string(succeeded(t, played).GetStdout()), "the rehearsal is out of step with the checker")
+
+	const survey = `
+		import builtins, signal, warnings
+		modules = {name: sorted(vars(module)) for name, module in sys.modules.items() if not name.startswith("assay_cell.warm")}
+		print(modules, sys.path, sys.meta_path, warnings.filters, warnings.showwarning, sys.getrecursionlimit(), sys.stdout, vars(builtins))
+		print([signal.getsignal(number) for number in range(1, 32)], len(os.listdir("/proc/self/fd")))
+		cell.report(b"%d" % os.getpid())`
+	look := func() (states []string, pid int) {
+		response := box.pair(t, script(survey+"\n\t\tos.read(cell.peer, 1)"), script(survey))
+		pid, err := strconv.Atoi(string(succeeded(t, response.GetMain()).GetReport()))
+		require.NoError(t, err)
+		return []string{string(response.GetMain().GetStdout()), string(succeeded(t, response.GetPeers()[0]).GetStdout())}, pid
+	}
+	before, firstPID := look()
+	const runs = 40
+	for range runs {
+		box.asPeer(t, script("pass"))
+	}
+	after, lastPID := look()
+	assert.Equal(t, runs+2, lastPID-firstPID, "one more process played opposite the parent")
+	assert.Equal(t, before, after)
 }
 
 func TestNoIsolationIsARefusalWithCures(t *testing.T) {

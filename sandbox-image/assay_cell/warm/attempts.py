@@ -26,10 +26,10 @@ descriptor = -1
 
 
 def note(kind: str, detail: str) -> None:
-    line = f"{kind} {detail[:200]!a}"
+    line = f"{kind} {ascii(detail[:200])[1:-1]}\n"
     if line not in _noted and len(_noted) < _MOST_NOTES:
         _noted.add(line)
-        os.write(descriptor, f"{kind} {ascii(detail[:200])[1:-1]}\n".encode())
+        os.write(descriptor, line.encode())
 
 
 def _reach(path: object, writes: bool = False) -> None:

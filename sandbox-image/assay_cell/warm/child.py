@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 STARTED, NOT_STARTED = b"+", b"-"
 
 
+# `random.seed` comes to this for a number, by a longer way.
+_seed_random = super(random.Random, random.random.__self__).seed  # type: ignore[attr-defined]
+
+
 class Usage:
     __slots__ = ("cpu_seconds", "ending")
 
@@ -87,11 +91,8 @@ def run(job: wire.Job, programs: Programs, pipes: list[int], stream: int, contro
             program = programs[name]
             _signal.pthread_sigmask(_signal.SIG_SETMASK, ())
             _signal.signal(_signal.SIGINT, _signal.default_int_handler)
-            random.seed(job.seed)
-            if "numpy.random" in sys.modules:
-                sys.modules["numpy.random"].seed(job.seed)
+            seed(job.seed)
             attempts.descriptor = notes
-            os.register_at_fork(before=_allow_census)
         except BaseException as error:
             os.write(notes, NOT_STARTED + repr(error).encode())
             raise
@@ -114,9 +115,16 @@ def _close_all_but(*kept: int) -> None:
     os.closerange(start, walls.OPEN_FILES)
 
 
-def _allow_census() -> None:
-    """Let the parent see which memory the cell's processes share, so that it is counted once."""
-    libc.prctl(walls.PR_SET_DUMPABLE, 1)
+def allow_census() -> None:
+    """Let the parent see which memory a cell's processes share, so that it is counted once."""
+    if os.getpid() != 1:
+        libc.prctl(walls.PR_SET_DUMPABLE, 1)
+
+
+def seed(number: int) -> None:
+    _seed_random(number)
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed(number)
 
 
 def _call(program: Callable[[Cell], None], cell: Cell) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+from collections.abc import Callable
 
 _library = ctypes.CDLL(None, use_errno=True)
 
@@ -15,6 +16,14 @@ def call(name: str, *arguments: int | bytes | ctypes.Array[ctypes.c_char] | None
         code = ctypes.get_errno()
         raise OSError(code, f"{name}: {os.strerror(code)}")
     return result
+
+
+def bare_fork() -> Callable[[], int]:
+    """Return a fork that skips the interpreter's hooks, which cost as much again. It returns -1 on
+    failure. It is sound only in a process with one thread, where there is nothing for them to mend.
+    """
+    fork: Callable[[], int] = ctypes.PyDLL(None).fork
+    return fork
 
 
 def prctl(option: int, value: int) -> int:

@@ -103,6 +103,13 @@ class Census:
         # Nobody is credited with the time of a child whose parent ignores SIGCHLD.
         return max(cpu, sum(self._own_cpu.values())), tasks, memory
 
+    def waited(self, pid: int) -> float:
+        """Return the seconds that a process has spent ready to run, but without a core."""
+        try:
+            return int(self._after(f"/proc/{pid}/schedstat", b"")[1]) / 1e9
+        except OSError:
+            return 0.0
+
     def _share(self, pid: str, resident: int) -> int:
         """Count memory that processes share only once. This is slow, so it waits until it matters."""
         try:
@@ -118,7 +125,7 @@ class Census:
             size = os.readv(descriptor, (self._scratch,))
         finally:
             os.close(descriptor)
-        start = self._scratch.rfind(mark, 0, size)
+        start = self._scratch.rfind(mark, 0, size) if mark else 0
         if start < 0:
             raise ProcessLookupError(path)
         return self._scratch[start + len(mark) : size].split()

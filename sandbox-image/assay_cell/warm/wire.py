@@ -11,8 +11,8 @@ import struct
 
 from assay_cell.warm import libc
 
-# CPU seconds, wall seconds, output bytes, report bytes, seed, flags, manifest bytes, input bytes.
-REQUEST = struct.Struct("<ddIIIIII")
+# CPU seconds, wall seconds, output bytes, report bytes, seed, flags, manifest bytes, input bytes, lane, lanes.
+REQUEST = struct.Struct("<ddIIIIIIHH")
 HAS_PEER, COLLECTS = 1, 2
 
 FRAME = struct.Struct("<BI")
@@ -40,28 +40,11 @@ def write_all(descriptor: int, data: bytes | memoryview) -> None:
 class Job:
     """A request's limits. Its program, files and input stay in the spool until a child reads them."""
 
-    __slots__ = ("cpu", "flags", "input_size", "manifest_size", "output", "report", "seed", "spool", "wall")
-
     def __init__(self, spool: int, header: memoryview) -> None:
+        fields: tuple[float, float, int, int, int, int, int, int, int, int] = REQUEST.unpack_from(header)
+        self.cpu, self.wall, self.output, self.report, self.seed, self.flags = fields[:6]
+        self.manifest_size, self.input_size, self.lane, self.lanes = fields[6:]
         self.spool = spool
-        self.cpu: float
-        self.wall: float
-        self.output: int
-        self.report: int
-        self.seed: int
-        self.flags: int
-        self.manifest_size: int
-        self.input_size: int
-        (
-            self.cpu,
-            self.wall,
-            self.output,
-            self.report,
-            self.seed,
-            self.flags,
-            self.manifest_size,
-            self.input_size,
-        ) = REQUEST.unpack_from(header)
 
     def read_input(self) -> bytes:
         return os.pread(self.spool, self.input_size, REQUEST.size + self.manifest_size)

@@ -33,13 +33,13 @@ type Greeting struct {
 	Python, Limiter string
 	// ReportsCalls is false where blocked system calls are refused but can't be recorded.
 	ReportsCalls bool
-	programs     []string
 }
 
 type jail struct {
-	process Process
-	frames  *bufio.Reader
-	destroy func() Remains
+	process  Process
+	frames   *bufio.Reader
+	destroy  func() Remains
+	programs []string
 }
 
 // A Pair runs one request at a time.
@@ -48,6 +48,7 @@ type Pair struct {
 	spec   Spec
 	filter *seccomp.Filter
 	jails  []*jail
+	lane   lane
 	// spoiled pairs are destroyed, never reused.
 	spoiled bool
 }
@@ -61,7 +62,7 @@ func startPair(ctx context.Context, backend Backend, spec Spec) (*Pair, error) {
 	}
 	pair := &Pair{spec: spec, filter: backend.Facts().Filter}
 	for _, process := range processes {
-		pair.jails = append(pair.jails, &jail{process, newFrameReader(process), sync.OnceValue(process.Destroy)})
+		pair.jails = append(pair.jails, &jail{process: process, frames: newFrameReader(process), destroy: sync.OnceValue(process.Destroy)})
 	}
 	stop := context.AfterFunc(ctx, pair.destroy)
 	greetings, failures := make([]Greeting, len(processes)), make([]error, len(processes))
@@ -91,7 +92,8 @@ func (j *jail) greet() (Greeting, error) {
 	if kind != frameHello || len(words) < 3 {
 		return Greeting{}, fmt.Errorf("a greeting of %q", data)
 	}
-	return Greeting{Python: words[0], Limiter: words[1], ReportsCalls: words[2] == "True", programs: words[3:]}, nil
+	j.programs = words[3:]
+	return Greeting{Python: words[0], Limiter: words[1], ReportsCalls: words[2] == "True"}, nil
 }
 
 // each calls visit on the jails side by side.
@@ -123,12 +125,12 @@ func (p *Pair) explain(err error) error {
 
 // run returns the results of the main cell and of each start of the peer. Every limit must be set.
 func (p *Pair) run(ctx context.Context, main, peer *sandboxv1.Cell) (*sandboxv1.RunResponse, error) {
-	answers := []*answer{newAnswer(job{Cell: main, reportBytes: mostReportBytes, hasPeer: peer != nil}, p.filter)}
+	answers := []*answer{newAnswer(job{Cell: main, reportBytes: mostReportBytes, hasPeer: peer != nil, lane: p.lane}, p.filter)}
 	if peer != nil {
-		answers = append(answers, newAnswer(job{Cell: peer, reportBytes: job{Cell: peer}.outputBytes()}, p.filter))
+		answers = append(answers, newAnswer(job{Cell: peer, reportBytes: job{Cell: peer}.outputBytes(), lane: p.lane}, p.filter))
 	}
-	for _, answer := range answers {
-		if !slices.Contains(p.programs, answer.job.GetProgram()) {
+	for i, answer := range answers {
+		if !slices.Contains(p.jails[i].programs, answer.job.GetProgram()) {
 			return nil, fmt.Errorf("%w: %q", ErrUnknownProgram, answer.job.GetProgram())
 		}
 	}

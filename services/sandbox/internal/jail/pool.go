@@ -13,6 +13,7 @@ import (
 type Pool struct {
 	backend  Backend
 	mostIdle int
+	lanes    *lanes
 
 	mutex sync.Mutex
 	// idle has the most recently used pair last.
@@ -20,9 +21,10 @@ type Pool struct {
 	retiring sync.WaitGroup
 }
 
-// NewPool returns a pool that keeps at most mostIdle pairs waiting.
-func NewPool(backend Backend, mostIdle int) *Pool {
-	return &Pool{backend: backend, mostIdle: mostIdle}
+// NewPool returns a pool for at most slots runs at once.
+func NewPool(backend Backend, slots int) *Pool {
+	// Runs of two shapes often alternate, such as a problem's candidates and its verifier.
+	return &Pool{backend: backend, mostIdle: 2*slots + 2, lanes: &lanes{busy: make([]bool, slots)}}
 }
 
 // Run runs a main cell and its peer, which may be nil, on a pair that fits the spec.
@@ -37,7 +39,9 @@ func (p *Pool) Run(ctx context.Context, spec Spec, main, peer *sandboxv1.Cell) (
 				return nil, Greeting{}, err
 			}
 		}
+		pair.lane = p.lanes.enter(pair.lane)
 		response, err := pair.run(ctx, main, peer)
+		p.lanes.leave(pair.lane)
 		greeting := pair.Greeting
 		p.put(pair)
 		if err == nil || !wasWarm || ctx.Err() != nil || errors.Is(err, ErrUnknownProgram) {

@@ -38,6 +38,7 @@ type job struct {
 	*sandboxv1.Cell
 	reportBytes int
 	hasPeer     bool
+	lane        lane
 }
 
 func (j job) outputBytes() int { return int(j.GetLimits().GetOutputKib()) << 10 }
@@ -62,12 +63,13 @@ func (j job) encode() []byte {
 		flags |= flagCollects
 	}
 
-	data := make([]byte, 0, 40+manifestBytes+len(j.GetInput()))
+	data := make([]byte, 0, 44+manifestBytes+len(j.GetInput()))
 	data = order.AppendUint64(data, math.Float64bits(j.GetLimits().GetCpuSeconds()))
 	data = order.AppendUint64(data, math.Float64bits(j.GetLimits().GetWallSeconds()))
 	for _, number := range []int{j.outputBytes(), j.reportBytes, int(j.GetSeed()), flags, manifestBytes, len(j.GetInput())} {
 		data = order.AppendUint32(data, uint32(number))
 	}
+	data = order.AppendUint16(order.AppendUint16(data, uint16(j.lane.number)), uint16(j.lane.of))
 	data = append(data, byte(len(j.GetCollect())))
 	for _, field := range fields {
 		data = append(order.AppendUint32(data, uint32(len(field))), field...)

@@ -1,0 +1,188 @@
+"""Watches a cell, holds it to its limits, and ends it."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import os
+import select
+from time import monotonic
+
+from assay_cell.warm import link, walls, wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from assay_cell.warm.parent import Parent
+
+# Most cells end before the first look, and until then their output waits in its pipes.
+FIRST_LOOK_SECONDS = 0.012
+LOOK_SECONDS = 0.02
+# The service gives a parent up for dead a minute after the wall limit.
+MOST_WAIT_SECONDS = 45
+MOST_BLOCKED_CALLS = 16
+
+_ANY_CHILD = 0x40000000  # __WALL
+_PIPES = (wire.STDOUT, wire.STDERR, wire.REPORT, wire.NOTES)
+
+
+class Running:
+    """One cell, as its parent sees it."""
+
+    def __init__(self, parent: Parent, job: wire.Job, stream: int, control: int) -> None:
+        self.parent = parent
+        self.job = job
+        self.ending = link.RUNNING
+        self.status = -1
+        self.cpu = self.reaped_cpu = 0.0
+        self.reaped = self.peak_kib = self.peak_tasks = self.output = self.reported = 0
+        self.blocked: set[int] = set()
+        self.pipes: dict[int, int] = {}
+        ends = []
+        for kind in _PIPES:
+            readable, writable = os.pipe()
+            self.pipes[readable] = kind
+            ends.append(writable)
+        self.cpu_before = parent.cgroup.cells_cpu() if parent.cgroup else 0.0
+        self.started = monotonic()
+        self.next_look = self.started + FIRST_LOOK_SECONDS
+        self.relaying = False
+        self.pid = parent.nursery.start(job, ends, stream, control)
+        # The parent keeps the write ends, so that a pipe wakes it only when there is data.
+        self.ends = ends
+
+    def watch(self, control: int) -> None:
+        """Return when the cell has ended, or there is something to read on `control`."""
+        parent = self.parent
+        while not self.ending:
+            asked = False
+            for descriptor, _ in parent.poller.poll(max(0.0, self.next_look - monotonic()) * 1000):
+                if descriptor in self.pipes:
+                    self._relay(descriptor)
+                elif descriptor == parent.deaths:
+                    os.read(descriptor, 128)
+                    self._reap(os.WNOHANG)
+                elif descriptor == control:
+                    asked = True
+                elif descriptor == parent.listener:
+                    self._refuse()
+                else:
+                    os._exit(0)
+            if self.status >= 0:
+                self.end(link.EXITED if os.WIFEXITED(self.status) else link.SIGNALLED)
+            elif self.output > self.job.output or self.reported > self.job.report:
+                self.end(link.OUTPUT)
+            elif monotonic() >= self.next_look:
+                self._look()
+            if asked:
+                return
+
+    def _relay(self, descriptor: int) -> int:
+        kind = self.pipes[descriptor]
+        size = self.parent.wire.relay(kind, descriptor)
+        if kind == wire.REPORT:
+            self.reported += size
+        elif kind != wire.NOTES:
+            self.output += size
+        return size
+
+    def _refuse(self) -> None:
+        number = walls.refuse_call(self.parent.listener)
+        if number >= 0 and number not in self.blocked and len(self.blocked) < MOST_BLOCKED_CALLS:
+            self.blocked.add(number)
+            self.parent.wire.send(wire.EVENT, b"call %d" % number)
+
+    def _reap(self, options: int) -> bool:
+        """Reap the dead, and return whether any process is left."""
+        while True:
+            try:
+                pid, status, usage = os.wait4(-1, options | _ANY_CHILD)
+            except ChildProcessError:
+                return False
+            if not pid:
+                return True
+            if pid == self.pid and self.status < 0:
+                self.status = status
+            self.reaped_cpu += usage.ru_utime + usage.ru_stime
+            self.peak_kib = max(self.peak_kib, usage.ru_maxrss)
+            self.reaped += 1
+
+    def cpu_now(self) -> float:
+        parent = self.parent
+        if self.ending:
+            return self.cpu
+        if parent.cgroup:
+            cpu = parent.cgroup.cells_cpu() - self.cpu_before
+        else:
+            cpu, tasks, memory = parent.census.take(self.reaped_cpu, parent.memory_kib)
+            self.peak_tasks = max(self.peak_tasks, tasks)
+            self.peak_kib = max(self.peak_kib, memory)
+        self.cpu = max(self.cpu, cpu)
+        return self.cpu
+
+    def _look(self) -> None:
+        now = monotonic()
+        self.next_look = now + LOOK_SECONDS
+        if not self.relaying:
+            self.relaying = True
+            for descriptor in self.pipes:
+                self.parent.poller.register(descriptor, select.POLLIN)
+        if self.cpu_now() > self.job.cpu:
+            self.end(link.CPU)
+        elif self._out_of_memory():
+            self.end(link.MEMORY)
+        elif (over := now - self.started - self.job.wall) > 0:
+            # Waiting for a core is the host's doing, and must not change a verdict.
+            if over > min(self.parent.census.waited(self.pid), MOST_WAIT_SECONDS):
+                self.end(link.WALL)
+
+    def _out_of_memory(self) -> bool:
+        cgroup = self.parent.cgroup
+        return cgroup.kills.grew() if cgroup else self.peak_kib > self.parent.memory_kib
+
+    def end(self, ending: int) -> None:
+        """End every process of the cell, send its result, and make the jail ready for the next."""
+        parent, job, cgroup = self.parent, self.job, self.parent.cgroup
+        wall = monotonic() - self.started
+        self.reaped = int(self.status >= 0)
+        if self._reap(os.WNOHANG):
+            # This reaches the whole PID namespace at once, so no fork can outrun it.
+            os.kill(-1, _signal.SIGKILL)
+            self._reap(0)
+        for descriptor in self.ends:
+            os.close(descriptor)
+        for descriptor in self.pipes:
+            # A write end can outlive its cell, in flight on a socket.
+            os.set_blocking(descriptor, False)
+            try:
+                while self._relay(descriptor):
+                    pass
+            except BlockingIOError:
+                pass
+            if self.relaying:
+                parent.poller.unregister(descriptor)
+            os.close(descriptor)
+
+        self.cpu = max(self.cpu, self.reaped_cpu, cgroup.cells_cpu() - self.cpu_before if cgroup else 0.0)
+        # A limit counts even if the cell ended before the next look, so that timing decides nothing.
+        if self._out_of_memory():
+            ending = link.MEMORY
+        elif self.cpu > job.cpu:
+            ending = link.CPU
+        elif self.output > job.output or self.reported > job.report:
+            ending = link.OUTPUT
+        self.ending = ending
+        # The service takes any kill in the cgroup of a dead jail for the fault of its last cell.
+        parent.spent = parent.spent or (ending == link.MEMORY and cgroup is not None)
+        if (
+            cgroup.refused_forks.grew()
+            if cgroup
+            else max(self.peak_tasks, self.reaped) >= parent.processes > 1
+        ):
+            parent.wire.send(wire.EVENT, b"processes")
+        parent.census.reset()
+        if job.flags & wire.COLLECTS or parent.folders.touched():
+            if parent.folders.full():
+                parent.wire.send(wire.EVENT, b"disk")
+            parent.tidy(job)
+        code = os.waitstatus_to_exitcode(self.status)
+        outcome = wire.OUTCOME.pack(ending, max(code, 0), max(-code, 0), self.peak_kib, self.cpu, wall)
+        parent.wire.send(wire.RESULT, outcome)
