@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
@@ -55,8 +56,9 @@ func TestARehearsalPlaysThroughAndLeavesNoMark(t *testing.T) {
 
 	const survey = `
 		import builtins, signal, warnings
-		modules = {name: sorted(vars(module)) for name, module in sys.modules.items() if not name.startswith("assay_cell.warm")}
-		print(modules, sys.path, sys.meta_path, warnings.filters, warnings.showwarning, sys.getrecursionlimit(), sys.stdout, vars(builtins))
+		modules = {name: sorted(vars(module)) for name, module in sys.modules.items() if not name.startswith("assay_cell")}
+		print(*modules.items(), sep="\n")
+		print(sys.path, sys.meta_path, warnings.filters, warnings.showwarning, sys.getrecursionlimit(), sys.stdout, vars(builtins))
 		print([signal.getsignal(number) for number in range(1, 32)], len(os.listdir("/proc/self/fd")))
 		cell.report(b"%d" % os.getpid())`
 	look := func() (states []string, pid int) {
@@ -72,7 +74,7 @@ func TestARehearsalPlaysThroughAndLeavesNoMark(t *testing.T) {
 	}
 	after, lastPID := look()
 	assert.Equal(t, runs+2, lastPID-firstPID, "one more process played opposite the parent")
-	assert.Equal(t, before, after)
+	assert.Empty(t, cmp.Diff(before, after))
 }
 
 func TestNoIsolationIsARefusalWithCures(t *testing.T) {

@@ -84,6 +84,9 @@ def _play(program: str, data: bytes, peer: int = -1) -> bytes:
         sys.path[:], warnings.filters[:] = path, filters  # type: ignore[index]
         for name in sys.modules.keys() - modules:
             del sys.modules[name]
+            package, _, attribute = name.rpartition(".")
+            if package in modules:
+                vars(modules[package]).pop(attribute, None)
         sys.modules.update(modules)
     return stage.reported
 

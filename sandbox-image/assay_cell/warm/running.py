@@ -129,10 +129,13 @@ class Running:
             self.end(link.CPU)
         elif self._out_of_memory():
             self.end(link.MEMORY)
-        elif (over := now - self.started - self.job.wall) > 0:
-            # Waiting for a core is the host's doing, and must not change a verdict.
-            if over > min(self.parent.census.waited(self.pid), MOST_WAIT_SECONDS):
-                self.end(link.WALL)
+        elif self._overdue(now):
+            self.end(link.WALL)
+
+    def _overdue(self, now: float) -> bool:
+        over = now - self.started - self.job.wall
+        # Waiting for a core is the host's doing, and must not change a verdict.
+        return over > 0 and over > min(self.parent.census.waited(self.pid), MOST_WAIT_SECONDS)
 
     def _out_of_memory(self) -> bool:
         cgroup = self.parent.cgroup

@@ -11,7 +11,7 @@ import struct
 
 from assay_cell.warm import libc
 
-# CPU seconds, wall seconds, output bytes, report bytes, seed, flags, manifest bytes, input bytes, lane, lanes.
+# The fields of `Job`. Times are in seconds and sizes in bytes.
 REQUEST = struct.Struct("<ddIIIIIIHH")
 HAS_PEER, COLLECTS = 1, 2
 
