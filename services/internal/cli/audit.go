@@ -4,20 +4,25 @@ import (
 	"archive/zip"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/userfile"
 )
 
 const auditPieceBytes = 1 << 20
@@ -31,7 +36,8 @@ func newAuditCommand(a *app) *cobra.Command {
 		Short: "Check a run's record, or an export of it",
 		Long: `Checks the hash chain and the frozen settings, renders every prompt again, searches the prompts for
 private content, and recomputes every verdict and metric. It changes nothing, and calls no model.
-An export, as a folder or a zip archive, needs no database.
+An export, as a folder or a zip archive, needs no database. For the folder that "assay eval" wrote, the
+stored run is audited and the folder's files are compared with it.
 
 Exit 0: the record holds. 1: it does not, or part of it could not be checked.`,
 		Example: "  assay audit 12\n  assay audit assay-run-12",
@@ -42,11 +48,7 @@ Exit 0: the record holds. 1: it does not, or part of it could not be checked.`,
 				return err
 			}
 			if head != "" && !strings.EqualFold(head, audit.GetHead()) {
-				audit.Verdict = corev1.Verdict_VERDICT_REJECTED
-				audit.Checks[0].Failed++
-				audit.Findings = append(audit.Findings, &orchestratorv1.AuditFinding{
-					Check: audit.GetChecks()[0].GetName(), RunId: audit.GetRunId(), Message: "the last hash is not the one given with --head",
-				})
+				addFinding(audit, "chain", "", "the last hash is not the one given with --head")
 			}
 			return cmp.Or(a.emit(audit, func(w io.Writer) { printAudit(w, audit) }), verdictError(audit.GetVerdict()))
 		},
@@ -56,6 +58,9 @@ Exit 0: the record holds. 1: it does not, or part of it could not be checked.`,
 }
 
 func (a *app) audit(ctx context.Context, target string) (*orchestratorv1.Audit, error) {
+	if content, err := os.ReadFile(filepath.Join(target, experimentFile)); err == nil {
+		return a.auditResults(ctx, target, content)
+	}
 	files, closeFiles, err := openExport(target)
 	if err != nil {
 		return nil, err
@@ -82,6 +87,64 @@ func (a *app) audit(ctx context.Context, target string) (*orchestratorv1.Audit, 
 	}
 	reply, err := stream.CloseAndRecv()
 	return reply.GetAudit(), err
+}
+
+// auditResults audits the stored run behind a folder that `eval` wrote, and holds the folder's files to it.
+func (a *app) auditResults(ctx context.Context, folder string, experiment []byte) (*orchestratorv1.Audit, error) {
+	var saved results
+	if json.Unmarshal(experiment, &saved) != nil || saved.RunID == "" {
+		return nil, usageErrorf("%s names no run", filepath.Join(folder, experimentFile))
+	}
+	conn, err := a.connect(nil)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := orchestratorv1.NewAuditServiceClient(conn).AuditRun(ctx, &orchestratorv1.AuditRunRequest{RunId: saved.RunID})
+	if status.Code(err) == codes.NotFound {
+		return nil, usageErrorf("%s holds results of run %.64s, which is not in this database; where it is, `assay export` writes a folder that stands alone", folder, saved.RunID)
+	}
+	if err != nil || reply.GetAudit().GetVerdict() != corev1.Verdict_VERDICT_ACCEPTED {
+		return reply.GetAudit(), err
+	}
+	written, err := orchestratorv1.NewEvalServiceClient(conn).GetEvalFiles(ctx, &orchestratorv1.GetEvalFilesRequest{RunId: saved.RunID})
+	for _, file := range written.GetFiles() {
+		auditCheck(reply.GetAudit(), "files").Checked++
+		want, _ := userfile.Text(file.GetPath(), file.GetContent())
+		if got, err := userfile.ReadText(filepath.Join(folder, file.GetPath())); err != nil {
+			addFinding(reply.GetAudit(), "files", file.GetPath(), err.Error())
+		} else if line := firstOtherLine(got, want); line > 0 {
+			addFinding(reply.GetAudit(), "files", file.GetPath(), fmt.Sprintf("line %d is not what the record gives", line))
+		}
+	}
+	return reply.GetAudit(), err
+}
+
+// firstOtherLine returns the number of the first line in which two texts differ, or 0.
+func firstOtherLine(a, b string) int {
+	if a == b {
+		return 0
+	}
+	at := 0
+	for at < min(len(a), len(b)) && a[at] == b[at] {
+		at++
+	}
+	return 1 + strings.Count(a[:at], "\n")
+}
+
+func auditCheck(audit *orchestratorv1.Audit, name string) *orchestratorv1.AuditCheck {
+	for _, check := range audit.GetChecks() {
+		if check.GetName() == name {
+			return check
+		}
+	}
+	return &orchestratorv1.AuditCheck{}
+}
+
+// addFinding reports what only the client can see.
+func addFinding(audit *orchestratorv1.Audit, check, file, message string) {
+	auditCheck(audit, check).Failed++
+	audit.Verdict = corev1.Verdict_VERDICT_REJECTED
+	audit.Findings = append(audit.Findings, &orchestratorv1.AuditFinding{Check: check, RunId: audit.GetRunId(), File: file, Message: message})
 }
 
 // openExport returns the files of a folder or a zip archive, or nil where target names a stored run.

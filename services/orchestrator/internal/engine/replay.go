@@ -53,16 +53,16 @@ func (e *Engine) Replay(ctx context.Context, id string, events []*evidencev1.Eve
 	// put down to the budget if the whole run spent it.
 	run := e.newRun(id, nil)
 	run.created, run.replay = whole.created, &replay{byKey: whole.byKey, visit: visit}
-	conn := recordedConn{unrecorded: errNotRepeated}
+	generator := recordedModel{GeneratorServiceClient: e.Generator, unrecorded: errNotRepeated}
 	if limit := whole.meter.reached(); limit != "" {
-		conn.unrecorded = &pause{cause: "the budget of " + limit + " is spent", spent: run.meter}
+		generator.unrecorded = &pause{cause: "the budget of " + limit + " is spent", spent: run.meter}
 	}
 	run.Clients = Clients{
 		Judge:     e.Judge,
-		Evidence:  evidencev1.NewEvidenceServiceClient(conn),
-		Generator: generatorv1.NewGeneratorServiceClient(conn),
-		Verifier:  verifierv1.NewVerifierServiceClient(conn),
-		Tasks:     verifierv1.NewTaskServiceClient(conn),
+		Evidence:  evidencev1.NewEvidenceServiceClient(recordedConn{}),
+		Generator: generator,
+		Verifier:  verifierv1.NewVerifierServiceClient(recordedConn{}),
+		Tasks:     verifierv1.NewTaskServiceClient(recordedConn{}),
 	}
 	return guard(func() (Outcome, error) { return flow(ctx, run, spec) })
 }
@@ -110,22 +110,26 @@ func (r *replay) record(key string, derived proto.Message) error {
 	return nil
 }
 
-// recordedConn answers a step's call of a model or of the sandbox from the step's record.
-type recordedConn struct {
-	// unrecorded is the answer to a model call that the record lacks.
+// recordedModel answers a step's model call from the step's record. The Generator's other RPCs need no model.
+type recordedModel struct {
+	generatorv1.GeneratorServiceClient
+	// unrecorded is the answer to a call that the record lacks.
 	unrecorded error
 }
 
-func (c recordedConn) Invoke(ctx context.Context, method string, _, reply any, _ ...grpc.CallOption) error {
-	if method != generatorv1.GeneratorService_Generate_FullMethodName {
-		return errNotRepeated
-	}
+func (m recordedModel) Generate(ctx context.Context, _ *generatorv1.GenerateRequest, _ ...grpc.CallOption) (*generatorv1.GenerateResponse, error) {
 	call, ok := ctx.Value(recordedKey{}).(*orchestratorv1.ModelCall)
 	if !ok {
-		return c.unrecorded
+		return nil, m.unrecorded
 	}
-	proto.Merge(reply.(proto.Message), call.GetResponse())
-	return nil
+	return call.GetResponse(), nil
+}
+
+// recordedConn answers a step's call of Verify from the step's record, and repeats no other call.
+type recordedConn struct{}
+
+func (recordedConn) Invoke(context.Context, string, any, any, ...grpc.CallOption) error {
+	return errNotRepeated
 }
 
 func (recordedConn) NewStream(ctx context.Context, _ *grpc.StreamDesc, method string, _ ...grpc.CallOption) (grpc.ClientStream, error) {

@@ -36,7 +36,6 @@ type AuditServiceClient interface {
 	// Private content is left out, but for the operator and whoever supplied the tests.
 	ExportRun(ctx context.Context, in *ExportRunRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportRunResponse], error)
 	// Returns the same folder as a zip archive of at most 192 MiB.
-	// buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
 	DownloadRun(ctx context.Context, in *DownloadRunRequest, opts ...grpc.CallOption) (*httpbody.HttpBody, error)
 	// Audits a stored run and its children.
 	AuditRun(ctx context.Context, in *AuditRunRequest, opts ...grpc.CallOption) (*AuditRunResponse, error)
@@ -114,7 +113,6 @@ type AuditServiceServer interface {
 	// Private content is left out, but for the operator and whoever supplied the tests.
 	ExportRun(*ExportRunRequest, grpc.ServerStreamingServer[ExportRunResponse]) error
 	// Returns the same folder as a zip archive of at most 192 MiB.
-	// buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
 	DownloadRun(context.Context, *DownloadRunRequest) (*httpbody.HttpBody, error)
 	// Audits a stored run and its children.
 	AuditRun(context.Context, *AuditRunRequest) (*AuditRunResponse, error)

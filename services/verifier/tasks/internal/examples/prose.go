@@ -86,7 +86,7 @@ func (f function) asserts(text string, known []example) []example {
 		start := offset
 		offset += len(line)
 		line = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), ">>>"))
-		if strings.HasPrefix(line, "assert ") && strings.Contains(strings.ReplaceAll(line, " (", "("), f.name+"(") && balanced(line) &&
+		if strings.HasPrefix(line, "assert ") && strings.Contains(strings.ReplaceAll(line, " (", "("), f.name+"(") && isExpression(line[len("assert"):]) &&
 			!slices.ContainsFunc(known, func(e example) bool { return e.offset >= start && e.offset < offset }) {
 			found = append(found, example{offset: start, test: line})
 		}
@@ -94,10 +94,17 @@ func (f function) asserts(text string, known []example) []example {
 	return found
 }
 
-func balanced(line string) bool {
+// isExpression tells code from a sentence, which has words side by side, and from a line that goes on.
+func isExpression(line string) bool {
+	isWord := func(t pytext.Token) bool {
+		return pytext.Name(t.Text) != "" && !slices.Contains(strings.Fields("and else for if in is lambda not or"), t.Text)
+	}
 	var last pytext.Token
-	for last = range pytext.Tokens(line + "\n") {
-		continue
+	for token := range pytext.Tokens(line + "\n") {
+		if isWord(last) && isWord(token) {
+			return false
+		}
+		last = token
 	}
 	return last.Depth == 0
 }

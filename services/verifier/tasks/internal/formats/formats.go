@@ -4,6 +4,7 @@ package formats
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -115,7 +116,7 @@ func checkIDs(drafts []*Draft) error {
 		case len(id) > maxIDLength || strings.ContainsFunc(id, func(r rune) bool { return r < ' ' }):
 			return userfile.Errorf(d.file, d.line, "a task's id must be one line of at most %d bytes", maxIDLength)
 		case first != nil:
-			return userfile.Errorf(d.file, d.line, "%v", userfile.Errorf("the id "+id+" is taken by "+first.file, first.line, "give each task its own"))
+			return userfile.Errorf(d.file, d.line, "the id %s is taken, at %s", id, strings.TrimSuffix(fmt.Sprintf("%s:%d", first.file, first.line), ":0"))
 		}
 		seen[id] = d
 	}

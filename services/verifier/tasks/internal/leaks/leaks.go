@@ -46,6 +46,9 @@ func New(material *verifierv1.Material, texts []string) *Finder {
 		texts = append(append(texts, task.GetSpec(), task.GetStarter()), task.GetVisibleTests()...)
 		f.secrets = append(f.secrets, codeSecrets("the reference solution of "+task.GetId(), strings.TrimPrefix(stored.GetReference(), task.GetStarter()))...)
 	}
+	for _, s := range f.secrets {
+		slices.SortStableFunc(s.fragments, func(a, b string) int { return len(b) - len(a) })
+	}
 	f.public = joinTexts(texts)
 	return f
 }

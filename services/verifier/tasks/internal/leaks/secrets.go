@@ -24,7 +24,7 @@ const (
 // A secret is one private test, or a few lines of private code.
 type secret struct {
 	origin string
-	// fragments each betray it, the most telling first.
+	// fragments each betray it.
 	fragments []string
 	// facts are its input and its expected value. Whoever knows them all knows the test.
 	facts []string

@@ -157,7 +157,14 @@ func (s Statement) Parameters() (names []string, required int) {
 // IsStub reports whether a definition is left to be written: it holds nothing but strings,
 // imports, `pass`, `...` and `raise NotImplementedError`.
 func (s Statement) IsStub() bool {
-	return s.Name != "" && !slices.ContainsFunc(s.Lines[1:], func(line Line) bool {
+	if s.Name == "" {
+		return false
+	}
+	header, body := s.Lines[0].Tokens, s.Lines[1:]
+	if colon := slices.IndexFunc(header, func(t Token) bool { return t.Depth == 0 && t.Text == ":" }); colon >= 0 && colon < len(header)-1 {
+		body = []Line{{Tokens: header[colon+1:]}}
+	}
+	return !slices.ContainsFunc(body, func(line Line) bool {
 		first := line.Tokens[0]
 		if first.Text == "raise" && len(line.Tokens) > 1 {
 			return line.Tokens[1].Text != "NotImplementedError"
