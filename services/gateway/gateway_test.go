@@ -1,10 +1,12 @@
 package gateway_test
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -95,6 +97,34 @@ func TestRequests(t *testing.T) {
 			assert.Contains(t, got.Body.String(), c.want)
 		})
 	}
+}
+
+func TestLargeUploadsShareBoundedRoom(t *testing.T) {
+	const cancel = "/v1/runs/7/cancel"
+	handler := newGateway(t)
+	var uploads sync.WaitGroup
+	var writers []*io.PipeWriter
+	for range 8 {
+		body, writer := io.Pipe()
+		r := httptest.NewRequest(http.MethodPost, "http://localhost"+cancel, body)
+		r.Header.Set("Content-Type", "application/json")
+		uploads.Go(func() { handler.ServeHTTP(httptest.NewRecorder(), r) })
+		// The second write returns once the first has been counted.
+		for _, size := range []int{99, 0} {
+			_, err := writer.Write(bytes.Repeat([]byte(" "), size))
+			require.NoError(t, err)
+		}
+		writers = append(writers, writer)
+	}
+	refused := send(handler, "POST "+cancel, "{          }", nil)
+	assert.Equal(t, http.StatusTooManyRequests, refused.Code)
+	assert.NotEmpty(t, refused.Header().Get("Retry-After"))
+
+	for _, writer := range writers {
+		require.NoError(t, writer.Close())
+	}
+	uploads.Wait()
+	assert.Equal(t, http.StatusNotFound, send(handler, "POST "+cancel, "{          }", nil).Code)
 }
 
 func TestSignIn(t *testing.T) {

@@ -7,67 +7,27 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc/codes"
 )
 
-const uploadTimeout = 5 * time.Minute
+const (
+	uploadTimeout = 5 * time.Minute
+	// The bodies in memory add up to at most this many of the largest size.
+	largestAtOnce = 8
+)
 
-// requireOwnSite keeps another site's page from driving the server through its visitor's browser.
-func (cfg Config) requireOwnSite(next http.Handler) http.Handler {
-	origins := http.NewCrossOriginProtection()
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("X-Frame-Options", "DENY")
-		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
-		switch {
-		case !cfg.allowsHost(r.Host):
-			refuse(w, http.StatusForbidden, codes.PermissionDenied, "this server does not answer to the name %.200q; if it should, add the name to ASSAY_ALLOWED_HOSTS", r.Host)
-		case fromAnotherSite(origins, r):
-			refuse(w, http.StatusForbidden, codes.PermissionDenied, "requests from another site's page are refused")
-		default:
-			next.ServeHTTP(w, r)
-		}
-	})
-}
-
-// fromAnotherSite holds reads to the rule for writes, since some start a download. Only a link may
-// lead here from elsewhere.
-func fromAnotherSite(origins *http.CrossOriginProtection, r *http.Request) bool {
-	if r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document" {
-		return false
-	}
-	asWrite := *r
-	asWrite.Method = http.MethodPost
-	return origins.Check(&asWrite) != nil
-}
-
-// allowsHost stops DNS rebinding, where a stranger's name is made to point at this machine.
-// That needs a name, so any IP address is allowed.
-func (cfg Config) allowsHost(hostPort string) bool {
-	if !cfg.Loopback && len(cfg.AllowedHosts) == 0 {
-		return true
-	}
-	host := hostname(hostPort)
-	if _, err := netip.ParseAddr(host); err == nil || host == "localhost" {
-		return true
-	}
-	return slices.ContainsFunc(cfg.AllowedHosts, func(allowed string) bool { return hostname(allowed) == host })
-}
-
-func hostname(hostPort string) string {
-	return strings.TrimSuffix(strings.ToLower((&url.URL{Host: hostPort}).Hostname()), ".")
-}
+var errNoRoom = errors.New("the server is busy with other large requests")
 
 // readJSON passes on only requests that protobuf can hold: text in UTF-8, and a body, if any, that is
 // one JSON value of at most limit bytes.
 func readJSON(limit int, next http.Handler) http.Handler {
+	room := semaphore.NewWeighted(largestAtOnce * int64(limit))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if query, err := url.QueryUnescape(r.URL.RawQuery); err != nil || !utf8.ValidString(query) || !utf8.ValidString(r.URL.Path) {
 			refuse(w, http.StatusBadRequest, codes.InvalidArgument, "the address is not percent-encoded UTF-8")
@@ -83,11 +43,16 @@ func readJSON(limit int, next http.Handler) http.Handler {
 			refuse(w, http.StatusUnsupportedMediaType, codes.InvalidArgument, "send the header `Content-Type: application/json`")
 			return
 		}
-		body, err := readBody(w, r, int64(limit))
+		held := &heldBody{ReadCloser: r.Body, room: room}
+		defer held.release()
+		body, err := readBody(w, held, r.ContentLength, int64(limit))
 		var tooLarge *http.MaxBytesError
 		switch {
 		case errors.As(err, &tooLarge):
 			refuse(w, http.StatusRequestEntityTooLarge, codes.InvalidArgument, "the request is larger than %d bytes (ASSAY_MAX_REQUEST_MIB)", limit)
+		case errors.Is(err, errNoRoom):
+			w.Header().Set("Retry-After", "5")
+			refuse(w, http.StatusTooManyRequests, codes.ResourceExhausted, "%v; retry in 5s", err)
 		case err != nil:
 			refuse(w, http.StatusBadRequest, codes.InvalidArgument, "can't read the request as JSON: %v", err)
 		default:
@@ -97,8 +62,8 @@ func readJSON(limit int, next http.Handler) http.Handler {
 	})
 }
 
-func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
-	if r.ContentLength > limit {
+func readBody(w http.ResponseWriter, upload io.ReadCloser, declared, limit int64) ([]byte, error) {
+	if declared > limit {
 		return nil, &http.MaxBytesError{Limit: limit}
 	}
 	// The deadline is lifted again because the reply may take hours.
@@ -106,7 +71,7 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	if connection.SetReadDeadline(time.Now().Add(uploadTimeout)) == nil {
 		defer func() { _ = connection.SetReadDeadline(time.Time{}) }()
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	body, err := io.ReadAll(http.MaxBytesReader(w, upload, limit))
 	if err != nil {
 		return nil, err
 	}
@@ -116,6 +81,24 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	}
 	return body, nil
 }
+
+// heldBody takes room for its bytes as they arrive, so a slow upload holds no more than it has sent.
+type heldBody struct {
+	io.ReadCloser
+	room *semaphore.Weighted
+	held int64
+}
+
+func (b *heldBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if !b.room.TryAcquire(int64(n)) {
+		return 0, errNoRoom
+	}
+	b.held += int64(n)
+	return n, err
+}
+
+func (b *heldBody) release() { b.room.Release(b.held) }
 
 func mayBePage(r *http.Request) bool {
 	return (r.Method == http.MethodGet || r.Method == http.MethodHead) && !strings.HasPrefix(r.URL.Path, "/v1/")

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -78,8 +79,27 @@ mismatch; 2 bad usage or input; 3 system failure.`,
 		root.AddCommand(command(a))
 	}
 	root.InitDefaultCompletionCmd()
+	groupHelp(root)
 	noteStart(root, a)
 	return root
+}
+
+func groupHelp(root *cobra.Command) {
+	for _, group := range []struct{ title, names string }{
+		{"Start here:", "demo doctor"},
+		{"Verify what exists, with no model:", "check score verify replay"},
+		{"Work with a model:", "ask run review eval search"},
+		{"Runs:", "runs show cancel resume export audit"},
+		{"Tasks and problems:", "datasets problems new-problem"},
+		{"Serve and maintain:", "serve mcp certs migrate backup restore prune"},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range root.Commands() {
+			if slices.Contains(strings.Fields(group.names), command.Name()) {
+				command.GroupID = group.title
+			}
+		}
+	}
 }
 
 // noteStart lets Run tell cobra's complaints about the command line from a command's own errors.

@@ -54,6 +54,9 @@ ASSAY_<ROLE>_ADDR, or else on their default ports on this machine.`,
 			}
 			log.Info("listening", zap.String("http", bound.HTTP), zap.String("grpc", bound.GRPC),
 				zap.Any("roles", roles), zap.String("version", version.String()))
+			if slices.Contains(roles, mesh.Gateway) && isTerminal(a.stderr) {
+				a.notef("The pages are at %s", system.BaseURL(bound))
+			}
 			select {
 			case <-cmd.Context().Done():
 				log.Info("stopping")

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Values maps the names of settings to their text.
@@ -22,10 +21,12 @@ type Settings struct {
 type source struct {
 	name   string
 	lookup func(string) (string, bool)
+	// brokenLines says where an env file names a setting on a line that can't be read.
+	brokenLines map[string]int
 }
 
 func (v Values) source(name string) source {
-	return source{name, func(key string) (string, bool) {
+	return source{name: name, lookup: func(key string) (string, bool) {
 		value, ok := v[key]
 		return value, ok
 	}}
@@ -37,7 +38,7 @@ func Load(path string) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Settings{sources: []source{{"the environment", os.LookupEnv}, file.source(path)}}, nil
+	return &Settings{sources: []source{{name: "the environment", lookup: os.LookupEnv}, file}}, nil
 }
 
 // Fixed returns settings that hold these values and ignore the environment.
@@ -57,21 +58,6 @@ func (s *Settings) ForServing() *Settings {
 
 // Serving tells `assay serve` from a command that runs the services for one piece of work.
 func (s *Settings) Serving() bool { return s.serving }
-
-// Get returns a setting's text. An empty value counts as unset, and hides those below it.
-func (s *Settings) Get(name string) string {
-	value, _ := s.find(name)
-	return value
-}
-
-func (s *Settings) find(name string) (value, origin string) {
-	for _, src := range s.sources {
-		if value, ok := src.lookup(name); ok {
-			return strings.TrimSpace(value), src.name
-		}
-	}
-	return "", ""
-}
 
 // Home returns the folder for data and caches. It may not exist yet.
 func (s *Settings) Home() (string, error) {

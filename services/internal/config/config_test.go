@@ -21,10 +21,10 @@ func TestFlagsThenEnvironmentThenFile(t *testing.T) {
 	loaded, err := Load(path)
 	require.NoError(t, err)
 
-	s := loaded.With(Values{"ASSAY_A": "flag"})
-	assert.Equal(t, []string{"flag", "environment", "file", ""}, []string{s.Get("ASSAY_A"), s.Get("ASSAY_B"), s.Get("ASSAY_C"), s.Get("ASSAY_D")})
-	assert.Equal(t, "environment", loaded.Get("ASSAY_A"))
-	assert.Empty(t, Fixed(nil).Get("ASSAY_A"))
+	r := loaded.With(Values{"ASSAY_A": "flag"}).Read()
+	assert.Equal(t, []string{"flag", "environment", "file", ""}, []string{r.text("ASSAY_A"), r.text("ASSAY_B"), r.text("ASSAY_C"), r.text("ASSAY_D")})
+	assert.Equal(t, "environment", loaded.Read().text("ASSAY_A"))
+	assert.Empty(t, Fixed(nil).Read().text("ASSAY_A"))
 }
 
 func TestReaderParses(t *testing.T) {

@@ -50,8 +50,8 @@ func TestMistakesReadsEveryArea(t *testing.T) {
 }
 
 func TestTheExampleFileWorksAsItIs(t *testing.T) {
-	values, err := readEnvFile(filepath.Join(testenv.Root(t), ".env.example"))
+	file, err := readEnvFile(filepath.Join(testenv.Root(t), ".env.example"))
 	require.NoError(t, err)
-	assert.NotEmpty(t, values["LLM_MODEL"])
-	assert.Empty(t, Fixed(values).Mistakes())
+	assert.NotEmpty(t, read(file).text("LLM_MODEL"))
+	assert.Empty(t, (&Settings{sources: []source{file}}).Mistakes())
 }

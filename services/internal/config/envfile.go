@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/joho/godotenv"
@@ -14,46 +13,53 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-const maxEnvFileBytes = 1 << 20
+const (
+	maxEnvFileBytes = 1 << 20
+	// Lines that each repeat the one before would otherwise grow without end.
+	maxExpansionBytes = 4 << 10
+)
 
-func readEnvFile(path string) (Values, error) {
+func readEnvFile(path string) (source, error) {
 	info, err := os.Stat(path)
 	// A folder named .env is usually a Python virtual environment.
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-		return nil, nil
+		return Values{}.source(path), nil
 	}
 	if err == nil && info.Size() > maxEnvFileBytes {
-		return nil, status.Errorf(codes.FailedPrecondition, "%s is larger than 1 MiB, so it is not a file of settings", path)
+		return source{}, status.Errorf(codes.FailedPrecondition, "%s is larger than 1 MiB, so it is not a file of settings", path)
 	}
 	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, status.Errorf(codes.FailedPrecondition, "can't read the settings: %v", err)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	}
-	return parseEnvFile(path, data)
+	if err != nil {
+		return source{}, status.Errorf(codes.FailedPrecondition, "can't read the settings in %s: %v", path, err)
+	}
+	return parseEnvFile(path, string(data)), nil
 }
 
 // parseEnvFile reads one line at a time. The file often belongs to the user's own project, so a line
-// that is not ours may be in any syntax; and godotenv's errors quote the rest of the file, keys and all.
-func parseEnvFile(path string, data []byte) (Values, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		return nil, status.Errorf(codes.FailedPrecondition, "%s is neither UTF-8 nor UTF-16: %v", path, err)
-	}
+// matters only once its setting is read; and godotenv's errors quote the rest of the file, keys and all.
+func parseEnvFile(path, text string) source {
 	// NULs come from UTF-16 with no mark, as PowerShell's >> appends to a UTF-8 file.
-	clean := strings.NewReplacer("\x00", "", "\ufeff", "").Replace(string(text))
-	clean = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(clean)
+	text = strings.NewReplacer("\x00", "", "\ufeff", "").Replace(text)
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	values := Values{}
-	for i, line := range strings.Split(clean, "\n") {
+	file := values.source(path)
+	file.brokenLines = map[string]int{}
+	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "export "))
-		name, raw, assigns := strings.Cut(line, "=")
-		name = strings.TrimSpace(name)
-		if value, ok := parseEnvValue(raw, values); ok && assigns && !strings.ContainsAny(name, " \t:#") {
+		end := strings.IndexAny(line+"=", "=: \t")
+		name := line[:end]
+		raw, assigns := strings.CutPrefix(strings.TrimSpace(line[end:]), "=")
+		if value, ok := parseEnvValue(raw, values); ok && assigns {
 			values[name] = value
-		} else if isOurs(name) {
-			return nil, status.Errorf(codes.FailedPrecondition, "%s:%d: write a setting as NAME=value, and close any quotes on the same line", path, i+1)
+			delete(file.brokenLines, name)
+		} else if name != line {
+			file.brokenLines[name] = i + 1
 		}
 	}
-	return values, nil
+	return file
 }
 
 func parseEnvValue(raw string, earlier Values) (string, bool) {
@@ -92,7 +98,7 @@ func expand(value string, earlier Values) string {
 			value = rest[len(name):]
 		}
 	}
-	for out.Len() < maxEnvFileBytes {
+	for out.Len() < maxExpansionBytes {
 		before, rest, _ := strings.Cut(value, "${")
 		name, after, closed := strings.Cut(rest, "}")
 		if !closed {
@@ -103,9 +109,4 @@ func expand(value string, earlier Values) string {
 		value = after
 	}
 	return out.String() + value
-}
-
-func isOurs(name string) bool {
-	prefixes := []string{"ASSAY_", "LLM_", "REVIEW_", "HUMANEVAL_", "VERIFICATION_", "MAX_REPAIR_", "DATABASE_URL", "OTEL_"}
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

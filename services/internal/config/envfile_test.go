@@ -12,6 +12,8 @@ import (
 	"pgregory.net/rapid"
 )
 
+func read(file source) *Reader { return (&Settings{sources: []source{file}}).Read() }
+
 func TestEnvFileAsPeopleSaveIt(t *testing.T) {
 	const clean = "LLM_MODEL=qwen é\nLLM_API_KEY=sk-1\n"
 	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy, text string) string {
@@ -28,14 +30,18 @@ func TestEnvFileAsPeopleSaveIt(t *testing.T) {
 		"UTF-16BE":               utf16(unicode.BigEndian, unicode.UseBOM, clean),
 		"appended by PowerShell": "LLM_MODEL=qwen é\n" + utf16(unicode.LittleEndian, unicode.IgnoreBOM, "LLM_API_KEY=sk-1\r\n"),
 		"shell":                  "# models\n\n  export LLM_MODEL = \"qwen é\" # small\nexport LLM_API_KEY='sk-1'",
-		"beside other syntax":    "PEM=\"-----BEGIN\nabc\n-----END\"\n[section]\n" + clean + "#LLM_MODEL=other\n",
+		"beside other syntax":    "LLM_PROMPT=\"-----BEGIN\nabc\n-----END\"\n[section]\n" + clean + "#LLM_MODEL=other\n",
 		"set twice":              "LLM_MODEL=first\n" + clean,
 	} {
 		t.Run(name, func(t *testing.T) {
-			values, err := parseEnvFile(".env", []byte(text))
+			path := filepath.Join(t.TempDir(), ".env")
+			require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+			file, err := readEnvFile(path)
 			require.NoError(t, err)
-			assert.Equal(t, "qwen é", values["LLM_MODEL"])
-			assert.Equal(t, "sk-1", values["LLM_API_KEY"])
+			r := read(file)
+			assert.Equal(t, "qwen é", r.text("LLM_MODEL"))
+			assert.Equal(t, "sk-1", r.text("LLM_API_KEY"))
+			assert.NoError(t, r.Err())
 		})
 	}
 }
@@ -55,15 +61,17 @@ func TestEnvValues(t *testing.T) {
 		`"C:\new\python.exe"`:    `C:\new\python.exe`,
 		`postgres://u:p@h/d?a=b`: "postgres://u:p@h/d?a=b",
 	} {
-		values, err := parseEnvFile(".env", []byte("EARLIER=x\nASSAY_X="+raw))
-		require.NoError(t, err, raw)
-		assert.Equal(t, want, values["ASSAY_X"], raw)
+		r := read(parseEnvFile(".env", "EARLIER=x\nASSAY_X="+raw))
+		assert.Equal(t, want, r.text("ASSAY_X"), raw)
+		assert.NoError(t, r.Err(), raw)
 	}
 }
 
 func TestBrokenSettingIsNamedByLineAndNotQuoted(t *testing.T) {
 	for _, line := range []string{`LLM_API_KEY="secret`, `LLM_API_KEY secret`, `LLM_API_KEY: secret`} {
-		_, err := parseEnvFile(".env", []byte("A=1\n"+line+"\n"))
+		r := read(parseEnvFile(".env", "A=1\n"+line+"\n"))
+		assert.Empty(t, r.text("LLM_API_KEY"))
+		err := r.Err()
 		require.ErrorContains(t, err, ".env:2", line)
 		assert.NotContains(t, err.Error(), "secret")
 	}
@@ -82,9 +90,8 @@ func TestEnvFileThatIsAFolderOrTooLarge(t *testing.T) {
 func TestQuotedValuesSurvive(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.StringMatching(`[ -&(-\[\]-~é]*`).Draw(t, "value")
-		values, err := parseEnvFile(".env", []byte("ASSAY_X='"+want+"'\n"))
-		require.NoError(t, err)
-		assert.Equal(t, want, values["ASSAY_X"])
+		got, _ := parseEnvFile(".env", "ASSAY_X='"+want+"'\n").lookup("ASSAY_X")
+		assert.Equal(t, want, got)
 	})
 }
 
@@ -93,9 +100,7 @@ func FuzzEnvFile(f *testing.F) {
 	f.Add("\xff\xfeA\x00=\x00\"\x00")
 	f.Add("A=#\nB= #\nC='")
 	f.Fuzz(func(t *testing.T, text string) {
-		values, err := parseEnvFile(".env", []byte("LLM_MODEL=first\n"+text+"\nLLM_MODEL=last"))
-		if err == nil {
-			assert.Equal(t, "last", values["LLM_MODEL"], "no line may swallow the next")
-		}
+		r := read(parseEnvFile(".env", "LLM_MODEL=first\n"+text+"\nLLM_MODEL=last"))
+		assert.Equal(t, "last", r.text("LLM_MODEL"), "no line may swallow the next")
 	})
 }

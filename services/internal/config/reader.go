@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,18 +33,39 @@ func (r *Reader) Err() error {
 
 // Failf records a mistake that the typed methods can't see, such as one between two settings.
 func (r *Reader) Failf(format string, args ...any) {
-	r.mistakes = append(r.mistakes, fmt.Sprintf(format, args...))
+	if mistake := fmt.Sprintf(format, args...); !slices.Contains(r.mistakes, mistake) {
+		r.mistakes = append(r.mistakes, mistake)
+	}
 }
 
 // Reject records that a setting is not what it must be. It quotes the value: don't use it for a secret.
 func (r *Reader) Reject(name, want string) {
-	value, origin := r.settings.find(name)
+	value, origin := r.find(name)
 	r.Failf("%s must be %s, but %s sets it to %.80q", name, want, origin, value)
+}
+
+// find returns a setting's text and its source. An empty value counts as unset, and hides those below it.
+func (r *Reader) find(name string) (value, origin string) {
+	for _, src := range r.settings.sources {
+		if line, ok := src.brokenLines[name]; ok {
+			r.Failf("%s:%d: write %s=value, and close any quotes on the same line", src.name, line, name)
+			break
+		}
+		if value, ok := src.lookup(name); ok {
+			return strings.TrimSpace(value), src.name
+		}
+	}
+	return "", ""
+}
+
+func (r *Reader) text(name string) string {
+	value, _ := r.find(name)
+	return value
 }
 
 // String returns a setting's text.
 func (r *Reader) String(name, fallback string) string {
-	if value := r.settings.Get(name); value != "" {
+	if value := r.text(name); value != "" {
 		return value
 	}
 	return fallback
@@ -52,7 +74,7 @@ func (r *Reader) String(name, fallback string) string {
 // List returns the non-empty items of a comma-separated setting.
 func (r *Reader) List(name string) []string {
 	var items []string
-	for item := range strings.SplitSeq(r.settings.Get(name), ",") {
+	for item := range strings.SplitSeq(r.text(name), ",") {
 		if item = strings.TrimSpace(item); item != "" {
 			items = append(items, item)
 		}
@@ -136,7 +158,7 @@ func (r *Reader) Path(name, fallback string) string {
 }
 
 func parse[T any](r *Reader, name string, fallback T, want string, convert func(string) (T, bool)) T {
-	text := r.settings.Get(name)
+	text := r.text(name)
 	if text == "" {
 		return fallback
 	}

@@ -165,7 +165,7 @@ func TestMutualTLSBetweenProcesses(t *testing.T) {
 	public, err := access.ClientTLS(filepath.Join(certs, "ca.crt"))
 	require.NoError(t, err)
 	browser := &http.Client{Transport: &http.Transport{TLSClientConfig: public.Clone(), DisableKeepAlives: true}}
-	got := request(t, browser, strings.Replace(gateway.URL, "http", "https", 1), "GET /v1/runs", "key")
+	got := request(t, browser, gateway.URL, "GET /v1/runs", "key")
 	assert.Equal(t, http.StatusOK, got.code, got.body)
 	assert.NoError(t, invoke(t, dial(t, orchestrator.Address, public), listRuns, "key"))
 	assert.Equal(t, codes.Unavailable, status.Code(invoke(t, dial(t, orchestrator.Address, nil), listRuns, "key")), "plain text")

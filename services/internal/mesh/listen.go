@@ -44,6 +44,14 @@ func (s *System) Listen(want Addresses) (bound Addresses, err error) {
 	return bound, nil
 }
 
+// BaseURL returns the base of the HTTP port that Listen bound.
+func (s *System) BaseURL(bound Addresses) string {
+	if s.access.TLSCert != "" {
+		return "https://" + bound.HTTP
+	}
+	return "http://" + bound.HTTP
+}
+
 func (s *System) listenGRPC(address string, guard grpc.ServerOption) (string, error) {
 	public := s.runs(Orchestrator)
 	if !public && s.local[len(s.local)-1].role != Gateway && len(s.access.Keys) > 0 && s.access.ServiceCerts == "" {

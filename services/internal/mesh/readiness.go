@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -13,28 +14,10 @@ import (
 )
 
 const (
-	checkWhileReady   = 3 * time.Second
-	checkWhileUnready = 250 * time.Millisecond
-	checkTimeout      = 30 * time.Second
+	firstPause   = 50 * time.Millisecond
+	longestPause = 3 * time.Second
+	checkTimeout = 30 * time.Second
 )
-
-// Check runs the conditions of readiness of a role in this process.
-func (s *System) Check(ctx context.Context, role Role) error {
-	for _, e := range s.local {
-		if e.role != role {
-			continue
-		}
-		if e.failure != nil {
-			return e.failure
-		}
-		for _, check := range e.checks {
-			if err := check(ctx); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
 
 // ready reports the latest round of checks, so a probe costs nothing. It names the role and not the
 // cause, since health is open to everyone.
@@ -48,17 +31,17 @@ func (s *System) ready() error {
 // watchReadiness keeps the health service current until ctx ends.
 func (s *System) watchReadiness(ctx context.Context) error {
 	defer s.health.Shutdown()
-	last := "starting"
+	last, pause := "starting", firstPause
 	for {
 		role, err := s.checkAll(ctx)
 		if ctx.Err() != nil {
 			return nil
 		}
-		pause := checkWhileReady
 		if err == nil {
+			pause = longestPause
 			s.setUnready(nil)
 		} else {
-			pause = checkWhileUnready
+			pause = min(2*pause, longestPause)
 			s.setUnready(&role)
 		}
 		if now := rpc.Message(err); now != last {
@@ -80,9 +63,11 @@ func (s *System) watchReadiness(ctx context.Context) error {
 func (s *System) checkAll(ctx context.Context) (Role, error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	for i := len(s.local) - 1; i >= 0; i-- {
-		if err := s.Check(ctx, s.local[i].role); err != nil {
-			return s.local[i].role, err
+	for _, e := range slices.Backward(s.local) {
+		for _, check := range e.checks {
+			if err := check(ctx); err != nil {
+				return e.role, err
+			}
 		}
 	}
 	if s.runs(Gateway) && !s.runs(Orchestrator) {
@@ -111,10 +96,5 @@ func (s *System) setUnready(role *Role) {
 }
 
 func (s *System) runs(role Role) bool {
-	for _, e := range s.local {
-		if e.role == role {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.local, func(e *env) bool { return e.role == role })
 }

@@ -67,7 +67,7 @@ func Listen(t testing.TB, values config.Values, roles ...mesh.Role) *System {
 	s := start(t, Settings(t, values).ForServing(), roles)
 	bound, err := s.Listen(mesh.Addresses{HTTP: "127.0.0.1:0", GRPC: "127.0.0.1:0"})
 	require.NoError(t, err)
-	s.URL, s.Address = "http://"+bound.HTTP, bound.GRPC
+	s.URL, s.Address = s.BaseURL(bound), bound.GRPC
 	return s
 }
 

@@ -47,6 +47,8 @@ func dialReplicas(role string, names *replicaResolver, wait time.Duration, extra
 	dial := func(options ...grpc.DialOption) (*grpc.ClientConn, error) {
 		return Dial("replicas:///"+role, slices.Concat(extra, options, []grpc.DialOption{
 			grpc.WithResolvers(names),
+			// HTTPS_PROXY is set for the model's endpoint and for downloads.
+			grpc.WithNoProxy(),
 			grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 20 * time.Second, Timeout: 20 * time.Second}),
 		})...)
 	}
