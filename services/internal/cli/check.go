@@ -124,11 +124,15 @@ func printCheck(w io.Writer, response *orchestratorv1.CheckResponse) {
 	execution := response.GetExecution()
 	detail := execution.GetDetail()
 	tests := slices.SortedFunc(slices.Values(detail.GetTests()), func(a, b *corev1.TestDetail) int { return cmp.Compare(a.GetIndex(), b.GetIndex()) })
+	listed := map[string]int{}
 	for _, test := range tests {
 		printTestOutcome(w, test)
+		listed[test.GetOutcome()]++
 	}
-	if unlisted := len(execution.GetTests().GetOutcomes()) - len(tests); unlisted > 0 && len(tests) > 0 {
-		fmt.Fprintf(w, "… and %d more; --json has a letter for each\n", unlisted)
+	for _, letter := range strings.Split("PFETSU-", "") {
+		if rest := strings.Count(execution.GetTests().GetOutcomes(), letter) - listed[letter]; rest > 0 {
+			fmt.Fprintf(w, "%-10s %d more\n", outcomeWord(letter), rest)
+		}
 	}
 	if response.GetVerdict() != corev1.Verdict_VERDICT_ACCEPTED {
 		if !slices.ContainsFunc(tests, func(t *corev1.TestDetail) bool { return t.GetOutcome() != "P" && t.GetOutcome() != "-" }) {
@@ -146,10 +150,13 @@ func printCheck(w io.Writer, response *orchestratorv1.CheckResponse) {
 	fmt.Fprintf(w, "%s: %s (run %d)\n", strings.ToUpper(word(response.GetVerdict())), response.GetMessage(), response.GetRun().GetNumber())
 }
 
+func outcomeWord(letter string) string {
+	return map[string]string{"P": "passed", "F": "failed", "E": "error", "T": "timed out", "S": "skipped", "U": "unverified", "-": "not run"}[letter]
+}
+
 func printTestOutcome(w io.Writer, test *corev1.TestDetail) {
-	words := map[string]string{"P": "passed", "F": "failed", "E": "error", "T": "timed out", "S": "skipped", "U": "unverified", "-": "not run"}
 	name := cmp.Or(test.GetName(), test.GetInput(), fmt.Sprintf("test %d", test.GetIndex()+1))
-	fmt.Fprintf(w, "%-10s %s\n", words[test.GetOutcome()], safeLine(name, 160))
+	fmt.Fprintf(w, "%-10s %s\n", outcomeWord(test.GetOutcome()), safeLine(name, 160))
 	if test.GetOutcome() == "P" {
 		return
 	}

@@ -25,14 +25,11 @@ func run(ctx context.Context, args []string) error {
 	if len(args) < 2 {
 		return errors.New("usage: fit WEIGHTS_FILE RUN…")
 	}
-	runs, err := readRuns(ctx, args[1:])
+	pools, err := readRuns(ctx, args[1:])
 	if err != nil {
 		return err
 	}
-	var cases []drawn
-	for i, pools := range runs {
-		cases = append(cases, draw(args[1+i], pools)...)
-	}
+	cases := draw(pools)
 	var weights selection.Weights
 	for fold := range weights {
 		if weights[fold], err = fitWithout(fold, cases); err != nil {

@@ -1,11 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 
 	"go.uber.org/zap"
@@ -20,12 +20,13 @@ import (
 
 // pool is one task's samples: what the Judge saw of each, and whether it passed the hidden tests.
 type pool struct {
-	taskID   string
-	evidence []selection.Evidence
-	correct  []bool
+	// source is the subject of its run: a file and a data set.
+	source, taskID string
+	evidence       []selection.Evidence
+	correct        []bool
 }
 
-func readRuns(ctx context.Context, ids []string) ([][]pool, error) {
+func readRuns(ctx context.Context, ids []string) ([]pool, error) {
 	settings, err := config.Load(".env")
 	if err != nil {
 		return nil, err
@@ -35,23 +36,32 @@ func readRuns(ctx context.Context, ids []string) ([][]pool, error) {
 		return nil, err
 	}
 	defer system.Close()
-	runs := make([][]pool, len(ids))
-	for i, id := range ids {
-		if runs[i], err = readRun(ctx, orchestratorv1.NewRunServiceClient(system.Conn(mesh.Orchestrator)), id); err != nil {
+	var all []pool
+	for _, id := range ids {
+		pools, err := readRun(ctx, orchestratorv1.NewRunServiceClient(system.Conn(mesh.Orchestrator)), id)
+		if err != nil {
 			return nil, fmt.Errorf("run %s: %w", id, err)
 		}
+		all = append(all, pools...)
 	}
-	return runs, nil
+	// Sums round by their order, and runs record tasks as they happen to finish.
+	slices.SortFunc(all, func(a, b pool) int { return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.taskID, b.taskID)) })
+	return all, nil
 }
 
 func readRun(ctx context.Context, runs orchestratorv1.RunServiceClient, id string) ([]pool, error) {
+	found, err := runs.GetRun(ctx, &orchestratorv1.GetRunRequest{RunId: id})
+	if err != nil {
+		return nil, err
+	}
 	stream, err := runs.WatchRun(ctx, &orchestratorv1.WatchRunRequest{RunId: id, Types: []string{
 		string(proto.MessageName(&orchestratorv1.Judgement{})), string(proto.MessageName(&orchestratorv1.TaskTally{})),
 	}})
 	if err != nil {
 		return nil, err
 	}
-	judgements, pools := map[string]*orchestratorv1.Judgement{}, map[string]pool{}
+	var pools []pool
+	judgements := map[string]*orchestratorv1.Judgement{}
 	for {
 		update, err := stream.Recv()
 		if errors.Is(err, io.EOF) || update.GetRun() != nil {
@@ -69,22 +79,18 @@ func readRun(ctx context.Context, runs orchestratorv1.RunServiceClient, id strin
 			judgements[event.GetRequest().GetTaskId()] = event
 		case *orchestratorv1.TaskTally:
 			if judgement := judgements[event.GetTaskId()]; judgement != nil {
-				pools[event.GetTaskId()] = poolOf(judgement, event)
+				pools = append(pools, poolOf(found.GetRun().GetSubject(), judgement, event))
 			}
 		}
 	}
 	if len(pools) == 0 {
 		return nil, errors.New("it is not a run of `assay score --select confidence`")
 	}
-	var sorted []pool
-	for _, taskID := range slices.Sorted(maps.Keys(pools)) {
-		sorted = append(sorted, pools[taskID])
-	}
-	return sorted, nil
+	return pools, nil
 }
 
-func poolOf(judgement *orchestratorv1.Judgement, tally *orchestratorv1.TaskTally) pool {
-	p := pool{taskID: tally.GetTaskId()}
+func poolOf(source string, judgement *orchestratorv1.Judgement, tally *orchestratorv1.TaskTally) pool {
+	p := pool{source: source, taskID: tally.GetTaskId()}
 	for i, entrant := range judgement.GetRequest().GetEntrants() {
 		sample := tally.GetSamples()[i]
 		if sample.GetFailureKind() == corev1.FailureKind_FAILURE_KIND_SYSTEM {

@@ -19,7 +19,7 @@ const (
 
 // drawn is a pool as the rule might meet it: some of a task's samples, with some kinds of evidence.
 type drawn struct {
-	run      string
+	source   string
 	fold     int
 	features *selection.Features
 	correct  []bool
@@ -31,7 +31,7 @@ type drawn struct {
 
 // draw cuts each task's samples into pools of 1, 3, 10 and all, under every combination of suites,
 // so that the weights suit a flow's few candidates as well as a file's many.
-func draw(run string, pools []pool) (cases []drawn) {
+func draw(pools []pool) (cases []drawn) {
 	for _, p := range pools {
 		n := len(p.evidence)
 		for _, size := range slices.Compact([]int{min(n, 1), min(n, 3), min(n, 10), n}) {
@@ -42,7 +42,7 @@ func draw(run string, pools []pool) (cases []drawn) {
 				} {
 					evidence, asked := only(p.evidence[start:start+size], suites)
 					cases = append(cases, drawn{
-						run: run, fold: selection.FoldOf(p.taskID), features: selection.FeaturesOf(evidence),
+						source: p.source, fold: selection.FoldOf(p.taskID), features: selection.FeaturesOf(evidence),
 						correct: p.correct[start : start+size], asked: asked, weight: 1 / float64(n),
 					})
 				}

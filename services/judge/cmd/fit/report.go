@@ -16,8 +16,8 @@ const calibrationBins = 10
 
 // setting is one line of the report.
 type setting struct {
-	run, asked string
-	size       int
+	source, asked string
+	size          int
 }
 
 type totals struct {
@@ -30,16 +30,16 @@ type totals struct {
 func report(out io.Writer, weights selection.Weights, cases []drawn) error {
 	all := map[setting]*totals{}
 	for _, c := range cases {
-		key := setting{c.run, c.asked, len(c.correct)}
+		key := setting{c.source, c.asked, len(c.correct)}
 		if all[key] == nil {
 			all[key] = &totals{}
 		}
 		all[key].add(weights[c.fold].Probabilities(c.features), c.correct, c.features.Suites != "none")
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "run\tevidence\tpool\tselected correct\tBrier score\tcalibration error")
+	fmt.Fprintln(table, "samples\tevidence\tpool\tselected correct\tBrier score\tcalibration error")
 	for _, key := range slices.SortedFunc(maps.Keys(all), func(a, b setting) int {
-		return cmp.Or(cmp.Compare(a.run, b.run), cmp.Compare(a.asked, b.asked), a.size-b.size)
+		return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.asked, b.asked), a.size-b.size)
 	}) {
 		if t := all[key]; t.samples > 0 {
 			var miss float64
@@ -47,7 +47,7 @@ func report(out io.Writer, weights selection.Weights, cases []drawn) error {
 				miss += math.Abs(excess)
 			}
 			fmt.Fprintf(table, "%s\t%s\t%d\t%.1f%%\t%.4f\t%.3f\n",
-				key.run, key.asked, key.size, 100*t.selected/t.pools, t.squaredError/t.samples, miss/t.samples)
+				key.source, key.asked, key.size, 100*t.selected/t.pools, t.squaredError/t.samples, miss/t.samples)
 		}
 	}
 	return table.Flush()
