@@ -46,6 +46,9 @@ func newDemoCommand(a *app) *cobra.Command {
 			if err := d.solveTasks(cmd.Context()); err != nil {
 				return err
 			}
+			if err := d.searchProblems(cmd.Context()); err != nil {
+				return err
+			}
 			return a.emit(map[string]any{"replies": "scripted", "parts": d.parts}, func(w io.Writer) {
 				fmt.Fprintf(w, "\nEvery step is on record: try `assay show %d --full`. For the web studio, run `assay serve`.\n", d.parts[0].Run)
 			})

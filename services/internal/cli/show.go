@@ -166,6 +166,10 @@ func describeStep(event *orchestratorv1.RunEvent, payload proto.Message) string 
 		return strings.Join(parts, ", ")
 	case *orchestratorv1.Judgement:
 		return strings.Join(step.GetResponse().GetReasons(), "; ")
+	case *orchestratorv1.SearchCandidate:
+		return describeCandidate(step)
+	case *orchestratorv1.ArtifactEvaluation:
+		return describeEvaluation(step)
 	case *orchestratorv1.ChildCompleted:
 		return "run " + step.GetRunId()
 	case interface{ GetMessage() string }:
@@ -181,6 +185,10 @@ func writeStepDetail(w io.Writer, payload proto.Message) {
 			fmt.Fprintf(w, "      %s:\n      │ %s\n", safeLine(title, 100), strings.ReplaceAll(text, "\n", "\n      │ "))
 		}
 	}
+	quoteOutput := func(execution *corev1.Execution) {
+		quote("stdout", execution.GetDetail().GetStdout())
+		quote("stderr", execution.GetDetail().GetStderr())
+	}
 	switch step := payload.(type) {
 	case *orchestratorv1.ModelCall:
 		for _, message := range step.GetResponse().GetPrompt().GetMessages() {
@@ -195,8 +203,10 @@ func writeStepDetail(w io.Writer, payload proto.Message) {
 					quote(test.GetName(), fmt.Sprintf("%s\nexpected: %s\nactual: %s\n%s", test.GetInput(), test.GetExpected(), test.GetActual(), test.GetMessage()))
 				}
 			}
-			quote("stdout", execution.GetDetail().GetStdout())
-			quote("stderr", execution.GetDetail().GetStderr())
+			quoteOutput(execution)
 		}
+	case *orchestratorv1.ArtifactEvaluation:
+		quoteOutput(step.GetResponse().GetExecution())
+		quote("artifact", string(step.GetResponse().GetArtifact().GetContent()))
 	}
 }
