@@ -67,7 +67,7 @@ func TestAKilledSearchResumesWithItsLineageWhole(t *testing.T) {
 		require.FailNow(t, "the search ended by itself", "%v\n%s", err, &complaints)
 	}
 	require.NoError(t, victim.Process.Kill())
-	<-ended
+	require.Error(t, <-ended)
 
 	_, stderr := d.assay(0, command+"killed")
 	require.Contains(t, stderr, "resuming")

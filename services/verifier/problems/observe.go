@@ -1,6 +1,7 @@
 package problems
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,6 +30,9 @@ const (
 	maxNameBytes    = 256
 	maxTextBytes    = 4096
 )
+
+// shownPrints is how much of the end of a failed verifier's output its author is shown.
+const shownPrints = 1000
 
 // observeInput is the input of the cell program `observe`.
 type observeInput struct {
@@ -77,6 +81,9 @@ func (s *Server) runVerifier(ctx context.Context, problem *definition.Definition
 			why = "it exited without returning"
 		}
 		report = &observeReport{Fault: &fault{Message: why}}
+	}
+	if printed := bytes.TrimSpace(slices.Concat(ran.GetMain().GetStdout(), ran.GetMain().GetStderr())); report.Fault != nil && len(printed) > 0 {
+		report.Fault.Message += "\nIt printed:\n" + string(printed[max(len(printed)-shownPrints, 0):])
 	}
 	return report, ran, nil
 }

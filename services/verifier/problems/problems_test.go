@@ -147,6 +147,7 @@ func TestAVerifiersFailureIsNeverAScore(t *testing.T) {
 		"return {'n': 10 ** 400}":             "OverflowError",
 		"return {'n': [1]}":                   "is a list",
 		"return {'n': 'x' * 5000}":            "longer than",
+		"print('so far'); assert False":       "It printed:\nso far",
 		"return 5":                            "must return a dict",
 		"return {}":                           "0 observations",
 		"raise SystemExit(0)":                 "SystemExit",
