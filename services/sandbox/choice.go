@@ -84,15 +84,23 @@ func (s *Server) firstThatWorks(ctx context.Context) (*choice, error) {
 func (s *Server) cacheDir() string { return filepath.Join(s.config.Home, "sandbox") }
 
 func (s *Server) openNative(ctx context.Context) (*choice, error) {
-	backend, err := native.Open(ctx, native.Config{Dir: s.cacheDir(), Python: s.config.Python, NoCgroups: s.config.NoCgroups}, s.log)
-	if err != nil {
-		return nil, err
+	config := native.Config{Dir: s.cacheDir(), Python: s.config.Python, NoCgroups: s.config.NoCgroups}
+	for {
+		backend, err := native.Open(ctx, config, s.log)
+		if err != nil {
+			return nil, err
+		}
+		chosen, err := s.prove(ctx, backend)
+		if err == nil {
+			return chosen, nil
+		}
+		if config.NoCgroups {
+			return nil, fmt.Errorf("%w. %s", err, native.Cure())
+		}
+		// Being able to make a cgroup does not show that a jail may enter it. Every result names its limiter.
+		s.log.Debug("trying the native sandbox without cgroups", zap.Error(err))
+		config.NoCgroups = true
 	}
-	chosen, err := s.prove(ctx, backend)
-	if err != nil {
-		return nil, fmt.Errorf("%w. %s", err, native.Cure())
-	}
-	return chosen, nil
 }
 
 func (s *Server) openDocker(ctx context.Context) (*choice, error) {

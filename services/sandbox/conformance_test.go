@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"context"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -22,7 +23,13 @@ import (
 func TestConformance(t *testing.T) {
 	for name, configure := range backends {
 		t.Run(name, func(t *testing.T) {
-			box := open(t, configure(t))
+			config := configure(t)
+			box := open(t, config)
+			description, err := box.Describe(t.Context(), &sandboxv1.DescribeRequest{})
+			require.NoError(t, err)
+			t.Log(description)
+			require.Equal(t, config.Backend, description.GetIsolation().GetBackend())
+			require.True(t, !config.NoCgroups || description.GetIsolation().GetLimiter() == "rlimit")
 			for _, part := range []struct {
 				name string
 				test func(*testing.T, harness)
@@ -58,7 +65,7 @@ func nativeConfig(t testing.TB) sandbox.Config {
 	if runtime.GOOS != "linux" {
 		testenv.Missing(t, "the native sandbox needs Linux")
 	}
-	return sandbox.Config{Home: t.TempDir(), Backend: sandbox.Native, Slots: 1}
+	return sandbox.Config{Home: t.TempDir(), Backend: sandbox.Native, Python: os.Getenv("ASSAY_PYTHON"), Slots: 1}
 }
 
 type harness struct{ *sandbox.Server }

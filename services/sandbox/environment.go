@@ -12,7 +12,10 @@ import (
 	"github.com/assay/assay/services/sandbox/internal/pip"
 )
 
-const installTimeout = 30 * time.Minute
+const (
+	installTimeout = 30 * time.Minute
+	installsAtOnce = 2
+)
 
 // An installation is a set of requirements, ready for cells.
 type installation struct {
@@ -46,6 +49,10 @@ func (s *Server) prepare(ctx context.Context, chosen *choice, environment *sandb
 		return known.(installation), nil
 	}
 	return share(ctx, s, "install "+key, func(ctx context.Context) (installation, error) {
+		if err := s.installs.Acquire(ctx, 1); err != nil {
+			return installation{}, err
+		}
+		defer s.installs.Release(1)
 		ctx, cancel := context.WithTimeout(ctx, installTimeout)
 		defer cancel()
 		handle, packages, err := chosen.backend.Install(ctx, requirements)

@@ -6,6 +6,7 @@ import (
 	"path"
 	"runtime"
 	"strings"
+	"unicode"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -96,6 +97,16 @@ func validPath(name string) bool {
 		}
 	}
 	return fs.ValidPath(name) && name != "." && len(name) <= mostPathBytes && !strings.ContainsRune(name, 0)
+}
+
+func checkPreload(modules []string) error {
+	foreign := func(r rune) bool { return r != '.' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for _, name := range modules {
+		if name == "" || len(name) > mostNameBytes || strings.ContainsFunc(name, foreign) {
+			return status.Errorf(codes.InvalidArgument, "can't preload %.100q: it is not a module's name", name)
+		}
+	}
+	return nil
 }
 
 func shapeOf(limits *corev1.Limits) jail.Shape {

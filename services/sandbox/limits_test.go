@@ -75,12 +75,25 @@ func testLimits(t *testing.T, box harness) {
 		succeeded(t, box.asPeer(t, limited(small(0.1, 60), `time.sleep(0.2)`)))
 	})
 	t.Run("filling memory with files is the cell's failure", func(t *testing.T) {
-		response := box.pair(t, limited(&corev1.Limits{MemoryMib: 16}, `
+		// The kernel may well pick the parent, which is larger than this cell.
+		response := box.pair(t, script(`os.read(cell.peer, 1); print(cell.peer_usage().ending)`), limited(&corev1.Limits{MemoryMib: 16}, `
 			with open("file", "wb") as file:
-				for _ in range(100):
-					file.write(bytes(1 << 20))`), nil)
-		if response.GetIsolation().GetLimiter() != "rlimit" {
-			assert.Equal(t, sandboxv1.Ending_ENDING_MEMORY_LIMIT, response.GetMain().GetEnding())
+				for _ in range(1600):
+					file.write(bytes(1 << 16))`))
+		ending, name := sandboxv1.Ending_ENDING_MEMORY_LIMIT, "memory\n"
+		if response.GetIsolation().GetLimiter() == "rlimit" {
+			ending, name = sandboxv1.Ending_ENDING_EXITED, "exited\n"
 		}
+		assert.Equal(t, ending, response.GetPeers()[0].GetEnding())
+		assert.Equal(t, name, string(response.GetMain().GetStdout()))
+	})
+	t.Run("blocked calls that are interrupted don't stall the parent", func(t *testing.T) {
+		result := box.asPeer(t, limited(small(0.2, 60), `
+			import signal, socket
+			signal.signal(signal.SIGALRM, lambda *_: None)
+			signal.setitimer(signal.ITIMER_REAL, 1e-4, 1e-4)
+			while time.process_time() < 20:
+				fails(socket.socket)`))
+		assert.Equal(t, []string{"network", "cpu"}, eventKinds(result))
 	})
 }

@@ -63,6 +63,8 @@ except OSError:
 		import trinket
 		assert trinket.importer == os.getppid() and not trinket.online
 		assert os.path.exists(trinket.__cached__)
+		import subprocess
+		subprocess.run([sys.executable, "-c", "import trinket"], check=True, capture_output=True)
 		fails(open, trinket.__file__, "a")`)
 	response, err := box.Run(t.Context(), &sandboxv1.RunRequest{Main: cell, Environment: environment})
 	require.NoError(t, err)
@@ -72,6 +74,7 @@ except OSError:
 	for cause, environment := range map[string]*sandboxv1.Environment{
 		"No matching distribution found for trinket==9": {Requirements: []string{"trinket==9"}},
 		"Options, URLs and paths are refused":           {Requirements: []string{"-e ."}},
+		"is not a module's name":                        {Preload: []string{"a\x00b"}},
 		"No module named 'absent'":                      {Preload: []string{"absent"}},
 	} {
 		_, err := box.Run(t.Context(), &sandboxv1.RunRequest{Main: cell, Environment: environment})

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -70,6 +71,7 @@ type Server struct {
 	flights      singleflight.Group
 	chosen       atomic.Pointer[choice]
 	environments sync.Map
+	installs     *semaphore.Weighted
 }
 
 // New returns a Sandbox, which must be closed.
@@ -89,7 +91,7 @@ func New(config Config, log *zap.Logger) (*Server, error) {
 	if config.Home, err = filepath.Abs(config.Home); err != nil {
 		return nil, err
 	}
-	server := &Server{config: config, log: log, slots: make(chan struct{}, config.Slots)}
+	server := &Server{config: config, log: log, slots: make(chan struct{}, config.Slots), installs: semaphore.NewWeighted(installsAtOnce)}
 	server.life, server.end = context.WithCancel(context.Background())
 	return server, nil
 }
@@ -116,6 +118,9 @@ func (s *Server) Run(ctx context.Context, request *sandboxv1.RunRequest) (*sandb
 	}
 	main, err := s.settle(request.GetMain(), peer.GetLimits().GetWallSeconds())
 	if err != nil {
+		return nil, err
+	}
+	if err := checkPreload(request.GetEnvironment().GetPreload()); err != nil {
 		return nil, err
 	}
 	chosen, err := s.choose(ctx)

@@ -95,6 +95,7 @@ def _load_packages(preload: list[str], listener: int) -> None:
         walls.refuse_call(listener)
     try:
         site.addsitedir(PACKAGES)
+        os.environ["PYTHONPATH"] += f":{PACKAGES}"
         for name in preload:
             __import__(name)
         if "numpy" in sys.modules:

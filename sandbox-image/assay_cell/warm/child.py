@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
+import contextlib
 import errno
 import os
 import random
@@ -51,25 +52,35 @@ class LiveCell:
         wire.write_all(self._report, data)
 
     def peer_usage(self) -> Usage:
-        self._ask(link.ASK_USAGE)
-        return Usage(*link.USAGE.unpack(os.read(self._control, link.USAGE.size)))
+        answer = b""
+        if self._ask(link.ASK_USAGE):
+            with contextlib.suppress(ConnectionError):
+                answer = os.read(self._control, link.USAGE.size)
+        # A peer can take its parent down only by filling the cgroup that they share. If the
+        # parent died of anything else, the service fails the whole run.
+        return Usage(*link.USAGE.unpack(answer)) if answer else Usage(0.0, link.MEMORY)
 
     def restart_peer(self) -> None:
-        self._ask(link.ASK_RESTART)
-        line = link.wrap(self._control)
-        try:
-            given = link.take(line)
-        finally:
-            line.detach()
+        given = []
+        if self._ask(link.ASK_RESTART):
+            line = link.wrap(self._control)
+            try:
+                given = link.take(line)
+            finally:
+                line.detach()
         if not given:
             raise RuntimeError("the peer can't be restarted again")
         os.close(self.peer)
         self.peer = given[0]
 
-    def _ask(self, question: bytes) -> None:
+    def _ask(self, question: bytes) -> bool:
         if self._control < 0:
             raise RuntimeError("only a main cell with a peer may ask about it")
-        os.write(self._control, question)
+        try:
+            os.write(self._control, question)
+        except ConnectionError:
+            return False
+        return True
 
 
 def run(job: wire.Job, programs: Programs, pipes: list[int], stream: int, control: int) -> NoReturn:

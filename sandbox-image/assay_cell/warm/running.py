@@ -21,6 +21,7 @@ MOST_WAIT_SECONDS = 45
 MOST_BLOCKED_CALLS = 16
 
 _ANY_CHILD = 0x40000000  # __WALL
+_MOST_TASKS = 8192
 _PIPES = (wire.STDOUT, wire.STDERR, wire.REPORT, wire.NOTES)
 
 
@@ -84,6 +85,22 @@ class Running:
             self.output += size
         return size
 
+    def _drain(self) -> None:
+        parent = self.parent
+        for descriptor in self.ends:
+            os.close(descriptor)
+        for descriptor in self.pipes:
+            # A write end can outlive its cell, in flight on a socket.
+            os.set_blocking(descriptor, False)
+            try:
+                while self._relay(descriptor):
+                    pass
+            except BlockingIOError:
+                pass
+            if self.relaying:
+                parent.poller.unregister(descriptor)
+            os.close(descriptor)
+
     def _refuse(self) -> None:
         number = walls.refuse_call(self.parent.listener)
         if number >= 0 and number not in self.blocked and len(self.blocked) < MOST_BLOCKED_CALLS:
@@ -92,7 +109,8 @@ class Running:
 
     def _reap(self, options: int) -> bool:
         """Reap the dead, and return whether any process is left."""
-        while True:
+        # Orphans that die as fast as they are reaped must not keep the parent from its limits.
+        for _ in range(_MOST_TASKS):
             try:
                 pid, status, usage = os.wait4(-1, options | _ANY_CHILD)
             except ChildProcessError:
@@ -104,6 +122,7 @@ class Running:
             self.reaped_cpu += usage.ru_utime + usage.ru_stime
             self.peak_kib = max(self.peak_kib, usage.ru_maxrss)
             self.reaped += 1
+        return True
 
     def cpu_now(self) -> float:
         parent = self.parent
@@ -141,6 +160,12 @@ class Running:
         cgroup = self.parent.cgroup
         return cgroup.kills.grew() if cgroup else self.peak_kib > self.parent.memory_kib
 
+    def _ran_out_of_processes(self) -> bool:
+        parent = self.parent
+        if parent.cgroup:
+            return parent.cgroup.refused_forks.grew()
+        return max(self.peak_tasks, self.reaped) >= parent.processes > 1
+
     def end(self, ending: int) -> None:
         """End every process of the cell, send its result, and make the jail ready for the next."""
         parent, job, cgroup = self.parent, self.job, self.parent.cgroup
@@ -150,19 +175,7 @@ class Running:
             # This reaches the whole PID namespace at once, so no fork can outrun it.
             os.kill(-1, _signal.SIGKILL)
             self._reap(0)
-        for descriptor in self.ends:
-            os.close(descriptor)
-        for descriptor in self.pipes:
-            # A write end can outlive its cell, in flight on a socket.
-            os.set_blocking(descriptor, False)
-            try:
-                while self._relay(descriptor):
-                    pass
-            except BlockingIOError:
-                pass
-            if self.relaying:
-                parent.poller.unregister(descriptor)
-            os.close(descriptor)
+        self._drain()
 
         self.cpu = max(self.cpu, self.reaped_cpu, cgroup.cells_cpu() - self.cpu_before if cgroup else 0.0)
         # A limit counts even if the cell ended before the next look, so that timing decides nothing.
@@ -175,11 +188,7 @@ class Running:
         self.ending = ending
         # The service takes any kill in the cgroup of a dead jail for the fault of its last cell.
         parent.spent = parent.spent or (ending == link.MEMORY and cgroup is not None)
-        if (
-            cgroup.refused_forks.grew()
-            if cgroup
-            else max(self.peak_tasks, self.reaped) >= parent.processes > 1
-        ):
+        if self._ran_out_of_processes():
             parent.wire.send(wire.EVENT, b"processes")
         parent.census.reset()
         if job.flags & wire.COLLECTS or parent.folders.touched():

@@ -20,8 +20,8 @@ import (
 )
 
 type bench struct {
-	assay, python, samples, problems, image string
-	workers, limit, rounds                  int
+	assay, python, samples, problems, image, backend string
+	workers, limit, rounds, scale                    int
 
 	// dir holds the inputs, the outputs and ASSAY_HOME.
 	dir   string
@@ -41,7 +41,9 @@ func main() {
 	flag.IntVar(&b.workers, "workers", 2, "workers for each harness")
 	flag.IntVar(&b.limit, "limit", 0, "score at most this many samples, spread over the file")
 	flag.IntVar(&b.rounds, "rounds", 1, "score this many times in turn, and keep each harness's median")
-	only := flag.String("only", "", "measure only `score` or only check")
+	flag.IntVar(&b.scale, "scale", 50000, "the larger number of samples for -only scale")
+	flag.StringVar(&b.backend, "backend", "native", "the sandbox for -only scale")
+	only := flag.String("only", "", "measure only `score`, or only check; or scale, which is long and otherwise left out")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -54,8 +56,8 @@ func main() {
 }
 
 func (b *bench) run(ctx context.Context, only string) (err error) {
-	if !slices.Contains([]string{"", "score", "check"}, only) || b.rounds < 1 {
-		return errors.New("-only takes score or check, and -rounds a number from 1")
+	if !slices.Contains([]string{"", "score", "check", "scale"}, only) || b.rounds < 1 {
+		return errors.New("-only takes score, check or scale, and -rounds a number from 1")
 	}
 	if b.dir, err = os.MkdirTemp("", "assay-bench-"); err != nil {
 		return err
@@ -70,10 +72,13 @@ func (b *bench) run(ctx context.Context, only string) (err error) {
 		b.hasDocker = true
 	}
 	fmt.Printf("%s/%s, %d cores\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	if only != "check" {
+	if only == "scale" {
+		err = b.measureScale(ctx)
+	}
+	if only == "" || only == "score" {
 		err = b.measureScore(ctx)
 	}
-	if only != "score" {
+	if only == "" || only == "check" {
 		err = errors.Join(err, b.measureCheck(ctx))
 	}
 	return errors.Join(err, b.table.Flush())

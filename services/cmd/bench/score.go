@@ -27,12 +27,19 @@ type sample struct {
 	Result     string `json:"result,omitempty"`
 }
 
+func (b *bench) scoreFiles() (samples, problems string) {
+	return filepath.Join(b.dir, "samples.jsonl"), filepath.Join(b.dir, "problems.jsonl")
+}
+
+// score writes its results beside the samples, with the backend's name as a suffix.
+func (b *bench) score(ctx context.Context, backend string) *exec.Cmd {
+	samples, problems := b.scoreFiles()
+	return b.command(ctx, backend, "score", samples, "--dataset", problems, "--workers", fmt.Sprint(b.workers), "--timeout", "3", "--out", samples+"."+backend)
+}
+
 func (b *bench) measureScore(ctx context.Context) error {
-	samples, problems := filepath.Join(b.dir, "samples.jsonl"), filepath.Join(b.dir, "problems.jsonl")
-	score := func(backend string) *exec.Cmd {
-		return b.command(ctx, backend, "score", samples, "--dataset", problems, "--workers", fmt.Sprint(b.workers), "--timeout", "3", "--out", samples+"."+backend)
-	}
-	count, err := b.chooseSamples(samples, problems, score)
+	samples, problems := b.scoreFiles()
+	chosen, err := b.chooseSamples(ctx)
 	if err != nil {
 		return err
 	}
@@ -46,20 +53,20 @@ func (b *bench) measureScore(ctx context.Context) error {
 	} else {
 		note("leaving human-eval out: set BENCH_PYTHON to an interpreter that has it")
 	}
-	contenders = append(contenders, &contender{name: "assay score, native", target: "at least 2.5", command: func() *exec.Cmd { return score("native") }})
+	contenders = append(contenders, &contender{name: "assay score, native", target: "at least 2.5", command: func() *exec.Cmd { return b.score(ctx, "native") }})
 	if b.hasDocker {
 		// This builds the image, which happens once for each version of Assay.
 		if _, err := timed(b.check(ctx, "docker")); err != nil {
 			return err
 		}
-		contenders = append(contenders, &contender{name: "assay score, Docker", target: "at least 1", command: func() *exec.Cmd { return score("docker") }})
+		contenders = append(contenders, &contender{name: "assay score, Docker", target: "at least 1", command: func() *exec.Cmd { return b.score(ctx, "docker") }})
 	}
-	note("scoring %d samples with each harness", count)
+	note("scoring %d samples with each harness", len(chosen))
 	if err := race(b.rounds, contenders); err != nil {
 		return err
 	}
 
-	fmt.Fprintf(b.table, "\n%d distinct samples, %d workers\tSeconds\tTimes as fast\tTarget\tVerdicts that differ\n", count, b.workers)
+	fmt.Fprintf(b.table, "\n%d distinct samples, %d workers\tSeconds\tTimes as fast\tTarget\tVerdicts that differ\n", len(chosen), b.workers)
 	for i, c := range contenders {
 		if !hasReference || i == 0 {
 			fmt.Fprintf(b.table, "%s\t%.2f\t\t\t\n", c.name, c.median())
@@ -76,14 +83,15 @@ func (b *bench) measureScore(ctx context.Context) error {
 
 // chooseSamples writes the distinct samples that don't time out, and their tasks. Repeats would
 // share an execution, and timeouts would measure the time limit.
-func (b *bench) chooseSamples(samplesPath, problemsPath string, score func(string) *exec.Cmd) (int, error) {
+func (b *bench) chooseSamples(ctx context.Context) ([]sample, error) {
+	samplesPath, problemsPath := b.scoreFiles()
 	samples, err := readRows[sample](b.samples)
 	if err != nil {
-		return 0, fmt.Errorf("%w. Name a file of HumanEval samples with -samples", err)
+		return nil, fmt.Errorf("%w. Name a file of HumanEval samples with -samples", err)
 	}
 	problems, err := readRows[map[string]any](b.problems)
 	if err != nil {
-		return 0, fmt.Errorf("%w. Name HumanEval's tasks with -problems", err)
+		return nil, fmt.Errorf("%w. Name HumanEval's tasks with -problems", err)
 	}
 	write := func(samples []sample) error {
 		if err := writeRows(samplesPath, samples); err != nil {
@@ -95,17 +103,17 @@ func (b *bench) chooseSamples(samplesPath, problemsPath string, score func(strin
 	}
 	samples = spread(distinct(samples), b.limit)
 	if err := write(samples); err != nil {
-		return 0, err
+		return nil, err
 	}
 	note("finding which of %d distinct samples time out", len(samples))
-	if _, err := timed(score("native")); err != nil {
-		return 0, err
+	if _, err := timed(b.score(ctx, "native")); err != nil {
+		return nil, err
 	}
 	if samples, err = readRows[sample](samplesPath + ".native"); err != nil {
-		return 0, err
+		return nil, err
 	}
 	samples = distinct(slices.DeleteFunc(samples, func(s sample) bool { return s.Result == "timed out" }))
-	return len(samples), write(samples)
+	return samples, write(samples)
 }
 
 func distinct(samples []sample) []sample {

@@ -37,6 +37,7 @@ func TestFilterDecides(t *testing.T) {
 			{"socket", []uint32{familyUnix}, allow}, {"socket", []uint32{2}, report},
 			{"kill", []uint32{2}, allow}, {"kill", []uint32{1}, report},
 			{"setpriority", []uint32{0, 0}, allow}, {"setpriority", []uint32{0, 1}, refuse}, {"setpriority", []uint32{2, 0}, refuse},
+			{"fcntl", []uint32{1, 3}, allow}, {"fcntl", []uint32{1, setLease}, refuse},
 			{"ioctl", []uint32{1, 0x5401}, allow}, {"ioctl", []uint32{1, setFlags}, refuse},
 		} {
 			assert.Equal(t, test.want, decide(info.ID, info.SyscallNames[test.call], test.arguments...), "%s %s%v", info.Name, test.call, test.arguments)

@@ -11,7 +11,7 @@ const allowed = `
 	clock_gettime clock_nanosleep close close_range connect copy_file_range creat dup dup2 dup3
 	epoll_create epoll_create1 epoll_ctl epoll_pwait epoll_pwait2 epoll_wait eventfd eventfd2 execve
 	execveat exit exit_group faccessat faccessat2 fadvise64 fallocate fchdir fchmod fchmodat
-	fchmodat2 fchown fchownat fcntl fdatasync fgetxattr flistxattr flock fork fstat fstatat fstatfs
+	fchmodat2 fchown fchownat fdatasync fgetxattr flistxattr flock fork fstat fstatat fstatfs
 	fsync ftruncate futex futex_waitv futimesat get_mempolicy get_robust_list getcpu getcwd getdents
 	getdents64 getegid geteuid getgid getgroups getitimer getpeername getpgid getpgrp getpid getppid
 	getpriority getrandom getresgid getresuid getrlimit getrusage getsid getsockname getsockopt
@@ -47,6 +47,8 @@ const (
 	newNamespaces = 0x7e020000
 	// The ioctls that set an inode's flags, and the one that types into a terminal.
 	setFlags, setAttributes, typeInTerminal = 0x40086602, 0x401c5820, 0x5412
+	// The fcntls with which a cell could stall or watch another that reads the same library.
+	setLease, watchFolder = 1024, 1026
 )
 
 // conditional calls depend on their arguments.
@@ -65,6 +67,10 @@ func conditional() []rule {
 			{argument: 1, equals: setFlags, then: refuse},
 			{argument: 1, equals: setAttributes, then: refuse},
 			{argument: 1, equals: typeInTerminal, then: report},
+		}, allow},
+		{"fcntl", []test{
+			{argument: 1, equals: setLease, then: refuse},
+			{argument: 1, equals: watchFolder, then: refuse},
 		}, allow},
 		{"prlimit64", []test{{argument: 0, equals: 0, then: allow}}, report},
 		{"sched_setaffinity", selfOnly, refuse},
