@@ -107,6 +107,11 @@ func TestPartsInOtherBlocksAreBorrowed(t *testing.T) {
 	assert.Equal(t, "import re\n\n\ndef words(s):\n    return re.split(' ', s)\n\n\ndef f(s):\n    return words(s)\n", solve(reply, extract.Target{EntryPoint: "f"}).Code)
 }
 
+func TestAnImportInsideTheStartersFunctionIsKept(t *testing.T) {
+	target := extract.Target{Starter: "def area(r):\n    import math\n    import os\n", EntryPoint: "area"}
+	assert.Equal(t, "import math\n\n\n"+area, solve(block(area), target).Code)
+}
+
 func TestFutureImportsComeFirst(t *testing.T) {
 	assert.Equal(t, "from __future__ import annotations\n"+prelude+area, solve(block("from __future__ import annotations\n"+area), circle).Code)
 }
@@ -166,6 +171,22 @@ func TestAnyMixOfFragmentsIsRead(t *testing.T) {
 	fragment := rapid.SampledFrom(strings.Split("```|```python|\n|\n|    |\t|def |class |area|(|)|:|=|'|\"\"\"|f'{|\\|#|@|return |import |from |assert |"+
 		"for | in |.|[|else|async |<think>|</think>|>>> |`|x|,|é|if __name__", "|"))
 	rapid.Check(t, func(t *rapid.T) { readAll(t, strings.Join(rapid.SliceOfN(fragment, 0, 40).Draw(t, "reply"), "")) })
+}
+
+// Run with -bench to see that no shape of reply takes much longer than its size explains.
+func BenchmarkLargeReplies(b *testing.B) {
+	const size = 256 << 10
+	for name, unit := range map[string]string{
+		"definitions": "def f(x):\n    return x\n", "blocks": block("def f(x):\n    return g\n"), "asserts": "x = 1\nassert f(x)\n",
+		"open strings": "```\n'''\n```\n", "reasoning": "<think></think>", "brackets": "(\n", "assignments": "a=",
+	} {
+		reply := strings.Repeat(unit, size/len(unit))
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				readAll(b, reply)
+			}
+		})
+	}
 }
 
 func FuzzCode(f *testing.F) {

@@ -94,6 +94,23 @@ func (t Target) complete(lines []line) []*statement {
 	return statements(slices.Concat(imports, header, shift(body, withTokens(body)[0].indent(), indent)))
 }
 
+// innerImports returns the imports inside a starter's function that own relies on and lacks.
+func (s *statement) innerImports(own []*statement) []*statement {
+	var imports []*statement
+	for _, l := range withTokens(s.lines) {
+		if l.tokens[0] != "import" && l.tokens[0] != "from" {
+			continue
+		}
+		inner := statements([]line{l})[0]
+		uses := func(o *statement) bool { return o.uses.meets(inner.binds) }
+		has := func(o *statement) bool { return o.binds.meets(inner.binds) }
+		if slices.ContainsFunc(own, uses) && !slices.ContainsFunc(own, has) {
+			imports = append(imports, inner)
+		}
+	}
+	return imports
+}
+
 // withStarter returns own as a module, after those parts of the starter that it does not repeat.
 func withStarter(own []*statement, target Target) string {
 	starter := statements(logicalLines(target.Starter, false))
@@ -111,7 +128,9 @@ func withStarter(own []*statement, target Target) string {
 	var before, after []*statement
 	for _, s := range starter {
 		switch {
-		case written[strings.TrimSpace(s.text())], s.defined() != "" && s.defined() == target.EntryPoint, s.isStub() && defined[s.defined()]:
+		case s.defined() != "" && s.defined() == target.EntryPoint:
+			before = append(before, s.innerImports(own)...)
+		case written[strings.TrimSpace(s.text())], s.isStub() && defined[s.defined()]:
 		case target.Program && !s.isImport() && (s.defined() == "" || defined[s.defined()]):
 			// A program's reply is the whole script, so the starter's own steps would run twice.
 		case s.defined() == "" && s.uses[target.EntryPoint]:
