@@ -124,7 +124,9 @@ func (s *Server) prepare(ctx context.Context, suite *verifierv1.Suite) (*plan, [
 	if p := readPlan(cell.GetReport()); p != nil {
 		return p, cell.GetReport(), nil
 	}
-	if !bytes.HasPrefix(cell.GetReport(), started) || cell.GetEnding() == sandboxv1.Ending_ENDING_WALL_LIMIT {
+	// A suite may exhaust a limit, but only its own code can end the cell in another way.
+	isOurs := cell.GetEnding() == sandboxv1.Ending_ENDING_EXITED && suite.GetCalls() == nil
+	if isOurs || !bytes.HasPrefix(cell.GetReport(), started) {
 		return nil, nil, fmt.Errorf("the cell that reads the suite %s", howItEnded(cell))
 	}
 	return &plan{Error: "loading the suite " + howItEnded(cell)}, nil, nil

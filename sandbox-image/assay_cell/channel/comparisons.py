@@ -65,7 +65,7 @@ def compare(link: Link, name: str, handle: Any, other: Any) -> Any:
         if type(other) is not type(handle):
             return NotImplemented
         return getattr(operator, name)(link.request("comparable", handle), link.request("comparable", other))
-    link.caveats[f"A comparison of two objects was answered by the code's own {cls}.{name}."] = None
+    link.caveats[f"A comparison of two of the code's objects was answered by their own {name}."] = None
     return link.request("special", handle, name, other)
 
 
@@ -77,9 +77,9 @@ def _compare_with_plain(link: Link, name: str, handle: object, other: object) ->
         return NotImplemented
     answer = _ask(link, handle, "__eq__" if is_equality else name, _decoy(other))
     if is_equality and answer is True:
-        link.caveats[f"An object of class {cls} claims to equal anything. It was not believed."] = None
+        link.caveats["One of the code's objects claims to equal anything. It was not believed."] = None
     elif answer is not NotImplemented or (type(other) not in _DECOYS and type(other) is not str):
-        link.doubt = f"the test compares a {cls} with a plain {type(other).__name__}, which is not the code's to answer"
+        link.doubt = f"comparing a {cls} with a plain {type(other).__name__} is not the code's to answer"
     return NotImplemented
 
 
@@ -89,7 +89,7 @@ def contains(link: Link, handle: object, item: object) -> bool:
         return False
     if not is_handle(item) and _ask(link, handle, "__contains__", _decoy(item)) is True:
         link.interrupt(CannotCross(f"an object of class {cls} claims to contain anything"))
-    link.caveats[f"A test of membership was answered by the code's own {cls}.__contains__."] = None
+    link.caveats["A test of membership was answered by the code's own __contains__."] = None
     return True
 
 
@@ -100,31 +100,37 @@ def _measures(name: str, operand: object) -> bool:
     return any(stem in _DISTANCES or (is_number and stem in _NUMERIC_DISTANCES) for stem in stems)
 
 
+def _is_inexact(operand: object) -> bool:
+    return isinstance(operand, float | complex | list | tuple) or type(operand).__module__ == "numpy"
+
+
 def calculate(link: Link, name: str, handle: object, operands: tuple[Any, ...]) -> Any:
     """Apply an operator. A distance from a plain value may be an object, but never becomes a number."""
     cls = type(handle).__name__
     measures = bool(operands) and not is_handle(operands[0]) and _measures(name, operands[0])
-    inherits = any(map(_is_distance, (handle, *operands)))
+    table = link.table
+    sources = {table.numbers.get(id(value)) for value in (handle, *operands)}
+    inherits = not sources.isdisjoint(table.distances)
     result = link.request("special", handle, name, *operands)
     if result is NotImplemented:
         return result
     if not measures and not inherits:
         if operands and not is_handle(result):
-            link.caveats[f"A value came from the code's own {cls}.{name}."] = None
+            link.caveats[f"A value came from the code's own {name}."] = None
         return result
     if is_handle(result) and not value_base(type(result)):
-        if result is not handle:
-            object.__setattr__(result, "_assay_distance", True)
+        # An update in place, such as `counter -= 1`, measures nothing.
+        if inherits or result is not handle or not name.startswith("__i"):
+            number = table.numbers.get(id(result), 0)
+            table.distances.add(number)
+            is_approximate = measures and "sub" in name and _is_inexact(operands[0])
+            if is_approximate or not sources.isdisjoint(table.sealed):
+                table.sealed.add(number)
         return result
     if measures and name in ("__sub__", "__rsub__") and type(result) in (int, float):
         again = _ask(link, handle, name, _decoy(operands[0]))
         if type(again) is type(result) and again == result:
             raise AssertionError(f"an object of class {cls} claims the same distance from every number")
-    link.interrupt(CannotCross(f"the test measures a {cls} against a plain value, which is not the code's to answer"))
-
-
-def _is_distance(value: object) -> bool:
-    try:
-        return is_handle(value) and bool(object.__getattribute__(value, "_assay_distance"))
-    except AttributeError:
-        return False
+    link.interrupt(
+        CannotCross(f"the test measures a {cls} against a plain value, which is not the code's to answer")
+    )

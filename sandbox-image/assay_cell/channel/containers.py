@@ -50,18 +50,18 @@ def _write_set(value: set[Any], items: list[Any]) -> None:
     set.update(value, items)
 
 
-def _pairs(items: list[Any]) -> zip[tuple[Any, Any]]:
+def pairs(items: list[Any]) -> zip[tuple[Any, Any]]:
     half = len(items) // 2
     return zip(items[:half], items[half:], strict=True)
 
 
-def _read_dict(value: dict[Any, Any]) -> list[Any]:
+def read_dict(value: dict[Any, Any]) -> list[Any]:
     return [*dict.keys(value), *dict.values(value)]
 
 
 def _write_dict(value: dict[Any, Any], items: list[Any]) -> None:
     dict.clear(value)
-    dict.update(value, _pairs(items))
+    dict.update(value, pairs(items))
 
 
 def _read_ordered(value: OrderedDict[Any, Any]) -> list[Any]:
@@ -71,7 +71,7 @@ def _read_ordered(value: OrderedDict[Any, Any]) -> list[Any]:
 
 def _write_ordered(value: OrderedDict[Any, Any], items: list[Any]) -> None:
     OrderedDict.clear(value)
-    for key, item in _pairs(items):
+    for key, item in pairs(items):
         OrderedDict.__setitem__(value, key, item)
 
 
@@ -103,13 +103,13 @@ def _read_state(value: object) -> list[Any]:
     state = dict(getattr(value, "__dict__", ()))
     if hasattr(value, "__slots__"):
         state.update((name, getattr(value, name)) for name in _slots(type(value)) if hasattr(value, name))
-    return _read_dict(state)
+    return read_dict(state)
 
 
 def write_attributes(value: object, items: list[Any]) -> None:
     """Set instance attributes, but for those that would stand in for a method or a property."""
     cls = type(value)
-    for name, item in _pairs(items):
+    for name, item in pairs(items):
         inherited = getattr(cls, name, None)
         is_code = callable(inherited) or isinstance(inherited, property)
         if not is_code and not name.startswith("__"):
@@ -126,12 +126,12 @@ TWIN = Container("twin", _read_state, _write_state)
 
 CONTAINERS: dict[type, Container] = {
     list: Container("list", list.copy, _write_list),
-    dict: Container("dict", _read_dict, _write_dict, hashes=True),
+    dict: Container("dict", read_dict, _write_dict, hashes=True),
     set: Container("set", lambda value: list(set.__iter__(value)), _write_set, hashes=True),
-    Counter: Container("Counter", _read_dict, _write_dict, hashes=True),
+    Counter: Container("Counter", read_dict, _write_dict, hashes=True),
     OrderedDict: Container("OrderedDict", _read_ordered, _write_ordered, hashes=True),
     defaultdict: Container(
-        "defaultdict", lambda value: [value.default_factory, *_read_dict(value)], _write_default, hashes=True
+        "defaultdict", lambda value: [value.default_factory, *read_dict(value)], _write_default, hashes=True
     ),
     deque: Container(
         "deque",

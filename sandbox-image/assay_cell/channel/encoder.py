@@ -53,7 +53,9 @@ class Encoder:
             return ["ref", number]
         self._depth += 1
         if self._depth > MAX_DEPTH:
-            raise CannotCross(f"a value is nested more than {MAX_DEPTH} deep, too deep to cross between cells")
+            raise CannotCross(
+                f"a value is nested more than {MAX_DEPTH} deep, too deep to cross between cells"
+            )
         kind = BY_CLASS.get(cls) or kind_of(cls)
         if kind:
             node = self.copy(value, kind)

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 def nearest_builtin(cls: type) -> Any:
     """Find the first built-in exception class in the ancestry of `cls`."""
     return next(
-        base for base in cls.__mro__ if issubclass(base, BaseException) and vars(builtins).get(base.__name__) is base
+        base
+        for base in cls.__mro__
+        if issubclass(base, BaseException) and vars(builtins).get(base.__name__) is base
     )
 
 

@@ -35,7 +35,9 @@ def _is_tests_own(cls: type) -> bool:
 
 def _is_open(target: object, name: str) -> bool:
     cls = target if isinstance(target, type) else type(target)
-    if name.startswith("_") or isinstance(target, FunctionType | MethodType | BuiltinFunctionType | ModuleType):
+    if name.startswith("_") or isinstance(
+        target, FunctionType | MethodType | BuiltinFunctionType | ModuleType
+    ):
         return False
     if cls.__module__ == "unittest.mock":
         # A mock's own methods can set any attribute along any path.

@@ -6,6 +6,8 @@ import sys
 from types import FunctionType, MethodType, ModuleType
 from typing import TYPE_CHECKING, Any
 
+from .errors import CannotCross
+
 if TYPE_CHECKING:
     from .link import Link
 
@@ -23,6 +25,12 @@ _COROUTINE = 0x80
 def get_attribute(link: Link, proxy: object, name: str) -> Any:
     if name.startswith(_PROBES):
         raise AttributeError(name)
+    if link.table.sealed and link.table.numbers.get(id(proxy)) in link.table.sealed:
+        link.interrupt(
+            CannotCross(
+                f"the test reads {name} of a distance from a plain value, which is not the code's to say"
+            )
+        )
     return link.request("getattr", proxy, name)
 
 
@@ -85,7 +93,9 @@ class Function(Handle):
         # Each look-up of a method makes a new object, equal to the last.
         if self is other or type(other) is not Function or self._assay_binds or other._assay_binds:
             return self is other
-        return self.__name__ == other.__name__ and getattr(self, "__self__", 0) is getattr(other, "__self__", 1)
+        return self.__name__ == other.__name__ and getattr(self, "__self__", 0) is getattr(
+            other, "__self__", 1
+        )
 
     def __hash__(self) -> int:
         return hash(self.__name__)
@@ -97,10 +107,9 @@ class Function(Handle):
     def __signature__(self) -> Any:
         return _signature(self._assay_link.request("parameters", self))
 
-    def __getattribute__(self, name: str) -> Any:
-        if name in ("__doc__", "__module__"):
-            return self._assay_link.request("getattr", self, name)
-        return object.__getattribute__(self, name)
+    @property
+    def __module__(self) -> Any:  # type: ignore[override]
+        return self._assay_link.request("getattr", self, "__module__")
 
 
 class Module(Handle, ModuleType):
@@ -136,20 +145,26 @@ def _signature(described: Any) -> Any:
     from inspect import Parameter, Signature
 
     return Signature(
-        [Parameter(name, kind, default=rest[0] if rest else Parameter.empty) for name, kind, *rest in described]
+        [
+            Parameter(name, kind, default=rest[0] if rest else Parameter.empty)
+            for name, kind, *rest in described
+        ]
     )
 
 
 def describe_function(function: Any) -> list[Any]:
     code = getattr(function, "__code__", None)
     is_async = bool(code and code.co_flags & _COROUTINE)
-    return [str(getattr(function, "__name__", "")), type(function) is FunctionType, is_async]
+    doc = function.__doc__ if type(function.__doc__) is str else None
+    return [str(getattr(function, "__name__", "")), doc, type(function) is FunctionType, is_async]
 
 
-def make_function(link: Link, name: str, binds: bool, is_async: bool) -> Any:
+def make_function(link: Link, name: str, doc: str | None, binds: bool, is_async: bool) -> Any:
     if not link.trusting:
         proxy = Function()
-        vars(proxy).update(_assay_link=link, _assay_binds=bool(binds), __name__=str.__str__(name))
+        vars(proxy).update(
+            _assay_link=link, _assay_binds=bool(binds), __name__=str.__str__(name), __doc__=doc
+        )
         return proxy
 
     # A test's function can be called and nothing more, so a real function stands in for it well.
@@ -161,6 +176,7 @@ def make_function(link: Link, name: str, binds: bool, is_async: bool) -> Any:
 
     callback: Any = forward_async if is_async else forward
     callback.__name__ = callback.__qualname__ = name
+    callback.__doc__ = doc
     if "inspect" in sys.modules:
         callback.__signature__ = _late_signature(link, callback)
     return callback

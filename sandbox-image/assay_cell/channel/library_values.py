@@ -53,7 +53,9 @@ def _datetime(module: Any) -> Kinds:
 
 
 def _decimal(module: Any) -> Kinds:
-    return {module.Decimal: Value("decimal.Decimal", lambda value: [module.Decimal.__str__(value)], construct)}
+    return {
+        module.Decimal: Value("decimal.Decimal", lambda value: [module.Decimal.__str__(value)], construct)
+    }
 
 
 def _fractions(module: Any) -> Kinds:
@@ -134,7 +136,9 @@ def _numpy(np: Any) -> Kinds:
     def unchanged(before: list[Any], after: list[Any]) -> bool:
         if len(before) != len(after):
             return False
-        return all(a is b or (type(a) is type(b) is str and a == b) for a, b in zip(before, after, strict=True))
+        return all(
+            a is b or (type(a) is type(b) is str and a == b) for a, b in zip(before, after, strict=True)
+        )
 
     def scalar(cls: Any, base: Any, spelling: Any, data: str) -> Any:
         dtype = dtype_of(spelling)
@@ -147,7 +151,9 @@ def _numpy(np: Any) -> Kinds:
     def layout(value: Any) -> list[Any]:
         return [spell(value.dtype), *value.shape]
 
-    found: Kinds = {np.ndarray: Container("numpy.ndarray", read, write, shell=shell, fixed=layout, unchanged=unchanged)}
+    found: Kinds = {
+        np.ndarray: Container("numpy.ndarray", read, write, shell=shell, fixed=layout, unchanged=unchanged)
+    }
     for cls in set(np.sctypeDict.values()) - {np.object_}:
         found[cls] = Value(f"numpy.{cls.__name__}", scalar_parts, scalar)
         dtype = type(np.dtype(cls))

@@ -32,7 +32,7 @@ class Link:
         self.broken: Interruption | None = None
         # Why a failure of the running test might be the channel's doing.
         self.doubt = ""
-        # Where verdicts rested on the peer's word.
+        # Where verdicts rested on the peer's word. They are public, so they never quote the peer.
         self.caveats: dict[str, None] = {}
         self.depth = 0
         self._turn = RLock()
@@ -100,7 +100,11 @@ class Link:
             operation, values = self.receive(data or self.wire.receive())
             data = None
             match operation, values:
-                case ("return", [result]) | ("raise", [BaseException() as result]) | ("argument", [int(result)]):
+                case (
+                    ("return", [result])
+                    | ("raise", [BaseException() as result])
+                    | ("argument", [int(result)])
+                ):
                     if self.depth == 1 and not self.trusting:
                         self.table.shed()
                     return operation, result

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from . import comparisons
 from .containers import CONTAINERS
 from .errors import CannotCross
+from .handles import call
 from .shapes import BINARY, COMPARISONS, SPECIAL, UNARY
 
 if TYPE_CHECKING:
@@ -20,7 +21,9 @@ _TEXT = ("__repr__", "__str__", "__format__")
 _QUESTIONS = ("count", "index", "find", "startswith", "endswith", "issubset", "issuperset", "isdisjoint")
 
 
-def build(link: Link, names: list[str], traits: frozenset[str], plain: type | None, is_error: bool) -> dict[str, Any]:
+def build(
+    link: Link, names: list[str], traits: frozenset[str], plain: type | None, is_error: bool
+) -> dict[str, Any]:
     """Make the methods for a class that defines `names`, and derives from `plain` if that is set."""
     found: dict[str, Any] = {}
     for name in names:
@@ -49,8 +52,6 @@ def _special(link: Link, name: str) -> Method:
         return link.request("special", self, name, *arguments)
 
     if name == "__call__":
-        from .handles import call
-
         return lambda self, /, *arguments, **keywords: call(link, self, arguments, keywords)
     if name == "__next__":
         return _iterator(link)
@@ -83,7 +84,9 @@ def _override(link: Link, name: str, plain: type) -> Method:
                 return _special(link, name)(self, *arguments)
             if name in ("__eq__", "__ne__"):
                 return getattr(plain, name)(self, *arguments)
-        link.doubt = f"{type(self).__name__} overrides {plain.__name__}.{name}, but crosses as its plain value"
+        link.doubt = (
+            f"{type(self).__name__} overrides {plain.__name__}.{name}, but crosses as its plain value"
+        )
         return getattr(plain, name)(self, *arguments, **keywords)
 
     return method
@@ -148,9 +151,16 @@ def _awaitable(link: Link) -> dict[str, Any]:
     def own(name: str, method: Method) -> property:
         # An awaitable that is no coroutine may have its own method of this name.
         return property(
-            lambda self: MethodType(method, self)
-            if type(self).__name__ == "coroutine"
-            else link.request("getattr", self, name)
+            lambda self: (
+                MethodType(method, self)
+                if type(self).__name__ == "coroutine"
+                else link.request("getattr", self, name)
+            )
         )
 
-    return {"__await__": wait, "send": own("send", send), "throw": own("throw", throw), "close": own("close", close)}
+    return {
+        "__await__": wait,
+        "send": own("send", send),
+        "throw": own("throw", throw),
+        "close": own("close", close),
+    }

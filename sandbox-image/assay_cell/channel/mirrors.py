@@ -24,9 +24,11 @@ if TYPE_CHECKING:
 
 # Their exceptions steer a test run, so the peer may only imitate them.
 _RUNNERS = ("unittest", "doctest", "bdb", "_pytest", "pytest", "assay_cell")
-_UNNAMED = {
-    cls.__name__: cls
-    for cls in (types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType, type(iter([])), type(None))
+_UNNAMED: dict[str, type] = {
+    "generator": types.GeneratorType,
+    "coroutine": types.CoroutineType,
+    "async_generator": types.AsyncGeneratorType,
+    "NoneType": types.NoneType,
 }
 
 
@@ -43,12 +45,10 @@ class Mirror(ABCMeta):
         return call(cls._assay_link, cls, arguments, keywords)
 
     def __getattr__(cls, name: str) -> Any:
-        if name == "__dataclass_fields__" and "dataclass" in cls._assay_traits:
-            import dataclasses
-
-            return vars(dataclasses.make_dataclass("Fields", cls._assay_fields))[name]
         is_built = id(cls) in cls._assay_link.table.numbers
-        if not is_built or (name.startswith("__") and name not in ("__members__", "__slots__", "__match_args__")):
+        if not is_built or (
+            name.startswith("__") and name not in ("__members__", "__slots__", "__match_args__")
+        ):
             raise AttributeError(name)
         return get_attribute(cls._assay_link, cls, name)
 
@@ -61,14 +61,13 @@ class Mirror(ABCMeta):
     def __delattr__(cls, name: str) -> None:
         cls._assay_link.request("delattr", cls, name)
 
-    def __getitem__(cls, key: object) -> Any:
-        return cls._assay_link.request("getitem", cls, key) if "enum" in cls._assay_traits else cls
-
     def __instancecheck__(cls, instance: object) -> bool:
         if type.__instancecheck__(cls, instance):
             return True
         # A protocol or an abstract class may admit objects that don't derive from it.
-        return "abstract" in cls._assay_traits and cls._assay_link.request("isinstance", cls, instance) is True
+        return (
+            "abstract" in cls._assay_traits and cls._assay_link.request("isinstance", cls, instance) is True
+        )
 
     def __subclasscheck__(cls, subclass: type) -> bool:
         return type.__subclasscheck__(cls, subclass)
@@ -80,8 +79,23 @@ class EnumMirror(Mirror):
     def __iter__(cls) -> Any:
         return iter(cls._assay_link.request("members", cls))
 
+    def __getitem__(cls, name: object) -> Any:
+        return cls._assay_link.request("getitem", cls, name)
+
     def __len__(cls) -> int:
         return len(list(iter(cls)))
+
+
+class _Fields:
+    """Lets `asdict` and `replace` work on a mirror, without importing `dataclasses` for every one."""
+
+    def __init__(self, names: list[str]) -> None:
+        self._names = names
+
+    def __get__(self, instance: object, owner: object) -> Any:
+        import dataclasses
+
+        return vars(dataclasses.make_dataclass("Fields", self._names))["__dataclass_fields__"]
 
 
 def resolve(objects: Objects, node: Any) -> type:
@@ -108,7 +122,7 @@ def resolve(objects: Objects, node: Any) -> type:
 
 def instantiate(mirror: type) -> Any:
     """Make a handle. Its class must be a mirror with no value of its own."""
-    if not isinstance(mirror, Mirror) or "_assay_link" not in vars(mirror):
+    if "_assay_link" not in vars(mirror):
         raise TypeError("not a mirror")
     return object.__new__(mirror)
 
@@ -142,7 +156,7 @@ def _build(
     if is_error:
         bases = [standard]
     elif fields and bases == [tuple]:
-        bases = [collections.namedtuple("fields", fields, rename=True)]  # type: ignore[misc]
+        bases = [collections.namedtuple("fields", fields, rename=True)]
     if not all(isinstance(base, Mirror) or value_base(base) or _is_open(objects, base) for base in bases):
         raise TypeError("a class can't be a base")
     if not any(isinstance(base, Mirror) for base in bases):
@@ -151,20 +165,28 @@ def _build(
     plain = next((cls for cls in map(value_base, bases) if cls), None)
     namespace = {
         **methods.build(link, names, frozenset(traits), plain, BaseException in ancestry),
+        "__class_getitem__": classmethod(lambda cls, parameters: cls),
         "__qualname__": qualname,
         "__module__": module,
         "__doc__": doc,
         "_assay_link": link,
         "_assay_traits": frozenset(traits),
-        "_assay_fields": tuple(fields),
         # Where the class itself is the value, ours serves if having it gives the peer no power.
         "_assay_local": standard if is_error or link.trusting or _is_inert(standard) else None,
     }
-    if standard and not plain and not is_error and not value_base(standard) and not issubclass(standard, type):
+    if "dataclass" in traits:
+        namespace["__dataclass_fields__"] = _Fields(fields)
+    if (
+        standard
+        and not plain
+        and not is_error
+        and not value_base(standard)
+        and not issubclass(standard, type)
+    ):
         namespace["__class__"] = property(lambda self: standard if type(self) is mirror else type(self))
     metaclass = EnumMirror if "enum" in traits or any(type(base) is EnumMirror for base in bases) else Mirror
     try:
-        mirror = metaclass(name, tuple(bases), namespace)
+        mirror: type = metaclass(name, tuple(bases), namespace)
     except TypeError as error:
         raise CannotCross(f"the class {name[:80]} can't be mirrored in the other cell") from error
     if isinstance(standard, ABCMeta) and not is_error:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 import importlib
 import sys
 from enum import Enum
@@ -70,7 +69,10 @@ class Objects:
             owner = getattr(value, "__objclass__", value)
             module, name = getattr(owner, "__module__", None) or "", getattr(value, "__qualname__", "")
         is_standard = type(module) is str and module.partition(".")[0] in sys.stdlib_module_names
-        return ["named", module, name] if is_standard and shapes.loaded(module, name) is value else None
+        if not is_standard or shapes.loaded(module, name) is not value:
+            return None
+        number = self.link.table.numbers[id(value)] = self.export(value)
+        return ["named", number, module, name]
 
     def _encode_derived(self, encoder: Encoder, value: object, base: type) -> list[Any]:
         """A subclass's instance crosses as its plain value, and serves as a handle for the rest."""
@@ -109,9 +111,10 @@ class Objects:
                 return getattr(self.twins[name], "__members__")[member]  # noqa: B009
             case ["twin", str(name), list(state)]:
                 return decoder.copy(state, self.twins[name], object, TWIN)
-            case ["named", str(module), str(name)] if link.trusting:
+            case ["named", int(number), str(module), str(name)] if link.trusting:
                 importlib.import_module(module)
-                return shapes.loaded(module, name) or getattr(builtins, name)
+                table.adopt(number, shapes.loaded(module, name))
+                return table.find(number)
             case _:
                 raise ValueError("unknown node")
         table.add_proxy(number, proxy)

@@ -59,7 +59,9 @@ def describe(objects: Objects, cls: type) -> list[Any]:
     if number:
         return ["class", "known", number]
     if "_assay_link" in vars(cls) or hasattr(type(cls), "_assay_mirror"):
-        raise CannotCross(f"the class {cls.__name__} derives from one in the other cell, or was lost in a restart")
+        raise CannotCross(
+            f"the class {cls.__name__} derives from one in the other cell, or was lost in a restart"
+        )
     bases = [describe(objects, base) for base in cls.__bases__ if base is not object]
     doc = cls.__doc__ if type(cls.__doc__) is str else None
     names = [cls.__name__, cls.__qualname__, str(cls.__module__), doc]
@@ -86,7 +88,7 @@ def _traits(cls: Any) -> list[str]:
         traits.append("unhashable")
     if issubclass(cls, Enum):
         traits.append("enum")
-    if type(cls).__instancecheck__ is not type.__instancecheck__:
+    if any("__instancecheck__" in vars(meta) for meta in cls.__class__.__mro__[:-2]):
         traits.append("abstract")
     if cls.__eq__ in _PLAIN_FORMS:
         traits.append("plain")

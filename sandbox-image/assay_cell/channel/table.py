@@ -33,6 +33,10 @@ class Table:
         # Copies that the peer also uses as handles, which only it may let go.
         self.pinned: set[int] = set()
         self.proxies: dict[int, ref[Any]] = {}
+        # Handles that stand for a distance from one of the test's values, and those of them that
+        # stand for an error of approximation, whose attributes are not to be believed either.
+        self.distances: set[int] = set()
+        self.sealed: set[int] = set()
         # Numbers to tell the peer to forget.
         self.dropped: list[int] = []
         self._released: set[int] = set()
@@ -88,7 +92,7 @@ class Table:
 
     def changes(self, thorough: bool) -> list[int]:
         """List the copies that have changed here since the peer saw them."""
-        changed = []
+        changed: list[int] = []
         frugal = not thorough and self._spent > _ALLOWANCE
         cost = 0
         for number, copy in reversed(self.copies.items()):

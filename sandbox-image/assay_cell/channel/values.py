@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import MappingProxyType
 from typing import Any
 
-from .containers import CONTAINERS, Container
+from .containers import CONTAINERS, Container, pairs, read_dict
 
 
 class Value:
@@ -42,18 +42,20 @@ def _float_parts(value: float) -> list[Any]:
     return ["math.nan" if value is math.nan else float.__repr__(value)]
 
 
-def _view(tag: str, rebuild: Callable[[Any], Any]) -> Value:
-    return Value(tag, list, lambda cls, base, *items: rebuild(items))
+def _flat(items: Any) -> list[Any]:
+    return read_dict(dict(items))
 
 
-_KEYS = _view("keys", lambda items: dict.fromkeys(items).keys())
-_VALUES = _view("values", lambda items: dict(enumerate(items)).values())
-_ITEMS = _view("items", lambda items: dict(items).items())
+_KEYS = Value("keys", list, lambda cls, base, *keys: dict.fromkeys(keys).keys())
+_VALUES = Value("values", list, lambda cls, base, *values: dict(enumerate(values)).values())
+_ITEMS = Value("items", _flat, lambda cls, base, *items: dict(pairs(list(items))).items())
 
 BY_CLASS: dict[type, Kind] = {
     int: Value("int", lambda v: [hex(v)], lambda cls, base, text: base.__new__(cls, text, 16)),
     float: Value("float", _float_parts, _read_float),
-    str: Value("str", lambda v: [str.__str__(v)], lambda cls, base, text: base.__new__(cls, str.__str__(text))),
+    str: Value(
+        "str", lambda v: [str.__str__(v)], lambda cls, base, text: base.__new__(cls, str.__str__(text))
+    ),
     bytes: Value(
         "bytes", lambda v: [str(v, "latin-1")], lambda cls, base, text: base.__new__(cls, text, "latin-1")
     ),
@@ -64,7 +66,7 @@ BY_CLASS: dict[type, Kind] = {
     slice: Value("slice", lambda v: [v.start, v.stop, v.step], construct),
     type(...): Value("ellipsis", lambda v: [], construct),
     type(NotImplemented): Value("NotImplemented", lambda v: [], construct),
-    MappingProxyType: Value("mappingproxy", lambda v: list(v.items()), lambda c, b, *pairs: b(dict(pairs))),
+    MappingProxyType: Value("mappingproxy", _flat, lambda cls, base, *items: base(dict(pairs(list(items))))),
     **CONTAINERS,
 }
 for _mapping in (cls() for cls in CONTAINERS if cls.__name__ in ("dict", "OrderedDict")):
@@ -75,7 +77,9 @@ for _mapping in (cls() for cls in CONTAINERS if cls.__name__ in ("dict", "Ordere
 BY_TAG: dict[str, tuple[Any, Kind]] = {kind.tag: (cls, kind) for cls, kind in BY_CLASS.items()}
 
 # Modules that define more such classes. Their tags begin with the module's name and a dot.
-_LIBRARIES = frozenset(["array", "datetime", "decimal", "fractions", "numpy", "pathlib", "re", "uuid", "zoneinfo"])
+_LIBRARIES = frozenset(
+    ["array", "datetime", "decimal", "fractions", "numpy", "pathlib", "re", "uuid", "zoneinfo"]
+)
 _loaded: set[str] = set()
 
 

@@ -7,15 +7,14 @@ import sys
 from typing import TYPE_CHECKING
 
 from ..channel import wire
+from ..runners.planning.plan import plan_suite
+from ..runners.planning.source import BrokenSuite
 
 if TYPE_CHECKING:
     from ..cell import Cell
 
 
 def main(cell: Cell) -> None:
-    from ..runners.planning.plan import plan_suite
-    from ..runners.planning.source import BrokenSuite
-
     request, data = wire.unpack(cell.input)
     contents, start = {}, 0
     for path, size in request["files"]:
@@ -33,6 +32,8 @@ def main(cell: Cell) -> None:
         "count": sum(part["count"] for part in parts) if all(part["count"] for part in parts) else 0,
         "pytest": "pytest" in plan["imports"] + plan["words"] or any(p["kind"] == "pytest" for p in parts),
         "needs_files": bool(plan["folders"]),
-        "flaws": [test[0] for part in parts for test in part.get("tests", ()) if isinstance(test[0], str)][:1],
+        "flaws": [test[0] for part in parts for test in part.get("tests", ()) if isinstance(test[0], str)][
+            :1
+        ],
     }
     cell.report(wire.pack(summary, marshal.dumps(plan)))

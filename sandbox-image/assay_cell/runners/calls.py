@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from _blake2 import blake2b
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from types import ModuleType
 from typing import Any
 
@@ -33,8 +34,6 @@ def define(source: str, filename: str, name: str, namespace: dict[str, Any]) -> 
 
 
 def load_reference(source: str, entry: str) -> Any:
-    import sys
-
     module = sys.modules["reference"] = ModuleType("reference")
     return define(source, "reference.py", entry, vars(module))
 
@@ -81,9 +80,11 @@ class CallsRun:
                 index, size = done, min(size * 4, _MAX_BATCH) if done == end else 1
                 continue
             if self._expected[index] is None:
-                results.record(index, Finding("S", message="the reference raises on this input"), _name(index))
+                results.record(
+                    index, Finding("S", message="the reference raises on this input"), _name(index)
+                )
             else:
-                self._settle(index, lambda: self._single(index))  # noqa: B023
+                self._settle(index, partial(self._single, index))
             index += 1
 
     def _is_batched(self, index: int) -> bool:
@@ -112,18 +113,18 @@ class CallsRun:
                 link.watch.start(link.wire, seconds[index])
                 answer = link.wire.receive()
             except Interruption as fault:
-                self._settle(index, lambda: link.cut(fault))  # noqa: B023, F821
+                self._settle(index, partial(link.cut, fault))
                 return index + 1
             finally:
                 link.watch.streaming = False
             if not plain.is_plain(answer):
-                self._settle(index, lambda: link.conclude(answer))  # noqa: B023
+                self._settle(index, partial(link.conclude, answer))
                 return index + 1
             is_expected = fingerprint(answer) == self._expected[index]
             if is_expected and is_quiet:
                 results.outcomes[index] = "P"
                 continue
-            self._settle(index, lambda: self._decode(answer), is_expected)  # noqa: B023
+            self._settle(index, partial(self._decode, answer), is_expected)
             if results.finished or link.broken:
                 return index + 1
         return end
@@ -161,7 +162,9 @@ class CallsRun:
             index,
             finding,
             _name(index),
-            input=f"{self._names.entry}(*{shown})" if shown is source else f"{self._names.entry}({shown[1:-1]})",
+            input=f"{self._names.entry}(*{shown})"
+            if shown is source
+            else f"{self._names.entry}({shown[1:-1]})",
             expected=results.show(expected, finding),
             actual=results.show(actual, finding),
         )

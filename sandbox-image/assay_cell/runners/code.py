@@ -61,7 +61,9 @@ class Code:
             module.__file__ = os.path.abspath(f"{UNNAMED}.py")
             exec(self.compile_program(), vars(module))
             self._alias(module)
-        elif top in sys.modules and not str(getattr(sys.modules[top], "__file__", "")).startswith(os.getcwd()):
+        elif top in sys.modules and not str(getattr(sys.modules[top], "__file__", "")).startswith(
+            os.getcwd()
+        ):
             # What the warm parent has imported must not stand in for the code.
             for name in [name for name in sys.modules if name.partition(".")[0] == top]:
                 del sys.modules[name]

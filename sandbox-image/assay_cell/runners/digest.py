@@ -80,7 +80,9 @@ class _Canon:
         if base in (bytes, bytearray):
             return repr(bytes(value))
         if hasattr(base, "items"):
-            return "{" + ",".join(sorted(f"{self.text(k)}:{self.text(v)}" for k, v in base.items(value))) + "}"
+            return (
+                "{" + ",".join(sorted(f"{self.text(k)}:{self.text(v)}" for k, v in base.items(value))) + "}"
+            )
         if hasattr(base, "isdisjoint"):
             return "set{" + ",".join(sorted(map(self.text, base.__iter__(value)))) + "}"
         return str(base.__repr__(value))

@@ -7,6 +7,7 @@ import os
 import sys
 import warnings
 from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
 from ..channel import plain, wire
@@ -45,6 +46,7 @@ class Host(Link):
         self._code = code
         self._process = os.getpid()
         self._effects: list[Any] = []
+        self._patched: dict[tuple[object, str], object] = {}
         self._streams = [
             io.TextIOWrapper(io.BufferedWriter(_Tee(number, self._effects)), "utf-8", "backslashreplace")
             for number in (1, 2)
@@ -70,7 +72,11 @@ class Host(Link):
                     else:
                         self.send(*self._serve_freely(operation, values))
         except (CannotCross, MemoryError, RecursionError) as fault:
-            reason = str(fault) if isinstance(fault, CannotCross) else "a value is too large to cross between cells"
+            reason = (
+                str(fault)
+                if isinstance(fault, CannotCross)
+                else "a value is too large to cross between cells"
+            )
             self.wire.send(wire.dumps(["refuse", [reason], [], [], []]))
         except Interruption:
             return
@@ -114,6 +120,12 @@ class Host(Link):
                 return tuple(self.objects.twins)
             case "code", [method, *arguments]:
                 return getattr(self._code, method)(*arguments)
+            case "setattr", [type() | ModuleType() as target, name, _] if name in vars(target):
+                self._patched.setdefault((target, name), vars(target)[name])
+            case "delattr", [type() | ModuleType() as target, name] if (target, name) in self._patched:
+                # A patcher takes the original for an inherited one, and so undoes itself by deleting.
+                setattr(target, name, self._patched.pop((target, name)))
+                return None
             case "first", _:
                 return getattr(self._code, values[0])(*values[1:])[0]
             case "rebind", [number, earlier, *arguments]:

@@ -15,8 +15,9 @@ from .subject import Subject
 
 _RUNNERS = ("pytest", "_pytest", "unittest", "doctest", "conftest")
 # A test that imports one of these never means the code, even when the package is missing.
-_LIBRARIES = """attr attrs dateutil freezegun hypothesis matplotlib mock networkx nose numpy pandas parameterized
-PIL pydantic pytest_asyncio pytest_mock pytz requests scipy six sklearn sympy torch typing_extensions yaml"""
+_LIBRARIES = """attr attrs dateutil freezegun hypothesis matplotlib mock networkx nose numpy pandas
+parameterized PIL pydantic pytest_asyncio pytest_mock pytz requests scipy six sklearn sympy torch
+typing_extensions yaml"""
 # A test runner acts on such names in a test module.
 _HOOKS = ("test", "Test", "pytest", "setup", "setUp", "teardown", "tearDown", "load_tests", "collect_ignore")
 
@@ -47,7 +48,9 @@ class Importer:
             self._hidden = set(self._modules) & sys.modules.keys()
         imported = [name for name in plan["imports"] if name not in _RUNNERS]
         direct = [name for name in imported if name in self._modules and name not in self._hidden]
-        self._shadows = [] if direct else [name for name in imported if name in self._hidden and self._leads(name)]
+        self._shadows = (
+            [] if direct else [name for name in imported if name in self._hidden and self._leads(name)]
+        )
         self._aliases = []
         if self._main and not (job["named"] and (direct or self._shadows)):
             unknown = [name for name in imported if name not in self._modules and name not in plan["local"]]
@@ -60,7 +63,7 @@ class Importer:
 
     def install(self) -> None:
         sys.meta_path.insert(0, self)
-        builtins.__import__ = self._names["__import__"] = self._import  # type: ignore[assignment]
+        builtins.__import__ = self._names["__import__"] = self._import
 
     def _find(self, name: str) -> ModuleType | None:
         """Load the module of the code's that an import of this name stands for."""
@@ -90,7 +93,9 @@ class Importer:
         module = sys.modules[placeholder.__name__] = self._pending.pop(placeholder.__name__)
         vars(module).setdefault("__path__", [])
 
-    def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+    def _import(
+        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
         if not globals or not self._is_test(globals):
             return self._original(name, globals, locals, fromlist, level)
         if level:
@@ -105,9 +110,16 @@ class Importer:
             module = self._import_shadow(name, fromlist)
         else:
             module = self._original(name, globals, locals, fromlist, 0)
-        is_code = top in self._shadows or top in self._aliases or (top in self._modules and top not in self._hidden)
+        is_code = (
+            top in self._shadows or top in self._aliases or (top in self._modules and top not in self._hidden)
+        )
         if is_code and self._subject.is_remote and tuple(fromlist or ()) == ("*",):
             return self._star(module, globals, names_in(sys._getframe(1).f_code))
+        if top in self._aliases:
+            # As in `from src import calc`, where the code is one file that the tests know as calc.
+            for item in fromlist or ():
+                if item in self._plan["dotted"] and item.islower() and not hasattr(module, item):
+                    vars(module)[item] = self._find(f"{name}.{item}") or module
         return module
 
     def _is_test(self, namespace: dict[str, Any]) -> bool:
@@ -131,7 +143,11 @@ class Importer:
         public = [name for name in dir(module) if not name.startswith("_")] if listed is None else listed
         wanted = (used | set(self._plan["words"])) - namespace.keys() - vars(builtins).keys()
         for name in public:
-            if type(name) is str and name in wanted and (name in self._plan["called"] or not name.startswith(_HOOKS)):
+            if (
+                type(name) is str
+                and name in wanted
+                and (name in self._plan["called"] or not name.startswith(_HOOKS))
+            ):
                 vars(offer)[name] = self._names.vet(name, getattr(module, name))
         vars(offer)["__all__"] = [name for name in vars(offer) if not name.startswith("__")]
         return offer

@@ -27,6 +27,8 @@ class Names(dict[str, Any]):
         self.entry: str = plan["entry"]
         # What the set-up code defined. Each test module starts with a copy.
         self.helpers: dict[str, Any] = {}
+        # Set when a test uses a name that nobody defines.
+        self.missed = False
         self._modules: list[ModuleType | None] = []
 
     def open(self) -> None:
@@ -52,14 +54,18 @@ class Names(dict[str, Any]):
                 # The tests use no other name, so this one is the entry point.
                 self[name] = self.require(name)
             elif name in defined:
-                note = f"The code defines {name}, but a test that doesn't import it by name gets the built-in."
+                note = (
+                    f"The code defines {name}, but a test that doesn't import it by name gets the built-in."
+                )
                 self._subject.caveats[note] = None
 
     def require(self, name: str) -> Any:
         match self._subject.load("lookup", name):
             case (value,):
                 return value
-        self._subject.interrupt(Interruption("E", "LOAD_ERROR", f"the code does not define {name}", "NameError"))
+        self._subject.interrupt(
+            Interruption("E", "LOAD_ERROR", f"the code does not define {name}", "NameError")
+        )
 
     def candidate(self) -> Any:
         """Find what to pass to `check`."""
@@ -84,7 +90,9 @@ class Names(dict[str, Any]):
 
     def prepare(self, module: ModuleType) -> None:
         guard.mark(module)
-        vars(module).update({k: v for k, v in self.helpers.items() if not k.startswith("__")}, __builtins__=self)
+        vars(module).update(
+            {k: v for k, v in self.helpers.items() if not k.startswith("__")}, __builtins__=self
+        )
 
     def __missing__(self, name: str) -> Any:
         if name in vars(builtins):
@@ -113,6 +121,7 @@ class Names(dict[str, Any]):
 
     def _own_module(self, name: str) -> ModuleType:
         if name not in sys.stdlib_module_names or name not in self._plan["dotted"]:
+            self.missed = True
             raise KeyError(name)
         return self._import(name)
 

@@ -106,7 +106,9 @@ class _Plugin:
         if error is None or isinstance(error, pytest.fail.Exception):
             self._verdict = wrong(str(error or report.longreprtext))
         elif isinstance(error, pytest.FixtureLookupError):
-            self._verdict = broken(f"there is no fixture {error.argname}: name its plugin with --requirements")
+            self._verdict = broken(
+                f"there is no fixture {error.argname}: name its plugin with --requirements"
+            )
         else:
             self._verdict = error
             if values := compared(error):
@@ -126,11 +128,20 @@ def run(part: dict[str, Any], names: Names, results: Results, imports: list[str]
 
     # pytest has no hook between making a test module and running it, which is when names are bound.
     AssertionRewritingHook.create_module = create_module  # type: ignore[method-assign]
+    paths = []
+    for path, text in part["paths"].items():
+        # pytest takes only a name that it could import.
+        stem = os.path.basename(path).removesuffix(".py")
+        paths.append(os.path.join(os.path.dirname(path), stem.replace(".", "_") + ".py"))
+        os.rename(path, paths[-1])
+        if text is not None:
+            with open(paths[-1], "w", encoding="utf-8") as file:
+                file.write(text)
     plugin, before = _Plugin(results, imports), len(results.outcomes)
     failure: list[BaseException] = []
     _keep_conftest_error(failure)
     results.subject.begin()
-    status = pytest.main([*_OPTIONS, *part["paths"]], [plugin])
+    status = pytest.main([*_OPTIONS, *(f"./{path}" for path in paths)], [plugin])
     results.subject.end()
     if not plugin.is_collected and len(results.outcomes) == before:
         finding = results.judge(failure[0] if failure else None)

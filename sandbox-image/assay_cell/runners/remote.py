@@ -92,7 +92,9 @@ class Remote(Link, Subject):
 
     def _overrun(self, *_: object) -> None:
         self.lost += 0 if self.fault else self._armed
-        self.interrupt(Interruption("U", "BROKEN_TESTS", f"the test itself ran past {self._armed:g} s of CPU time"))
+        self.interrupt(
+            Interruption("U", "BROKEN_TESTS", f"the test itself ran past {self._armed:g} s of CPU time")
+        )
 
     def _restart(self) -> None:
         """Start the code afresh, and point the stand-ins for its top-level names at the new objects."""
@@ -123,7 +125,9 @@ class Remote(Link, Subject):
         if fault.outcome == "T":
             self.lost += self.watch.spent or self._limit
             if self._calls > _CHATTY:
-                return CannotCross(f"time ran out after {self._calls} calls, each of which crosses between cells")
+                return CannotCross(
+                    f"time ran out after {self._calls} calls, each of which crosses between cells"
+                )
         return fault
 
     def raise_if_limited(self) -> None:
@@ -135,13 +139,23 @@ class Remote(Link, Subject):
         if id(error) in self.table.exports:
             raise error
         cls = type(error)
-        names = {base.__name__ for base in cls.__mro__ if base.__module__.startswith(("unittest", "_pytest", "bdb"))}
+        names = {
+            base.__name__
+            for base in cls.__mro__
+            if base.__module__.startswith(("unittest", "_pytest", "bdb"))
+        }
         if names & _RUNNER_SIGNALS or not (isinstance(error, Exception) or cls.__name__ == "CancelledError"):
             if isinstance(error, SystemExit) and "pytest" in sys.modules:
-                self.caveats["An exit fails a test even where it is expected. To test one, use --same-cell."] = None
+                self.caveats[
+                    "An exit fails a test even where it is expected. To test one, use --same-cell."
+                ] = None
             builtin = cls.__name__ if vars(builtins).get(cls.__name__) is cls else ""
             self.interrupt(Interruption("E", "DIED", f"the code raised {self.describe(error)}", builtin))
-        if isinstance(error, FileNotFoundError) and type(path := error.filename) is str and os.path.lexists(path):
+        if (
+            isinstance(error, FileNotFoundError)
+            and type(path := error.filename) is str
+            and os.path.lexists(path)
+        ):
             self.doubt = "the test shares a file with the code"
         raise error
 

@@ -115,7 +115,9 @@ class Results:
         if finding.is_failure and doubt:
             return Finding("U", "CANNOT_CROSS", f"{doubt} ({finding.message or 'it failed here'})")
         if sign and finding.outcome == "P":
-            subject.caveats[f"A test passed in two cells, but {sign}. To be sure of it, use --same-cell."] = None
+            subject.caveats[f"A test passed in two cells, but {sign}. To be sure of it, use --same-cell."] = (
+                None
+            )
         return finding
 
     def _explain(self, error: BaseException) -> Finding:
@@ -155,7 +157,10 @@ class Results:
             self._is_cut |= finding.outcome not in "PS"
             return
         texts.update(name=name, outcome=finding.outcome, message=finding.message)
-        detail = self._details[index] = {"index": index, **{key: clip(text) for key, text in texts.items() if text}}
+        detail = self._details[index] = {
+            "index": index,
+            **{key: clip(text) for key, text in texts.items() if text},
+        }
         best = self._decisive
         if finding.cause and (not best or (finding.is_failure and not best[0].is_failure)):
             self._decisive = finding, detail
@@ -177,7 +182,9 @@ class Results:
             finding, detail = self._decisive
             report.update(cause=finding.cause, builtin=finding.builtin, message=_summary(finding, detail))
         if self.digests is not None:
-            report["digests"] = b"".join(self.digests.get(i, NO_DIGEST) for i in range(len(self.outcomes))).hex()
+            report["digests"] = b"".join(
+                self.digests.get(i, NO_DIGEST) for i in range(len(self.outcomes))
+            ).hex()
         return report
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from types import TracebackType
 from typing import Any
 
@@ -79,18 +80,19 @@ class _Script(Probe):
 
     def __exit__(self, cls: object, error: BaseException | None, traceback: TracebackType | None) -> bool:
         is_exit = isinstance(error, SystemExit)
-        finding = self._settle(self._unit, _exit_status(error) if is_exit and self._is_remote else error)
+        finding = self._settle(self._unit, _exit_status(error))
         if finding is not PASSED:
             results = self._results
-            if finding.outcome in "UT" or results.subject.broken or results.finished or finding.cause == "LOAD_ERROR":
+            if (
+                finding.outcome in "UT"
+                or results.subject.broken
+                or results.finished
+                or finding.cause == "LOAD_ERROR"
+            ):
                 self.stopped = True
         if self.stopped or is_exit:
             raise _Stop
         return True
-
-    @property
-    def _is_remote(self) -> bool:
-        return self._results.subject.is_remote
 
     def _settle(self, unit: int, error: BaseException | Finding | None) -> Finding:
         finding = self._results.judge(error, self._part["sign"])
@@ -104,10 +106,8 @@ class _Script(Probe):
             body()
         except _Stop:
             pass
-        except SystemExit as stop:
-            error = _exit_status(stop) if self._is_remote else stop
         except BaseException as raised:
-            error = raised
+            error = _exit_status(raised)
         units = range(self._first, self._first + len(self._part["units"]))
         if not self.stopped and (error or results.subject.fault):
             self.stopped = True
@@ -123,9 +123,18 @@ class _Script(Probe):
         return PASSED
 
 
-def _exit_status(stop: Any) -> Finding | None:
-    """A test script may end by exiting, and says by its status how it went."""
-    return wrong(f"the tests exited with {stop.code!r}") if stop.code else None
+def _exit_status(error: BaseException | None) -> BaseException | Finding | None:
+    """A test script may end by exiting, and says by its status how it went. The code may not."""
+    if not isinstance(error, SystemExit):
+        return error
+    is_own, traceback = False, error.__traceback__
+    while traceback:
+        if traceback.tb_frame.f_globals.get("__name__") != "_sitebuiltins":
+            is_own = isinstance(traceback.tb_frame.f_builtins, Names)
+        traceback = traceback.tb_next
+    if not is_own:
+        return error
+    return wrong(f"the tests exited with {error.code!r}") if error.code else None
 
 
 def run_script(part: dict[str, Any], names: Names, results: Results) -> None:
@@ -178,10 +187,14 @@ def run_statements(part: dict[str, Any], names: Names, results: Results, only: i
             continue
         probe.reset()
         answers.clear()
+        names.missed = False
         if isinstance(code, str):
             finding = broken(code)
         else:
-            finding = attempt(results, lambda: exec(code, dict(base)), part["seconds"], sign)  # noqa: B023
+            finding = attempt(results, partial(exec, code, dict(base)), part["seconds"], sign)
+        if names.entry and finding.builtin == "NameError" and finding.cause == "EXCEPTION" and names.missed:
+            # The code owes only the entry point.
+            finding = broken(finding.message)
         probe.record(index, finding, f"test {index + 1}", source, relation)
         if answers and results.digests is not None:
             results.digests[index] = answers[0] if len(answers) == 1 else digest(answers)

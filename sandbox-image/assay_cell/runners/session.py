@@ -67,7 +67,9 @@ def _fail_all(part: dict[str, Any], finding: Finding, results: Results) -> None:
     results.outcomes[first:] = finding.outcome * count
 
 
-def _run_part(part: dict[str, Any], job: dict[str, Any], plan: dict[str, Any], names: Names, results: Results) -> None:
+def _run_part(
+    part: dict[str, Any], job: dict[str, Any], plan: dict[str, Any], names: Names, results: Results
+) -> None:
     subject = results.subject
     try:
         match part["kind"], subject:
@@ -96,6 +98,8 @@ def _run_part(part: dict[str, Any], job: dict[str, Any], plan: dict[str, Any], n
     except BaseException as error:
         subject.end()
         is_fault = subject.fault or isinstance(error, Interruption) or subject.place
-        finding = results.judge(error) if is_fault else broken(f"the tests stopped: {subject.describe(error)}")
+        finding = (
+            results.judge(error) if is_fault else broken(f"the tests stopped: {subject.describe(error)}")
+        )
         unrun = results.outcomes.index("-") if "-" in results.outcomes else results.add()
         results.record(unrun, finding, part.get("path", ""))

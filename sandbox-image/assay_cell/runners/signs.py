@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from .code import names_in
+
 _PATCHES = "the test patches what the code may use"
 _FILES = "the test may share files with the code"
 _PROCESS = "the test changes or reads the state of its own process"
@@ -48,9 +50,9 @@ def find(words: Collection[str], imports: Collection[str]) -> str:
     return ""
 
 
-def in_functions(functions: Collection[object], imports: Collection[str], fixtures: Collection[str] = ()) -> str:
-    from .code import names_in
-
+def in_functions(
+    functions: Collection[object], imports: Collection[str], fixtures: Collection[str] = ()
+) -> str:
     words = set(fixtures)
     for function in functions:
         while code := getattr(function, "__code__", None):

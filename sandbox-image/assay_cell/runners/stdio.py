@@ -57,7 +57,9 @@ def _output(link: Remote, stdin: str, limit: int) -> str:
         answer = link.request("program", stdin.encode(), limit)
     except Exception as error:
         builtin = type(error).__name__ if vars(builtins).get(type(error).__name__) is type(error) else ""
-        raise Interruption("E", "LOAD_ERROR", f"the code does not load: {link.describe(error)}", builtin) from None
+        raise Interruption(
+            "E", "LOAD_ERROR", f"the code does not load: {link.describe(error)}", builtin
+        ) from None
     match answer:
         case (int(status), bytes(output), bytes(failure)):
             if len(output) > limit:
@@ -94,4 +96,6 @@ def run(part: dict[str, Any], job: dict[str, Any], results: Results, link: Remot
         except Exception as error:
             verdict = wrong(f"the checker program could not read the output: {link.describe(error)}")
         link.end()
-        results.record(index, results.judge(verdict), f"case {index + 1}", input=stdin, expected=expected, actual=actual)
+        results.record(
+            index, results.judge(verdict), f"case {index + 1}", input=stdin, expected=expected, actual=actual
+        )

@@ -10,7 +10,6 @@ from ..channel.exceptions import nearest_builtin, text_of
 from .code import Code
 
 
-
 class Subject:
     """What runners need of the code, wherever it runs."""
 
@@ -43,7 +42,9 @@ class Subject:
             raise
         except BaseException as error:
             if isinstance(error, ModuleNotFoundError):
-                self.caveats["The code imports a module that is missing. Name its package with --requirements."] = None
+                self.caveats[
+                    "The code imports a module that is missing. Name its package with --requirements."
+                ] = None
             cause = "MEMORY" if isinstance(error, MemoryError) else "LOAD_ERROR"
             message = f"the code does not load: {self.describe(error)}"
             self.interrupt(Interruption("E", cause, message, nearest_builtin(type(error)).__name__))

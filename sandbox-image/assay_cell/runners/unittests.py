@@ -51,7 +51,9 @@ class _Recorder(unittest.TestResult):
 
     def stopTest(self, test: unittest.TestCase) -> None:
         self._results.subject.end()
-        functions = [getattr(type(test), name, None) for name in (test._testMethodName, "setUp", "setUpClass")]
+        functions = [
+            getattr(type(test), name, None) for name in (test._testMethodName, "setUp", "setUpClass")
+        ]
         self._record(test, self._results.judge(self._verdict, signs.in_functions(functions, self._imports)))
         self._verdict = None
         self.shouldStop = self._results.finished

@@ -19,7 +19,9 @@ def plan_calls(calls: dict[str, Any], entry: str, namespace: dict[str, Any]) -> 
         reference = load_reference(source, entry) if source else None
         oracle = load_oracle(oracle_source, namespace)
     except BaseException as error:
-        raise BrokenSuite(f"the reference or the oracle does not load: {type(error).__name__}: {error}") from error
+        raise BrokenSuite(
+            f"the reference or the oracle does not load: {type(error).__name__}: {error}"
+        ) from error
     arguments: list[bytes | str] = []
     expected: list[bytes | None] = []
     seconds = []
@@ -57,7 +59,9 @@ def _evaluate(text: str, namespace: dict[str, Any], number: int) -> list[Any]:
     except Exception as error:
         raise BrokenSuite(f"input {number}: {type(error).__name__}: {error}") from error
     if not isinstance(values, list | tuple):
-        raise BrokenSuite(f"input {number}: the arguments must be a tuple or a list, not {type(values).__name__}")
+        raise BrokenSuite(
+            f"input {number}: the arguments must be a tuple or a list, not {type(values).__name__}"
+        )
     return list(values)
 
 

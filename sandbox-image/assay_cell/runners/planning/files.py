@@ -38,7 +38,8 @@ class Files:
         else:
             chosen = runnable
         self._has_support = any(posixpath.basename(path) in _SUPPORT[:2] for path in contents)
-        self._for_pytest: list[str] = []
+        # Each path, with the text to run in its place if there is one.
+        self._for_pytest: dict[str, str | None] = {}
         for path, data in contents.items():
             if path in chosen:
                 self._plan(path, data)
@@ -72,16 +73,23 @@ class Files:
         usage = Usage(source.tree)
         self._usage.merge(usage)
         style = self._style_of(source, usage)
+        asserts = [node for node in source.tree.body if isinstance(node, ast.Assert)]
+        if style != "script" and asserts:
+            # A runner would take the failure of one for a module that doesn't load.
+            whole = Source(path, text)
+            whole.tree.body = [n for n in whole.tree.body if not is_main_guard(n) and not _runs_unittest(n)]
+            self._add_script(whole, usage, has_runner=True)
         if style == "pytest":
             source.compile()
-            self._for_pytest.append(path)
+            # Python would not read a file that is indented, or is in UTF-16.
+            is_changed = asserts or source.is_dedented or b"\0" in data
+            self._for_pytest[path] = source.without(asserts) if is_changed else None
         elif style == "unittest":
-            body = [node for node in source.tree.body if not _runs_unittest(node)]
+            body = [node for node in source.tree.body if not _runs_unittest(node) and node not in asserts]
             part = {"kind": "unittest", "path": path, "module": _module(path), "count": 0}
             self.parts.append({**part, "code": source.compile(body)})
-        elif self._style == "DOCTEST" or not self._add_script(source, usage):
-            if has_examples:
-                self._add_docstrings(Source(path, text))
+        elif (self._style == "DOCTEST" or not self._add_script(source, usage)) and has_examples:
+            self._add_docstrings(Source(path, text))
 
     def _style_of(self, source: Source, usage: Usage) -> str:
         if self._style in ("ASSERTS", "CHECK", "DOCTEST"):
@@ -94,7 +102,9 @@ class Files:
         if "pytest" in usage.packages or self._has_support or "pytest" in usage.loaded:
             return "pytest"
         if classes:
-            is_unittest = "unittest" in usage.packages and all(node.bases for node in classes if _is_named(node))
+            is_unittest = "unittest" in usage.packages and all(
+                node.bases for node in classes if _is_named(node)
+            )
             return "unittest" if is_unittest and not functions else "pytest"
         if any(node.name in usage.loaded for node in functions if node.args.args):
             # The script calls them itself.
@@ -102,19 +112,19 @@ class Files:
         is_plain = all(_is_plain(node) and node in source.tree.body for node in functions)
         return "script" if is_plain and usage.bound.isdisjoint(_FIXTURES) else "pytest"
 
-    def _add_script(self, source: Source, usage: Usage) -> bool:
+    def _add_script(self, source: Source, usage: Usage, has_runner: bool = False) -> bool:
         body = source.tree.body
         definitions = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
         check = definitions.get("check")
         calls_check = bool(check and len(check.args.args) == 1 and "check" not in usage.loaded)
         if self._style == "CHECK" and not check:
             raise BrokenSuite(f"{source.path}, line 1: there is no function check(candidate)")
-        has_tests = any(name.startswith("test") for name in definitions)
+        has_tests = not has_runner and any(name.startswith("test") for name in definitions)
         unguarded = Usage(*(node for node in body if not is_main_guard(node))) if has_tests else usage
         functions = [
             (name, signs.find(Usage(node).words, usage.packages))
             for name, node in definitions.items()
-            if name.startswith("test") and _is_plain(node) and name not in unguarded.loaded
+            if has_tests and name.startswith("test") and _is_plain(node) and name not in unguarded.loaded
         ]
         units = Units(source, watch_asserts(source))
         # Where test functions are run one by one, a main guard that also runs them stays shut.
@@ -171,11 +181,15 @@ class Files:
                 usage.add(tree)
                 self._usage.add(tree)
         sign = signs.find(usage.words, usage.packages)
-        self.parts.append({"kind": "doctest", "path": path, "code": code, "texts": texts, "sign": sign, "count": count})
+        self.parts.append(
+            {"kind": "doctest", "path": path, "code": code, "texts": texts, "sign": sign, "count": count}
+        )
 
 
 def _examples(node: ast.AST) -> list[tuple[int, str]]:
-    if isinstance(node, (ast.Module, *DEFINITIONS)) and ">>>" in (text := ast.get_docstring(node, False) or ""):
+    if isinstance(node, (ast.Module, *DEFINITIONS)) and ">>>" in (
+        text := ast.get_docstring(node, False) or ""
+    ):
         return [(node.body[0].lineno - 1, text)]
     return []
 

@@ -11,7 +11,7 @@ from .source import DEFINITIONS, BrokenSuite, Source, Usage
 
 def outline(text: str) -> dict[str, Any]:
     try:
-        source = Source("source", text)
+        source = Source("source", _examples(text) if text.lstrip().startswith(">>>") else text)
         source.compile()
         return _printable(_describe(source))  # type: ignore[no-any-return]
     except BrokenSuite as error:
@@ -19,6 +19,12 @@ def outline(text: str) -> dict[str, Any]:
         return {"syntax_error": _printable(reason), "error_line": int(place.rpartition(" ")[2])}
     except (RecursionError, ValueError):
         return {"syntax_error": "an expression is too large or too deeply nested", "error_line": 1}
+
+
+def _examples(text: str) -> str:
+    """Keep only the source of doctest examples, on the lines where it was."""
+    lines = [line.lstrip() for line in text.splitlines()]
+    return "\n".join(line[4:] if line.startswith((">>> ", "... ")) else "" for line in lines)
 
 
 def _describe(source: Source) -> dict[str, Any]:
@@ -33,7 +39,9 @@ def _describe(source: Source) -> dict[str, Any]:
             free |= {alias.name for alias in node.names}
         elif isinstance(node, ast.Import):
             modules |= {alias.asname or alias.name for alias in node.names if _is_foreign(alias.name)}
-    nodes = sorted((n for n in ast.walk(source.tree) if isinstance(n, ast.Call)), key=lambda n: (n.lineno, n.col_offset))
+    nodes = sorted(
+        (n for n in ast.walk(source.tree) if isinstance(n, ast.Call)), key=lambda n: (n.lineno, n.col_offset)
+    )
     calls = [(_target(node, free, modules), node) for node in nodes]
     return {
         "definitions": [

@@ -126,7 +126,9 @@ def _plan_names(usage: Usage, contents: dict[str, bytes], parts: list[Plan]) -> 
     called_builtins = (usage.called - usage.bound) & vars(builtins).keys()
     return {
         "imports": sorted(usage.packages),
-        "import_paths": sorted({".".join(n.split(".")[: i + 1]) for n in usage.imports for i in range(n.count(".") + 1)}),
+        "import_paths": sorted(
+            {".".join(n.split(".")[: i + 1]) for n in usage.imports for i in range(n.count(".") + 1)}
+        ),
         "needs_importer": bool(foreign(usage.imports)) or not is_alone or "importlib" in usage.packages,
         "local": sorted(local),
         "folders": [] if is_alone else sorted({".", *(posixpath.dirname(path) or "." for path in loose)}),

@@ -101,7 +101,9 @@ class Units:
         body = source.tree.body
         self._definitions = {node.name: node for node in body if isinstance(node, DEFINITIONS)}
         self._asserting: set[str] = set()
-        while more := {n for n, d in self._definitions.items() if n not in self._asserting and self._tests(d.body)}:
+        while more := {
+            n for n, d in self._definitions.items() if n not in self._asserting and self._tests(d.body)
+        }:
             self._asserting |= more
 
     def _tests(self, body: list[ast.stmt]) -> bool:
@@ -126,8 +128,11 @@ class Units:
             return False
         inner = statements([node], enter_definitions=False)
         is_conditional = len(inner) > 1 and not is_main_guard(node)
-        ends = any(isinstance(s, ast.Raise) or callee(getattr(s, "value", s)) == "exit" for s in inner)
-        return (is_conditional and ends) or self._tests([node])
+        exits = [s.value for s in inner if isinstance(s, ast.Expr) and callee(s.value) == "exit"]
+        if is_conditional and (exits or any(isinstance(s, ast.Raise) for s in inner)):
+            return True
+        statuses = [status for call in exits for status in getattr(call, "args", ())]
+        return not all(isinstance(status, ast.Constant) for status in statuses) or self._tests([node])
 
     def wrap_function(self, name: str) -> None:
         definition = self._definitions.pop(name)
@@ -144,7 +149,9 @@ class Units:
             elif self._is_unit(node):
                 source = self._source
                 place = f"{source.path}:{node.lineno}"
-                self.found.append((place, source.segment(node)[:_MAX_SOURCE], self._relations.get(id(node), "")))
+                self.found.append(
+                    (place, source.segment(node)[:_MAX_SOURCE], self._relations.get(id(node), ""))
+                )
                 number = _at(ast.Constant(len(self.found) - 1), node)
                 body[position] = _at(ast.With([ast.withitem(_probe(node, "", number))], [node]), node)
 

@@ -36,6 +36,7 @@ class Source:
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
+        self.is_dedented = False
         text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         try:
             try:
@@ -44,11 +45,10 @@ class Source:
                 import textwrap
 
                 # Pasted tests often keep the indentation of where they came from.
-                text = textwrap.dedent(text)
+                text, self.is_dedented = textwrap.dedent(text), True
                 self.tree = ast.parse(text, path)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             raise self._broken(error) from error
-        self.text = text
         self._lines = text.encode("utf-8", "surrogatepass").split(b"\n")
 
     def _broken(self, error: Exception) -> BrokenSuite:
@@ -60,6 +60,15 @@ class Source:
         lines = self._lines[node.lineno - 1 : node.end_lineno]
         lines[-1] = lines[-1][: node.end_col_offset]
         lines[0] = lines[0][node.col_offset :]
+        return b"\n".join(lines).decode("utf-8", "replace")
+
+    def without(self, nodes: list[ast.Assert]) -> str:
+        """Give the text with some statements blanked, and the others on the lines where they were."""
+        lines = list(self._lines)
+        for node in reversed(nodes):
+            first, last = node.lineno - 1, (node.end_lineno or node.lineno) - 1
+            rest = lines[first][: node.col_offset] + b"pass" + lines[last][node.end_col_offset :]
+            lines[first : last + 1] = [rest] + [b""] * (last - first)
         return b"\n".join(lines).decode("utf-8", "replace")
 
     def compile(self, body: list[ast.stmt] | None = None) -> CodeType:
@@ -98,7 +107,9 @@ class Usage:
                 self.attributes.add(node.attr)
                 if isinstance(node.value, ast.Name):
                     self.dotted.add(node.value.id)
-            elif isinstance(node, (*DEFINITIONS, ast.ExceptHandler, ast.MatchAs, ast.MatchStar)) and node.name:
+            elif (
+                isinstance(node, (*DEFINITIONS, ast.ExceptHandler, ast.MatchAs, ast.MatchStar)) and node.name
+            ):
                 self.bound.add(node.name)
             elif isinstance(node, ast.arg):
                 self.bound.add(node.arg)
