@@ -13,6 +13,7 @@ from assay_cell.warm import wire
 WORK = "/tmp/work"
 LIMITED = ("/tmp", "/dev/shm")
 COLLECT_BYTES = 64 << 20
+_LIGHT_BYTES = 1 << 20
 
 
 class Folders:
@@ -45,6 +46,12 @@ class Folders:
 
     def full(self) -> bool:
         return any(not (s.f_bavail and s.f_ffree) for s in map(os.statvfs, LIMITED))
+
+    def heavy(self) -> bool:
+        used = (
+            (s.f_blocks - s.f_bfree + s.f_files - s.f_ffree) * s.f_frsize for s in map(os.statvfs, LIMITED)
+        )
+        return sum(used) > _LIGHT_BYTES
 
     def unlock(self) -> None:
         for path, mode in zip(self.mounts, self._modes, strict=True):

@@ -35,8 +35,10 @@ class Parent:
         self.processes = processes
         self.census = Census()
         self.folders = folder.Folders()
-        # Either ends the jail once the run is over: a cell ran out of memory, or a wipe failed.
-        self.spent = self.dirty = False
+        # The folders hold something of the last cell's.
+        self.littered = False
+        # A cell ran out of memory or a wipe failed, so the jail ends once the run is over.
+        self.spent = False
         # Process 1 ignores every signal from its own namespace for which it has no handler.
         _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
         _signal.pthread_sigmask(_signal.SIG_SETMASK, (_signal.SIGCHLD,))
@@ -69,7 +71,7 @@ class Parent:
             line = link.wrap(control)
             self.poller.register(control, select.POLLIN)
             for starts_left in range(MOST_RESTARTS, -1, -1):
-                if not self._run_peer(job, stream, line) or not starts_left or self.dirty:
+                if not self._run_peer(job, stream, line) or not starts_left or not self.tidy(None):
                     break
                 stream, far = link.pair(_socket.SOCK_STREAM)
                 try:
@@ -82,7 +84,10 @@ class Parent:
             self._finish()
 
     def _finish(self) -> None:
-        self.wire.finish(reusable=not (self.spent or self.dirty))
+        self.wire.finish(reusable=not self.spent)
+        # The answer has gone, so nobody waits for this. The service replaces a jail that ends.
+        if not self.tidy(None):
+            raise SystemExit("the last cell's files can't be wiped")
         self.nursery.rest()
 
     def _run_peer(self, job: wire.Job, stream: int, line: _socket.socket) -> bool:
@@ -107,20 +112,26 @@ class Parent:
                 os.close(stream)
             return question == link.ASK_RESTART
 
-    def tidy(self, job: wire.Job) -> None:
-        """Collect files and wipe the folders, in a child, which takes what it saw with it."""
+    def tidy(self, collecting: wire.Job | None) -> bool:
+        """Collect files and wipe the folders, in a child, which takes what it saw with it.
+
+        Return whether the folders are clean.
+        """
+        if not (collecting or self.littered):
+            return True
         self.wire.flush()
         pid = os.fork()
         if not pid:
             code = 1
             try:
-                self.folders.unlock()
-                folder.collect(job.read_manifest()[1], self.wire.sink)
+                if collecting:
+                    self.folders.unlock()
+                    folder.collect(collecting.read_manifest()[1], self.wire.sink)
                 self.folders.restore()
                 code = 0
             finally:
                 os._exit(code)
-        if os.waitpid(pid, 0)[1]:
-            self.dirty = True
-        else:
+        self.littered = bool(os.waitpid(pid, 0)[1])
+        if not self.littered:
             self.folders.accept()
+        return not self.littered

@@ -167,7 +167,7 @@ class Running:
         return max(self.peak_tasks, self.reaped) >= parent.processes > 1
 
     def end(self, ending: int) -> None:
-        """End every process of the cell, send its result, and make the jail ready for the next."""
+        """End every process of the cell, and send its result."""
         parent, job, cgroup = self.parent, self.job, self.parent.cgroup
         wall = monotonic() - self.started
         self.reaped = int(self.status >= 0)
@@ -187,14 +187,16 @@ class Running:
             ending = link.OUTPUT
         self.ending = ending
         # The service takes any kill in the cgroup of a dead jail for the fault of its last cell.
-        parent.spent = parent.spent or (ending == link.MEMORY and cgroup is not None)
+        parent.spent |= ending == link.MEMORY and cgroup is not None
         if self._ran_out_of_processes():
             parent.wire.send(wire.EVENT, b"processes")
         parent.census.reset()
-        if job.flags & wire.COLLECTS or parent.folders.touched():
-            if parent.folders.full():
-                parent.wire.send(wire.EVENT, b"disk")
-            parent.tidy(job)
+        parent.littered = parent.folders.touched()
+        if parent.littered and parent.folders.full():
+            parent.wire.send(wire.EVENT, b"disk")
+        # Files take memory. Whatever goes wrong in wiping many must fall on this cell, not the next.
+        if job.flags & wire.COLLECTS or (parent.littered and parent.folders.heavy()):
+            parent.spent |= not parent.tidy(job)
         code = os.waitstatus_to_exitcode(self.status)
         outcome = wire.OUTCOME.pack(ending, max(code, 0), max(-code, 0), self.peak_kib, self.cpu, wall)
         parent.wire.send(wire.RESULT, outcome)
