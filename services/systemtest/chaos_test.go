@@ -109,7 +109,7 @@ func solvePatiently(gateways []process, i int, taskID string) (runView, error) {
 		if err == nil && reply.Run.State != "RUN_STATE_QUEUED" && reply.Run.State != "RUN_STATE_RUNNING" {
 			return reply.Run, nil
 		}
-		time.Sleep(2 * time.Second)
+		time.Sleep(5 * time.Second)
 	}
 	return reply.Run, errors.Join(fmt.Errorf("run %d never ended: %+v", i, reply.Run), err)
 }

@@ -102,12 +102,29 @@ class ModelOptions(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class ScriptEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     MODEL_FIELD_NUMBER: builtins.int
     TEMPERATURE_FIELD_NUMBER: builtins.int
     MAX_TOKENS_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
     PACING_FIELD_NUMBER: builtins.int
     EXTERNAL_FIELD_NUMBER: builtins.int
+    SCRIPT_FIELD_NUMBER: builtins.int
     model: builtins.str
     """Another model at the role's endpoint."""
     temperature: builtins.float
@@ -118,6 +135,10 @@ class ModelOptions(google.protobuf.message.Message):
     """Asks the role's external command instead of its model. Only the operator can set that command."""
     @property
     def pacing(self) -> global___Pacing: ...
+    @property
+    def script(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """Replies by step key, which a run gives instead of asking a model. The record labels them `scripted`."""
+
     def __init__(
         self,
         *,
@@ -127,9 +148,10 @@ class ModelOptions(google.protobuf.message.Message):
         seed: builtins.int | None = ...,
         pacing: global___Pacing | None = ...,
         external: builtins.bool = ...,
+        script: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_seed", b"_seed", "_temperature", b"_temperature", "pacing", b"pacing", "seed", b"seed", "temperature", b"temperature"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_seed", b"_seed", "_temperature", b"_temperature", "external", b"external", "max_tokens", b"max_tokens", "model", b"model", "pacing", b"pacing", "seed", b"seed", "temperature", b"temperature"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_seed", b"_seed", "_temperature", b"_temperature", "external", b"external", "max_tokens", b"max_tokens", "model", b"model", "pacing", b"pacing", "script", b"script", "seed", b"seed", "temperature", b"temperature"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
     @typing.overload
@@ -144,7 +166,10 @@ class GenerateRequest(google.protobuf.message.Message):
     TURN_FIELD_NUMBER: builtins.int
     ROLE_FIELD_NUMBER: builtins.int
     OPTIONS_FIELD_NUMBER: builtins.int
+    SCRIPTED_REPLY_FIELD_NUMBER: builtins.int
     role: global___Role.ValueType
+    scripted_reply: builtins.str
+    """Stands in for the model's reply. No endpoint is called, and the model's name is `scripted`."""
     @property
     def turn(self) -> assay.generator.v1.turn_pb2.Turn: ...
     @property
@@ -155,9 +180,11 @@ class GenerateRequest(google.protobuf.message.Message):
         turn: assay.generator.v1.turn_pb2.Turn | None = ...,
         role: global___Role.ValueType = ...,
         options: global___ModelOptions | None = ...,
+        scripted_reply: builtins.str | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["options", b"options", "turn", b"turn"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["options", b"options", "role", b"role", "turn", b"turn"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_scripted_reply", b"_scripted_reply", "options", b"options", "scripted_reply", b"scripted_reply", "turn", b"turn"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_scripted_reply", b"_scripted_reply", "options", b"options", "role", b"role", "scripted_reply", b"scripted_reply", "turn", b"turn"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_scripted_reply", b"_scripted_reply"]) -> typing.Literal["scripted_reply"] | None: ...
 
 global___GenerateRequest = GenerateRequest
 
@@ -284,6 +311,7 @@ class GenerateResponse(google.protobuf.message.Message):
     UNSANDBOXED_FIELD_NUMBER: builtins.int
     CAVEATS_FIELD_NUMBER: builtins.int
     PRICED_FIELD_NUMBER: builtins.int
+    TOOL_CALLS_FIELD_NUMBER: builtins.int
     reply: builtins.str
     """The reply's text as it came, but for any key."""
     reasoning: builtins.str
@@ -312,6 +340,10 @@ class GenerateResponse(google.protobuf.message.Message):
     def caveats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Remarks on the call, such as a setting that the model refused."""
 
+    @property
+    def tool_calls(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.generator.v1.turn_pb2.ToolCall]:
+        """The tool calls in the reply, whether or not any tool was offered."""
+
     def __init__(
         self,
         *,
@@ -328,9 +360,10 @@ class GenerateResponse(google.protobuf.message.Message):
         unsandboxed: builtins.bool = ...,
         caveats: collections.abc.Iterable[builtins.str] | None = ...,
         priced: builtins.bool = ...,
+        tool_calls: collections.abc.Iterable[assay.generator.v1.turn_pb2.ToolCall] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["answer", b"answer", "failure", b"failure", "prompt", b"prompt", "usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["answer", b"answer", "answering_model", b"answering_model", "attempts", b"attempts", "caveats", b"caveats", "failure", b"failure", "finish_reason", b"finish_reason", "priced", b"priced", "prompt", b"prompt", "reasoning", b"reasoning", "reply", b"reply", "requested_model", b"requested_model", "unsandboxed", b"unsandboxed", "usage", b"usage"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["answer", b"answer", "answering_model", b"answering_model", "attempts", b"attempts", "caveats", b"caveats", "failure", b"failure", "finish_reason", b"finish_reason", "priced", b"priced", "prompt", b"prompt", "reasoning", b"reasoning", "reply", b"reply", "requested_model", b"requested_model", "tool_calls", b"tool_calls", "unsandboxed", b"unsandboxed", "usage", b"usage"]) -> None: ...
 
 global___GenerateResponse = GenerateResponse
 
@@ -367,6 +400,86 @@ class RenderResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["prompts", b"prompts"]) -> None: ...
 
 global___RenderResponse = RenderResponse
+
+@typing.final
+class Exchange(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TURN_FIELD_NUMBER: builtins.int
+    RESPONSE_FIELD_NUMBER: builtins.int
+    @property
+    def turn(self) -> assay.generator.v1.turn_pb2.Turn: ...
+    @property
+    def response(self) -> global___GenerateResponse:
+        """Only `reply`, `finish_reason` and `tool_calls` are read."""
+
+    def __init__(
+        self,
+        *,
+        turn: assay.generator.v1.turn_pb2.Turn | None = ...,
+        response: global___GenerateResponse | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["response", b"response", "turn", b"turn"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["response", b"response", "turn", b"turn"]) -> None: ...
+
+global___Exchange = Exchange
+
+@typing.final
+class ParseRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    EXCHANGES_FIELD_NUMBER: builtins.int
+    @property
+    def exchanges(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Exchange]: ...
+    def __init__(
+        self,
+        *,
+        exchanges: collections.abc.Iterable[global___Exchange] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["exchanges", b"exchanges"]) -> None: ...
+
+global___ParseRequest = ParseRequest
+
+@typing.final
+class Parsed(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ANSWER_FIELD_NUMBER: builtins.int
+    FAILURE_FIELD_NUMBER: builtins.int
+    @property
+    def answer(self) -> assay.generator.v1.turn_pb2.Answer:
+        """Unset when there is a `failure`."""
+
+    @property
+    def failure(self) -> global___ProtocolFailure: ...
+    def __init__(
+        self,
+        *,
+        answer: assay.generator.v1.turn_pb2.Answer | None = ...,
+        failure: global___ProtocolFailure | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["answer", b"answer", "failure", b"failure"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["answer", b"answer", "failure", b"failure"]) -> None: ...
+
+global___Parsed = Parsed
+
+@typing.final
+class ParseResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: builtins.int
+    @property
+    def results(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Parsed]:
+        """One for each exchange, in order."""
+
+    def __init__(
+        self,
+        *,
+        results: collections.abc.Iterable[global___Parsed] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["results", b"results"]) -> None: ...
+
+global___ParseResponse = ParseResponse
 
 @typing.final
 class RawReply(google.protobuf.message.Message):

@@ -244,15 +244,21 @@ class VerifyArtifactResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     RECORD_FIELD_NUMBER: builtins.int
+    EXECUTION_FIELD_NUMBER: builtins.int
     @property
     def record(self) -> global___VerificationRecord: ...
+    @property
+    def execution(self) -> assay.core.v1.core_pb2.Execution:
+        """With the detail of a code artifact's failure, which may quote private data and is in no record."""
+
     def __init__(
         self,
         *,
         record: global___VerificationRecord | None = ...,
+        execution: assay.core.v1.core_pb2.Execution | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["record", b"record"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["record", b"record"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["execution", b"execution", "record", b"record"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["execution", b"execution", "record", b"record"]) -> None: ...
 
 global___VerifyArtifactResponse = VerifyArtifactResponse
 

@@ -72,7 +72,6 @@ class AuditServiceServicer(object):
 
     def DownloadRun(self, request, context):
         """Returns the same folder as a zip archive of at most 192 MiB.
-        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

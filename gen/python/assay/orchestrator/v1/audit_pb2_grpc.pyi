@@ -34,9 +34,7 @@ class AuditServiceStub:
         assay.orchestrator.v1.audit_pb2.DownloadRunRequest,
         google.api.httpbody_pb2.HttpBody,
     ]
-    """Returns the same folder as a zip archive of at most 192 MiB.
-    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
-    """
+    """Returns the same folder as a zip archive of at most 192 MiB."""
 
     AuditRun: grpc.UnaryUnaryMultiCallable[
         assay.orchestrator.v1.audit_pb2.AuditRunRequest,
@@ -65,9 +63,7 @@ class AuditServiceAsyncStub:
         assay.orchestrator.v1.audit_pb2.DownloadRunRequest,
         google.api.httpbody_pb2.HttpBody,
     ]
-    """Returns the same folder as a zip archive of at most 192 MiB.
-    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
-    """
+    """Returns the same folder as a zip archive of at most 192 MiB."""
 
     AuditRun: grpc.aio.UnaryUnaryMultiCallable[
         assay.orchestrator.v1.audit_pb2.AuditRunRequest,
@@ -100,9 +96,7 @@ class AuditServiceServicer(metaclass=abc.ABCMeta):
         request: assay.orchestrator.v1.audit_pb2.DownloadRunRequest,
         context: _ServicerContext,
     ) -> typing.Union[google.api.httpbody_pb2.HttpBody, collections.abc.Awaitable[google.api.httpbody_pb2.HttpBody]]:
-        """Returns the same folder as a zip archive of at most 192 MiB.
-        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
-        """
+        """Returns the same folder as a zip archive of at most 192 MiB."""
 
     @abc.abstractmethod
     def AuditRun(

@@ -24,12 +24,13 @@ _sym_db = _symbol_database.Default()
 
 from assay.core.v1 import core_pb2 as assay_dot_core_dot_v1_dot_core__pb2
 from assay.judge.v1 import statistics_pb2 as assay_dot_judge_dot_v1_dot_statistics__pb2
+from assay.orchestrator.v1 import review_pb2 as assay_dot_orchestrator_dot_v1_dot_review__pb2
 from assay.orchestrator.v1 import run_pb2 as assay_dot_orchestrator_dot_v1_dot_run__pb2
 from assay.orchestrator.v1 import solve_pb2 as assay_dot_orchestrator_dot_v1_dot_solve__pb2
 from assay.verifier.v1 import task_pb2 as assay_dot_verifier_dot_v1_dot_task__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n assay/orchestrator/v1/eval.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1f\x61ssay/judge/v1/statistics.proto\x1a\x1f\x61ssay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a\x1c\x61ssay/verifier/v1/task.proto\"\xc7\x02\n\x0c\x45valSettings\x12\x16\n\x06models\x18\x01 \x03(\tR\x06models\x12\x31\n\x05modes\x18\x02 \x03(\x0e\x32\x1b.assay.orchestrator.v1.ModeR\x05modes\x12\x16\n\x06trials\x18\x03 \x01(\x05R\x06trials\x12\x19\n\x08task_ids\x18\x04 \x03(\tR\x07taskIds\x12\x1d\n\ntask_limit\x18\x05 \x01(\x05R\ttaskLimit\x12:\n\x05solve\x18\x06 \x01(\x0b\x32$.assay.orchestrator.v1.SolveSettingsR\x05solve\x12\x1a\n\x08unsealed\x18\x07 \x01(\x08R\x08unsealed\x12\x12\n\x04seed\x18\x08 \x01(\rR\x04seed\x12\x0c\n\x01k\x18\t \x03(\x05R\x01k\x12 \n\x0b\x63oncurrency\x18\n \x01(\x05R\x0b\x63oncurrency\"\x81\x01\n\x08\x45valSpec\x12\x34\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x1a.assay.verifier.v1.DatasetR\x07\x64\x61taset\x12?\n\x08settings\x18\x02 \x01(\x0b\x32#.assay.orchestrator.v1.EvalSettingsR\x08settings\"\x8e\x01\n\x0fPlanEvalRequest\x12:\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32 .assay.verifier.v1.DatasetSourceR\x07\x64\x61taset\x12?\n\x08settings\x18\x02 \x01(\x0b\x32#.assay.orchestrator.v1.EvalSettingsR\x08settings\"\xa2\x01\n\x10PlanEvalResponse\x12\x33\n\x04spec\x18\x01 \x01(\x0b\x32\x1f.assay.orchestrator.v1.EvalSpecR\x04spec\x12\x1f\n\x0btrial_count\x18\x02 \x01(\x05R\ntrialCount\x12\x1b\n\tmin_calls\x18\x03 \x01(\x05R\x08minCalls\x12\x1b\n\tmax_calls\x18\x04 \x01(\x05R\x08maxCalls\"\xcc\x01\n\x10StartEvalRequest\x12:\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32 .assay.verifier.v1.DatasetSourceR\x07\x64\x61taset\x12?\n\x08settings\x18\x02 \x01(\x0b\x32#.assay.orchestrator.v1.EvalSettingsR\x08settings\x12;\n\x07options\x18\x03 \x01(\x0b\x32!.assay.orchestrator.v1.RunOptionsR\x07options\"A\n\x11StartEvalResponse\x12,\n\x03run\x18\x01 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\"\x7f\n\x0bTrialScored\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12+\n\x05trial\x18\x02 \x01(\x0b\x32\x15.assay.judge.v1.TrialR\x05trial\x12\x12\n\x04\x63ode\x18\x03 \x01(\tR\x04\x63ode\x12\x18\n\x07message\x18\x04 \x01(\tR\x07message\";\n\x0cTrialSetback\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x14\n\x05\x63\x61use\x18\x02 \x01(\tR\x05\x63\x61use\"\x88\x01\n\x0b\x45valSummary\x12:\n\x07request\x18\x01 \x01(\x0b\x32 .assay.judge.v1.SummarizeRequestR\x07request\x12=\n\x08response\x18\x02 \x01(\x0b\x32!.assay.judge.v1.SummarizeResponseR\x08response\"\x93\x01\n\nEvalResult\x12;\n\x07metrics\x18\x01 \x01(\x0b\x32!.assay.judge.v1.SummarizeResponseR\x07metrics\x12\x1f\n\x0btrial_count\x18\x02 \x01(\x05R\ntrialCount\x12\'\n\x0fsystem_failures\x18\x03 \x01(\x05R\x0esystemFailures\"\'\n\x0eGetEvalRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\"\xd9\x01\n\x0fGetEvalResponse\x12,\n\x03run\x18\x01 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\x12:\n\x06trials\x18\x02 \x03(\x0b\x32\".assay.orchestrator.v1.TrialScoredR\x06trials\x12\x1f\n\x0btrial_count\x18\x03 \x01(\x05R\ntrialCount\x12;\n\x07metrics\x18\x04 \x01(\x0b\x32!.assay.judge.v1.SummarizeResponseR\x07metrics\",\n\x13GetEvalFilesRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\"A\n\x14GetEvalFilesResponse\x12)\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles2\x8d\x03\n\x0b\x45valService\x12[\n\x08PlanEval\x12&.assay.orchestrator.v1.PlanEvalRequest\x1a\'.assay.orchestrator.v1.PlanEvalResponse\x12^\n\tStartEval\x12\'.assay.orchestrator.v1.StartEvalRequest\x1a(.assay.orchestrator.v1.StartEvalResponse\x12X\n\x07GetEval\x12%.assay.orchestrator.v1.GetEvalRequest\x1a&.assay.orchestrator.v1.GetEvalResponse\x12g\n\x0cGetEvalFiles\x12*.assay.orchestrator.v1.GetEvalFilesRequest\x1a+.assay.orchestrator.v1.GetEvalFilesResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n assay/orchestrator/v1/eval.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1f\x61ssay/judge/v1/statistics.proto\x1a\"assay/orchestrator/v1/review.proto\x1a\x1f\x61ssay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a\x1c\x61ssay/verifier/v1/task.proto\"\x88\x03\n\x0c\x45valSettings\x12\x16\n\x06models\x18\x01 \x03(\tR\x06models\x12\x31\n\x05modes\x18\x02 \x03(\x0e\x32\x1b.assay.orchestrator.v1.ModeR\x05modes\x12\x16\n\x06trials\x18\x03 \x01(\x05R\x06trials\x12\x19\n\x08task_ids\x18\x04 \x03(\tR\x07taskIds\x12\x1d\n\ntask_limit\x18\x05 \x01(\x05R\ttaskLimit\x12:\n\x05solve\x18\x06 \x01(\x0b\x32$.assay.orchestrator.v1.SolveSettingsR\x05solve\x12\x1a\n\x08unsealed\x18\x07 \x01(\x08R\x08unsealed\x12\x12\n\x04seed\x18\x08 \x01(\rR\x04seed\x12\x0c\n\x01k\x18\t \x03(\x05R\x01k\x12 \n\x0b\x63oncurrency\x18\n \x01(\x05R\x0b\x63oncurrency\x12?\n\x06review\x18\x0b \x01(\x0b\x32\'.assay.orchestrator.v1.ReviewedSettingsR\x06review\"\x81\x01\n\x08\x45valSpec\x12\x34\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x1a.assay.verifier.v1.DatasetR\x07\x64\x61taset\x12?\n\x08settings\x18\x02 \x01(\x0b\x32#.assay.orchestrator.v1.EvalSettingsR\x08settings\"\x8e\x01\n\x0fPlanEvalRequest\x12:\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32 .assay.verifier.v1.DatasetSourceR\x07\x64\x61taset\x12?\n\x08settings\x18\x02 \x01(\x0b\x32#.assay.orchestrator.v1.EvalSettingsR\x08settings\"\xa2\x01\n\x10PlanEvalResponse\x12\x33\n\x04spec\x18\x01 \x01(\x0b\x32\x1f.assay.orchestrator.v1.EvalSpecR\x04spec\x12\x1f\n\x0btrial_count\x18\x02 \x01(\x05R\ntrialCount\x12\x1b\n\tmin_calls\x18\x03 \x01(\x05R\x08minCalls\x12\x1b\n\tmax_calls\x18\x04 \x01(\x05R\x08maxCalls\"\xcc\x01\n\x10StartEvalRequest\x12:\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32 .assay.verifier.v1.DatasetSourceR\x07\x64\x61taset\x12?\n\x08settings\x18\x02 \x01(\x0b\x32#.assay.orchestrator.v1.EvalSettingsR\x08settings\x12;\n\x07options\x18\x03 \x01(\x0b\x32!.assay.orchestrator.v1.RunOptionsR\x07options\"A\n\x11StartEvalResponse\x12,\n\x03run\x18\x01 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\"\x7f\n\x0bTrialScored\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12+\n\x05trial\x18\x02 \x01(\x0b\x32\x15.assay.judge.v1.TrialR\x05trial\x12\x12\n\x04\x63ode\x18\x03 \x01(\tR\x04\x63ode\x12\x18\n\x07message\x18\x04 \x01(\tR\x07message\";\n\x0cTrialSetback\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x14\n\x05\x63\x61use\x18\x02 \x01(\tR\x05\x63\x61use\"\x88\x01\n\x0b\x45valSummary\x12:\n\x07request\x18\x01 \x01(\x0b\x32 .assay.judge.v1.SummarizeRequestR\x07request\x12=\n\x08response\x18\x02 \x01(\x0b\x32!.assay.judge.v1.SummarizeResponseR\x08response\"\x93\x01\n\nEvalResult\x12;\n\x07metrics\x18\x01 \x01(\x0b\x32!.assay.judge.v1.SummarizeResponseR\x07metrics\x12\x1f\n\x0btrial_count\x18\x02 \x01(\x05R\ntrialCount\x12\'\n\x0fsystem_failures\x18\x03 \x01(\x05R\x0esystemFailures\"\'\n\x0eGetEvalRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\"\xd9\x01\n\x0fGetEvalResponse\x12,\n\x03run\x18\x01 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\x12:\n\x06trials\x18\x02 \x03(\x0b\x32\".assay.orchestrator.v1.TrialScoredR\x06trials\x12\x1f\n\x0btrial_count\x18\x03 \x01(\x05R\ntrialCount\x12;\n\x07metrics\x18\x04 \x01(\x0b\x32!.assay.judge.v1.SummarizeResponseR\x07metrics\",\n\x13GetEvalFilesRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\"A\n\x14GetEvalFilesResponse\x12)\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles2\x8d\x03\n\x0b\x45valService\x12[\n\x08PlanEval\x12&.assay.orchestrator.v1.PlanEvalRequest\x1a\'.assay.orchestrator.v1.PlanEvalResponse\x12^\n\tStartEval\x12\'.assay.orchestrator.v1.StartEvalRequest\x1a(.assay.orchestrator.v1.StartEvalResponse\x12X\n\x07GetEval\x12%.assay.orchestrator.v1.GetEvalRequest\x1a&.assay.orchestrator.v1.GetEvalResponse\x12g\n\x0cGetEvalFiles\x12*.assay.orchestrator.v1.GetEvalFilesRequest\x1a+.assay.orchestrator.v1.GetEvalFilesResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,34 +38,34 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'assay.orchestrator.v1.eval_
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1'
-  _globals['_EVALSETTINGS']._serialized_start=217
-  _globals['_EVALSETTINGS']._serialized_end=544
-  _globals['_EVALSPEC']._serialized_start=547
-  _globals['_EVALSPEC']._serialized_end=676
-  _globals['_PLANEVALREQUEST']._serialized_start=679
-  _globals['_PLANEVALREQUEST']._serialized_end=821
-  _globals['_PLANEVALRESPONSE']._serialized_start=824
-  _globals['_PLANEVALRESPONSE']._serialized_end=986
-  _globals['_STARTEVALREQUEST']._serialized_start=989
-  _globals['_STARTEVALREQUEST']._serialized_end=1193
-  _globals['_STARTEVALRESPONSE']._serialized_start=1195
-  _globals['_STARTEVALRESPONSE']._serialized_end=1260
-  _globals['_TRIALSCORED']._serialized_start=1262
-  _globals['_TRIALSCORED']._serialized_end=1389
-  _globals['_TRIALSETBACK']._serialized_start=1391
-  _globals['_TRIALSETBACK']._serialized_end=1450
-  _globals['_EVALSUMMARY']._serialized_start=1453
-  _globals['_EVALSUMMARY']._serialized_end=1589
-  _globals['_EVALRESULT']._serialized_start=1592
-  _globals['_EVALRESULT']._serialized_end=1739
-  _globals['_GETEVALREQUEST']._serialized_start=1741
-  _globals['_GETEVALREQUEST']._serialized_end=1780
-  _globals['_GETEVALRESPONSE']._serialized_start=1783
-  _globals['_GETEVALRESPONSE']._serialized_end=2000
-  _globals['_GETEVALFILESREQUEST']._serialized_start=2002
-  _globals['_GETEVALFILESREQUEST']._serialized_end=2046
-  _globals['_GETEVALFILESRESPONSE']._serialized_start=2048
-  _globals['_GETEVALFILESRESPONSE']._serialized_end=2113
-  _globals['_EVALSERVICE']._serialized_start=2116
-  _globals['_EVALSERVICE']._serialized_end=2513
+  _globals['_EVALSETTINGS']._serialized_start=253
+  _globals['_EVALSETTINGS']._serialized_end=645
+  _globals['_EVALSPEC']._serialized_start=648
+  _globals['_EVALSPEC']._serialized_end=777
+  _globals['_PLANEVALREQUEST']._serialized_start=780
+  _globals['_PLANEVALREQUEST']._serialized_end=922
+  _globals['_PLANEVALRESPONSE']._serialized_start=925
+  _globals['_PLANEVALRESPONSE']._serialized_end=1087
+  _globals['_STARTEVALREQUEST']._serialized_start=1090
+  _globals['_STARTEVALREQUEST']._serialized_end=1294
+  _globals['_STARTEVALRESPONSE']._serialized_start=1296
+  _globals['_STARTEVALRESPONSE']._serialized_end=1361
+  _globals['_TRIALSCORED']._serialized_start=1363
+  _globals['_TRIALSCORED']._serialized_end=1490
+  _globals['_TRIALSETBACK']._serialized_start=1492
+  _globals['_TRIALSETBACK']._serialized_end=1551
+  _globals['_EVALSUMMARY']._serialized_start=1554
+  _globals['_EVALSUMMARY']._serialized_end=1690
+  _globals['_EVALRESULT']._serialized_start=1693
+  _globals['_EVALRESULT']._serialized_end=1840
+  _globals['_GETEVALREQUEST']._serialized_start=1842
+  _globals['_GETEVALREQUEST']._serialized_end=1881
+  _globals['_GETEVALRESPONSE']._serialized_start=1884
+  _globals['_GETEVALRESPONSE']._serialized_end=2101
+  _globals['_GETEVALFILESREQUEST']._serialized_start=2103
+  _globals['_GETEVALFILESREQUEST']._serialized_end=2147
+  _globals['_GETEVALFILESRESPONSE']._serialized_start=2149
+  _globals['_GETEVALFILESRESPONSE']._serialized_end=2214
+  _globals['_EVALSERVICE']._serialized_start=2217
+  _globals['_EVALSERVICE']._serialized_end=2614
 # @@protoc_insertion_point(module_scope)

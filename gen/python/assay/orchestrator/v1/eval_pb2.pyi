@@ -5,6 +5,7 @@ isort:skip_file
 
 import assay.core.v1.core_pb2
 import assay.judge.v1.statistics_pb2
+import assay.orchestrator.v1.review_pb2
 import assay.orchestrator.v1.run_pb2
 import assay.orchestrator.v1.solve_pb2
 import assay.verifier.v1.task_pb2
@@ -33,6 +34,7 @@ class EvalSettings(google.protobuf.message.Message):
     SEED_FIELD_NUMBER: builtins.int
     K_FIELD_NUMBER: builtins.int
     CONCURRENCY_FIELD_NUMBER: builtins.int
+    REVIEW_FIELD_NUMBER: builtins.int
     trials: builtins.int
     """How often each task is tried in each mode. 1 by default."""
     task_limit: builtins.int
@@ -63,6 +65,10 @@ class EvalSettings(google.protobuf.message.Message):
     def k(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """For pass@k. 1 and the number of trials by default."""
 
+    @property
+    def review(self) -> assay.orchestrator.v1.review_pb2.ReviewedSettings:
+        """For the reviewed mode. Its coder, tool calls and limits are those of `solve`."""
+
     def __init__(
         self,
         *,
@@ -76,9 +82,10 @@ class EvalSettings(google.protobuf.message.Message):
         seed: builtins.int = ...,
         k: collections.abc.Iterable[builtins.int] | None = ...,
         concurrency: builtins.int = ...,
+        review: assay.orchestrator.v1.review_pb2.ReviewedSettings | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["solve", b"solve"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["concurrency", b"concurrency", "k", b"k", "models", b"models", "modes", b"modes", "seed", b"seed", "solve", b"solve", "task_ids", b"task_ids", "task_limit", b"task_limit", "trials", b"trials", "unsealed", b"unsealed"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["review", b"review", "solve", b"solve"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["concurrency", b"concurrency", "k", b"k", "models", b"models", "modes", b"modes", "review", b"review", "seed", b"seed", "solve", b"solve", "task_ids", b"task_ids", "task_limit", b"task_limit", "trials", b"trials", "unsealed", b"unsealed"]) -> None: ...
 
 global___EvalSettings = EvalSettings
 

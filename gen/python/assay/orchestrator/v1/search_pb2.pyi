@@ -149,23 +149,23 @@ class ArtifactEvaluation(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     RESPONSE_FIELD_NUMBER: builtins.int
-    VERIFIER_FAILURE_FIELD_NUMBER: builtins.int
+    VERIFIER_FAILED_FIELD_NUMBER: builtins.int
     CODE_FIELD_NUMBER: builtins.int
-    verifier_failure: builtins.str
-    """Set instead where the problem's verifier failed. That is no score, for better or worse."""
+    verifier_failed: builtins.bool
+    """The problem's verifier failed, which is no score. The response then has only the execution's detail."""
     code: builtins.str
-    """The program that ran."""
+    """The program that ran. Empty where an artifact was given."""
     @property
     def response(self) -> assay.verifier.v1.problem_pb2.EvaluateResponse: ...
     def __init__(
         self,
         *,
         response: assay.verifier.v1.problem_pb2.EvaluateResponse | None = ...,
-        verifier_failure: builtins.str = ...,
+        verifier_failed: builtins.bool = ...,
         code: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["response", b"response"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["code", b"code", "response", b"response", "verifier_failure", b"verifier_failure"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "response", b"response", "verifier_failed", b"verifier_failed"]) -> None: ...
 
 global___ArtifactEvaluation = ArtifactEvaluation
 

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 import assay.core.v1.core_pb2
+import assay.sandbox.v1.sandbox_pb2
 import assay.verifier.v1.suite_pb2
 import builtins
 import collections.abc
@@ -28,12 +29,15 @@ class VerifyOptions(google.protobuf.message.Message):
     fail_fast: builtins.bool
     """Stops a suite at its first failure."""
     same_cell: builtins.bool
-    """Runs tests and code in one cell, where the candidate can influence the verdict."""
+    """Runs tests and code in one cell, where the candidate can influence the verdict.
+    Calls and stdin/stdout suites never need it, and ignore it.
+    """
     full_detail: builtins.bool
     """Gives detail of passing tests too."""
     output_digests: builtins.bool
     """Fills `TestResults.output_digests`."""
     seed: builtins.int
+    """Seeds `random` in both cells, each differently."""
     @property
     def limits(self) -> assay.core.v1.core_pb2.Limits:
         """Overrides the suite's limits, field by field."""
@@ -249,3 +253,30 @@ class InspectResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["outlines", b"outlines"]) -> None: ...
 
 global___InspectResponse = InspectResponse
+
+@typing.final
+class DescribeRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___DescribeRequest = DescribeRequest
+
+@typing.final
+class DescribeResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SANDBOX_FIELD_NUMBER: builtins.int
+    @property
+    def sandbox(self) -> assay.sandbox.v1.sandbox_pb2.DescribeResponse: ...
+    def __init__(
+        self,
+        *,
+        sandbox: assay.sandbox.v1.sandbox_pb2.DescribeResponse | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["sandbox", b"sandbox"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["sandbox", b"sandbox"]) -> None: ...
+
+global___DescribeResponse = DescribeResponse

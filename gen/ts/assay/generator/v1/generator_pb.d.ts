@@ -82,6 +82,13 @@ export declare type ModelOptions = Message$1<"assay.generator.v1.ModelOptions"> 
    * @generated from field: bool external = 6;
    */
   external: boolean;
+
+  /**
+   * Replies by step key, which a run gives instead of asking a model. The record labels them `scripted`.
+   *
+   * @generated from field: map<string, string> script = 7;
+   */
+  script: { [key: string]: string };
 };
 
 /**
@@ -108,6 +115,13 @@ export declare type GenerateRequest = Message$1<"assay.generator.v1.GenerateRequ
    * @generated from field: assay.generator.v1.ModelOptions options = 3;
    */
   options?: ModelOptions;
+
+  /**
+   * Stands in for the model's reply. No endpoint is called, and the model's name is `scripted`.
+   *
+   * @generated from field: optional string scripted_reply = 4;
+   */
+  scriptedReply?: string;
 };
 
 /**
@@ -332,6 +346,13 @@ export declare type GenerateResponse = Message$1<"assay.generator.v1.GenerateRes
    * @generated from field: bool priced = 13;
    */
   priced: boolean;
+
+  /**
+   * The tool calls in the reply, whether or not any tool was offered.
+   *
+   * @generated from field: repeated assay.generator.v1.ToolCall tool_calls = 14;
+   */
+  toolCalls: ToolCall[];
 };
 
 /**
@@ -373,6 +394,86 @@ export declare type RenderResponse = Message$1<"assay.generator.v1.RenderRespons
  * Use `create(RenderResponseSchema)` to create a new message.
  */
 export declare const RenderResponseSchema: GenMessage<RenderResponse>;
+
+/**
+ * @generated from message assay.generator.v1.Exchange
+ */
+export declare type Exchange = Message$1<"assay.generator.v1.Exchange"> & {
+  /**
+   * @generated from field: assay.generator.v1.Turn turn = 1;
+   */
+  turn?: Turn;
+
+  /**
+   * Only `reply`, `finish_reason` and `tool_calls` are read.
+   *
+   * @generated from field: assay.generator.v1.GenerateResponse response = 2;
+   */
+  response?: GenerateResponse;
+};
+
+/**
+ * Describes the message assay.generator.v1.Exchange.
+ * Use `create(ExchangeSchema)` to create a new message.
+ */
+export declare const ExchangeSchema: GenMessage<Exchange>;
+
+/**
+ * @generated from message assay.generator.v1.ParseRequest
+ */
+export declare type ParseRequest = Message$1<"assay.generator.v1.ParseRequest"> & {
+  /**
+   * @generated from field: repeated assay.generator.v1.Exchange exchanges = 1;
+   */
+  exchanges: Exchange[];
+};
+
+/**
+ * Describes the message assay.generator.v1.ParseRequest.
+ * Use `create(ParseRequestSchema)` to create a new message.
+ */
+export declare const ParseRequestSchema: GenMessage<ParseRequest>;
+
+/**
+ * @generated from message assay.generator.v1.Parsed
+ */
+export declare type Parsed = Message$1<"assay.generator.v1.Parsed"> & {
+  /**
+   * Unset when there is a `failure`.
+   *
+   * @generated from field: assay.generator.v1.Answer answer = 1;
+   */
+  answer?: Answer;
+
+  /**
+   * @generated from field: assay.generator.v1.ProtocolFailure failure = 2;
+   */
+  failure?: ProtocolFailure;
+};
+
+/**
+ * Describes the message assay.generator.v1.Parsed.
+ * Use `create(ParsedSchema)` to create a new message.
+ */
+export declare const ParsedSchema: GenMessage<Parsed>;
+
+/**
+ * @generated from message assay.generator.v1.ParseResponse
+ */
+export declare type ParseResponse = Message$1<"assay.generator.v1.ParseResponse"> & {
+  /**
+   * One for each exchange, in order.
+   *
+   * @generated from field: repeated assay.generator.v1.Parsed results = 1;
+   */
+  results: Parsed[];
+};
+
+/**
+ * Describes the message assay.generator.v1.ParseResponse.
+ * Use `create(ParseResponseSchema)` to create a new message.
+ */
+export declare const ParseResponseSchema: GenMessage<ParseResponse>;
 
 /**
  * @generated from message assay.generator.v1.RawReply
@@ -660,6 +761,16 @@ export declare const GeneratorService: GenService<{
     methodKind: "unary";
     input: typeof RenderRequestSchema;
     output: typeof RenderResponseSchema;
+  },
+  /**
+   * Reads recorded replies as Generate did. It needs no model.
+   *
+   * @generated from rpc assay.generator.v1.GeneratorService.Parse
+   */
+  parse: {
+    methodKind: "unary";
+    input: typeof ParseRequestSchema;
+    output: typeof ParseResponseSchema;
   },
   /**
    * Takes the code out of raw replies. It needs no model.

@@ -4,7 +4,7 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
-import type { Cause, Isolation, Observation, Verdict } from "../../core/v1/core_pb.js";
+import type { Cause, Execution, Isolation, Observation, Verdict } from "../../core/v1/core_pb.js";
 import type { Artifact, Problem, ProblemSource } from "../../verifier/v1/problem_pb.js";
 
 /**
@@ -299,6 +299,13 @@ export declare type VerifyArtifactResponse = Message<"assay.orchestrator.v1.Veri
    * @generated from field: assay.orchestrator.v1.VerificationRecord record = 1;
    */
   record?: VerificationRecord;
+
+  /**
+   * With the detail of a code artifact's failure, which may quote private data and is in no record.
+   *
+   * @generated from field: assay.core.v1.Execution execution = 2;
+   */
+  execution?: Execution;
 };
 
 /**

@@ -289,7 +289,6 @@ export declare const AuditService: GenService<{
   },
   /**
    * Returns the same folder as a zip archive of at most 192 MiB.
-   * buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
    *
    * @generated from rpc assay.orchestrator.v1.AuditService.DownloadRun
    */

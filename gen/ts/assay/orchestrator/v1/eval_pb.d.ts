@@ -5,6 +5,7 @@
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
 import type { Mode, SolveSettings } from "./solve_pb.js";
+import type { ReviewedSettings } from "./review_pb.js";
 import type { Dataset, DatasetSource } from "../../verifier/v1/task_pb.js";
 import type { Run, RunOptions } from "./run_pb.js";
 import type { SummarizeRequest, SummarizeResponse, Trial } from "../../judge/v1/statistics_pb.js";
@@ -90,6 +91,13 @@ export declare type EvalSettings = Message<"assay.orchestrator.v1.EvalSettings">
    * @generated from field: int32 concurrency = 10;
    */
   concurrency: number;
+
+  /**
+   * For the reviewed mode. Its coder, tool calls and limits are those of `solve`.
+   *
+   * @generated from field: assay.orchestrator.v1.ReviewedSettings review = 11;
+   */
+  review?: ReviewedSettings;
 };
 
 /**

@@ -138,14 +138,14 @@ export declare type ArtifactEvaluation = Message<"assay.orchestrator.v1.Artifact
   response?: EvaluateResponse;
 
   /**
-   * Set instead where the problem's verifier failed. That is no score, for better or worse.
+   * The problem's verifier failed, which is no score. The response then has only the execution's detail.
    *
-   * @generated from field: string verifier_failure = 2;
+   * @generated from field: bool verifier_failed = 2;
    */
-  verifierFailure: string;
+  verifierFailed: boolean;
 
   /**
-   * The program that ran.
+   * The program that ran. Empty where an artifact was given.
    *
    * @generated from field: string code = 3;
    */

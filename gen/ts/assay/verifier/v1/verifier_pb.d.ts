@@ -6,6 +6,7 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import type { Message } from "@bufbuild/protobuf";
 import type { Candidate, Execution, Limits, SuiteRef } from "../../core/v1/core_pb.js";
 import type { Suite } from "./suite_pb.js";
+import type { DescribeResponse as DescribeResponse$1 } from "../../sandbox/v1/sandbox_pb.js";
 
 /**
  * Describes the file assay/verifier/v1/verifier.proto.
@@ -32,6 +33,7 @@ export declare type VerifyOptions = Message<"assay.verifier.v1.VerifyOptions"> &
 
   /**
    * Runs tests and code in one cell, where the candidate can influence the verdict.
+   * Calls and stdin/stdout suites never need it, and ignore it.
    *
    * @generated from field: bool same_cell = 3;
    */
@@ -59,6 +61,8 @@ export declare type VerifyOptions = Message<"assay.verifier.v1.VerifyOptions"> &
   outputDigests: boolean;
 
   /**
+   * Seeds `random` in both cells, each differently.
+   *
    * @generated from field: uint32 seed = 7;
    */
   seed: number;
@@ -281,6 +285,34 @@ export declare type InspectResponse = Message<"assay.verifier.v1.InspectResponse
 export declare const InspectResponseSchema: GenMessage<InspectResponse>;
 
 /**
+ * @generated from message assay.verifier.v1.DescribeRequest
+ */
+export declare type DescribeRequest = Message<"assay.verifier.v1.DescribeRequest"> & {
+};
+
+/**
+ * Describes the message assay.verifier.v1.DescribeRequest.
+ * Use `create(DescribeRequestSchema)` to create a new message.
+ */
+export declare const DescribeRequestSchema: GenMessage<DescribeRequest>;
+
+/**
+ * @generated from message assay.verifier.v1.DescribeResponse
+ */
+export declare type DescribeResponse = Message<"assay.verifier.v1.DescribeResponse"> & {
+  /**
+   * @generated from field: assay.sandbox.v1.DescribeResponse sandbox = 1;
+   */
+  sandbox?: DescribeResponse$1;
+};
+
+/**
+ * Describes the message assay.verifier.v1.DescribeResponse.
+ * Use `create(DescribeResponseSchema)` to create a new message.
+ */
+export declare const DescribeResponseSchema: GenMessage<DescribeResponse>;
+
+/**
  * Runs candidates against suites, with the tests in a cell apart from the code.
  *
  * @generated from service assay.verifier.v1.VerifierService
@@ -299,6 +331,7 @@ export declare const VerifierService: GenService<{
   },
   /**
    * Checks that a suite loads, and stores it. A broken suite is INVALID_ARGUMENT, with file and line.
+   * A broken statement is refused too, unless a model wrote the suite.
    *
    * @generated from rpc assay.verifier.v1.VerifierService.PutSuite
    */
@@ -316,6 +349,16 @@ export declare const VerifierService: GenService<{
     methodKind: "unary";
     input: typeof InspectRequestSchema;
     output: typeof InspectResponseSchema;
+  },
+  /**
+   * Says which sandbox runs the cells.
+   *
+   * @generated from rpc assay.verifier.v1.VerifierService.Describe
+   */
+  describe: {
+    methodKind: "unary";
+    input: typeof DescribeRequestSchema;
+    output: typeof DescribeResponseSchema;
   },
 }>;
 
