@@ -1,0 +1,14 @@
+// Hands files to the browser to save.
+import { h } from './dom.js';
+
+/** @param {string} name @param {Blob} content */
+export function save(name, content) {
+  const href = URL.createObjectURL(content);
+  h('a', { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** @param {string} base64 a `bytes` field @returns {Blob} */
+export function decoded(base64) {
+  return new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))]);
+}

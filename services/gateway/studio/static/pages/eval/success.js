@@ -1,0 +1,88 @@
+// Each flow's success rate with its interval, and how the flows compare.
+import { formatOf, intervalOf, metricOf } from '../../evidence/metrics.js';
+import { h } from '../../lib/dom.js';
+import { NONE, capital, percent, plural } from '../../lib/format.js';
+import { section } from '../../ui/layout.js';
+
+/** @import {Message} from '../../lib/api.js' */
+/** @import {Child} from '../../lib/dom.js' */
+
+/** @param {Message} metrics @returns {(group: Message) => string} names a group, with its model only where there are several */
+export function groupNamer({ groups }) {
+  const several = groups.some((/** @type {Message} */ group) => group.model !== groups[0].model);
+  return ({ model, mode }) => (several ? `${model} · ${mode}` : capital(mode));
+}
+
+/** @param {number} index a group's place @returns {string} the theme's variable for its colour */
+export function seriesColour(index) {
+  return `--series-${index % 4}`;
+}
+
+/** @param {string} name @param {Message | undefined} metric @param {number} index @returns {HTMLElement} */
+function rate(name, metric, index) {
+  if (!metric) return h('div.rate', h('h3', name), h('b', NONE));
+  const { low, high } = metric.interval ?? { low: metric.value, high: metric.value };
+  const style = {
+    '--low': percent(low),
+    '--high': percent(high),
+    '--value': percent(metric.value),
+    color: `var(${seriesColour(index)})`,
+  };
+  const remarks = [
+    `${metric.numerator} of ${plural(metric.denominator, 'trial')}`,
+    metric.interval && `interval ${intervalOf(metric)}`,
+    metric.note.includes('unsealed') && 'unsealed',
+  ];
+  return h(
+    'div.rate',
+    h('h3', name),
+    h('b', percent(metric.value)),
+    h('div.interval', { style }),
+    h('p.muted', remarks.filter(Boolean).join(' · ')),
+  );
+}
+
+/** @param {string} name @param {Message} comparison a `ModeComparison` @returns {Child} */
+function verdict(name, comparison) {
+  const difference = metricOf(comparison, 'success_difference');
+  if (!difference) return null;
+  const shown = (/** @type {Message} */ metric) => [
+    h('b', formatOf(metric.name)(metric.value)),
+    metric.interval && ` (${intervalOf(metric)})`,
+  ];
+  const overheads = [
+    ['token', 'tokens'],
+    ['time', 'time'],
+    ['cost', 'cost'],
+  ].flatMap(([kind, noun]) => {
+    const metric = metricOf(comparison, `${kind}_overhead`);
+    return metric ? [[shown(metric), ` the ${noun}`]] : [];
+  });
+  const { test } = comparison;
+  const p = test && (test.p_value < 0.001 ? 'p < 0.001' : `p = ${Number(test.p_value.toPrecision(2))}`);
+  return h(
+    'div.versus',
+    h(
+      'p',
+      `${name} against ${comparison.reference_mode}: `,
+      shown(difference),
+      overheads.map((each, i) => [i ? ' and ' : ', for ', each]),
+      '.',
+    ),
+    test &&
+      h(
+        'p.muted',
+        `Better on ${plural(test.wins, 'task')}, worse on ${test.losses}, equal on ${test.ties}. Paired test: ${p}.`,
+      ),
+  );
+}
+
+/** @param {Message} metrics a `SummarizeResponse` @returns {HTMLElement} */
+export function successRates(metrics) {
+  const name = groupNamer(metrics);
+  const rates = metrics.groups.map((/** @type {Message} */ group, /** @type {number} */ i) =>
+    rate(name(group), metricOf(group, 'task_success'), i),
+  );
+  const verdicts = metrics.comparisons.map((/** @type {Message} */ each) => verdict(name(each), each));
+  return section('Task success', 'On the hidden tests', h('div.card.divided', rates, verdicts));
+}

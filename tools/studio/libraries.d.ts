@@ -1,0 +1,4 @@
+// The vendored libraries come without their types.
+declare module '*.min.js';
+declare module '*.esm.js';
+declare module '*/array.js';
