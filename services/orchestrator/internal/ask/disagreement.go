@@ -42,7 +42,9 @@ func (f *flow) findDisagreements(ctx context.Context, best *contest.Attempt) err
 	name := f.nameIn(best)
 	for i, arguments := range inputs {
 		call := name + "(" + strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(arguments, "("), ")"), ",") + ")"
-		f.compare(call, contenders, func(attempt *contest.Attempt) (string, *orchestratorv1.DisputedAnswer) { return answerTo(call, attempt, i) })
+		f.compare(call, contenders, func(attempt *contest.Attempt) (string, *orchestratorv1.DisputedAnswer) {
+			return answerTo(call, attempt, i)
+		})
 	}
 	// A check that builds its input in steps, or uses an object, is itself the input.
 	for i, c := range f.pool.checks {
@@ -79,7 +81,7 @@ func (f *flow) call(ctx context.Context, attempts []*contest.Attempt, inputs []s
 	}
 	request := &verifierv1.VerifyRequest{
 		SuiteRefs: []string{suite.GetRef()},
-		Options:   &verifierv1.VerifyOptions{Limits: f.Settings.GetLimits(), OutputDigests: true, FullDetail: true},
+		Options:   &verifierv1.VerifyOptions{Limits: f.Settings.GetLimits(), Requirements: f.Requirements, OutputDigests: true, FullDetail: true},
 	}
 	for _, attempt := range attempts {
 		request.Candidates = append(request.Candidates, attempt.GetCandidate())

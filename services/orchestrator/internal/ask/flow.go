@@ -38,7 +38,10 @@ type flow struct {
 // work is generate → pool the checks → verify → select → repair.
 func work(ctx context.Context, run *engine.Run, spec *orchestratorv1.AskSpec) (engine.Outcome, error) {
 	f := &flow{spec: spec, shapes: map[string]*shape{}, result: &orchestratorv1.AskResult{}}
-	f.Contest = contest.Contest{Run: run, Task: &corev1.Task{Spec: spec.GetQuestion()}, Settings: spec.GetSettings(), WithChecks: true, Prepare: f.bind}
+	f.Contest = contest.Contest{
+		Run: run, Task: &corev1.Task{Spec: spec.GetQuestion()}, Settings: spec.GetSettings(),
+		Requirements: spec.GetRequirements(), WithChecks: true, Prepare: f.bind,
+	}
 	if err := f.Draft(ctx); err != nil {
 		return engine.Outcome{}, err
 	}

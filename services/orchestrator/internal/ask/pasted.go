@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
@@ -21,7 +23,8 @@ const unnamed = "candidate"
 
 // storeTests stores a user's tests as a private suite, and returns the names that they call.
 // The suite is nil where there are no tests.
-func storeTests(ctx context.Context, verifier verifierv1.VerifierServiceClient, label string, pasted []string) (*corev1.SuiteRef, []string, error) {
+func storeTests(ctx context.Context, verifier verifierv1.VerifierServiceClient, request *orchestratorv1.StartAskRequest) (*corev1.SuiteRef, []string, error) {
+	label, pasted := cmp.Or(request.GetTestsName(), "tests"), request.GetTests()
 	if strings.TrimSpace(strings.Join(pasted, "")) == "" {
 		return nil, nil, nil
 	}
@@ -38,7 +41,10 @@ func storeTests(ctx context.Context, verifier verifierv1.VerifierServiceClient, 
 	if isDoctest {
 		files = &verifierv1.TestFiles{Files: []*corev1.File{{Path: "test_answer.txt", Content: []byte(session + "\n")}}, Style: verifierv1.TestStyle_TEST_STYLE_DOCTEST}
 	}
-	suite := &verifierv1.Suite{Name: observe.Tests, Visibility: corev1.Visibility_VISIBILITY_PRIVATE, Body: &verifierv1.Suite_Files{Files: files}}
+	suite := &verifierv1.Suite{
+		Name: observe.Tests, Visibility: corev1.Visibility_VISIBILITY_PRIVATE, Requirements: request.GetRequirements(),
+		Body: &verifierv1.Suite_Files{Files: files},
+	}
 	names := calledNames(outline)
 	if contest.Defines(outline, "check") {
 		if call := regexp.MustCompile(`(?m)^check\((\w+)\)`).FindStringSubmatch(source); call != nil && !slices.Contains(names, call[1]) {

@@ -1,7 +1,6 @@
 package ask
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -33,14 +32,15 @@ func New(e *engine.Engine, defaults contest.Defaults) *Server {
 func (s *Server) StartAsk(ctx context.Context, request *orchestratorv1.StartAskRequest) (*orchestratorv1.StartAskResponse, error) {
 	filled := s.defaults.Fill(request.GetSettings())
 	spec := &orchestratorv1.AskSpec{
-		Question: strings.TrimSpace(request.GetQuestion()),
-		Settings: &orchestratorv1.SolveSettings{Candidates: filled.GetCandidates(), MaxRepairs: filled.MaxRepairs, Repair: filled.GetRepair(), Limits: filled.GetLimits()},
+		Question:     strings.TrimSpace(request.GetQuestion()),
+		Requirements: request.GetRequirements(),
+		Settings:     &orchestratorv1.SolveSettings{Candidates: filled.GetCandidates(), MaxRepairs: filled.MaxRepairs, Repair: filled.GetRepair(), Limits: filled.GetLimits()},
 	}
 	if spec.GetQuestion() == "" {
 		return nil, status.Error(codes.InvalidArgument, "the question is blank")
 	}
 	var err error
-	if spec.Tests, spec.Names, err = storeTests(ctx, s.engine.Verifier, cmp.Or(request.GetTestsName(), "tests"), request.GetTests()); err != nil {
+	if spec.Tests, spec.Names, err = storeTests(ctx, s.engine.Verifier, request); err != nil {
 		return nil, err
 	}
 	if spec.Settings.Model, err = contest.FreezeModel(ctx, s.engine.Generator, generatorv1.Role_ROLE_CODER, filled.GetModel()); err != nil {

@@ -40,6 +40,10 @@ type Contest struct {
 	Open []*corev1.SuiteRef
 	// Attempts holds every attempt so far, earliest first.
 	Attempts []*Attempt
+	// Requirements are packages for every cell, beyond those that a suite names.
+	Requirements []string
+	// FileName, if set, is the module that the task's own tests know the code as.
+	FileName string
 	// WithChecks asks for asserts with each first candidate.
 	WithChecks bool
 	// Prepare, if set, may adjust an attempt before it meets its first suite.
@@ -132,13 +136,17 @@ func (c *Contest) Test(ctx context.Context, attempt *Attempt, suites ...*corev1.
 		if slices.ContainsFunc(attempt.GetExecutions(), func(e *corev1.Execution) bool { return e.GetSuite().GetRef() == suite.GetRef() }) {
 			continue
 		}
+		candidate, isTasks := attempt.GetCandidate(), Suite(c.Task, suite.GetName()) != nil
+		if isTasks && c.FileName != "" {
+			candidate = &corev1.Candidate{Id: candidate.GetId(), ParentIds: candidate.GetParentIds(), Files: []*corev1.File{{Path: c.FileName, Content: []byte(candidate.GetCode())}}}
+		}
 		executions, err := c.Run.Verify(ctx, attempt.GetId()+"/"+suite.GetName(), &verifierv1.VerifyRequest{
-			Candidates: []*corev1.Candidate{attempt.GetCandidate()},
+			Candidates: []*corev1.Candidate{candidate},
 			SuiteRefs:  []string{suite.GetRef()},
 			Options: &verifierv1.VerifyOptions{
-				Limits: c.Settings.GetLimits(), OutputDigests: suite.GetName() == observe.Inputs,
+				Limits: c.Settings.GetLimits(), Requirements: c.Requirements, OutputDigests: suite.GetName() == observe.Inputs,
 				// A task names its own tests. For the others, only the detail says what passed.
-				FullDetail: Suite(c.Task, suite.GetName()) == nil,
+				FullDetail: !isTasks,
 			},
 		})
 		if err != nil {

@@ -50,6 +50,7 @@ func newFlow(run *engine.Run, spec *orchestratorv1.ReviewSpec) *flow {
 	f.Contest = contest.Contest{Run: run, Task: spec.GetTask(), Settings: &orchestratorv1.SolveSettings{
 		Model: settings.GetModel(), ToolCalls: settings.GetToolCalls(), Limits: settings.GetLimits(), Candidates: 1,
 	}}
+	f.Requirements, f.FileName = spec.GetRequirements(), spec.GetFileName()
 	if examples := contest.Suite(f.Task, observe.Examples); examples != nil {
 		f.Open = []*corev1.SuiteRef{examples}
 	}

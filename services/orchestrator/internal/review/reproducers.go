@@ -97,6 +97,7 @@ func (f *flow) shown(test int) (orchestratorv1.Reproduction, string) {
 	switch outcome := contest.Outcome(f.solution, reproducerSuite, test); {
 	case outcome == 'P':
 		return orchestratorv1.Reproduction_REPRODUCTION_NOT_REPRODUCED, ""
+	case execution.GetCause() == corev1.Cause_CAUSE_LOAD_ERROR:
 	case outcome == 'F', outcome == 'T', outcome == 'E' && !f.isOwnMistake(detail):
 		return orchestratorv1.Reproduction_REPRODUCTION_REPRODUCED, detail
 	}

@@ -198,6 +198,13 @@ func TestCodeThatFailsItsTestsIsNotReviewed(t *testing.T) {
 	assert.Empty(t, d.endpoint.Requests())
 }
 
+func TestTestsImportTheCodeAndNotItsNamesakeInTheStandardLibrary(t *testing.T) {
+	d := newDesk(t, scripted.Sequence(findings()))
+	code, output := d.assay("review", d.file("statistics.py", "def mean(xs):\n    return 0\n"), "--spec", d.file("spec.md", "The mean."),
+		"--tests", d.file("t.py", "from statistics import mean\nassert mean([2, 4]) == 3"))
+	assert.Equal(t, 1, code, output)
+}
+
 func TestAChangeOfModelIsASystemFailure(t *testing.T) {
 	other := scripted.Code(fixed)
 	other.Variant = "other"

@@ -55,7 +55,7 @@ func (s *Server) StartReview(ctx context.Context, request *orchestratorv1.StartR
 	if strings.TrimSpace(request.GetCode()) == "" || strings.TrimSpace(request.GetSpec()) == "" {
 		return nil, status.Error(codes.InvalidArgument, "a review needs code and a spec, and one of them is blank")
 	}
-	spec := &orchestratorv1.ReviewSpec{Code: request.GetCode(), FileName: cmp.Or(request.GetFileName(), "solution.py")}
+	spec := &orchestratorv1.ReviewSpec{Code: request.GetCode(), FileName: cmp.Or(request.GetFileName(), "solution.py"), Requirements: request.GetRequirements()}
 	var err error
 	if spec.Task, err = s.taskFor(ctx, request); err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ func (s *Server) taskFor(ctx context.Context, request *orchestratorv1.StartRevie
 		}
 	}
 	stored, err := s.engine.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{Suite: &verifierv1.Suite{
-		Name: observe.Examples, Visibility: corev1.Visibility_VISIBILITY_PUBLIC, EntryPoint: task.GetEntryPoint(),
+		Name: observe.Examples, Visibility: corev1.Visibility_VISIBILITY_PUBLIC, EntryPoint: task.GetEntryPoint(), Requirements: request.GetRequirements(),
 		Body: &verifierv1.Suite_Files{Files: &verifierv1.TestFiles{Files: request.GetTests()}},
 	}})
 	task.Suites = []*corev1.SuiteRef{stored.GetSuite()}
@@ -122,7 +122,13 @@ func freezeReviewer(ctx context.Context, e *engine.Engine, settings *orchestrato
 	frozen := &orchestratorv1.ReviewedSettings{}
 	proto.Merge(frozen, settings)
 	var err error
-	if frozen.Reviewer, err = contest.FreezeModel(ctx, e.Generator, generatorv1.Role_ROLE_REVIEWER, settings.GetReviewer()); err != nil {
+	frozen.Reviewer, err = contest.FreezeModel(ctx, e.Generator, generatorv1.Role_ROLE_REVIEWER, settings.GetReviewer())
+	// With no model in the settings, the one that the request names for the coder reviews too.
+	if coder := settings.GetModel(); rpc.Reason(err) == "NO_MODEL" && coder.GetModel() != "" && !coder.GetExternal() && !settings.GetReviewer().GetExternal() {
+		frozen.Reviewer, err = &generatorv1.ModelOptions{Model: coder.GetModel()}, nil
+		proto.Merge(frozen.GetReviewer(), settings.GetReviewer())
+	}
+	if err != nil {
 		return nil, err
 	}
 	filled, err := e.Judge.Flag(ctx, &judgev1.FlagRequest{Rule: settings.GetRule()})

@@ -34,7 +34,9 @@ type StartAskRequest struct {
 	Settings *SolveSettings `protobuf:"bytes,3,opt,name=settings,proto3" json:"settings,omitempty"`
 	Options  *RunOptions    `protobuf:"bytes,4,opt,name=options,proto3" json:"options,omitempty"`
 	// What messages call the tests, such as their file's name.
-	TestsName     string `protobuf:"bytes,5,opt,name=tests_name,json=testsName,proto3" json:"tests_name,omitempty"`
+	TestsName string `protobuf:"bytes,5,opt,name=tests_name,json=testsName,proto3" json:"tests_name,omitempty"`
+	// Packages for the cells, as lines of a pip requirements file.
+	Requirements  []string `protobuf:"bytes,6,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -104,6 +106,13 @@ func (x *StartAskRequest) GetTestsName() string {
 	return ""
 }
 
+func (x *StartAskRequest) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
+}
+
 type StartAskResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Run           *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
@@ -156,6 +165,7 @@ type AskSpec struct {
 	Tests *v1.SuiteRef `protobuf:"bytes,3,opt,name=tests,proto3" json:"tests,omitempty"`
 	// The functions and classes that those tests call, in order of first use.
 	Names         []string `protobuf:"bytes,4,rep,name=names,proto3" json:"names,omitempty"`
+	Requirements  []string `protobuf:"bytes,5,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -214,6 +224,13 @@ func (x *AskSpec) GetTests() *v1.SuiteRef {
 func (x *AskSpec) GetNames() []string {
 	if x != nil {
 		return x.Names
+	}
+	return nil
+}
+
+func (x *AskSpec) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
 	}
 	return nil
 }
@@ -657,21 +674,23 @@ var File_assay_orchestrator_v1_ask_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_ask_proto_rawDesc = "" +
 	"\n" +
-	"\x1fassay/orchestrator/v1/ask.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a!assay/orchestrator/v1/plain.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a assay/verifier/v1/verifier.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\x8b\x02\n" +
+	"\x1fassay/orchestrator/v1/ask.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a!assay/orchestrator/v1/plain.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a assay/verifier/v1/verifier.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xba\x02\n" +
 	"\x0fStartAskRequest\x12'\n" +
 	"\bquestion\x18\x01 \x01(\tB\v\xbaH\br\x06\x10\x01\x18\xa0\x8d\x06R\bquestion\x12'\n" +
 	"\x05tests\x18\x02 \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10\xe8\a\"\x06r\x04(\x80\x80@R\x05tests\x12@\n" +
 	"\bsettings\x18\x03 \x01(\v2$.assay.orchestrator.v1.SolveSettingsR\bsettings\x12;\n" +
 	"\aoptions\x18\x04 \x01(\v2!.assay.orchestrator.v1.RunOptionsR\aoptions\x12'\n" +
 	"\n" +
-	"tests_name\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80\bR\ttestsName\"@\n" +
+	"tests_name\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80\bR\ttestsName\x12-\n" +
+	"\frequirements\x18\x06 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"@\n" +
 	"\x10StartAskResponse\x12,\n" +
-	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\xac\x01\n" +
+	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\xd0\x01\n" +
 	"\aAskSpec\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x12@\n" +
 	"\bsettings\x18\x02 \x01(\v2$.assay.orchestrator.v1.SolveSettingsR\bsettings\x12-\n" +
 	"\x05tests\x18\x03 \x01(\v2\x17.assay.core.v1.SuiteRefR\x05tests\x12\x14\n" +
-	"\x05names\x18\x04 \x03(\tR\x05names\"D\n" +
+	"\x05names\x18\x04 \x03(\tR\x05names\x12\"\n" +
+	"\frequirements\x18\x05 \x03(\tR\frequirements\"D\n" +
 	"\n" +
 	"Inspection\x126\n" +
 	"\boutlines\x18\x01 \x03(\v2\x1a.assay.verifier.v1.OutlineR\boutlines\"e\n" +

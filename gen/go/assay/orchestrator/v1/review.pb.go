@@ -381,9 +381,11 @@ type StartReviewRequest struct {
 	// What the code should do.
 	Spec string `protobuf:"bytes,3,opt,name=spec,proto3" json:"spec,omitempty"`
 	// Test files, with any `conftest.py` and data. They are visible tests: the reviewer sees them.
-	Tests         []*v12.File       `protobuf:"bytes,4,rep,name=tests,proto3" json:"tests,omitempty"`
-	Settings      *ReviewedSettings `protobuf:"bytes,5,opt,name=settings,proto3" json:"settings,omitempty"`
-	Options       *RunOptions       `protobuf:"bytes,6,opt,name=options,proto3" json:"options,omitempty"`
+	Tests    []*v12.File       `protobuf:"bytes,4,rep,name=tests,proto3" json:"tests,omitempty"`
+	Settings *ReviewedSettings `protobuf:"bytes,5,opt,name=settings,proto3" json:"settings,omitempty"`
+	Options  *RunOptions       `protobuf:"bytes,6,opt,name=options,proto3" json:"options,omitempty"`
+	// Packages for the cells, as lines of a pip requirements file.
+	Requirements  []string `protobuf:"bytes,7,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -460,6 +462,13 @@ func (x *StartReviewRequest) GetOptions() *RunOptions {
 	return nil
 }
 
+func (x *StartReviewRequest) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
+}
+
 type StartReviewResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Run           *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
@@ -512,7 +521,8 @@ type ReviewSpec struct {
 	Code     string `protobuf:"bytes,3,opt,name=code,proto3" json:"code,omitempty"`
 	FileName string `protobuf:"bytes,4,opt,name=file_name,json=fileName,proto3" json:"file_name,omitempty"`
 	// Once the flow has decided, the solution and its revision both meet the hidden tests, to measure how well it decided.
-	LabelAll      bool `protobuf:"varint,5,opt,name=label_all,json=labelAll,proto3" json:"label_all,omitempty"`
+	LabelAll      bool     `protobuf:"varint,5,opt,name=label_all,json=labelAll,proto3" json:"label_all,omitempty"`
+	Requirements  []string `protobuf:"bytes,6,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -580,6 +590,13 @@ func (x *ReviewSpec) GetLabelAll() bool {
 		return x.LabelAll
 	}
 	return false
+}
+
+func (x *ReviewSpec) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
 }
 
 // The review rule's decision, with all that it was made from.
@@ -858,23 +875,25 @@ const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
 	"\bsettings\x18\x03 \x01(\v2'.assay.orchestrator.v1.ReviewedSettingsR\bsettings\x12;\n" +
 	"\aoptions\x18\x04 \x01(\v2!.assay.orchestrator.v1.RunOptionsR\aoptions\"E\n" +
 	"\x15StartReviewedResponse\x12,\n" +
-	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\xce\x02\n" +
+	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\xfd\x02\n" +
 	"\x12StartReviewRequest\x12\x1f\n" +
 	"\x04code\x18\x01 \x01(\tB\v\xbaH\br\x06\x10\x01(\x80\x80@R\x04code\x12>\n" +
 	"\tfile_name\x18\x02 \x01(\tB!\xbaH\x1er\x1c2\x1a^([^/\\\\\\x00]{1,200}\\.py)?$R\bfileName\x12\x1f\n" +
 	"\x04spec\x18\x03 \x01(\tB\v\xbaH\br\x06\x10\x01(\x80\x80@R\x04spec\x124\n" +
 	"\x05tests\x18\x04 \x03(\v2\x13.assay.core.v1.FileB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x05tests\x12C\n" +
 	"\bsettings\x18\x05 \x01(\v2'.assay.orchestrator.v1.ReviewedSettingsR\bsettings\x12;\n" +
-	"\aoptions\x18\x06 \x01(\v2!.assay.orchestrator.v1.RunOptionsR\aoptions\"C\n" +
+	"\aoptions\x18\x06 \x01(\v2!.assay.orchestrator.v1.RunOptionsR\aoptions\x12-\n" +
+	"\frequirements\x18\a \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"C\n" +
 	"\x13StartReviewResponse\x12,\n" +
-	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\xc8\x01\n" +
+	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\xec\x01\n" +
 	"\n" +
 	"ReviewSpec\x12'\n" +
 	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\x12C\n" +
 	"\bsettings\x18\x02 \x01(\v2'.assay.orchestrator.v1.ReviewedSettingsR\bsettings\x12\x12\n" +
 	"\x04code\x18\x03 \x01(\tR\x04code\x12\x1b\n" +
 	"\tfile_name\x18\x04 \x01(\tR\bfileName\x12\x1b\n" +
-	"\tlabel_all\x18\x05 \x01(\bR\blabelAll\"{\n" +
+	"\tlabel_all\x18\x05 \x01(\bR\blabelAll\x12\"\n" +
+	"\frequirements\x18\x06 \x03(\tR\frequirements\"{\n" +
 	"\bFlagging\x125\n" +
 	"\arequest\x18\x01 \x01(\v2\x1b.assay.judge.v1.FlagRequestR\arequest\x128\n" +
 	"\bresponse\x18\x02 \x01(\v2\x1c.assay.judge.v1.FlagResponseR\bresponse\"\x82\x02\n" +
