@@ -119,7 +119,7 @@ class Module(Handle, ModuleType):
 
     def __init__(self, link: Link, name: str) -> None:
         ModuleType.__init__(self, name)
-        vars(self).update(_assay_link=link, __path__=[])
+        vars(self).update(_assay_link=link, __path__=[], __file__=f"/candidate/{name}.py")
         del vars(self)["__doc__"]
 
     def __setattr__(self, name: str, value: object) -> None:

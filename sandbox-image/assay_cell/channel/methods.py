@@ -18,7 +18,17 @@ if TYPE_CHECKING:
 Method = Callable[..., Any]
 _TEXT = ("__repr__", "__str__", "__format__")
 # Methods of a built-in container that answer a question about the test's own value.
-_QUESTIONS = ("count", "index", "find", "startswith", "endswith", "issubset", "issuperset", "isdisjoint")
+_QUESTIONS = (
+    "__contains__",
+    "count",
+    "index",
+    "find",
+    "startswith",
+    "endswith",
+    "issubset",
+    "issuperset",
+    "isdisjoint",
+)
 
 
 def build(
@@ -40,11 +50,18 @@ def build(
     if is_error:
         found["__str__"] = lambda self: object.__getattribute__(self, "_assay_text")
         found["__repr__"] = BaseException.__repr__
+        # Test runners ask `if error:`.
+        found["__bool__"] = lambda self: True
     elif not plain:
-        found["__dict__"] = property(lambda self: link.request("getattr", self, "__dict__"))
+        found["__dict__"] = forwarded(link, "__dict__")
     if "__await__" in found:
         found.update(_awaitable(link))
     return found
+
+
+def forwarded(link: Link, name: str) -> property:
+    """Make an attribute that is the original's, though a local base class has one of that name."""
+    return property(lambda self: link.request("getattr", self, name))
 
 
 def _special(link: Link, name: str) -> Method:
@@ -70,7 +87,7 @@ def _special(link: Link, name: str) -> Method:
 
 def _override(link: Link, name: str, plain: type) -> Method:
     """Make a method that a subclass of a built-in overrides. The plain value has the last word."""
-    inherited = getattr(plain, name, None)
+    inherited = getattr(plain, name) if name in dir(plain) else None
     is_question = name in COMPARISONS or name in BINARY or name in _QUESTIONS
     is_safe = name in _TEXT or inherited is None or (plain in CONTAINERS and not is_question)
     if link.trusting or (is_safe and name not in COMPARISONS):

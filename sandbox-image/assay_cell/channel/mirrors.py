@@ -61,6 +61,10 @@ class Mirror(ABCMeta):
     def __delattr__(cls, name: str) -> None:
         cls._assay_link.request("delattr", cls, name)
 
+    @property
+    def register(cls) -> Any:
+        return get_attribute(cls._assay_link, cls, "register")
+
     def __instancecheck__(cls, instance: object) -> bool:
         if type.__instancecheck__(cls, instance):
             return True
@@ -174,15 +178,12 @@ def _build(
         # Where the class itself is the value, ours serves if having it gives the peer no power.
         "_assay_local": standard if is_error or link.trusting or _is_inert(standard) else None,
     }
+    for twin in set(objects.twins.values()).intersection(ancestry):
+        inherited = [name for name in vars(twin) if not name.startswith(("__", "_abc"))]
+        namespace.update({name: methods.forwarded(link, name) for name in inherited})
     if "dataclass" in traits:
         namespace["__dataclass_fields__"] = _Fields(fields)
-    if (
-        standard
-        and not plain
-        and not is_error
-        and not value_base(standard)
-        and not issubclass(standard, type)
-    ):
+    if standard and not (plain or is_error or value_base(standard) or issubclass(standard, type)):
         namespace["__class__"] = property(lambda self: standard if type(self) is mirror else type(self))
     metaclass = EnumMirror if "enum" in traits or any(type(base) is EnumMirror for base in bases) else Mirror
     try:

@@ -73,11 +73,12 @@ class Code:
             vars(module)[self._entry] = vars(module)[self._own_entry]
         return module
 
-    def open(self, entry: str) -> None:
-        """Load the main module, where there is one, and note the tests' name for the entry point."""
+    def open(self, entry: str) -> tuple[object, ...]:
+        """Load the main module, where there is one, and look up the tests' name for the entry point."""
         self._entry = entry
         if self.main:
             self.load(self.main)
+        return self.lookup(entry) if entry else ()
 
     def lookup(self, name: str) -> tuple[object, ...]:
         """Find a bare name: a tuple of its value, or an empty one."""

@@ -34,9 +34,9 @@ class Names(dict[str, Any]):
     def open(self) -> None:
         """Load the code, bind its entry point and run the set-up code."""
         subject, plan = self._subject, self._plan
-        subject.load("open", self.entry)
+        found = subject.load("open", self.entry)
         if self.entry:
-            self[self.entry] = self.require(self.entry)
+            self[self.entry] = self._require(self.entry, found)
         elif plan["builtins"]:
             self._bind_builtins(subject.load("defines", *plan["builtins"]))
         if plan["setup"]:
@@ -60,7 +60,10 @@ class Names(dict[str, Any]):
                 self._subject.caveats[note] = None
 
     def require(self, name: str) -> Any:
-        match self._subject.load("lookup", name):
+        return self._require(name, self._subject.load("lookup", name))
+
+    def _require(self, name: str, found: object) -> Any:
+        match found:
             case (value,):
                 return value
         self._subject.interrupt(
@@ -101,6 +104,7 @@ class Names(dict[str, Any]):
                 self[name] = value
             return value
         found = () if name.startswith("__") else self._subject.load("lookup", name)
+        self._subject.is_used |= bool(found)
         value = self.vet(name, found[0]) if found else self._own_module(name)
         # A variable may be bound anew by the next call.
         if callable(value) or isinstance(value, ModuleType):

@@ -18,6 +18,7 @@ from .unittests import compared
 
 _OPTIONS = (
     *("-p", "no:cacheprovider", "-p", "no:faulthandler", "-o", "addopts=", "--rootdir=.", "--confcutdir=."),
+    *("-o", "console_output_style=classic"),
     *("--tb=no", "-qq", "--no-header", "--no-summary", "--continue-on-collection-errors"),
 )
 
@@ -47,7 +48,7 @@ class _Plugin:
             error = error.__cause__ or broken(str(error))
         if report.skipped:
             error = Finding("S", message="the module was skipped")
-        if error or results.subject.fault:
+        if error is not None or results.subject.fault:
             results.record(results.add(), results.judge(error), collector.nodeid)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -81,6 +82,11 @@ class _Plugin:
         functions += [getattr(getattr(item, "cls", None), name, None) for name in ("setUp", "setup_method")]
         return signs.in_functions(functions, self._imports, getattr(item, "fixturenames", ()))
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self) -> tuple[str, str, str]:
+        # The cell's output is for what the code prints.
+        return "", "", ""
+
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
         self._values = left, right, "" if op == "==" else op
 
@@ -103,7 +109,9 @@ class _Plugin:
 
     def _fail(self, info: Any, report: Any) -> None:
         error = info.value if info else None
-        if error is None or isinstance(error, pytest.fail.Exception):
+        if isinstance(error, pytest.fail.Exception) and str(error).startswith("async def functions are not"):
+            self._verdict = broken("an async test needs a plugin: name pytest-asyncio with --requirements")
+        elif error is None or isinstance(error, pytest.fail.Exception):
             self._verdict = wrong(str(error or report.longreprtext))
         elif isinstance(error, pytest.FixtureLookupError):
             self._verdict = broken(

@@ -6,6 +6,7 @@ import builtins
 import os
 import sys
 import warnings
+from types import FrameType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..channel import guard
@@ -45,6 +46,8 @@ class Remote(Link, Subject):
         self._cell = cell
         self.watch = Watch(cell)
         self._calls = 0
+        self._place = ""
+        self._is_calling = False
         self._own_streams = sys.stdout, sys.stderr
         # What to do again after a restart, and the stand-in that each step gave.
         self._history: dict[tuple[object, ...], tuple[Any, str, tuple[object, ...]]] = {}
@@ -54,10 +57,10 @@ class Remote(Link, Subject):
         result = self.request("code", method, *arguments)
         if method in ("open", "twins"):
             self._history[method,] = (None, "code", (method, *arguments))
-        elif method == "load":
+        if method == "load":
             self._remember(result, "code", method, *arguments)
-        elif method == "lookup" and type(result) is tuple and result:
-            self._remember(result[0], "first", method, *arguments)
+        elif method in ("open", "lookup") and type(result) is tuple and result:
+            self._remember(result[0], "first", "lookup", *arguments)
         return result
 
     def share(self, classes: dict[str, type]) -> None:
@@ -67,7 +70,8 @@ class Remote(Link, Subject):
 
     def request(self, operation: str, *values: object) -> Any:
         self._calls += operation in ("call", "getattr")
-        self.place = ""
+        self.is_used |= operation != "code"
+        self._is_calling = operation == "call"
         result = super().request(operation, *values)
         if operation == "getattr" and type(values[0]) is Module:
             self._remember(result, operation, *values)
@@ -138,7 +142,10 @@ class Remote(Link, Subject):
     def throw(self, error: BaseException) -> NoReturn:
         if id(error) in self.table.exports:
             raise error
+        self._thrown, self._place = (error, self._place), ""
         cls = type(error)
+        if isinstance(error, StopIteration) and self._is_calling and _is_mapping():
+            self.interrupt(Interruption("E", "EXCEPTION", "the code raised StopIteration", "StopIteration"))
         names = {
             base.__name__
             for base in cls.__mro__
@@ -168,7 +175,7 @@ class Remote(Link, Subject):
                     if stream is not self._own_streams[int(number) - 1]:
                         stream.write(data.encode("latin-1", "replace").decode("utf-8", "replace"))
                 case ["place", str(place)]:
-                    self.place = place[:200]
+                    self._place = place[:200]
                 case ["warning", str(text), *names]:
                     self._warnings.append((text, names))
 
@@ -196,3 +203,12 @@ class Remote(Link, Subject):
             if isinstance(cls, type) and issubclass(cls, Warning)
         }
         return next((known[name] for name in names if type(name) is str and name in known), Warning)
+
+
+def _is_mapping() -> bool:
+    """Whether a test may be calling through `map` or the like, which takes StopIteration for the end."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__", "").startswith("assay_cell."):
+        frame = frame.f_back
+    words = set(frame.f_code.co_names) if frame else set()
+    return "StopIteration" not in words and not words.isdisjoint(["map", "filter", "starmap"])

@@ -110,7 +110,7 @@ class Results:
         else:
             finding = self._explain(error) if isinstance(error, BaseException) else error or PASSED
             doubt = doubt or sign
-            if isinstance(error, FileNotFoundError) and subject.is_remote and not subject.place:
+            if isinstance(error, FileNotFoundError) and subject.is_remote and not subject.threw(error):
                 doubt = "the test reads a file that is not in its cell"
         if finding.is_failure and doubt:
             return Finding("U", "CANNOT_CROSS", f"{doubt} ({finding.message or 'it failed here'})")
@@ -121,7 +121,7 @@ class Results:
         return finding
 
     def _explain(self, error: BaseException) -> Finding:
-        is_ours = not self.subject.place
+        is_ours = not self.subject.threw(error)
         if isinstance(error, AssertionError) and is_ours:
             return wrong(text_of(error))
         if isinstance(error, ModuleNotFoundError) and is_ours and self.subject.is_remote:

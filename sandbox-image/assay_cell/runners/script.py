@@ -109,7 +109,7 @@ class _Script(Probe):
         except BaseException as raised:
             error = _exit_status(raised)
         units = range(self._first, self._first + len(self._part["units"]))
-        if not self.stopped and (error or results.subject.fault):
+        if not self.stopped and (error is not None or results.subject.fault):
             self.stopped = True
             if not units:
                 return results.judge(error, self._part["sign"])

@@ -37,7 +37,25 @@ def run(cell: Cell, job: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]
             results.add(part["count"])
         else:
             _run_part(part, job, plan, names, results)
+    if subject.is_remote and not subject.is_used and plan["has_files"] and "P" in results.outcomes:
+        _note_unused(plan, results)
     return results.report()
+
+
+def _note_unused(plan: dict[str, Any], results: Results) -> None:
+    """Tests that pass without the code may have tested a copy of their own."""
+    subject = results.subject
+    try:
+        copies = set(subject.load("defines", *plan["defined"])) & set(plan["defined"])
+    except Interruption:
+        copies = set()
+    others = sorted(copies) or [name for name in plan["imports"] if name in plan["local"]]
+    if others:
+        results.record(
+            results.add(), broken(f"the tests never use the code: they have their own {others[0]}")
+        )
+    else:
+        subject.caveats["The tests never used the code."] = None
 
 
 def _open(plan: dict[str, Any], names: Names, results: Results) -> Finding | None:
@@ -97,7 +115,7 @@ def _run_part(
                 pytests.run(part, names, results, plan["imports"])
     except BaseException as error:
         subject.end()
-        is_fault = subject.fault or isinstance(error, Interruption) or subject.place
+        is_fault = subject.fault or isinstance(error, Interruption) or subject.threw(error)
         finding = (
             results.judge(error) if is_fault else broken(f"the tests stopped: {subject.describe(error)}")
         )

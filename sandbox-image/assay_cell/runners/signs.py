@@ -11,13 +11,15 @@ _FILES = "the test may share files with the code"
 _PROCESS = "the test changes or reads the state of its own process"
 _THREADS = "the test runs the code concurrently"
 
-_FIXTURES = {
+_ALWAYS = {
     "monkeypatch": _PATCHES,
     "mocker": _PATCHES,
     "tmp_path": _FILES,
     "tmpdir": _FILES,
     "tmp_path_factory": _FILES,
     "tmpdir_factory": _FILES,
+    "__code__": _PROCESS,
+    "__closure__": _PROCESS,
     "caplog": _PROCESS,
     "assertLogs": _PROCESS,
     "assertNoLogs": _PROCESS,
@@ -41,8 +43,8 @@ _WORDS = (
 
 def find(words: Collection[str], imports: Collection[str]) -> str:
     """Say why a test that mentions these words seems to need the code in its own cell, if it does."""
-    for fixture, reason in _FIXTURES.items():
-        if fixture in words:
+    for word, reason in _ALWAYS.items():
+        if word in words:
             return reason
     for modules, telling, reason in _WORDS:
         if any(module in imports for module in modules) and any(word in words for word in telling):

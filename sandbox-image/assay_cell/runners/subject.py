@@ -23,8 +23,10 @@ class Subject:
 
     def __init__(self, job: dict[str, Any]) -> None:
         self.caveats: dict[str, None] = {}
-        # Where in the code its last exception arose.
-        self.place = ""
+        # The code's last exception, and where in the code it arose.
+        self._thrown: tuple[BaseException | None, str] = None, ""
+        # Whether any test has got as far as the code.
+        self.is_used = False
         # Seconds that have gone on tests that timed out.
         self.lost = 0.0
         self._limit: float = job["seconds"]
@@ -49,9 +51,13 @@ class Subject:
             message = f"the code does not load: {self.describe(error)}"
             self.interrupt(Interruption("E", cause, message, nearest_builtin(type(error)).__name__))
 
+    def threw(self, error: object) -> bool:
+        """Whether an exception is known to be the code's, and not the tests' own."""
+        return error is self._thrown[0]
+
     def describe(self, error: BaseException) -> str:
         text = text_of(error)
-        where = f" ({self.place})" if self.place else ""
+        where = f" ({self._thrown[1]})" if self.threw(error) and self._thrown[1] else ""
         return f"{type(error).__name__}{': ' if text else ''}{text}{where}"
 
     def interrupt(self, fault: Interruption) -> NoReturn:

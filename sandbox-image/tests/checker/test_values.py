@@ -1,3 +1,4 @@
+import gc
 import random
 
 import pytest
@@ -51,7 +52,9 @@ def test_what_nobody_holds_is_forgotten():
     for _ in range(3):
         cross(checker, candidate, [[1], (2, {3: []})], lambda: 0)
         cross(candidate, checker, iter([]))
+    gc.collect()
     cross(checker, candidate)
+    cross(candidate, checker)
     for end in (checker, candidate):
         assert not end.table.copies
         assert all(isinstance(kept, type) for kept in end.table.objects.values())

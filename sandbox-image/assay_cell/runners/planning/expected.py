@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ...channel import plain
@@ -27,15 +29,19 @@ def plan_calls(calls: dict[str, Any], entry: str, namespace: dict[str, Any]) -> 
     seconds = []
     floor, factor = calls.get("seconds_each", 0), calls.get("reference_factor", 0)
     for number, text in enumerate(calls.get("arguments", ()), 1):
-        values = _evaluate(text, namespace, number)
+        fresh: Callable[[], Any] = partial(_evaluate, text, namespace, number)
         try:
-            arguments.append(plain.dumps(values))
+            encoded = plain.dumps(fresh())
+            arguments.append(encoded)
+            # The reference gets what a candidate gets, down to the order of a set.
+            fresh = partial(plain.loads, encoded)
         except CannotCross:
             arguments.append(text)
         if reference is None:
             expected.append(b"")
             seconds.append(floor)
             continue
+        values = fresh()
         started = time.process_time()
         try:
             answer = reference(*values)
@@ -44,7 +50,7 @@ def plan_calls(calls: dict[str, Any], entry: str, namespace: dict[str, Any]) -> 
             seconds.append(floor)
             continue
         seconds.append(max(floor, factor * (time.process_time() - started)) if floor else 0)
-        expected.append(_shortcut(oracle, _evaluate(text, namespace, number), answer))
+        expected.append(_shortcut(oracle, fresh(), answer))
     part = {"kind": "calls", "reference": source, "oracle": oracle_source, "count": len(arguments)}
     return {**part, "arguments": arguments, "expected": expected, "seconds": seconds}
 

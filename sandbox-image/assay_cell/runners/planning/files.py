@@ -98,7 +98,11 @@ class Files:
         functions = [n for n in nodes if isinstance(n, FUNCTIONS) and n.name.startswith("test")]
         classes = [n for n in nodes if isinstance(n, ast.ClassDef) and _holds_tests(n)]
         if not functions and not classes:
-            return "script"
+            # Tests may also be imported, or made by a call.
+            is_made = any(
+                name.startswith(("test_", "Test")) for name in usage.bound - usage.loaded - usage.defined
+            )
+            return "pytest" if is_made and self._has_support else "script"
         if "pytest" in usage.packages or self._has_support or "pytest" in usage.loaded:
             return "pytest"
         if classes:
@@ -213,7 +217,8 @@ def _is_named(node: ast.ClassDef) -> bool:
 def _holds_tests(node: ast.ClassDef) -> bool:
     has_tests = any(isinstance(member, FUNCTIONS) and member.name.startswith("test") for member in node.body)
     is_case = any("TestCase" in ast.dump(base) for base in node.bases)
-    return is_case or (has_tests and (_is_named(node) or bool(node.bases)))
+    # A class may inherit all of its tests.
+    return is_case or has_tests + _is_named(node) + bool(node.bases) >= 2
 
 
 def _runs_unittest(node: ast.stmt) -> bool:

@@ -19,7 +19,7 @@ Plan = dict[str, Any]
 def plan_suite(suite: dict[str, Any], contents: dict[str, bytes]) -> Plan:
     """Raises `BrokenSuite`. No test is run, but a reference and its inputs are."""
     entry, usage = suite.get("entry_point", ""), Usage()
-    plan: Plan = {"entry": entry, "is_program": "stdio" in suite}
+    plan: Plan = {"entry": entry, "is_program": "stdio" in suite, "has_files": "files" in suite}
     plan.update(_plan_setup(suite.get("setup", ""), entry, usage))
     if "files" in suite:
         style = suite["files"].get("style", "").removeprefix("TEST_STYLE_")
@@ -132,6 +132,7 @@ def _plan_names(usage: Usage, contents: dict[str, bytes], parts: list[Plan]) -> 
         "needs_importer": bool(foreign(usage.imports)) or not is_alone or "importlib" in usage.packages,
         "local": sorted(local),
         "folders": [] if is_alone else sorted({".", *(posixpath.dirname(path) or "." for path in loose)}),
+        "defined": sorted(usage.defined & usage.loaded),
         "words": sorted(usage.loaded),
         "called": sorted(usage.called),
         "dotted": sorted(usage.dotted),

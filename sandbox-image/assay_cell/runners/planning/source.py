@@ -85,6 +85,8 @@ class Usage:
     def __init__(self, *trees: ast.AST) -> None:
         self.loaded: set[str] = set()
         self.bound: set[str] = set()
+        # The functions and classes among the bound names.
+        self.defined: set[str] = set()
         self.attributes: set[str] = set()
         # Names that are called, and names whose attributes are read.
         self.called: set[str] = set()
@@ -111,6 +113,8 @@ class Usage:
                 isinstance(node, (*DEFINITIONS, ast.ExceptHandler, ast.MatchAs, ast.MatchStar)) and node.name
             ):
                 self.bound.add(node.name)
+                if isinstance(node, DEFINITIONS):
+                    self.defined.add(node.name)
             elif isinstance(node, ast.arg):
                 self.bound.add(node.arg)
             elif isinstance(node, ast.Import | ast.ImportFrom):

@@ -202,3 +202,12 @@
         assert True
   outcomes: E
   builtin: Exception
+- name: an exception that is false
+  code: "class Quiet(Exception):\n    def __bool__(s): return False\ndef f(): raise Quiet"
+  tests: "assert True\nx = f()\nassert x"
+  outcomes: PE
+- name: StopIteration cuts a map short
+  code: "def f(x): raise StopIteration"
+  tests: assert all(map(f, [2, 3]))
+  outcomes: E
+  same_cell: P

@@ -298,3 +298,22 @@
   outcomes: U
   caveat: --same-cell
   same_cell: P
+- name: the code subclasses a class of the task's
+  alike: true
+  entry: Square
+  setup: |
+    import abc
+    class Shape(abc.ABC):
+        sides = 0
+        @abc.abstractmethod
+        def area(self): ...
+  code: |
+    import abc
+    class Shape(abc.ABC): pass
+    class Square(Shape):
+        sides = 4
+        def area(self): return 9
+        @classmethod
+        def register(cls, x): return x + 1
+  tests: assert (Square().area(), Square().sides, Square.register(1)) == (9, 4, 2)
+  outcomes: P

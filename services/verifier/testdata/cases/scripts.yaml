@@ -226,3 +226,13 @@
     calc.py: "def f(): return 1"
     test_calc.py: "from calc import f\nassert f() == 1"
   outcomes: F
+- name: tests that have their own copy of the function
+  code: "def f(): return 0"
+  tests: "def f(): return 1\nassert f() == 1"
+  outcomes: PU
+  message: never use the code
+- name: an assert about a caught exception is a wrong answer
+  code: "def f(): raise ValueError('no')"
+  tests: "try:\n    f()\nexcept ValueError as e:\n    assert str(e) == 'yes'"
+  outcomes: F
+  message: "expected 'yes', got 'no'"
