@@ -39,7 +39,7 @@ func Dataset(arg string) (*verifierv1.DatasetSource, error) {
 	if absolute, err := filepath.Abs(name); err == nil {
 		name = absolute
 	}
-	return &verifierv1.DatasetSource{Name: filepath.Base(name), Files: files, Split: split}, nil
+	return &verifierv1.DatasetSource{Name: strings.ToValidUTF8(filepath.Base(name), "\ufffd"), Files: files, Split: split}, nil
 }
 
 func exists(name string) bool {

@@ -19,7 +19,7 @@ func Read(name string) (*corev1.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &corev1.File{Path: filepath.Base(name), Content: content}, nil
+	return &corev1.File{Path: strings.ToValidUTF8(filepath.Base(name), "\ufffd"), Content: content}, nil
 }
 
 // ReadText loads one file and decodes it as [Text] does.

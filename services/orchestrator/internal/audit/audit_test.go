@@ -39,6 +39,8 @@ func TestVerifiedRun(t *testing.T) {
 		{"planted assertion", "repair-0/write", replacing(`"role":"user","content":"`, `"role":"user","content":"`+planted+`\n`), "leaks", "repair-0/write", "hidden_tests.py line 4"},
 	})
 
+	requireEveryEventMatters(t, folder)
+
 	t.Run("edited copies and suites", func(t *testing.T) {
 		forged := copyOf(t, folder)
 		prompt, reply := "calls/0003-candidate-0-write.prompt.txt", "calls/0003-candidate-0-write.reply.txt"
@@ -129,6 +131,7 @@ func TestScore(t *testing.T) {
 		{"changed input of a metric", "metric/pass", replacing(`"passed":1`, `"passed":2`), "metrics", "metric/pass", "tasks[0].passed"},
 		{"edited reply", "sample-1/extract", replacing("NFD", "NFC"), "replies", "sample-1/extract", "code"},
 	})
+	requireEveryEventMatters(t, folder)
 }
 
 func TestOtherFlowsAuditClean(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/internal/version"
@@ -134,6 +135,11 @@ func (r *runAudit) findIn(check, file string, event *export.Event, format string
 		finding.File = file
 	}
 	r.add(finding)
+}
+
+// lacks reports a step that is not on record.
+func (r *runAudit) lacks(key string) {
+	r.find(checkSettings, &export.Event{Event: &evidencev1.Event{Key: key}}, "the settings call for this step, but the record lacks it")
 }
 
 // compare reports where what an event holds differs from what basis gives, and whether they agree.

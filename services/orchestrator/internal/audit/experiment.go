@@ -2,7 +2,6 @@ package audit
 
 import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
-	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/orchestrator/internal/experiment"
@@ -79,10 +78,6 @@ func (t *trialAudit) child(child *export.Record) {
 	if t.byKey[trial.Key()] == nil {
 		t.lacks(trial.Key())
 	}
-}
-
-func (t *trialAudit) lacks(key string) {
-	t.find(checkSettings, &export.Event{Event: &evidencev1.Event{Key: key}}, "the settings call for this step, but the record lacks it")
 }
 
 // finish holds the experiment's summary and result to its trials.

@@ -10,7 +10,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
-	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
@@ -37,6 +36,8 @@ func (r *runAudit) checkFlow(ctx context.Context) error {
 		r.checkArtifact(spec)
 	case *orchestratorv1.EvalSpec, *orchestratorv1.RewardSpec:
 		// An experiment is checked along with its children, and a reward stream has no settings.
+	case nil:
+		r.find(checkSettings, nil, "the run's frozen settings are missing")
 	default:
 		r.skip("the steps of a %.40s run were not checked against its settings", r.Entry.GetKind())
 	}
@@ -64,7 +65,7 @@ func (r *runAudit) replay(ctx context.Context) error {
 		return cmp.Or(err, ctx.Err())
 	case !r.Completed():
 	case isMissing:
-		r.find(checkSettings, &export.Event{Event: &evidencev1.Event{Key: missing.Key}}, "the flow makes this step, but the record lacks it")
+		r.lacks(missing.Key)
 	case err != nil:
 		cause, _, _ := strings.Cut(rpc.Message(err), "\n")
 		r.find(checkSettings, nil, "the flow can't be worked over this record: %s", cause)

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/encoding/protojson"
 
@@ -180,12 +181,34 @@ func rechain(t *testing.T, folder string) {
 			line = strings.Replace(line, fmt.Sprintf(`{"seq":%d,`, event.Seq), fmt.Sprintf(`{"seq":%d,`, entry.GetEventCount()), 1)
 			out.WriteString(strings.Replace(line, event.Hash, entry.GetHead(), 1))
 		}
-		return out.String()
+		return out.String() + "\n"
 	})
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "run.json"), []byte(protojson.Format(entry)), 0o644))
 	for _, name := range []string{"export.json", "README.md"} {
 		if name := filepath.Join(folder, name); entry.GetParentId() == "" {
 			edit(t, name, replacing(oldHead, entry.GetHead()))
+		}
+	}
+}
+
+// requireEveryEventMatters drops each event in turn, and then empties it, under a new chain.
+func requireEveryEventMatters(t *testing.T, folder string) {
+	content, err := os.ReadFile(filepath.Join(folder, "events.jsonl"))
+	require.NoError(t, err)
+	emptying := func(line string) string { return line[:strings.Index(line, `,"payload":`)] + `,"payload":{}}` + "\n" }
+	for line := range strings.Lines(string(content)) {
+		var event struct{ Key string }
+		require.NoError(t, json.Unmarshal([]byte(line), &event))
+		for i, change := range []func(string) string{dropping, emptying} {
+			if i == 1 && strings.HasPrefix(event.Key, "began/") {
+				continue // it holds only a version
+			}
+			forged := copyOf(t, folder)
+			editEvent(t, forged, event.Key, change)
+			rechain(t, forged)
+			assert.True(t, slices.ContainsFunc(auditFolder(t, forged).GetFindings(), func(f *orchestratorv1.AuditFinding) bool {
+				return f.GetCheck() != "files" || event.Key == "completed" // which only leaves a run unfinished
+			}), "change %d of %s went unseen", i, event.Key)
 		}
 	}
 }

@@ -28,13 +28,16 @@ func (r *runAudit) checkScore(ctx context.Context, spec *orchestratorv1.ScoreSpe
 	}
 	summary, ok := r.Result().(*orchestratorv1.ScoreSummary)
 	if !ok {
+		if r.Completed() {
+			r.find(checkMetrics, nil, "the run completed, but its summary is missing")
+		}
 		return nil
 	}
 	s := scoreAudit{runAudit: r, executions: r.executions(), sampled: map[string]*orchestratorv1.TalliedSample{}, counts: map[string]map[string]*judgev1.SampleCount{}}
 	s.summary = &orchestratorv1.ScoreSummary{Dataset: spec.GetDataset().GetName(), Notes: summary.GetNotes(), Isolation: summary.GetIsolation()}
 	for event, tally := range export.Each[*orchestratorv1.TaskTally](r.Record) {
 		s.tally(event, tally)
-		if err := s.extractions(ctx, tally); err != nil {
+		if err := s.extractions(ctx, tally, spec.GetExtract()); err != nil {
 			return err
 		}
 	}
@@ -53,10 +56,13 @@ func (r *runAudit) checkScore(ctx context.Context, spec *orchestratorv1.ScoreSpe
 }
 
 // extractions takes the code out of a task's raw replies again.
-func (s *scoreAudit) extractions(ctx context.Context, tally *orchestratorv1.TaskTally) error {
+func (s *scoreAudit) extractions(ctx context.Context, tally *orchestratorv1.TaskTally, fromReplies bool) error {
 	task := s.tasks[tally.GetTaskRef()]
 	for _, sample := range tally.GetSamples() {
 		event, executed := s.byKey[sampleID(sample)+"/extract"], s.byKey[sampleID(sample)+"/"+observe.Hidden]
+		if event == nil && executed != nil && fromReplies {
+			s.lacks(sampleID(sample) + "/extract")
+		}
 		if event == nil || task == nil || sample.GetFailureKind() == corev1.FailureKind_FAILURE_KIND_SYSTEM {
 			continue
 		}

@@ -13,8 +13,11 @@ import (
 	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
 )
 
-// maxText bounds the text searched, since some readers look ahead from every position.
-const maxText = 64 << 10
+const (
+	// maxText bounds the text searched, since some readers look ahead from every position.
+	maxText     = 64 << 10
+	maxExamples = 100
+)
 
 // function is what the public text says about the entry point.
 type function struct {
@@ -112,7 +115,7 @@ func tests(found []example) []string {
 	slices.SortStableFunc(found, func(a, b example) int { return cmp.Compare(a.offset, b.offset) })
 	tuples := slices.ContainsFunc(found, func(e example) bool { return e.want.Kind == pytext.Tuple })
 	var tests []string
-	for _, e := range found {
+	for _, e := range found[:min(len(found), maxExamples)] {
 		if e.bracketed && tuples {
 			e.want = pytext.Value{Kind: pytext.Tuple, Items: []pytext.Value{e.want}}
 		}

@@ -15,6 +15,8 @@ import (
 const (
 	maxExcerpt   = 200
 	maxPerPrompt = 20
+	// maxConnector is the room for words such as "should return" between a call and its value.
+	maxConnector = 12
 	// unguessable is the compressed size, in bytes, from which no model writes a test's input by chance.
 	unguessable = 64
 )
@@ -37,7 +39,7 @@ func New(material *verifierv1.Material, texts []string) *Finder {
 			continue
 		}
 		for _, s := range secrets {
-			texts = append(append(texts, s.fragments...), s.facts...)
+			texts = append(texts, s.fragments...)
 		}
 	}
 	for _, ref := range slices.Sorted(maps.Keys(material.GetTasks())) {
@@ -81,11 +83,16 @@ func (s secret) knownFrom(text plain, fragment string) bool {
 	if text.find(fragment) >= 0 {
 		return true
 	}
-	shown := func(fact string) bool {
-		// A short input is everywhere; only a call shows that it is this function's.
-		return len(fact) >= minClaim && text.find(fact) >= 0 || text.find("("+fact+")") >= 0
+	if len(s.facts) == 0 {
+		return false
 	}
-	return len(s.facts) > 0 && shown(s.facts[0]) && !slices.ContainsFunc(s.facts[1:], func(fact string) bool { return text.find(fact) < 0 })
+	call, expected := "("+s.facts[0]+")", strings.Join(s.facts[1:], "")
+	for _, after := range strings.Split(text.text, call)[1:] {
+		if after, _, _ = strings.Cut(after[:min(len(after), maxConnector+len(expected))], "\x00"); strings.Contains(after, expected) {
+			return true
+		}
+	}
+	return false
 }
 
 // guessable reports whether a model could have written a fragment without seeing the suite. It

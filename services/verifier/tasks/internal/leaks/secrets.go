@@ -126,7 +126,7 @@ func (s *secret) addLine(tokens []pytext.Token, names []string) {
 			}
 			// Where the suite names no function, any call may be of the one under test.
 			if open > 0 && tokens[open].Text == "(" && (slices.Contains(names, tokens[open-1].Text) || len(names) == 1 && len(opens) == 0) {
-				s.addTested(append(slices.Clip(names), tokens[open-1].Text), join(tokens[open+1:i]), join(tokens[i+1:]))
+				s.addTested(append(slices.Clip(names), tokens[open-1].Text), strings.TrimSuffix(join(tokens[open+1:i]), ","), join(tokens[i+1:]))
 			} else {
 				s.addValue(join(tokens[open : i+1]))
 			}
@@ -141,6 +141,9 @@ const maxNesting = 4
 func (s *secret) addTested(names []string, arguments, claim string) {
 	if claim != "" {
 		s.add("("+arguments+")"+claim, minClaim)
+		for _, name := range names {
+			s.add(name+"("+arguments+")"+claim, minClaim)
+		}
 	}
 	s.addCall(names, arguments)
 	s.facts = append(s.facts, arguments)
@@ -151,7 +154,7 @@ func (s *secret) addTested(names []string, arguments, claim string) {
 
 func holdsData(tokens []pytext.Token) bool {
 	return slices.ContainsFunc(tokens, func(t pytext.Token) bool {
-		return t.IsString() || t.Text[0] >= '0' && t.Text[0] <= '9' || t.Text == "True" || t.Text == "False" || t.Text == "None" || t.Text == "]"
+		return t.IsString() || t.Text[0] >= '0' && t.Text[0] <= '9' || slices.Contains([]string{"True", "False", "None", "]", "}"}, t.Text)
 	})
 }
 

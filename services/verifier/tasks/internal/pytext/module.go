@@ -58,6 +58,14 @@ func tokenLen(text string) (n int, skip bool) {
 	if n := StringLen(text); n > 0 {
 		return n, false
 	}
+	// A string that is never closed is passed over whole, or each quote in it would be searched to the end again.
+	switch _, quote, _ := splitQuote(text); len(quote) {
+	case 1:
+		line, _, _ := strings.Cut(text, "\n")
+		return len(line), true
+	case 3:
+		return len(text), true
+	}
 	return max(len(Name(text)), 1), false
 }
 
