@@ -26,7 +26,7 @@ func TestUnusableRepliesAreToldApart(t *testing.T) {
 		want  string
 	}{
 		"cut in the code":    {write, scripted.Reply{Text: "```python\ndef f(x):\n    return 2", FinishReason: "length"}, "TRUNCATED"},
-		"cut in the prose":   {write, scripted.Reply{Text: good.Text + "This doub", FinishReason: "length"}, "UNSPECIFIED"},
+		"cut in the prose":   {write, scripted.Reply{Text: good.Text + "This func", FinishReason: "length"}, "UNSPECIFIED"},
 		"cut in reasoning":   {write, scripted.Reply{FinishReason: "length"}, "TRUNCATED"},
 		"null content":       {write, scripted.Reply{Body: `{"choices":[{"message":{"content":null},"finish_reason":"stop"}]}`}, "EMPTY"},
 		"unclosed reasoning": {write, scripted.Reply{Text: "<think>" + good.Text}, "EMPTY"},

@@ -63,6 +63,7 @@ func (q *quirks) shape(endpoint config.Endpoint, r Request) shape {
 	capField := endpoint.CapField
 	if capField == "auto" {
 		capField = "max_tokens"
+		//nolint:staticcheck // The deprecated field is the very thing asked about.
 		verdict := openai.NewReasoningValidator().Validate(openai.ChatCompletionRequest{Model: r.Model, MaxTokens: 1})
 		if endpoint.BaseURL == config.OpenAIBaseURL || q.has(r.Model, capField) || errors.Is(verdict, openai.ErrReasoningModelMaxTokensDeprecated) {
 			capField = "max_completion_tokens"
