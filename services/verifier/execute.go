@@ -112,7 +112,7 @@ func (s *Server) runApart(ctx context.Context, t trial) (*outcome, error) {
 	if t.options.GetOutputDigests() {
 		whole.report.Digests = strings.Repeat("0", digestDigits*int(t.plan.Count))
 	}
-	patience := newBudget(t.plan, t.options.GetLimits()).patience
+	patience := newBudget(t.plan, t.options).patience
 	for index := 0; index < int(t.plan.Count) && patience > 0; index++ {
 		part, err := s.run(ctx, t, index)
 		if err != nil {
@@ -133,7 +133,7 @@ func (s *Server) runApart(ctx context.Context, t trial) (*outcome, error) {
 func (t trial) request(only int) (*sandboxv1.RunRequest, error) {
 	p, options := t.plan, t.options
 	tests := p.suite.GetFiles().GetFiles()
-	b := newBudget(p, options.GetLimits())
+	b := newBudget(p, options)
 	j := job{
 		layout: layOut(t.candidate, tests), Python: p.Python, Only: only,
 		FailFast: options.GetFailFast(), FullDetail: options.GetFullDetail(), Digests: options.GetOutputDigests(),

@@ -31,8 +31,8 @@ type budget struct {
 	patience float64
 }
 
-func newBudget(p *plan, asked *corev1.Limits) budget {
-	own := p.suite.GetLimits()
+func newBudget(p *plan, options *verifierv1.VerifyOptions) budget {
+	asked, own := options.GetLimits(), p.suite.GetLimits()
 	b := budget{
 		code: &corev1.Limits{
 			CpuSeconds:  cmp.Or(asked.GetCpuSeconds(), own.GetCpuSeconds()),
@@ -54,6 +54,8 @@ func newBudget(p *plan, asked *corev1.Limits) budget {
 		b.code.CpuSeconds = min(defaultSeconds+b.each*float64(p.Count), mostCPUSeconds)
 	}
 	switch {
+	case options.GetTimeoutPatienceSeconds() > 0:
+		b.patience = options.GetTimeoutPatienceSeconds()
 	case b.each == 0:
 		b.patience = max(leastPatience, 3*b.code.GetCpuSeconds())
 	case given > 0:

@@ -67,6 +67,8 @@ func TestStatements(t *testing.T) {
 		suite := statements(slices.Repeat([]string{"f('hang')"}, 6)...)
 		suite.Limits = &corev1.Limits{CpuSeconds: 0.18}
 		assert.Equal(t, "TTTT--", h.verify(t, h.put(t, suite), code(moody), nil).GetTests().GetOutcomes())
+		impatient := &verifierv1.VerifyOptions{TimeoutPatienceSeconds: 0.01}
+		assert.Equal(t, "T-----", h.verify(t, h.put(t, suite), code(moody), impatient).GetTests().GetOutcomes())
 	})
 
 	t.Run("digests are equal for equal answers", func(t *testing.T) {

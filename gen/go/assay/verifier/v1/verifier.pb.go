@@ -40,9 +40,12 @@ type VerifyOptions struct {
 	// Fills `TestResults.output_digests`.
 	OutputDigests bool `protobuf:"varint,6,opt,name=output_digests,json=outputDigests,proto3" json:"output_digests,omitempty"`
 	// Seeds `random` in both cells, each differently.
-	Seed          uint32 `protobuf:"varint,7,opt,name=seed,proto3" json:"seed,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Seed uint32 `protobuf:"varint,7,opt,name=seed,proto3" json:"seed,omitempty"`
+	// Once tests that timed out have taken this long in all, the rest of a suite is not run. Zero
+	// means the suite's CPU limit where its tests have their own, and otherwise at least 30 seconds.
+	TimeoutPatienceSeconds float64 `protobuf:"fixed64,8,opt,name=timeout_patience_seconds,json=timeoutPatienceSeconds,proto3" json:"timeout_patience_seconds,omitempty"`
+	unknownFields          protoimpl.UnknownFields
+	sizeCache              protoimpl.SizeCache
 }
 
 func (x *VerifyOptions) Reset() {
@@ -120,6 +123,13 @@ func (x *VerifyOptions) GetOutputDigests() bool {
 func (x *VerifyOptions) GetSeed() uint32 {
 	if x != nil {
 		return x.Seed
+	}
+	return 0
+}
+
+func (x *VerifyOptions) GetTimeoutPatienceSeconds() float64 {
+	if x != nil {
+		return x.TimeoutPatienceSeconds
 	}
 	return 0
 }
@@ -692,7 +702,7 @@ var File_assay_verifier_v1_verifier_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"\n" +
-	" assay/verifier/v1/verifier.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1eassay/sandbox/v1/sandbox.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a\x1bbuf/validate/validate.proto\"\xf8\x01\n" +
+	" assay/verifier/v1/verifier.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1eassay/sandbox/v1/sandbox.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a\x1bbuf/validate/validate.proto\"\xcb\x02\n" +
 	"\rVerifyOptions\x12-\n" +
 	"\x06limits\x18\x01 \x01(\v2\x15.assay.core.v1.LimitsR\x06limits\x12\x1b\n" +
 	"\tfail_fast\x18\x02 \x01(\bR\bfailFast\x12\x1b\n" +
@@ -701,7 +711,8 @@ const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"\vfull_detail\x18\x05 \x01(\bR\n" +
 	"fullDetail\x12%\n" +
 	"\x0eoutput_digests\x18\x06 \x01(\bR\routputDigests\x12\x12\n" +
-	"\x04seed\x18\a \x01(\rR\x04seed\"\xc4\x01\n" +
+	"\x04seed\x18\a \x01(\rR\x04seed\x12Q\n" +
+	"\x18timeout_patience_seconds\x18\b \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00 \xac@)\x00\x00\x00\x00\x00\x00\x00\x00R\x16timeoutPatienceSeconds\"\xc4\x01\n" +
 	"\rVerifyRequest\x12E\n" +
 	"\n" +
 	"candidates\x18\x01 \x03(\v2\x18.assay.core.v1.CandidateB\v\xbaH\b\x92\x01\x05\b\x01\x10\xe8\aR\n" +
