@@ -103,6 +103,8 @@ func TestRefusedFieldsAreLeftOutFromThenOn(t *testing.T) {
 		assert.Len(t, response.GetCaveats(), 3)
 	}
 	assert.Equal(t, map[string]any{"model": "m", "max_completion_tokens": 4096.0}, fieldsOf(t, endpoint.Requests()[5]))
+	mustGenerate(t, server, review+` options {temperature: 0}`)
+	assert.NotNil(t, endpoint.Requests()[6].Temperature, "another temperature may be allowed")
 }
 
 func TestReasoningModelsGetTheNewerCap(t *testing.T) {

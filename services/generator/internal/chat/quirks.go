@@ -19,7 +19,15 @@ type quirks struct {
 	refused sync.Map
 }
 
-type quirk struct{ model, field string }
+type quirk struct{ model, field, value string }
+
+// quirkOf ties a refused temperature to its value: a model that refuses 1.5 may well take 0.
+func quirkOf(model, field, value string) quirk {
+	if field != "temperature" {
+		value = ""
+	}
+	return quirk{model, field, value}
+}
 
 // shape is a request as it goes out.
 type shape struct {
@@ -31,8 +39,8 @@ type shape struct {
 	caveats  []string
 }
 
-func (q *quirks) has(model, field string) bool {
-	_, found := q.refused.Load(quirk{model, field})
+func (q *quirks) has(model, field, value string) bool {
+	_, found := q.refused.Load(quirkOf(model, field, value))
 	return found
 }
 
@@ -44,7 +52,7 @@ func (q *quirks) shape(endpoint config.Endpoint, r Request) shape {
 	offer := func(field, value string) {
 		switch {
 		case slices.Contains(endpoint.Omit, field):
-		case q.has(r.Model, field):
+		case q.has(r.Model, field, value):
 			s.caveats = append(s.caveats, "the model refuses "+field+", so it was left out")
 		default:
 			s.extra[field], s.optional = json.RawMessage(value), append(s.optional, field)
@@ -65,7 +73,7 @@ func (q *quirks) shape(endpoint config.Endpoint, r Request) shape {
 		capField = "max_tokens"
 		//nolint:staticcheck // The deprecated field is the very thing asked about.
 		verdict := openai.NewReasoningValidator().Validate(openai.ChatCompletionRequest{Model: r.Model, MaxTokens: 1})
-		if endpoint.BaseURL == config.OpenAIBaseURL || q.has(r.Model, capField) || errors.Is(verdict, openai.ErrReasoningModelMaxTokensDeprecated) {
+		if endpoint.BaseURL == config.OpenAIBaseURL || q.has(r.Model, capField, "") || errors.Is(verdict, openai.ErrReasoningModelMaxTokensDeprecated) {
 			capField = "max_completion_tokens"
 		}
 	}
@@ -90,7 +98,7 @@ func (q *quirks) learn(endpoint config.Endpoint, model string, sent shape, faile
 		field = "max_tokens"
 	}
 	if field != "" {
-		q.refused.Store(quirk{model, field}, true)
+		q.refused.Store(quirkOf(model, field, string(sent.extra[field])), true)
 	}
 	return field != ""
 }
