@@ -14,11 +14,11 @@ import (
 	"github.com/assay/assay/services/orchestrator/internal/grade"
 )
 
-// A sample that loops on one model-written test tends to loop on most, so their time is kept short.
-// The limit on each is CodeT's.
 const (
-	generatedSecondsEach  = 0.1
-	generatedSecondsInAll = 1
+	// generatedSecondsEach is CodeT's limit on one model-written test.
+	generatedSecondsEach = 0.1
+	// patienceSeconds is what timeouts may cost in one suite. A sample that loops on one test tends to loop on most.
+	patienceSeconds = 0.5
 )
 
 // choice is the state of a task's selection.
@@ -39,14 +39,20 @@ func (s *scoring) gather(ctx context.Context, t *task, candidate *corev1.Candida
 	if t.evidenceErr != nil {
 		return nil, t.evidenceErr
 	}
-	executions := make([]*corev1.Execution, len(t.evidence))
-	for i, suite := range t.evidence {
+	var executions []*corev1.Execution
+	for _, suite := range t.evidence {
 		options := &verifierv1.VerifyOptions{
-			Limits: s.request.GetLimits(), Seed: s.request.GetSeed(), OutputDigests: suite.GetName() != observe.Examples,
+			Limits: s.request.GetLimits(), Seed: s.request.GetSeed(),
+			OutputDigests: suite.GetName() != observe.Examples, TimeoutPatienceSeconds: patienceSeconds,
 		}
-		var err error
-		if executions[i], err = s.run.Test(ctx, candidate, suite, options); err != nil {
+		execution, err := s.run.Test(ctx, candidate, suite, options)
+		if err != nil {
 			return nil, err
+		}
+		executions = append(executions, execution)
+		// Code that does not load, or loops on the task's own examples, has nothing more to show.
+		if cause := execution.GetCause(); suite.GetName() == observe.Examples && (cause == corev1.Cause_CAUSE_LOAD_ERROR || cause == corev1.Cause_CAUSE_TIMEOUT) {
+			break
 		}
 	}
 	return observe.Observations(executions...), nil
@@ -93,7 +99,6 @@ func generatedSuite(t *task) *verifierv1.Suite {
 	return &verifierv1.Suite{
 		Name: observe.Generated, Visibility: corev1.Visibility_VISIBILITY_MODEL_WRITTEN,
 		EntryPoint: t.GetEntryPoint(), Setup: t.GetStarter(),
-		Limits: &corev1.Limits{CpuSeconds: generatedSecondsInAll},
 		Body:   &verifierv1.Suite_Statements{Statements: statements},
 	}
 }
