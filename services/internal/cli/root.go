@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -23,6 +24,10 @@ func register(command func(*app) *cobra.Command) { commands = append(commands, c
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
+	// Start-up fills most of the 4 MB at which Go first collects, so even a short command would pay
+	// for a collection. This raises that floor, and is never touched, so it takes no memory.
+	defer runtime.KeepAlive(make([]byte, 12<<20))
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// The first signal asks for a clean stop. The second has its usual effect.
