@@ -76,6 +76,9 @@ api-baseline: $(BIN)/buf third_party/copied ## Save the protos as the API that l
 bench: build ## Measure score beside human-eval and check beside docker run; see docs/benchmarks.md
 	go run ./services/cmd/bench $(BENCHFLAGS)
 
+screenshots: ## Write docs/screenshots/; needs Chromium
+	go test -count=1 -run '^TestScreenshots$$' ./services/gateway/studio -screenshots '$(CURDIR)/docs/screenshots'
+
 install: build ## Install the binary in PREFIX/bin (~/.local/bin)
 	install -d '$(DESTDIR)$(PREFIX)/bin'
 	install bin/assay '$(DESTDIR)$(PREFIX)/bin/assay'

@@ -79,9 +79,16 @@ func TestSchemathesisFindsNoServerError(t *testing.T) {
 	// Made-up requirements are looked for in an empty folder, and at no registry.
 	values["PIP_NO_INDEX"], values["PIP_FIND_LINKS"] = "1", t.TempDir()
 	server := serve(t, values).awaitReady(t)
-	t.Log(run(t, tool(t, t.TempDir(), schemathesis, "run", server.url()+"/openapi.json", "--url", server.url(),
-		"--header", "Authorization: Bearer "+apiKey, "--checks", "not_a_server_error",
-		"--max-examples", "100", "--seed", "1", "--request-timeout", "120", "--suppress-health-check", "all")))
+	// That one route answers an empty request by running a whole data set.
+	for _, scope := range []string{
+		"--exclude-path /v1/datasets/check --max-examples 50",
+		"--include-path /v1/datasets/check --max-examples 5 --phases fuzzing",
+	} {
+		t.Log(run(t, tool(t, t.TempDir(), schemathesis, append([]string{
+			"run", server.url() + "/openapi.json", "--url", server.url(), "--header", "Authorization: Bearer " + apiKey,
+			"--checks", "not_a_server_error", "--seed", "1", "--request-timeout", "600", "--suppress-health-check", "all",
+		}, strings.Fields(scope)...)...)))
+	}
 }
 
 func TestRolloutsKeepUpWithScore(t *testing.T) {

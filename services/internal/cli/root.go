@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/grpclog"
 
 	"github.com/assay/assay/services/internal/config"
 	"github.com/assay/assay/services/internal/version"
@@ -27,6 +28,11 @@ func Main() int {
 	// Start-up fills most of the 4 MB at which Go first collects, so even a short command would pay
 	// for a collection. This raises that floor, and is never touched, so it takes no memory.
 	defer runtime.KeepAlive(make([]byte, 12<<20))
+
+	// gRPC and its gateway would write unstructured lines about errors that their callers get anyway.
+	if os.Getenv("GRPC_GO_LOG_SEVERITY_LEVEL") == "" {
+		grpclog.SetLoggerV2(grpclog.NewLoggerV2(io.Discard, io.Discard, io.Discard))
+	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
