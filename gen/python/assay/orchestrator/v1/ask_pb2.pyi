@@ -26,6 +26,7 @@ class StartAskRequest(google.protobuf.message.Message):
     SETTINGS_FIELD_NUMBER: builtins.int
     OPTIONS_FIELD_NUMBER: builtins.int
     TESTS_NAME_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     question: builtins.str
     tests_name: builtins.str
     """What messages call the tests, such as their file's name."""
@@ -39,6 +40,10 @@ class StartAskRequest(google.protobuf.message.Message):
 
     @property
     def options(self) -> assay.orchestrator.v1.run_pb2.RunOptions: ...
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Packages for the cells, as lines of a pip requirements file."""
+
     def __init__(
         self,
         *,
@@ -47,9 +52,10 @@ class StartAskRequest(google.protobuf.message.Message):
         settings: assay.orchestrator.v1.solve_pb2.SolveSettings | None = ...,
         options: assay.orchestrator.v1.run_pb2.RunOptions | None = ...,
         tests_name: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["options", b"options", "settings", b"settings"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["options", b"options", "question", b"question", "settings", b"settings", "tests", b"tests", "tests_name", b"tests_name"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["options", b"options", "question", b"question", "requirements", b"requirements", "settings", b"settings", "tests", b"tests", "tests_name", b"tests_name"]) -> None: ...
 
 global___StartAskRequest = StartAskRequest
 
@@ -78,6 +84,7 @@ class AskSpec(google.protobuf.message.Message):
     SETTINGS_FIELD_NUMBER: builtins.int
     TESTS_FIELD_NUMBER: builtins.int
     NAMES_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     question: builtins.str
     @property
     def settings(self) -> assay.orchestrator.v1.solve_pb2.SolveSettings: ...
@@ -89,6 +96,8 @@ class AskSpec(google.protobuf.message.Message):
     def names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The functions and classes that those tests call, in order of first use."""
 
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
@@ -96,9 +105,10 @@ class AskSpec(google.protobuf.message.Message):
         settings: assay.orchestrator.v1.solve_pb2.SolveSettings | None = ...,
         tests: assay.core.v1.core_pb2.SuiteRef | None = ...,
         names: collections.abc.Iterable[builtins.str] | None = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["settings", b"settings", "tests", b"tests"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["names", b"names", "question", b"question", "settings", b"settings", "tests", b"tests"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["names", b"names", "question", b"question", "requirements", b"requirements", "settings", b"settings", "tests", b"tests"]) -> None: ...
 
 global___AskSpec = AskSpec
 

@@ -207,6 +207,7 @@ class StartReviewRequest(google.protobuf.message.Message):
     TESTS_FIELD_NUMBER: builtins.int
     SETTINGS_FIELD_NUMBER: builtins.int
     OPTIONS_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     code: builtins.str
     """One Python module."""
     file_name: builtins.str
@@ -221,6 +222,10 @@ class StartReviewRequest(google.protobuf.message.Message):
     def settings(self) -> global___ReviewedSettings: ...
     @property
     def options(self) -> assay.orchestrator.v1.run_pb2.RunOptions: ...
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Packages for the cells, as lines of a pip requirements file."""
+
     def __init__(
         self,
         *,
@@ -230,9 +235,10 @@ class StartReviewRequest(google.protobuf.message.Message):
         tests: collections.abc.Iterable[assay.core.v1.core_pb2.File] | None = ...,
         settings: global___ReviewedSettings | None = ...,
         options: assay.orchestrator.v1.run_pb2.RunOptions | None = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["options", b"options", "settings", b"settings"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["code", b"code", "file_name", b"file_name", "options", b"options", "settings", b"settings", "spec", b"spec", "tests", b"tests"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "file_name", b"file_name", "options", b"options", "requirements", b"requirements", "settings", b"settings", "spec", b"spec", "tests", b"tests"]) -> None: ...
 
 global___StartReviewRequest = StartReviewRequest
 
@@ -262,6 +268,7 @@ class ReviewSpec(google.protobuf.message.Message):
     CODE_FIELD_NUMBER: builtins.int
     FILE_NAME_FIELD_NUMBER: builtins.int
     LABEL_ALL_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     code: builtins.str
     """The code to review. Unset where the coder writes it."""
     file_name: builtins.str
@@ -271,6 +278,8 @@ class ReviewSpec(google.protobuf.message.Message):
     def task(self) -> assay.core.v1.core_pb2.Task: ...
     @property
     def settings(self) -> global___ReviewedSettings: ...
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
@@ -279,9 +288,10 @@ class ReviewSpec(google.protobuf.message.Message):
         code: builtins.str = ...,
         file_name: builtins.str = ...,
         label_all: builtins.bool = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["settings", b"settings", "task", b"task"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["code", b"code", "file_name", b"file_name", "label_all", b"label_all", "settings", b"settings", "task", b"task"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "file_name", b"file_name", "label_all", b"label_all", "requirements", b"requirements", "settings", b"settings", "task", b"task"]) -> None: ...
 
 global___ReviewSpec = ReviewSpec
 

@@ -27,7 +27,7 @@ from assay.sandbox.v1 import sandbox_pb2 as assay_dot_sandbox_dot_v1_dot_sandbox
 from assay.verifier.v1 import suite_pb2 as assay_dot_verifier_dot_v1_dot_suite__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n assay/verifier/v1/verifier.proto\x12\x11\x61ssay.verifier.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1e\x61ssay/sandbox/v1/sandbox.proto\x1a\x1d\x61ssay/verifier/v1/suite.proto\"\xf8\x01\n\rVerifyOptions\x12-\n\x06limits\x18\x01 \x01(\x0b\x32\x15.assay.core.v1.LimitsR\x06limits\x12\x1b\n\tfail_fast\x18\x02 \x01(\x08R\x08\x66\x61ilFast\x12\x1b\n\tsame_cell\x18\x03 \x01(\x08R\x08sameCell\x12\"\n\x0crequirements\x18\x04 \x03(\tR\x0crequirements\x12\x1f\n\x0b\x66ull_detail\x18\x05 \x01(\x08R\nfullDetail\x12%\n\x0eoutput_digests\x18\x06 \x01(\x08R\routputDigests\x12\x12\n\x04seed\x18\x07 \x01(\rR\x04seed\"\xa4\x01\n\rVerifyRequest\x12\x38\n\ncandidates\x18\x01 \x03(\x0b\x32\x18.assay.core.v1.CandidateR\ncandidates\x12\x1d\n\nsuite_refs\x18\x02 \x03(\tR\tsuiteRefs\x12:\n\x07options\x18\x03 \x01(\x0b\x32 .assay.verifier.v1.VerifyOptionsR\x07options\"H\n\x0eVerifyResponse\x12\x36\n\texecution\x18\x01 \x01(\x0b\x32\x18.assay.core.v1.ExecutionR\texecution\"A\n\x0fPutSuiteRequest\x12.\n\x05suite\x18\x01 \x01(\x0b\x32\x18.assay.verifier.v1.SuiteR\x05suite\"A\n\x10PutSuiteResponse\x12-\n\x05suite\x18\x01 \x01(\x0b\x32\x17.assay.core.v1.SuiteRefR\x05suite\"*\n\x0eInspectRequest\x12\x18\n\x07sources\x18\x01 \x03(\tR\x07sources\"r\n\nDefinition\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n\tsignature\x18\x02 \x01(\tR\tsignature\x12\x19\n\x08is_class\x18\x03 \x01(\x08R\x07isClass\x12\x17\n\x07is_used\x18\x04 \x01(\x08R\x06isUsed\"<\n\x08\x46reeCall\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n\targuments\x18\x02 \x01(\tR\targuments\"\xd9\x01\n\x07Outline\x12!\n\x0csyntax_error\x18\x01 \x01(\tR\x0bsyntaxError\x12\x1d\n\nerror_line\x18\x02 \x01(\x05R\terrorLine\x12?\n\x0b\x64\x65\x66initions\x18\x03 \x03(\x0b\x32\x1d.assay.verifier.v1.DefinitionR\x0b\x64\x65\x66initions\x12\x31\n\x05\x63\x61lls\x18\x04 \x03(\x0b\x32\x1b.assay.verifier.v1.FreeCallR\x05\x63\x61lls\x12\x18\n\x07\x61sserts\x18\x05 \x03(\tR\x07\x61sserts\"I\n\x0fInspectResponse\x12\x36\n\x08outlines\x18\x01 \x03(\x0b\x32\x1a.assay.verifier.v1.OutlineR\x08outlines\"\x11\n\x0f\x44\x65scribeRequest\"P\n\x10\x44\x65scribeResponse\x12<\n\x07sandbox\x18\x01 \x01(\x0b\x32\".assay.sandbox.v1.DescribeResponseR\x07sandbox2\xde\x02\n\x0fVerifierService\x12O\n\x06Verify\x12 .assay.verifier.v1.VerifyRequest\x1a!.assay.verifier.v1.VerifyResponse0\x01\x12S\n\x08PutSuite\x12\".assay.verifier.v1.PutSuiteRequest\x1a#.assay.verifier.v1.PutSuiteResponse\x12P\n\x07Inspect\x12!.assay.verifier.v1.InspectRequest\x1a\".assay.verifier.v1.InspectResponse\x12S\n\x08\x44\x65scribe\x12\".assay.verifier.v1.DescribeRequest\x1a#.assay.verifier.v1.DescribeResponseBDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n assay/verifier/v1/verifier.proto\x12\x11\x61ssay.verifier.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1e\x61ssay/sandbox/v1/sandbox.proto\x1a\x1d\x61ssay/verifier/v1/suite.proto\"\xb2\x02\n\rVerifyOptions\x12-\n\x06limits\x18\x01 \x01(\x0b\x32\x15.assay.core.v1.LimitsR\x06limits\x12\x1b\n\tfail_fast\x18\x02 \x01(\x08R\x08\x66\x61ilFast\x12\x1b\n\tsame_cell\x18\x03 \x01(\x08R\x08sameCell\x12\"\n\x0crequirements\x18\x04 \x03(\tR\x0crequirements\x12\x1f\n\x0b\x66ull_detail\x18\x05 \x01(\x08R\nfullDetail\x12%\n\x0eoutput_digests\x18\x06 \x01(\x08R\routputDigests\x12\x12\n\x04seed\x18\x07 \x01(\rR\x04seed\x12\x38\n\x18timeout_patience_seconds\x18\x08 \x01(\x01R\x16timeoutPatienceSeconds\"\xa4\x01\n\rVerifyRequest\x12\x38\n\ncandidates\x18\x01 \x03(\x0b\x32\x18.assay.core.v1.CandidateR\ncandidates\x12\x1d\n\nsuite_refs\x18\x02 \x03(\tR\tsuiteRefs\x12:\n\x07options\x18\x03 \x01(\x0b\x32 .assay.verifier.v1.VerifyOptionsR\x07options\"H\n\x0eVerifyResponse\x12\x36\n\texecution\x18\x01 \x01(\x0b\x32\x18.assay.core.v1.ExecutionR\texecution\"A\n\x0fPutSuiteRequest\x12.\n\x05suite\x18\x01 \x01(\x0b\x32\x18.assay.verifier.v1.SuiteR\x05suite\"A\n\x10PutSuiteResponse\x12-\n\x05suite\x18\x01 \x01(\x0b\x32\x17.assay.core.v1.SuiteRefR\x05suite\"*\n\x0eInspectRequest\x12\x18\n\x07sources\x18\x01 \x03(\tR\x07sources\"r\n\nDefinition\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n\tsignature\x18\x02 \x01(\tR\tsignature\x12\x19\n\x08is_class\x18\x03 \x01(\x08R\x07isClass\x12\x17\n\x07is_used\x18\x04 \x01(\x08R\x06isUsed\"<\n\x08\x46reeCall\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n\targuments\x18\x02 \x01(\tR\targuments\"\xd9\x01\n\x07Outline\x12!\n\x0csyntax_error\x18\x01 \x01(\tR\x0bsyntaxError\x12\x1d\n\nerror_line\x18\x02 \x01(\x05R\terrorLine\x12?\n\x0b\x64\x65\x66initions\x18\x03 \x03(\x0b\x32\x1d.assay.verifier.v1.DefinitionR\x0b\x64\x65\x66initions\x12\x31\n\x05\x63\x61lls\x18\x04 \x03(\x0b\x32\x1b.assay.verifier.v1.FreeCallR\x05\x63\x61lls\x12\x18\n\x07\x61sserts\x18\x05 \x03(\tR\x07\x61sserts\"I\n\x0fInspectResponse\x12\x36\n\x08outlines\x18\x01 \x03(\x0b\x32\x1a.assay.verifier.v1.OutlineR\x08outlines\"\x11\n\x0f\x44\x65scribeRequest\"P\n\x10\x44\x65scribeResponse\x12<\n\x07sandbox\x18\x01 \x01(\x0b\x32\".assay.sandbox.v1.DescribeResponseR\x07sandbox2\xde\x02\n\x0fVerifierService\x12O\n\x06Verify\x12 .assay.verifier.v1.VerifyRequest\x1a!.assay.verifier.v1.VerifyResponse0\x01\x12S\n\x08PutSuite\x12\".assay.verifier.v1.PutSuiteRequest\x1a#.assay.verifier.v1.PutSuiteResponse\x12P\n\x07Inspect\x12!.assay.verifier.v1.InspectRequest\x1a\".assay.verifier.v1.InspectResponse\x12S\n\x08\x44\x65scribe\x12\".assay.verifier.v1.DescribeRequest\x1a#.assay.verifier.v1.DescribeResponseBDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,29 +36,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1'
   _globals['_VERIFYOPTIONS']._serialized_start=145
-  _globals['_VERIFYOPTIONS']._serialized_end=393
-  _globals['_VERIFYREQUEST']._serialized_start=396
-  _globals['_VERIFYREQUEST']._serialized_end=560
-  _globals['_VERIFYRESPONSE']._serialized_start=562
-  _globals['_VERIFYRESPONSE']._serialized_end=634
-  _globals['_PUTSUITEREQUEST']._serialized_start=636
-  _globals['_PUTSUITEREQUEST']._serialized_end=701
-  _globals['_PUTSUITERESPONSE']._serialized_start=703
-  _globals['_PUTSUITERESPONSE']._serialized_end=768
-  _globals['_INSPECTREQUEST']._serialized_start=770
-  _globals['_INSPECTREQUEST']._serialized_end=812
-  _globals['_DEFINITION']._serialized_start=814
-  _globals['_DEFINITION']._serialized_end=928
-  _globals['_FREECALL']._serialized_start=930
-  _globals['_FREECALL']._serialized_end=990
-  _globals['_OUTLINE']._serialized_start=993
-  _globals['_OUTLINE']._serialized_end=1210
-  _globals['_INSPECTRESPONSE']._serialized_start=1212
-  _globals['_INSPECTRESPONSE']._serialized_end=1285
-  _globals['_DESCRIBEREQUEST']._serialized_start=1287
-  _globals['_DESCRIBEREQUEST']._serialized_end=1304
-  _globals['_DESCRIBERESPONSE']._serialized_start=1306
-  _globals['_DESCRIBERESPONSE']._serialized_end=1386
-  _globals['_VERIFIERSERVICE']._serialized_start=1389
-  _globals['_VERIFIERSERVICE']._serialized_end=1739
+  _globals['_VERIFYOPTIONS']._serialized_end=451
+  _globals['_VERIFYREQUEST']._serialized_start=454
+  _globals['_VERIFYREQUEST']._serialized_end=618
+  _globals['_VERIFYRESPONSE']._serialized_start=620
+  _globals['_VERIFYRESPONSE']._serialized_end=692
+  _globals['_PUTSUITEREQUEST']._serialized_start=694
+  _globals['_PUTSUITEREQUEST']._serialized_end=759
+  _globals['_PUTSUITERESPONSE']._serialized_start=761
+  _globals['_PUTSUITERESPONSE']._serialized_end=826
+  _globals['_INSPECTREQUEST']._serialized_start=828
+  _globals['_INSPECTREQUEST']._serialized_end=870
+  _globals['_DEFINITION']._serialized_start=872
+  _globals['_DEFINITION']._serialized_end=986
+  _globals['_FREECALL']._serialized_start=988
+  _globals['_FREECALL']._serialized_end=1048
+  _globals['_OUTLINE']._serialized_start=1051
+  _globals['_OUTLINE']._serialized_end=1268
+  _globals['_INSPECTRESPONSE']._serialized_start=1270
+  _globals['_INSPECTRESPONSE']._serialized_end=1343
+  _globals['_DESCRIBEREQUEST']._serialized_start=1345
+  _globals['_DESCRIBEREQUEST']._serialized_end=1362
+  _globals['_DESCRIBERESPONSE']._serialized_start=1364
+  _globals['_DESCRIBERESPONSE']._serialized_end=1444
+  _globals['_VERIFIERSERVICE']._serialized_start=1447
+  _globals['_VERIFIERSERVICE']._serialized_end=1797
 # @@protoc_insertion_point(module_scope)

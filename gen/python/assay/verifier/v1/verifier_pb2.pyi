@@ -26,6 +26,7 @@ class VerifyOptions(google.protobuf.message.Message):
     FULL_DETAIL_FIELD_NUMBER: builtins.int
     OUTPUT_DIGESTS_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
+    TIMEOUT_PATIENCE_SECONDS_FIELD_NUMBER: builtins.int
     fail_fast: builtins.bool
     """Stops a suite at its first failure."""
     same_cell: builtins.bool
@@ -38,6 +39,10 @@ class VerifyOptions(google.protobuf.message.Message):
     """Fills `TestResults.output_digests`."""
     seed: builtins.int
     """Seeds `random` in both cells, each differently."""
+    timeout_patience_seconds: builtins.float
+    """Once tests that timed out have taken this long in all, the rest of a suite is not run. Zero
+    means the suite's CPU limit where its tests have their own, and otherwise at least 30 seconds.
+    """
     @property
     def limits(self) -> assay.core.v1.core_pb2.Limits:
         """Overrides the suite's limits, field by field."""
@@ -56,9 +61,10 @@ class VerifyOptions(google.protobuf.message.Message):
         full_detail: builtins.bool = ...,
         output_digests: builtins.bool = ...,
         seed: builtins.int = ...,
+        timeout_patience_seconds: builtins.float = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["fail_fast", b"fail_fast", "full_detail", b"full_detail", "limits", b"limits", "output_digests", b"output_digests", "requirements", b"requirements", "same_cell", b"same_cell", "seed", b"seed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["fail_fast", b"fail_fast", "full_detail", b"full_detail", "limits", b"limits", "output_digests", b"output_digests", "requirements", b"requirements", "same_cell", b"same_cell", "seed", b"seed", "timeout_patience_seconds", b"timeout_patience_seconds"]) -> None: ...
 
 global___VerifyOptions = VerifyOptions
 

@@ -49,6 +49,13 @@ export declare type StartAskRequest = Message<"assay.orchestrator.v1.StartAskReq
    * @generated from field: string tests_name = 5;
    */
   testsName: string;
+
+  /**
+   * Packages for the cells, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 6;
+   */
+  requirements: string[];
 };
 
 /**
@@ -100,6 +107,11 @@ export declare type AskSpec = Message<"assay.orchestrator.v1.AskSpec"> & {
    * @generated from field: repeated string names = 4;
    */
   names: string[];
+
+  /**
+   * @generated from field: repeated string requirements = 5;
+   */
+  requirements: string[];
 };
 
 /**

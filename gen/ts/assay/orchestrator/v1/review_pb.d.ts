@@ -168,6 +168,13 @@ export declare type StartReviewRequest = Message<"assay.orchestrator.v1.StartRev
    * @generated from field: assay.orchestrator.v1.RunOptions options = 6;
    */
   options?: RunOptions;
+
+  /**
+   * Packages for the cells, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 7;
+   */
+  requirements: string[];
 };
 
 /**
@@ -224,6 +231,11 @@ export declare type ReviewSpec = Message<"assay.orchestrator.v1.ReviewSpec"> & {
    * @generated from field: bool label_all = 5;
    */
   labelAll: boolean;
+
+  /**
+   * @generated from field: repeated string requirements = 6;
+   */
+  requirements: string[];
 };
 
 /**

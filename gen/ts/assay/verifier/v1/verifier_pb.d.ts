@@ -66,6 +66,14 @@ export declare type VerifyOptions = Message<"assay.verifier.v1.VerifyOptions"> &
    * @generated from field: uint32 seed = 7;
    */
   seed: number;
+
+  /**
+   * Once tests that timed out have taken this long in all, the rest of a suite is not run. Zero
+   * means the suite's CPU limit where its tests have their own, and otherwise at least 30 seconds.
+   *
+   * @generated from field: double timeout_patience_seconds = 8;
+   */
+  timeoutPatienceSeconds: number;
 };
 
 /**
