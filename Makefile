@@ -21,7 +21,7 @@ WITH_TOOLS := PATH="$(CURDIR)/$(BIN):$(CURDIR)/$(VENV)/bin:$(CURDIR)/tools/node_
 PLUGINS := $(addprefix $(BIN)/protoc-gen-,go go-grpc grpc-gateway openapiv2)
 GENERATORS := $(BIN)/buf $(PLUGINS) $(VENV)/installed tools/node_modules/.package-lock.json third_party/copied
 
-.PHONY: help build demo test test-long lint lint-go lint-proto lint-python format generate check-generated \
+.PHONY: help build demo test test-python test-long lint lint-go lint-proto lint-python format generate check-generated \
 	check-breaking api-baseline bench screenshots install dist clean
 
 help: ## List the targets
@@ -35,6 +35,9 @@ demo: build ## See Assay at work, with no key and no network
 
 test: ## Run the tests; TESTFLAGS=-race adds the race detector
 	go test -timeout 20m $(TESTFLAGS) ./...
+
+test-python: $(VENV)/installed ## Run the unit tests of the code that runs in cells
+	$(VENV)/bin/pytest -q sandbox-image/tests
 
 test-long: ## Run the full-size, soak and chaos tests too; TESTFLAGS='-run NAME' picks some
 	go test -tags long -p 1 -timeout 3h $(TESTFLAGS) ./...
