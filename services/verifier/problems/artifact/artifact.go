@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/google/jsonschema-go/jsonschema"
 
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 )
@@ -43,7 +43,7 @@ func refuse(reason, format string, args ...any) *Refusal {
 // Loader loads the artifacts of one contract.
 type Loader struct {
 	contract *verifierv1.Contract
-	schema   *jsonschema.Schema
+	schema   *jsonschema.Resolved
 }
 
 // NewLoader returns an error when the contract's schema does not compile.
@@ -73,15 +73,18 @@ func (l *Loader) Load(artifact *verifierv1.Artifact) (string, *Refusal) {
 	default:
 		return string(data), nil
 	}
-	if refusal == nil && l.schema != nil {
-		refusal = validate(l.schema, value)
-	}
 	if refusal != nil {
 		return "", refusal
 	}
 	compact, err := json.Marshal(value)
 	if err != nil {
 		return "", refuse(MalformedJSON, "malformed JSON: %v", err)
+	}
+	if l.schema != nil {
+		refusal = validate(l.schema, compact)
+	}
+	if refusal != nil {
+		return "", refusal
 	}
 	return string(compact), nil
 }

@@ -54,7 +54,10 @@ func TestRefusals(t *testing.T) {
 		{object, strings.Repeat(" ", 1<<20) + "{}", TooLarge, "1048576"},
 		{object, `{"n": 1.5}`, Schema, "/n"},
 		{object, `{"n": true}`, Schema, "boolean"},
-		{object, `[]`, Schema, "want object"},
+		{object, `[]`, Schema, `schema: type: [] has type "array", want "object"`},
+		{jsonContract(`{"items":{"maximum":1}}`), `[1.5]`, Schema, "at /items: maximum: 1.5 is greater"},
+		{jsonContract(`{"uniqueItems":true}`), `[3, 3.0]`, Schema, "uniqueItems"},
+		{jsonContract(`{"type":"array","items":{"$ref":"#"}}`), `[[[null]]]`, Schema, "type: null has"},
 		{csvContract(), "", Schema, `"id"`},
 		{csvContract(), "1,2,x\n", Schema, "header"},
 		{csvContract(), "id;y;note;Y\n", DuplicateKey, `"Y"`},
@@ -102,6 +105,38 @@ func TestSchemaReadsNoFile(t *testing.T) {
 	require.NoError(t, os.WriteFile(name, []byte(`{"type":"object"}`), 0o600))
 	_, err := NewLoader(jsonContract(`{"$ref":"file://` + filepath.ToSlash(name) + `"}`))
 	require.ErrorContains(t, err, "only to parts of itself")
+}
+
+func TestMistakesInASchema(t *testing.T) {
+	for schema, want := range map[string]string{
+		`{"requried":["a"]}`:            `"requried" is no keyword`,
+		`{"AllOf":[{"$ref":"#"}]}`:      "no keyword",
+		`{"required":"a"}`:              "wrong kind",
+		`{"type":["number","int"]}`:     `not "int"`,
+		`{"properties":{"a":"number"}}`: "must be a schema",
+		`{"items":[{}]}`:                "prefixItems",
+		`{"pattern":"("}`:               "pattern",
+		`{"$schema":"draft-04"}`:        "$schema must be",
+		`{"$ref":"#"}`:                  "circle",
+		`{"$ref":"#/x-a","x-a":{}}`:     "parts of itself",
+		`{"$dynamicRef":"#a"}`:          "not supported",
+		`{"$defs":{"a":{"anyOf":[{"not":{"$ref":"#/$defs/a"}}]}}}`: "circle",
+	} {
+		_, err := NewLoader(jsonContract(schema))
+		require.ErrorContains(t, err, want, schema)
+	}
+}
+
+func FuzzSchema(f *testing.F) {
+	f.Add(`{"$defs":{"a":{"items":{"$ref":"#/$defs/a"}}},"allOf":[{"$ref":"#/$defs/a"}]}`, `[[1]]`)
+	f.Fuzz(func(t *testing.T, schema, content string) {
+		loader, err := NewLoader(jsonContract(schema))
+		if err != nil {
+			return
+		}
+		loaded, refusal := loader.Load(&verifierv1.Artifact{Content: []byte(content)})
+		require.NotEqual(t, loaded == "", refusal == nil)
+	})
 }
 
 func jsonValues(depth int) *rapid.Generator[any] {

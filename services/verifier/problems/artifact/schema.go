@@ -1,81 +1,72 @@
 package artifact
 
 import (
-	"errors"
+	"encoding/json"
 	"fmt"
-	"slices"
+	"math/big"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/google/jsonschema-go/jsonschema"
 )
 
-const (
-	schemaURL       = "assay:///schema.json"
-	shownViolations = 3
-)
+// shownViolation is how many characters are kept at each end of a violation, which may quote a whole artifact.
+const shownViolation = 100
 
-// SchemaError is a mistake in a schema itself.
-type SchemaError struct {
-	// Path holds the keys that lead to it.
-	Path    []string
-	Message string
+func compileSchema(source string) (*jsonschema.Resolved, error) {
+	var document any
+	if err := json.Unmarshal([]byte(source), &document); err != nil {
+		return nil, err
+	}
+	if err := checkSchema(document); err != nil {
+		return nil, err
+	}
+	var schema jsonschema.Schema
+	if err := json.Unmarshal([]byte(source), &schema); err != nil {
+		return nil, err
+	}
+	return schema.Resolve(nil)
 }
 
-func (e *SchemaError) Error() string { return e.Message }
-
-func compileSchema(source string) (*jsonschema.Schema, error) {
-	document, err := jsonschema.UnmarshalJSON(strings.NewReader(source))
+func validate(schema *jsonschema.Resolved, compact []byte) *Refusal {
+	// Decoded afresh, since the validator takes a json.Number for a string.
+	var value any
+	err := json.Unmarshal(compact, &value)
+	if err == nil {
+		err = schema.Validate(value)
+	}
 	if err != nil {
-		return nil, err
-	}
-	compiler := jsonschema.NewCompiler()
-	// The default loader would read any of the server's files that a `$ref` names.
-	compiler.UseLoader(jsonschema.SchemeURLLoader{})
-	if err := compiler.AddResource(schemaURL, document); err != nil {
-		return nil, err
-	}
-	schema, err := compiler.Compile(schemaURL)
-	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
-		mistake := &SchemaError{Message: violations(invalid.Err)}
-		for cause, _ := errors.AsType[*jsonschema.ValidationError](invalid.Err); cause != nil && len(cause.Causes) > 0; {
-			cause = cause.Causes[0]
-			mistake.Path = cause.InstanceLocation
-		}
-		return nil, mistake
-	}
-	if load, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		return nil, fmt.Errorf("it refers to %s, and a schema can refer only to parts of itself", load.URL)
-	}
-	return schema, err
-}
-
-func validate(schema *jsonschema.Schema, value any) *Refusal {
-	if err := schema.Validate(value); err != nil {
-		return refuse(Schema, "it does not match the schema: %s", violations(err))
+		return refuse(Schema, "it does not match the schema%s", violation(err.Error()))
 	}
 	return nil
 }
 
-// violations puts the innermost causes of a failed validation on one line, the same each time.
-func violations(err error) string {
-	root, ok := errors.AsType[*jsonschema.ValidationError](err)
-	if !ok {
-		return err.Error()
-	}
-	var leaves []string
-	var collect func(*jsonschema.ValidationError)
-	collect = func(e *jsonschema.ValidationError) {
-		if len(e.Causes) == 0 {
-			leaves = append(leaves, fmt.Sprintf("%.200s", strings.Replace(e.Error(), "at '': ", "", 1)))
+var (
+	// enclosing matches the schemas that the validator names on its way in, and captures the last.
+	enclosing = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:validating (.*?): )+`) })
+	// fraction matches a number as the validator writes it, such as 3/2.
+	fraction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w+: )(-?\d+/\d+)( is .*)`) })
+)
+
+// violation rewords the validator's error as " at PLACE: what is wrong".
+func violation(text string) string {
+	place := ""
+	if match := enclosing().FindStringSubmatch(text); match != nil {
+		if text = text[len(match[0]):]; strings.HasPrefix(match[1], "/") {
+			place = " at " + match[1]
 		}
-		for _, cause := range e.Causes {
-			collect(cause)
+	}
+	if match := fraction().FindStringSubmatch(text); match != nil {
+		if exact, ok := new(big.Rat).SetString(match[2]); ok {
+			value, _ := exact.Float64()
+			text = match[1] + strconv.FormatFloat(value, 'g', -1, 64) + match[3]
 		}
 	}
-	collect(root)
-	slices.Sort(leaves)
-	if more := len(leaves) - shownViolations; more > 0 {
-		leaves = append(leaves[:shownViolations], fmt.Sprintf("and %d more", more))
+	text = strings.ReplaceAll(text, "<invalid reflect.Value>", "null")
+	if runes := []rune(text); len(runes) > 2*shownViolation {
+		text = string(runes[:shownViolation]) + "…" + string(runes[len(runes)-shownViolation:])
 	}
-	return strings.Join(leaves, "; ")
+	return fmt.Sprintf("%s: %s", place, text)
 }
