@@ -71,6 +71,15 @@ func testLimits(t *testing.T, box harness) {
 					time.sleep(30)
 			time.sleep(0.1)`)))
 	})
+	t.Run("waiting for a core is not wall time", func(t *testing.T) {
+		// Six processes on one core take 0.6 s at the least, and each runs for 0.1 s of that.
+		succeeded(t, box.asPeer(t, limited(small(5, 0.5), `
+			os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+			for _ in range(5):
+				if not os.fork():
+					while time.process_time() < 5: pass
+			while time.process_time() < 0.1: pass`)))
+	})
 	t.Run("sleep is not CPU time", func(t *testing.T) {
 		succeeded(t, box.asPeer(t, limited(small(0.1, 60), `time.sleep(0.2)`)))
 	})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import time
 
@@ -77,17 +78,17 @@ class Census:
         # A process chooses its own name, which makes the name task data.
         self._scratch = private_buffer(4096)
         self._own_cpu: dict[str, float] = {}
+        self._waited: dict[str, float] = {}
 
     def reset(self) -> None:
         self._own_cpu.clear()
+        self._waited.clear()
 
     def take(self, reaped_cpu: float, memory_kib: int) -> tuple[float, int, int]:
         """Return the tree's CPU seconds, its tasks, and its memory in KiB."""
         cpu, tasks = reaped_cpu, 0
         resident = {}
-        for pid in os.listdir("/proc"):
-            if pid == "1" or not pid.isdigit():
-                continue
+        for pid in self._processes():
             try:
                 fields = self._after(f"/proc/{pid}/stat", b")")
                 own = time.clock_gettime(~int(pid) << 3 | 2)
@@ -103,12 +104,19 @@ class Census:
         # Nobody is credited with the time of a child whose parent ignores SIGCHLD.
         return max(cpu, sum(self._own_cpu.values())), tasks, memory
 
-    def waited(self, pid: int) -> float:
-        """Return the seconds that a process has spent ready to run, but without a core."""
-        try:
-            return int(self._after(f"/proc/{pid}/schedstat", b"")[1]) / 1e9
-        except OSError:
-            return 0.0
+    def waited(self) -> float:
+        """Return the longest that any task has been ready to run without a core, since the last call."""
+        longest = 0.0
+        for pid in self._processes():
+            with contextlib.suppress(OSError):
+                for task in os.listdir(f"/proc/{pid}/task"):
+                    total = int(self._after(f"/proc/{pid}/task/{task}/schedstat", b"")[1]) / 1e9
+                    longest = max(longest, total - self._waited.get(task, 0.0))
+                    self._waited[task] = total
+        return longest
+
+    def _processes(self) -> list[str]:
+        return [name for name in os.listdir("/proc") if name.isdigit() and name != "1"]
 
     def _share(self, pid: str, resident: int) -> int:
         """Count memory that processes share only once. This is slow, so it waits until it matters."""

@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 # Most cells end before the first look, and until then their output waits in its pipes.
 FIRST_LOOK_SECONDS = 0.012
 LOOK_SECONDS = 0.02
-# The service gives a parent up for dead a minute after the wall limit.
-MOST_WAIT_SECONDS = 45
+WAIT_LOOK_SECONDS = 0.25
 MOST_BLOCKED_CALLS = 16
 
 _ANY_CHILD = 0x40000000  # __WALL
@@ -33,7 +32,8 @@ class Running:
         self.job = job
         self.ending = link.RUNNING
         self.status = -1
-        self.cpu = self.reaped_cpu = 0.0
+        self.cpu = self.reaped_cpu = self.waited = 0.0
+        self.next_wait_look = WAIT_LOOK_SECONDS
         self.reaped = self.peak_kib = self.peak_tasks = self.output = self.reported = 0
         self.blocked: set[int] = set()
         self.pipes: dict[int, int] = {}
@@ -152,9 +152,12 @@ class Running:
             self.end(link.WALL)
 
     def _overdue(self, now: float) -> bool:
-        over = now - self.started - self.job.wall
-        # Waiting for a core is the host's doing, and must not change a verdict.
-        return over > 0 and over > min(self.parent.census.waited(self.pid), MOST_WAIT_SECONDS)
+        """Waiting for a core is the host's doing, and does not count toward the wall limit."""
+        elapsed = now - self.started
+        if elapsed - self.waited > self.job.wall or elapsed > self.next_wait_look:
+            self.next_wait_look = elapsed + WAIT_LOOK_SECONDS
+            self.waited += self.parent.census.waited()
+        return elapsed - self.waited > self.job.wall
 
     def _out_of_memory(self) -> bool:
         cgroup = self.parent.cgroup
@@ -198,5 +201,5 @@ class Running:
         if job.flags & wire.COLLECTS or (parent.littered and parent.folders.heavy()):
             parent.spent |= not parent.tidy(job)
         code = os.waitstatus_to_exitcode(self.status)
-        outcome = wire.OUTCOME.pack(ending, max(code, 0), max(-code, 0), self.peak_kib, self.cpu, wall)
-        parent.wire.send(wire.RESULT, outcome)
+        outcome = (ending, max(code, 0), max(-code, 0), self.peak_kib, self.cpu, wall, self.waited)
+        parent.wire.send(wire.RESULT, wire.OUTCOME.pack(*outcome))

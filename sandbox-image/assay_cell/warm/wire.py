@@ -17,8 +17,8 @@ HAS_PEER, COLLECTS = 1, 2
 
 FRAME = struct.Struct("<BI")
 HELLO, STDOUT, STDERR, REPORT, NOTES, EVENT, FILE, CONTENT, RESULT, DONE = b"HOERNSFCXZ"
-# Ending, exit code, signal, peak memory in KiB, CPU seconds, wall seconds.
-OUTCOME = struct.Struct("<iiiidd")
+# Ending, exit code, signal, peak memory in KiB, and seconds of CPU, on the wall and waiting for a core.
+OUTCOME = struct.Struct("<iiiiddd")
 
 LENGTH = struct.Struct("<I")
 CHUNK = 1 << 16

@@ -75,7 +75,9 @@ func (b *bench) serve(ctx context.Context) (address string, stop func(), err err
 	}()
 	stop = func() {
 		cancel()
-		<-ended
+		if err := <-ended; !errors.Is(err, context.Canceled) {
+			note("the server ended: %v", err)
+		}
 	}
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if len(ended) > 0 {

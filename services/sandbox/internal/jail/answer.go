@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,8 @@ import (
 const (
 	mostNoteBytes = 8 << 10
 	mostEvents    = 32
+	// Any cell may wait this long on a machine that is merely busy.
+	leastStarvedSeconds = 5
 	// mostAnswerBytes bounds what one jail returns over all starts of its cell.
 	mostAnswerBytes = 224 << 20
 )
@@ -29,6 +32,8 @@ type answer struct {
 	current  *sandboxv1.CellResult
 	notes    []byte
 	kept     int
+	// waited is the seconds that the cell was ready to run without a core, over all its starts.
+	waited float64
 }
 
 func newAnswer(job job, filter *seccomp.Filter) *answer {
@@ -84,9 +89,11 @@ func (a *answer) take(kind byte, data []byte) error {
 			file.Content = a.keep(file.Content, data, len(data))
 		}
 	case frameResult:
-		if err := decodeOutcome(data, result); err != nil {
+		waited, err := decodeOutcome(data, result)
+		if err != nil {
 			return err
 		}
+		a.waited += waited
 		return a.endCell()
 	default:
 		return fmt.Errorf("a frame of kind %q", kind)
@@ -153,6 +160,15 @@ func (a *answer) endCell() error {
 	a.results = append(a.results, result)
 	a.current, a.notes = &sandboxv1.CellResult{}, nil
 	return nil
+}
+
+// starvedBy reports whether the cell may have met its wall limit only because it was waiting for
+// the other, which was waiting for a core. A parent discounts its own cell's waiting, but can't see that.
+func (a *answer) starvedBy(other *answer) bool {
+	timedOut := func(result *sandboxv1.CellResult) bool {
+		return result.GetEnding() == sandboxv1.Ending_ENDING_WALL_LIMIT
+	}
+	return other.waited > max(a.job.GetLimits().GetWallSeconds()/2, leastStarvedSeconds) && slices.ContainsFunc(a.results, timedOut)
 }
 
 // endOutOfMemory ends a cell that took its parent down with it.

@@ -53,6 +53,16 @@ func TestOnlyTheFirstNoteCanBlameTheSandbox(t *testing.T) {
 	assert.Equal(t, "?", answer.results[0].GetSafetyEvents()[0].GetDetail())
 }
 
+func TestAWallLimitIsNotBlamedOnACellWhoseOtherStarved(t *testing.T) {
+	ended := func(ending sandboxv1.Ending) *answer {
+		cell := &sandboxv1.Cell{Limits: &corev1.Limits{WallSeconds: 15}}
+		return &answer{job: job{Cell: cell}, results: []*sandboxv1.CellResult{{Ending: ending}}}
+	}
+	assert.True(t, ended(sandboxv1.Ending_ENDING_WALL_LIMIT).starvedBy(&answer{waited: 10}))
+	assert.False(t, ended(sandboxv1.Ending_ENDING_WALL_LIMIT).starvedBy(&answer{waited: 1}))
+	assert.False(t, ended(sandboxv1.Ending_ENDING_CPU_LIMIT).starvedBy(&answer{waited: 10}))
+}
+
 func FuzzAnswer(f *testing.F) {
 	f.Add(slices.Concat(frame(frameNotes, []byte("+file x\n")), frame(frameEvent, []byte("call 41")), frame(frameFile, nil), frame(frameContent, []byte("x")), ending))
 	f.Fuzz(func(t *testing.T, stream []byte) {

@@ -18,8 +18,8 @@ const (
 	// mostReportBytes bounds a main cell's report. A peer's counts as much as its output may.
 	mostReportBytes = 192 << 20
 	startTimeout    = 2 * time.Minute
-	// grace is how long a parent may take past the wall limit before it is given up for dead.
-	grace = time.Minute
+	// grace is how long a run may go on past its wall limit, waiting for a core, before it is given up.
+	grace = 5 * time.Minute
 )
 
 // Errors that callers tell apart.
@@ -27,6 +27,8 @@ var (
 	ErrUnknownProgram = errors.New("no such program")
 	ErrPreload        = errors.New("can't preload")
 )
+
+var errStarved = errors.New("the machine is too busy to tell whether a cell kept to its wall limit. Try again, with fewer workers")
 
 // A Greeting is what a warm parent found in force.
 type Greeting struct {
@@ -143,12 +145,18 @@ func (p *Pair) run(ctx context.Context, main, peer *sandboxv1.Cell) (*sandboxv1.
 	if !stop() {
 		return nil, ctx.Err()
 	}
+	if !intact {
+		return nil, errStarved
+	}
 	if err != nil {
 		return nil, p.explain(err)
 	}
-	p.spoiled = !intact || slices.ContainsFunc(answers, func(a *answer) bool { return !a.reusable })
+	p.spoiled = slices.ContainsFunc(answers, func(a *answer) bool { return !a.reusable })
 	response := &sandboxv1.RunResponse{Main: answers[0].results[0]}
 	if peer != nil {
+		if answers[0].starvedBy(answers[1]) || answers[1].starvedBy(answers[0]) {
+			return nil, errStarved
+		}
 		response.Peers = answers[1].results
 	}
 	return response, nil

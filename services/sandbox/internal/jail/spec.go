@@ -20,8 +20,10 @@ const (
 	HashSeed = 0
 	// User is the id of the user and the group that cells run as.
 	User = 65534
-	// CodeDir and PackagesDir are where a jail shows assay_cell and an environment.
-	CodeDir, PackagesDir = "/assay", "/packages"
+	// CodeDir is where a jail shows assay_cell.
+	CodeDir = "/assay"
+	// PackagesDir is where a jail shows its environment.
+	PackagesDir = "/packages"
 
 	mebibyte = 1 << 20
 	// parentMiB is added to a jail's cgroup for the warm parent, which lives in it too.

@@ -28,7 +28,7 @@ const (
 
 	frameHeaderBytes = 5
 	mostFrameBytes   = 1 << 16
-	outcomeBytes     = 32
+	outcomeBytes     = 40
 )
 
 var order = binary.LittleEndian
@@ -99,9 +99,9 @@ func readFrame(source *bufio.Reader) (kind byte, data []byte, err error) {
 	return frame[0], frame[frameHeaderBytes:], err
 }
 
-func decodeOutcome(data []byte, result *sandboxv1.CellResult) error {
+func decodeOutcome(data []byte, result *sandboxv1.CellResult) (waited float64, err error) {
 	if len(data) != outcomeBytes {
-		return fmt.Errorf("an outcome of %d bytes", len(data))
+		return 0, fmt.Errorf("an outcome of %d bytes", len(data))
 	}
 	result.Ending = sandboxv1.Ending(order.Uint32(data))
 	result.ExitCode = int32(order.Uint32(data[4:]))
@@ -109,5 +109,5 @@ func decodeOutcome(data []byte, result *sandboxv1.CellResult) error {
 	result.PeakMemoryKib = int32(order.Uint32(data[12:]))
 	result.CpuSeconds = math.Float64frombits(order.Uint64(data[16:]))
 	result.WallSeconds = math.Float64frombits(order.Uint64(data[24:]))
-	return nil
+	return math.Float64frombits(order.Uint64(data[32:])), nil
 }
