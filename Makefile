@@ -21,7 +21,7 @@ WITH_TOOLS := PATH="$(CURDIR)/$(BIN):$(CURDIR)/$(VENV)/bin:$(CURDIR)/tools/node_
 PLUGINS := $(addprefix $(BIN)/protoc-gen-,go go-grpc grpc-gateway openapiv2)
 GENERATORS := $(BIN)/buf $(PLUGINS) $(VENV)/installed tools/node_modules/.package-lock.json third_party/copied
 
-.PHONY: help build demo test test-python test-long lint lint-go lint-proto lint-python format generate check-generated \
+.PHONY: help build demo test test-python test-long lint lint-go lint-proto lint-python lint-web format generate check-generated \
 	check-breaking api-baseline bench screenshots install dist clean
 
 help: ## List the targets
@@ -42,7 +42,7 @@ test-python: $(VENV)/installed ## Run the unit tests of the code that runs in ce
 test-long: ## Run the full-size, soak and chaos tests too; TESTFLAGS='-run NAME' picks some
 	go test -tags long -p 1 -timeout 3h $(TESTFLAGS) ./...
 
-lint: lint-go lint-proto lint-python ## Run every linter
+lint: lint-go lint-proto lint-python lint-web ## Run every linter
 
 lint-go: $(BIN)/golangci-lint
 	$(BIN)/golangci-lint run
@@ -56,6 +56,10 @@ lint-python: $(VENV)/installed
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	for example in examples/*/; do $(VENV)/bin/mypy "$$example" || exit; done
+
+lint-web:
+	npm --prefix tools/studio ci --ignore-scripts --no-audit --no-fund
+	npm --prefix tools/studio run lint
 
 format: $(BIN)/golangci-lint $(BIN)/buf $(VENV)/installed third_party/copied ## Format Go, Python and the protos
 	$(BIN)/golangci-lint fmt
@@ -90,7 +94,7 @@ dist: ## Write an archive for each of PLATFORMS, and their checksums, to dist/
 	LDFLAGS='$(LDFLAGS)' PYTHON='$(PYTHON)' tools/dist.sh '$(VERSION)' $(PLATFORMS)
 
 clean: ## Remove what the other targets built
-	rm -rf bin dist .cache third_party tools/node_modules
+	rm -rf bin dist .cache third_party tools/node_modules tools/studio/node_modules
 
 $(BIN)/%: tools/go.mod
 	go -C tools build -ldflags '-s -w' -o ../$@ $$(awk '$$1 ~ /\/$*$$/ && NF == 1 { print $$1 }' tools/go.mod)
