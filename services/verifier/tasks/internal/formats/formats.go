@@ -92,6 +92,8 @@ func readRow(row userfile.Row) (*Draft, error) {
 	switch {
 	case fields["hidden_tests"] != nil:
 		return readOwn(row)
+	case fields["prompt"] == nil && fields["entry_point"] != nil && (fields["test"] != nil || fields["base_input"] != nil):
+		return nil, row.Errorf(`the task has no "prompt"`)
 	case fields["base_input"] != nil:
 		return readPlus(row, fields["base_input"], fields["plus_input"])
 	case fields["test_list"] != nil:

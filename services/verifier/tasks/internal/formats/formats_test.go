@@ -102,6 +102,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	for want, upload := range map[string][]*corev1.File{
 		"t:2: the id 1 is taken, at t:1":             files("t", good+good),
 		`t:2: the task has no "entry_point"`:         files("t", good+`{"task_id": 2, "prompt": "", "test": "x"}`),
+		`t:1: the task has no "prompt"`:              files("t", `{"task_id": 2, "prompt": null, "entry_point": "f", "test": "x"}`),
 		`t:1: "prompt" must be a string`:             files("t", `{"task_id": 2, "prompt": 5, "test": "x"}`),
 		`t:1: the task has no "task_id"`:             files("t", `{"spec": "x", "hidden_tests": "assert f()"}`),
 		"t:1: this row is a sample":                  files("t", `{"task_id": 2, "completion": "x"}`),
