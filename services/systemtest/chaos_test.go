@@ -64,7 +64,7 @@ func TestRunsSurviveTheDeathOfEveryPart(t *testing.T) {
 		during("the "+string(role), func() {
 			for _, p := range cluster[role] {
 				require.NoError(t, p.cmd.Process.Kill())
-				<-p.exited
+				require.ErrorContains(t, <-p.exited, "killed")
 				time.Sleep(outage / 2) // First one replica is down, and then both.
 			}
 			for _, p := range cluster[role] {

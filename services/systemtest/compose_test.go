@@ -42,17 +42,17 @@ func TestTheImageRunsUnderCompose(t *testing.T) {
 			"ASSAY_DOCKER_BASE="+dockertest.Base, "POSTGRES_IMAGE=assay-test-postgres")
 		return cmd
 	}
-	docker := func(args ...string) string { return run(t, onEngine(tool(t, testenv.Root(t), "docker", args...))) }
+	docker := func(args ...string) *exec.Cmd { return onEngine(tool(t, testenv.Root(t), "docker", args...)) }
 	run(t, onEngine(tool(t, testenv.Root(t), "bash", filepath.Join("services", "systemtest", "testdata", "images.sh"), dockertest.Base, t.TempDir())))
-	docker("build", "--network=none", "--file=deploy/Dockerfile", "--build-arg=GO=assay-test-go", "--build-arg=BASE="+dockertest.Base, "--tag=assay", ".")
+	run(t, docker("build", "--network=none", "--file=deploy/Dockerfile", "--build-arg=GO=assay-test-go", "--build-arg=BASE="+dockertest.Base, "--tag=assay", "."))
 
 	t.Run("the native sandbox, with what its pod has", func(t *testing.T) {
-		docker("run", "--rm", "--network=none", "--read-only", "--tmpfs=/data:mode=1777", "--tmpfs=/tmp", "--cap-drop=ALL",
+		run(t, docker("run", "--rm", "--network=none", "--read-only", "--tmpfs=/data:mode=1777", "--tmpfs=/tmp", "--cap-drop=ALL",
 			"--security-opt=no-new-privileges", "--security-opt=seccomp=unconfined", "--security-opt=apparmor=unconfined",
-			"--security-opt=systempaths=unconfined", "--env=ASSAY_SANDBOX=native", "assay", "demo")
+			"--security-opt=systempaths=unconfined", "--env=ASSAY_SANDBOX=native", "assay", "demo"))
 	})
 	t.Run("the native sandbox, without it", func(t *testing.T) {
-		out, err := onEngine(tool(t, ".", "docker", "run", "--rm", "--network=none", "--env=ASSAY_SANDBOX=native", "assay", "doctor")).Output()
+		out, err := docker("run", "--rm", "--network=none", "--env=ASSAY_SANDBOX=native", "assay", "doctor").Output()
 		require.Error(t, err)
 		assert.Regexp(t, `broken +sandbox`, string(out))
 	})

@@ -58,7 +58,9 @@ func taskOf(tasks []row, request scripted.Request) int {
 	return slices.IndexFunc(tasks, func(task row) bool { return strings.Contains(prompt, strings.TrimSpace(task.Prompt)) })
 }
 
-func isRepair(request scripted.Request) bool { return strings.Contains(request.Prompt(), "The solution:") }
+func isRepair(request scripted.Request) bool {
+	return strings.Contains(request.Prompt(), "The solution:")
+}
 
 func TestOneProcessAndSevenGiveTheSameVerdicts(t *testing.T) {
 	tasks, replies := readRows(t, humanEvalFile), map[string][]string{}
