@@ -121,7 +121,7 @@ func outcomeLine(run *orchestratorv1.Run) string {
 }
 
 func usageLine(usage *corev1.Usage) string {
-	line := fmt.Sprintf("Model calls: %d, tokens: %d", usage.GetCalls(), usage.GetPromptTokens()+usage.GetCompletionTokens())
+	line := fmt.Sprintf("Model calls: %d, tokens: %d", usage.GetCalls(), int64(usage.GetPromptTokens())+int64(usage.GetCompletionTokens()))
 	if usage.GetTokensEstimated() {
 		line += " (estimated)"
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"math"
 	"sync"
 	"time"
 
@@ -94,9 +95,12 @@ func (m *meter) seconds() float64 { return (m.before + time.Since(m.since)).Seco
 // AddUsage adds more to total.
 func AddUsage(total, more *corev1.Usage) {
 	total.Calls += more.GetCalls()
-	total.PromptTokens += more.GetPromptTokens()
-	total.CompletionTokens += more.GetCompletionTokens()
+	total.PromptTokens = addTokens(total.GetPromptTokens(), more.GetPromptTokens())
+	total.CompletionTokens = addTokens(total.GetCompletionTokens(), more.GetCompletionTokens())
 	total.TokensEstimated = total.GetTokensEstimated() || more.GetTokensEstimated()
 	total.Seconds += more.GetSeconds()
 	total.CostUsd += more.GetCostUsd()
 }
+
+// addTokens stops at the most that a Usage holds. A count that wrapped round would lift the budget.
+func addTokens(a, b int32) int32 { return int32(min(int64(a)+int64(b), math.MaxInt32)) }
