@@ -191,7 +191,10 @@ func (s *Server) Describe(ctx context.Context, request *generatorv1.DescribeRequ
 }
 
 func (s *Server) describe(ctx context.Context, r role, probe bool) *generatorv1.ModelInfo {
-	info := &generatorv1.ModelInfo{Model: r.Name, BaseUrl: r.client.BaseURL(), HasKey: r.Endpoint.Key != ""}
+	info := &generatorv1.ModelInfo{
+		Model: r.Name, BaseUrl: r.client.BaseURL(), HasKey: r.Endpoint.Key != "",
+		MaxTokens: int32(s.config.MaxTokens), Temperature: s.config.Temperature,
+	}
 	_, info.Priced = s.prices[r.Name]
 	if len(r.Command) > 0 {
 		info.Command = filepath.Base(r.Command[0])

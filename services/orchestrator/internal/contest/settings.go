@@ -38,15 +38,13 @@ func (d Defaults) Fill(settings *orchestratorv1.SolveSettings) *orchestratorv1.S
 	return filled
 }
 
-// FreezeModel returns a copy of options that names the role's model. It refuses where none is set,
-// so that no run is created only to fail.
+// FreezeModel returns a copy of options that names the role's model, cap and temperature. It
+// refuses where no model is set, so that no run is created only to fail.
 func FreezeModel(ctx context.Context, generator generatorv1.GeneratorServiceClient, role generatorv1.Role, options *generatorv1.ModelOptions) (*generatorv1.ModelOptions, error) {
 	frozen := &generatorv1.ModelOptions{}
 	proto.Merge(frozen, options)
 	if len(frozen.GetScript()) > 0 {
 		frozen.Model, frozen.External = scripted.Model, false
-	}
-	if frozen.GetModel() != "" && !frozen.GetExternal() {
 		return frozen, nil
 	}
 	models, err := generator.Describe(ctx, &generatorv1.DescribeRequest{})
@@ -57,10 +55,12 @@ func FreezeModel(ctx context.Context, generator generatorv1.GeneratorServiceClie
 	if role == generatorv1.Role_ROLE_REVIEWER {
 		info, commandSetting = models.GetReviewer(), "REVIEW_COMMAND"
 	}
-	frozen.Model = info.GetModel()
 	problem := info.GetProblem()
 	if frozen.GetExternal() {
 		frozen.Model, problem = info.GetCommand(), "no external command is set: the operator must set "+commandSetting
+	} else {
+		frozen.Model = cmp.Or(frozen.GetModel(), info.GetModel())
+		frozen.MaxTokens, frozen.Temperature = cmp.Or(frozen.GetMaxTokens(), info.GetMaxTokens()), cmp.Or(frozen.Temperature, info.Temperature)
 	}
 	if frozen.GetModel() == "" {
 		return nil, rpc.WithReason(status.Error(codes.FailedPrecondition, problem), "NO_MODEL")

@@ -205,6 +205,17 @@ func TestTestsImportTheCodeAndNotItsNamesakeInTheStandardLibrary(t *testing.T) {
 	assert.Equal(t, 1, code, output)
 }
 
+func TestModelsAndRuleAreFrozenInTheSpec(t *testing.T) {
+	d := newDesk(t, scripted.Sequence(findings()))
+	d.settings = d.settings.With(config.Values{"LLM_MODEL": "", "LLM_TEMPERATURE": "0.25", "LLM_MAX_TOKENS": "77"})
+	run := d.result(&orchestratorv1.ReviewResult{}, 0, "review", d.file("a.py", fixed), "--spec", d.file("spec.md", "Distance."), "--model", "named")
+	spec := &orchestratorv1.ReviewSpec{}
+	require.NoError(t, run.GetSpec().UnmarshalTo(spec))
+	reviewer := spec.GetSettings().GetReviewer()
+	assert.Equal(t, []any{"named", 0.25, int32(77), 0.6},
+		[]any{reviewer.GetModel(), reviewer.GetTemperature(), reviewer.GetMaxTokens(), spec.GetSettings().GetRule().GetMinConfidence()})
+}
+
 func TestAChangeOfModelIsASystemFailure(t *testing.T) {
 	other := scripted.Code(fixed)
 	other.Variant = "other"

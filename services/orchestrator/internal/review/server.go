@@ -125,8 +125,9 @@ func freezeReviewer(ctx context.Context, e *engine.Engine, settings *orchestrato
 	frozen.Reviewer, err = contest.FreezeModel(ctx, e.Generator, generatorv1.Role_ROLE_REVIEWER, settings.GetReviewer())
 	// With no model in the settings, the one that the request names for the coder reviews too.
 	if coder := settings.GetModel(); rpc.Reason(err) == "NO_MODEL" && coder.GetModel() != "" && !coder.GetExternal() && !settings.GetReviewer().GetExternal() {
-		frozen.Reviewer, err = &generatorv1.ModelOptions{Model: coder.GetModel()}, nil
-		proto.Merge(frozen.GetReviewer(), settings.GetReviewer())
+		named := &generatorv1.ModelOptions{Model: coder.GetModel()}
+		proto.Merge(named, settings.GetReviewer())
+		frozen.Reviewer, err = contest.FreezeModel(ctx, e.Generator, generatorv1.Role_ROLE_REVIEWER, named)
 	}
 	if err != nil {
 		return nil, err

@@ -1325,7 +1325,11 @@ type ModelInfo struct {
 	// The program of the role's external command, without its arguments. Empty where none is set.
 	Command string `protobuf:"bytes,6,opt,name=command,proto3" json:"command,omitempty"`
 	// The price file has the model.
-	Priced        bool `protobuf:"varint,7,opt,name=priced,proto3" json:"priced,omitempty"`
+	Priced bool `protobuf:"varint,7,opt,name=priced,proto3" json:"priced,omitempty"`
+	// What a request that sets none gets.
+	MaxTokens int32 `protobuf:"varint,8,opt,name=max_tokens,json=maxTokens,proto3" json:"max_tokens,omitempty"`
+	// What a request that sets none gets. Unset where that is left to the endpoint.
+	Temperature   *float64 `protobuf:"fixed64,9,opt,name=temperature,proto3,oneof" json:"temperature,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1407,6 +1411,20 @@ func (x *ModelInfo) GetPriced() bool {
 		return x.Priced
 	}
 	return false
+}
+
+func (x *ModelInfo) GetMaxTokens() int32 {
+	if x != nil {
+		return x.MaxTokens
+	}
+	return 0
+}
+
+func (x *ModelInfo) GetTemperature() float64 {
+	if x != nil && x.Temperature != nil {
+		return *x.Temperature
+	}
+	return 0
 }
 
 type DescribeResponse struct {
@@ -1556,7 +1574,7 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\x0fExtractResponse\x12@\n" +
 	"\vextractions\x18\x01 \x03(\v2\x1e.assay.generator.v1.ExtractionR\vextractions\"'\n" +
 	"\x0fDescribeRequest\x12\x14\n" +
-	"\x05probe\x18\x01 \x01(\bR\x05probe\"\xbf\x01\n" +
+	"\x05probe\x18\x01 \x01(\bR\x05probe\"\x95\x02\n" +
 	"\tModelInfo\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x19\n" +
 	"\bbase_url\x18\x02 \x01(\tR\abaseUrl\x12\x17\n" +
@@ -1564,7 +1582,11 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\treachable\x18\x04 \x01(\bR\treachable\x12\x18\n" +
 	"\aproblem\x18\x05 \x01(\tR\aproblem\x12\x18\n" +
 	"\acommand\x18\x06 \x01(\tR\acommand\x12\x16\n" +
-	"\x06priced\x18\a \x01(\bR\x06priced\"\x82\x01\n" +
+	"\x06priced\x18\a \x01(\bR\x06priced\x12\x1d\n" +
+	"\n" +
+	"max_tokens\x18\b \x01(\x05R\tmaxTokens\x12%\n" +
+	"\vtemperature\x18\t \x01(\x01H\x00R\vtemperature\x88\x01\x01B\x0e\n" +
+	"\f_temperature\"\x82\x01\n" +
 	"\x10DescribeResponse\x123\n" +
 	"\x05coder\x18\x01 \x01(\v2\x1d.assay.generator.v1.ModelInfoR\x05coder\x129\n" +
 	"\breviewer\x18\x02 \x01(\v2\x1d.assay.generator.v1.ModelInfoR\breviewer*?\n" +
@@ -1686,6 +1708,7 @@ func file_assay_generator_v1_generator_proto_init() {
 	file_assay_generator_v1_turn_proto_init()
 	file_assay_generator_v1_generator_proto_msgTypes[1].OneofWrappers = []any{}
 	file_assay_generator_v1_generator_proto_msgTypes[2].OneofWrappers = []any{}
+	file_assay_generator_v1_generator_proto_msgTypes[19].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
