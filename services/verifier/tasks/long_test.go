@@ -10,12 +10,12 @@ import (
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 )
 
-// TestReferencesPassOnEveryDataset holds the data sets to the faults that docs/datasets.md lists.
+// TestReferencesPassOnEveryDataset is `assay datasets check` on the larger sets.
 func TestReferencesPassOnEveryDataset(t *testing.T) {
 	client := start(t, withPublicData(t))
-	for name, faulty := range map[string][]string{"humaneval+": nil, "mbpp": nil, "mbpp-full": nil, "mbpp+": nil} {
+	for _, name := range []string{"humaneval+", "mbpp", "mbpp-full", "mbpp+"} {
 		t.Run(name, func(t *testing.T) {
-			require.Equal(t, faulty, check(t, client, &verifierv1.DatasetSource{Name: name}).failed)
+			require.Empty(t, check(t, client, &verifierv1.DatasetSource{Name: name}).failed)
 		})
 	}
 }
