@@ -38,7 +38,12 @@ func gallery(t *testing.T) (*tab, []view) {
 	search := s.search(36)
 	experiment := s.run("/v1/evals", object{"dataset": builtin, "settings": object{"task_limit": 6, "trials": 2, "seed": 1}})
 	solve := func(mode string) string {
-		script := object{"candidate-0/write": "def slugify(title):\n    return \"-\".join(title.lower().split())"}
+		script := object{
+			"candidate-0/write": "def slugify(title):\n    return \"-\".join(title.lower().split())",
+			"candidate-1/write": "import re\n\ndef slugify(title):\n    return re.sub(r\"\\W+\", \"-\", title.lower())",
+			"candidate-2/write": "import re\nfrom unicodedata import normalize\n\ndef slugify(title):\n    text = normalize(\"NFD\", title.lower())\n" +
+				"    text = re.sub(\"[\\u0300-\\u036f]\", \"\", text)\n    words = re.findall(\"[a-z0-9]+\", text)\n    return \"-\".join(words)",
+		}
 		return s.run("/v1/solve", object{"dataset": builtin, "task_id": "slugify", "mode": mode, "settings": object{"model": object{"script": script}}})
 	}
 	baseline, verified := solve("MODE_BASELINE"), solve("MODE_VERIFIED")
@@ -136,7 +141,7 @@ func TestScreenshots(t *testing.T) {
 	published := map[string]struct {
 		theme  string
 		height float64
-	}{"ask": {"light", 1240}, "tasks": {"light", 1240}, "evaluation": {"light", 1130}, "search": {"dark", 1300}}
+	}{"ask": {"light", 1200}, "tasks": {"light", 1240}, "evaluation": {"light", 1120}, "search": {"dark", 1340}}
 
 	b, views := gallery(t)
 	for _, v := range views {

@@ -70,7 +70,7 @@ func TestHistoryFiltersPagesAndLeadsToARunsRecord(t *testing.T) {
 
 	b.visit("/runs?subject=nothing+like+it")
 	b.press("a", "Clear the filters")
-	b.choose("#kind", "rev")
+	b.see(".run-row", "#28")
 	b.visit("/runs?kind=review")
 	b.press(".run-row", "review")
 	b.see(".card", "An interval inside another cuts the outer one short.")

@@ -8,13 +8,19 @@ import { runMark } from '../ui/marks.js';
 
 /** @import {Message} from '../lib/api.js' */
 
+/** @param {Message} run @returns {string} which code is shown */
+function origin({ kind, verdict, result: { selected_id: id } }) {
+  // A review's verdict is on the code as it was given, not on the revision.
+  if (kind === 'review') return id.startsWith('revision') ? 'Below is the revision of the code that you gave' : '';
+  return verdict === 'VERDICT_REJECTED' ? `The best attempt, ${id}` : id;
+}
+
 /** @param {Message} run a completed one @returns {HTMLElement} */
 export function answer(run) {
   const { result } = run;
   const source = result.final_answer || result.code;
   const mark = runMark(run);
-  const origin =
-    source && (run.verdict === 'VERDICT_REJECTED' ? `The best attempt, ${result.selected_id}` : result.selected_id);
+
   return h(
     `section.answer.${mark.tone}`,
     h(
@@ -23,7 +29,7 @@ export function answer(run) {
       h(
         'div',
         h('h2', sentence(result.label || run.message)),
-        h('p.muted', [mark.label, origin].filter(Boolean).join(' · ')),
+        h('p.muted', [mark.label, source && origin(run)].filter(Boolean).join(' · ')),
       ),
       source && copyButton(source, 'the answer'),
     ),

@@ -21,7 +21,7 @@ import { testedExecutions } from './suites.js';
 export function scriptedNotice() {
   return notice(
     'info',
-    h('p', h('b', 'Scripted replies. '), 'No model wrote this code. The tests, the sandbox and the verdicts are real.'),
+    h('p', h('b', 'Scripted replies. '), 'No model wrote them. The tests, the sandbox and the verdicts are real.'),
   );
 }
 
@@ -67,8 +67,8 @@ export class ContestView {
     for (const event of events) contest.add(event);
     if (run.result) contest.settle(run.result);
     const { attempts, decisions } = contest;
-    const selected =
-      run.result?.selected_id ?? decisions.findLast(({ key }) => /select|keep/.test(key))?.selected_id ?? '';
+    const best = run.result?.selected_id ?? decisions.findLast(({ key }) => /select|keep/.test(key))?.selected_id;
+    const selected = attempts.length > 1 ? best : '';
     const tested = attempts.filter((attempt) => testedExecutions(attempt).length);
     const written = attempts.map(({ id, candidate, reply, hypothesis, supported }) => {
       const { code, files, parent_ids: parents } = candidate ?? {};

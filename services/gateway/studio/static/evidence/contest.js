@@ -50,7 +50,7 @@ export class Contest {
     if (result.checks) this.sources.generated = result.checks;
     if (result.execution) this.#addExecutions([], [result.execution]);
     if (result.attempts)
-      this.#attempts = new Map(result.attempts.map((/** @type {Message} */ each) => [each.id, each]));
+      this.#attempts = new Map(result.attempts.map((/** @type {Message} */ each) => [each.id, { ...each }]));
   }
 
   /** @param {string} id @returns {Message} */

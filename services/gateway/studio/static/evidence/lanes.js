@@ -2,7 +2,7 @@
 import { h } from '../lib/dom.js';
 import { duration, sentence, tokens, word } from '../lib/format.js';
 import { icon } from '../ui/icons.js';
-import { SELECTED, UNUSABLE, VERDICTS, hallmark, punch } from '../ui/marks.js';
+import { SELECTED, UNUSABLE, VERDICTS, hallmark, mark, punch } from '../ui/marks.js';
 import { suiteTitle, testedExecutions } from './suites.js';
 
 /** @import {Message} from '../lib/api.js' */
@@ -31,8 +31,12 @@ function standing(attempt, live) {
 
 /** @param {Message} execution @returns {HTMLElement} */
 function score({ suite, tests, cause, builtin_exception: exception }) {
-  const verdict = VERDICTS[tests.verdict] ?? VERDICTS.VERDICT_UNVERIFIED;
-  const why = cause !== 'CAUSE_WRONG_ANSWER' && [word(cause, 'CAUSE'), exception].filter(Boolean).join(': ');
+  // Pooled checks may contradict each other, so missing some of them is no rejection.
+  const partly = suite.name === 'generated' && tests.passed > 0 && tests.passed < tests.total;
+  const verdict = partly
+    ? mark('idle', 'approx', 'Some passed')
+    : (VERDICTS[tests.verdict] ?? VERDICTS.VERDICT_UNVERIFIED);
+  const why = cause !== 'CAUSE_WRONG_ANSWER' && (exception || word(cause, 'CAUSE'));
   return h(
     'p.lane-score',
     punch(verdict),

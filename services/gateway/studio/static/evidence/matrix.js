@@ -15,6 +15,8 @@ import { bySuite, suiteTitle, testedExecutions } from './suites.js';
 
 const FIRST_ROWS = 8;
 const MORE_ROWS = 100;
+/** Such as `test_x.py::test_empty[2]`, and not a place such as `test_x.py:7`. */
+const TEST_FUNCTION = /^(\S*::)?[\w.]*test(?!.*:\d+$)/i;
 
 /** @type {(execution: Message | undefined, index: number) => string} */
 const letterOf = (execution, index) => execution?.tests.outcomes[index] ?? '-';
@@ -59,7 +61,7 @@ export class Matrix {
       ),
       legend(
         Object.keys(OUTCOMES)
-          .filter((letter) => 'PF-'.includes(letter) || letters.has(letter))
+          .filter((letter) => 'PF'.includes(letter) || letters.has(letter))
           .map((letter) => OUTCOMES[letter]),
       ),
     );
@@ -78,7 +80,11 @@ export class Matrix {
       testedExecutions(attempt).find((e) => e.suite.name === name),
     );
     const count = Math.max(...executions.map((execution) => execution?.tests.outcomes.length ?? 0));
-    const limit = this.#limits.get(name) ?? FIRST_ROWS;
+    // Rows with no name say little, so those of a withheld suite come only on request.
+    const withheld = executions.every(
+      (e) => !e || (e.suite.visibility === 'VISIBILITY_PRIVATE' && !e.detail?.tests.length),
+    );
+    const limit = this.#limits.get(name) ?? (withheld ? 0 : FIRST_ROWS);
     // Where not all fit, the tests that some candidate did not pass are the ones to see.
     const failed = (/** @type {number} */ index) => Number(executions.some((e) => !'P-'.includes(letterOf(e, index))));
     const indexes = [...Array(count).keys()]
@@ -101,7 +107,7 @@ export class Matrix {
           h(
             'button.link',
             { type: 'button', onclick: more, 'data-key': `${name}/more` },
-            `Show ${plural(Math.min(count - limit, MORE_ROWS), 'more test')}`,
+            `Show ${plural(Math.min(count - limit, MORE_ROWS), limit ? 'more test' : 'outcome')}`,
           ),
         ),
     );
@@ -123,7 +129,7 @@ export class Matrix {
     const known = executions.map((execution) => detailOf(execution, index)).find(Boolean);
     const source = this.#state.sources[suite]?.[index] || known?.input;
     // A test function has a name worth reading. A bare assert is best known by its source.
-    const name = /test\w*/i.test(known?.name ?? '') && !known?.name.includes(' ') ? known?.name : source || known?.name;
+    const name = TEST_FUNCTION.test(known?.name ?? '') ? known?.name.replace(/^\S*?\.py::/, '') : source || known?.name;
     const label = name ? inlineCode(name.trim().split('\n')[0].slice(0, 200)) : h('span.muted', `Test ${index + 1}`);
     const button = h('button', { type: 'button', 'aria-expanded': open, 'data-key': key }, icon('chevron'), label);
     return [

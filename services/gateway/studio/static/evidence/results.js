@@ -32,7 +32,7 @@ const VIEWS = {
     bullets(summary.notes.map(sentence)),
   ],
   VerificationRecord: ({ evidence, artifact }) => [
-    bullets(evidence.reasons.map(sentence)),
+    bullets(evidence.reasons),
     observationTable(evidence.observations),
     artifact?.text && listing('The artifact', artifact.text, 'text'),
   ],

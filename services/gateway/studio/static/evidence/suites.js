@@ -6,7 +6,7 @@
 const TITLES = {
   tests: 'Your tests',
   examples: 'Visible examples',
-  generated: 'Model-written checks',
+  generated: 'Model’s checks',
   base: 'Original hidden tests',
   hidden: 'Hidden tests',
 };

@@ -59,18 +59,21 @@ function entry(operation, schemas) {
 export async function show(main) {
   const api = await get('/openapi.json');
   const schemas = new Schemas(api.definitions);
-  const services = [...Map.groupBy(operationsOf(api), (operation) => operation.tags[0])].map(([name, operations]) => {
-    const about = api.tags?.find((/** @type {Message} */ tag) => tag.name === name)?.description ?? '';
-    const title = name.replace(/Service$/, '');
-    const entries = operations.map((operation) => entry(operation, schemas));
-    const element = h(
-      'section.section',
-      { id: name },
-      h('div', h('h2', title), h('p.muted', prose(about))),
-      h('div.card.divided.operations', entries),
-    );
-    return { entries, element, link: h('a', { href: `#${name}` }, title) };
-  });
+  const byService = [...Map.groupBy(operationsOf(api), (operation) => operation.tags[0])];
+  const services = byService
+    .sort(([a], [b]) => a.localeCompare(b))
+    .map(([name, operations]) => {
+      const about = api.tags?.find((/** @type {Message} */ tag) => tag.name === name)?.description ?? '';
+      const title = name.replace(/Service$/, '');
+      const entries = operations.map((operation) => entry(operation, schemas));
+      const element = h(
+        'section.section',
+        { id: name },
+        h('div', h('h2', title), h('p.muted', prose(about))),
+        h('div.card.divided.operations', entries),
+      );
+      return { entries, element, link: h('a', { href: `#${name}` }, title) };
+    });
 
   const nothing = empty('No route matches');
   function filter() {

@@ -94,7 +94,7 @@ export async function show(main) {
   const [top, rates, metrics] = [region(standing), region(successRates), region(tables)];
   const body = region((/** @type {boolean} */ any) =>
     any
-      ? [h('div.halves', rates.element, plot.element), tasks.element, metrics.element]
+      ? [h('div.halves.level', rates.element, plot.element), tasks.element, metrics.element]
       : empty('No trial has an outcome yet', h('p', 'The metrics appear with the first one.')),
   );
   const downloads = region((/** @type {boolean} */ completed) => completed && files(first.run.id));

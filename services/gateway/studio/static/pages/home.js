@@ -142,7 +142,7 @@ export function show(main) {
       'div.hero',
       h(
         'div',
-        h('h1', 'A model proposes the code. The evidence decides.'),
+        h('h1', h('span', 'A model proposes code. '), h('span', 'The evidence decides.')),
         h(
           'p.lead',
           'Assay runs AI-written code against tests that it can’t see or sway, and shows you why an answer passed or failed.',

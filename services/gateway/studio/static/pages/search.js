@@ -47,7 +47,10 @@ export async function show(main) {
 
   const panel = h('div.stack', { id: 'candidate' });
   const lineage = new Lineage(pick);
-  const plots = [progressPlot(pick), ...(search.objectives.length > 1 ? [frontierPlot(search.objectives, pick)] : [])];
+  // With one objective, the frontier is just the best.
+  const plots = [progressPlot, frontierPlot]
+    .slice(0, search.objectives.length)
+    .map((plot) => plot(search.objectives, pick));
   const record = h('a.button', { href: path`/runs/${first.run.id}` }, 'Record and audit');
   const head = region((/** @type {Message} */ run) => runHead(run, ['/searches', 'Searches'], record));
   const top = h('div.region');

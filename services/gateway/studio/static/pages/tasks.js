@@ -17,6 +17,11 @@ const stage = h('div.flow', { id: 'task', tabindex: -1 });
 /** @type {Duel | undefined} */
 let duel;
 
+/** @param {string} text @returns {string} the text without the breaks that only kept its lines short */
+function unwrapped(text) {
+  return text.replace(/(?<=[^\n]{80})\n {0,2}(?=[a-z`])/g, ' ');
+}
+
 /** @param {Message} task @param {HTMLElement} start @returns {HTMLElement} */
 function statement(task, start) {
   const examples = task.visible_tests;
@@ -24,10 +29,14 @@ function statement(task, start) {
     'section.card.task',
     h(
       'div.task-head',
-      h('div', h('h2', task.id), h('p.muted', [task.dataset, task.entry_point].filter(Boolean).join(' · '))),
+      h(
+        'div',
+        h('h2', task.id),
+        h('p.muted', [task.dataset, task.entry_point].filter((name) => name && name !== task.id).join(' · ')),
+      ),
       start,
     ),
-    task.spec && h('div.task-spec.as-written', { tabindex: 0 }, prose(task.spec.trim())),
+    task.spec && h('div.task-spec.as-written', { tabindex: 0 }, prose(unwrapped(task.spec.trim()))),
     task.starter && code(task.starter.trim()),
     examples.length > 0 && disclosure(plural(examples.length, 'visible example'), () => code(examples.join('\n'))),
   );

@@ -25,7 +25,7 @@ export const STATES = {
   RUN_STATE_QUEUED: mark('idle', 'clock', 'Queued'),
   RUN_STATE_RUNNING: mark('info', 'spinner', 'Running'),
   RUN_STATE_PAUSED: mark('open', 'pause', 'Paused'),
-  RUN_STATE_COMPLETED: mark('idle', 'dot', 'Completed'),
+  RUN_STATE_COMPLETED: mark('idle', 'flag', 'Completed'),
   RUN_STATE_FAILED: SYSTEM_FAILURE,
   RUN_STATE_CANCELLED: mark('idle', 'dash', 'Cancelled'),
 };

@@ -2,7 +2,7 @@
 import { executionView } from '../../evidence/execution.js';
 import { get, path } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { capital, sentence, word } from '../../lib/format.js';
+import { capital, word } from '../../lib/format.js';
 import { diff, listing } from '../../ui/code.js';
 import { bullets, disclosure } from '../../ui/layout.js';
 import { hallmark } from '../../ui/marks.js';
@@ -48,7 +48,7 @@ export async function candidateView(search, id, onPick) {
       'div.card.padded.stack',
       h('div.cluster', h('h3.mono', id), hallmark(markOf(candidate)), h('span.muted', origin)),
       candidate.notes && h('p.as-written', candidate.notes),
-      bullets([...candidate.reasons.map(sentence), ...candidate.comparisons.map(comparison)]),
+      bullets([...candidate.reasons, ...candidate.comparisons.map(comparison)]),
     ),
     code && listing(`Code of ${id}`, code),
     extras.length > 0 && h('div.card.divided', extras),

@@ -34,9 +34,36 @@ function view(element, draw) {
   return { element, show: (...state) => draw(...(last = state)) };
 }
 
-/** @param {(id: string) => void} onPick @returns {View} */
-export function progressPlot(onPick) {
+/**
+ * @param {Search} search
+ * @param {Message} objective
+ * @returns {Message[]} the best after each candidate. The Pareto rule has no single best, so there it is the best on this objective.
+ */
+function leaders(search, objective) {
+  if (search.spec.problem.judge.rule !== 'RULE_PARETO')
+    return search.candidates.map((each) => search.get(each.best_id) ?? each);
+  const sign = objective.direction === 'DIRECTION_MAXIMIZE' ? 1 : -1;
+  let [leader] = search.candidates;
+  return search.candidates.map((each) => {
+    const [value, best] = [valueOf(each, objective), valueOf(leader, objective)];
+    if (Number.isNaN(best) || sign * value > sign * best) leader = each;
+    return leader;
+  });
+}
+
+/** @param {Message[]} objectives @param {number} chosen @param {string} label @returns {HTMLSelectElement} */
+function objectiveChoice(objectives, chosen, label) {
+  return select(
+    objectives.map(({ observation }, i) => [String(i), observation]),
+    String(chosen),
+    { 'aria-label': label },
+  );
+}
+
+/** @param {Message[]} objectives one or more @param {(id: string) => void} onPick @returns {View} */
+export function progressPlot(objectives, onPick) {
   const plot = new Plot(onPick);
+  const which = objectiveChoice(objectives, 0, 'Objective');
   const along = select(
     [
       ['time', 'By time'],
@@ -45,9 +72,8 @@ export function progressPlot(onPick) {
     'time',
     { 'aria-label': 'Horizontal axis' },
   );
-  return view(section('Best so far', along, plot.element), (search, picked) => {
-    const [objective] = search.objectives;
-    if (!objective) return;
+  return view(section('Best so far', [objectives.length > 1 && which, along], plot.element), (search, picked) => {
+    const objective = objectives[which.selectedIndex];
     const byTime = along.value === 'time';
     const x = (/** @type {number} */ i) => (byTime ? search.seconds[i] : i + 1);
     const all = search.candidates
@@ -58,10 +84,11 @@ export function progressPlot(onPick) {
         tip: `${each.id}: ${search.scoreOf(each)}`,
       }))
       .filter(finite);
-    const best = search.candidates
-      .map((each, i) => ({ id: '', x: x(i), y: valueOf(search.get(each.best_id), objective), tip: '' }))
+    const best = leaders(search, objective)
+      .map((each, i) => ({ id: each.id, x: x(i), y: valueOf(each, objective), tip: '' }))
       .filter(finite);
-    const records = all.filter(({ id }) => search.get(id)?.best_id === id);
+    const led = new Set(best.map(({ id }) => id));
+    const records = all.filter(({ id }) => led.has(id));
     plot.show({
       label: `The best ${objective.observation} so far, with ${plural(records.length, 'new best')}: ${records
         .slice(-10)
@@ -85,10 +112,7 @@ export function progressPlot(onPick) {
 export function frontierPlot(objectives, onPick) {
   const plot = new Plot(onPick);
   const members = h('div.cluster.frontier', { id: 'frontier' });
-  const options = objectives.map(({ observation }, i) => [String(i), observation]);
-  const axes = ['Horizontal objective', 'Vertical objective'].map((label, i) =>
-    select(options, String(i), { 'aria-label': label }),
-  );
+  const axes = ['Horizontal objective', 'Vertical objective'].map((label, i) => objectiveChoice(objectives, i, label));
   return view(
     section(
       'Pareto frontier',

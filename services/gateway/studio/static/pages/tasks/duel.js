@@ -44,8 +44,8 @@ export class Duel {
   #comparison = region(comparison);
   /** @type {Record<string, Message>} */
   #runs = {};
-  /** @type {Follower[]} */
-  #followers = [];
+  /** Ends when other runs are shown, or another task. */
+  #showing = new AbortController();
   elements = [this.#scripted, this.#comparison.element, this.#columns, this.#evidence];
 
   /** @param {string} dataset @param {Message} task */
@@ -55,7 +55,7 @@ export class Duel {
   }
 
   stop() {
-    for (const follower of this.#followers.splice(0)) follower.stop();
+    this.#showing.abort();
   }
 
   /** @param {string} dataset @param {string} id */
@@ -72,6 +72,8 @@ export class Duel {
   /** @param {string[]} ids one for each mode, or empty */
   #show(ids) {
     this.stop();
+    this.#showing = new AbortController();
+    const { signal } = this.#showing;
     this.#runs = {};
     this.#comparison.show(this.#runs);
     fill(this.#evidence);
@@ -80,13 +82,14 @@ export class Duel {
       MODES.map(
         (mode, i) =>
           ids[i] &&
-          load(h('section.duel-side', { id: mode.name }), async () => this.#column(mode, await getRun(ids[i]))),
+          load(h('section.duel-side', { id: mode.name }), async () => this.#column(mode, await getRun(ids[i]), signal)),
       ),
     );
   }
 
-  /** @param {typeof MODES[0]} mode @param {Message} run @returns {Child} */
-  #column({ name, title, about }, run) {
+  /** @param {typeof MODES[0]} mode @param {Message} run @param {AbortSignal} signal @returns {Child} */
+  #column({ name, title, about }, run, signal) {
+    if (signal.aborted) return null;
     const view = new ContestView(run);
     const usage = region((/** @type {Message} */ now) => facts(usageFacts(now), 'figures'));
     const follower = new Follower(run, (now, events) => {
@@ -95,16 +98,16 @@ export class Duel {
       this.#runs[name] = now;
       this.#comparison.show(this.#runs);
     });
-    this.#followers.push(follower);
+    signal.addEventListener('abort', () => follower.stop());
     if (name === 'verified') {
       fill(this.#scripted, view.scripted);
-      fill(this.#evidence, h('h2.rule', 'How the verified flow decided'), view.evidence);
+      fill(this.#evidence, h('h2.rule', 'How the verified flow decided'), view.candidates, view.evidence);
     }
     const head = h(
       'div.section-head',
       h('div', h('h2', title), h('p.muted', about)),
       h('a', { href: pageOf(run) }, `Run ${run.number}`),
     );
-    return [head, usage.element, follower.element, view.outcome, view.candidates];
+    return [head, usage.element, follower.element, view.outcome];
   }
 }

@@ -66,6 +66,10 @@ export async function finder(onChoose) {
     let page = await get(route, asked);
     if (!page.total) return empty('No task matches');
     const list = h('ul', { onkeydown: moveByArrows }, page.tasks.map(entry));
+    requestAnimationFrame(() => {
+      const current = list.querySelector('[aria-current]');
+      if (current) list.parentElement.scrollTop = current.offsetTop - current.offsetHeight;
+    });
     const more = action(
       'Show more',
       async () => {
