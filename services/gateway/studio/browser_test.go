@@ -195,11 +195,12 @@ func (b *tab) write(selector, text string) {
 	call(b, input.InsertText, input.InsertTextParams{Text: text})
 }
 
-// choose picks an option by typing the start of its label.
+// choose moves to an option with the arrow keys.
 func (b *tab) choose(selector, label string) {
 	b.t.Helper()
 	b.focus(selector, label)
-	b.keys(label)
+	steps := eval[int](b, `label => [...document.activeElement.options].findIndex(o => o.text.startsWith(label)) - document.activeElement.selectedIndex`, label)
+	b.keys(strings.Repeat(kb.ArrowDown, max(steps, 0)) + strings.Repeat(kb.ArrowUp, max(-steps, 0)))
 }
 
 func (b *tab) value(selector string) string {
