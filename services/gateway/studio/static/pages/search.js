@@ -6,6 +6,7 @@ import { idInPath, param, setParams } from '../lib/address.js';
 import { get, path } from '../lib/api.js';
 import { fill, h, region } from '../lib/dom.js';
 import { NONE, duration, number, tokenCount } from '../lib/format.js';
+import { afterTyping } from '../ui/forms.js';
 import { facts, section } from '../ui/layout.js';
 import { empty, load, notice } from '../ui/states.js';
 import { candidateView } from './search/candidate.js';
@@ -75,10 +76,14 @@ export async function show(main) {
     shown = id;
   }
 
+  // The tree answers at once. The plots and the code wait, so that a held arrow key is not slowed by them.
+  const showSoon = afterTyping(showCandidate);
+
   /** @param {string} id */
   function pick(id) {
     setParams({ candidate: id });
-    showCandidate();
+    lineage.select(id);
+    showSoon();
   }
 
   const state = followSnapshots(first, 'SearchCandidate', read, (summary) => {
