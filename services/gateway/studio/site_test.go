@@ -48,8 +48,8 @@ func (s *site) run(route string, request object) string {
 	body, err := json.Marshal(request)
 	require.NoError(s.t, err)
 	var reply struct{ Run struct{ ID string } }
-	require.NoError(s.t, json.Unmarshal(s.read(http.Post(s.URL+route, "application/json", bytes.NewReader(body))), &reply)) //nolint:bodyclose // read closes it.
-	stream := s.read(http.Get(s.URL + "/v1/runs/" + reply.Run.ID + "/watch?types=assay.orchestrator.v1.RunStopped"))        //nolint:bodyclose // read closes it.
+	require.NoError(s.t, json.Unmarshal(s.read(http.Post(s.URL+route, "application/json", bytes.NewReader(body))), &reply))
+	stream := s.read(http.Get(s.URL + "/v1/runs/" + reply.Run.ID + "/watch?types=assay.orchestrator.v1.RunStopped"))
 	require.Contains(s.t, string(stream), "RUN_STATE_COMPLETED")
 	return reply.Run.ID
 }

@@ -15,8 +15,8 @@ import { bySuite, suiteTitle, testedExecutions } from './suites.js';
 
 const FIRST_ROWS = 8;
 const MORE_ROWS = 100;
-/** Such as `test_x.py::test_empty[2]`, and not a place such as `test_x.py:7`. */
-const TEST_FUNCTION = /^(\S*::)?[\w.]*test(?!.*:\d+$)/i;
+/** Such as `test_x.py::test_empty[2]`, and not a place such as `test_x.py:7` or `test 2`. */
+const TEST_FUNCTION = /^(\S*::)?[\w.]*test(?!.*:\d+$)[\w.:]*(\[.*)?$/is;
 
 /** @type {(execution: Message | undefined, index: number) => string} */
 const letterOf = (execution, index) => execution?.tests.outcomes[index] ?? '-';
