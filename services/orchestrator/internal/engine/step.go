@@ -137,8 +137,8 @@ func transient(err error) bool {
 	case reasonNoModel, reasonModelKey, reasonModelNotFound, reasonQuota, reasonModelChanged,
 		"MODEL_REFUSED", "MODEL_DOWN", "COMMAND_FAILED":
 		return false // The Generator has made all the attempts that are worth making.
-	case "LEASE_LOST":
-		return false
+	case "LEASE_LOST", "NO_ISOLATION":
+		return false // Waiting mends neither.
 	}
 	switch status.Code(err) {
 	case codes.Unavailable, codes.Aborted, codes.Canceled:
