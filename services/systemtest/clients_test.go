@@ -79,10 +79,10 @@ func TestSchemathesisFindsNoServerError(t *testing.T) {
 	// Made-up requirements are looked for in an empty folder, and at no registry.
 	values["PIP_NO_INDEX"], values["PIP_FIND_LINKS"] = "1", t.TempDir()
 	server := serve(t, values).awaitReady(t)
-	// That one route answers an empty request by running a whole data set.
+	// These routes answer an empty request by running a whole data set.
 	for _, scope := range []string{
-		"--exclude-path /v1/datasets/check --max-examples 50",
-		"--include-path /v1/datasets/check --max-examples 5 --phases fuzzing",
+		"--exclude-path /v1/datasets/check --exclude-path /v1/evals --max-examples 50",
+		"--include-path /v1/datasets/check --include-path /v1/evals --max-examples 5 --phases fuzzing",
 	} {
 		t.Log(run(t, tool(t, t.TempDir(), schemathesis, append([]string{
 			"run", server.url() + "/openapi.json", "--url", server.url(), "--header", "Authorization: Bearer " + apiKey,
