@@ -63,6 +63,12 @@ func TestStatements(t *testing.T) {
 		assert.Equal(t, "P", e.GetTests().GetOutcomes())
 	})
 
+	t.Run("a slow test is not the code's fault", func(t *testing.T) {
+		options := &verifierv1.VerifyOptions{Limits: &corev1.Limits{WallSeconds: 1}}
+		ref := h.put(t, statements("import time; time.sleep(3); assert f(1)", "assert f(1)"))
+		assert.NotContains(t, h.verify(t, ref, code(moody), options).GetTests().GetOutcomes(), "T")
+	})
+
 	t.Run("timeouts spend the suite's limit", func(t *testing.T) {
 		suite := statements(slices.Repeat([]string{"f('hang')"}, 6)...)
 		suite.Limits = &corev1.Limits{CpuSeconds: 0.18}

@@ -7,6 +7,7 @@ import _json
 import os
 import sys
 from collections.abc import Callable
+from time import monotonic
 from typing import Any, NoReturn
 
 from .errors import CannotCross, Malformed, PeerGone
@@ -89,6 +90,8 @@ class Wire:
         self.descriptor = descriptor
         # Called before each read that may block.
         self.wait: Callable[[], None] | None = None
+        self._opened = monotonic()
+        self._waited = 0.0
         self._buffer = b""
         self._start = 0
 
@@ -117,13 +120,19 @@ class Wire:
         self._start += size
         return self._buffer[self._start - size : self._start]
 
+    def mostly_waited(self) -> bool:
+        """Whether most of the stream's life has gone on waiting for the peer."""
+        return 2 * self._waited > monotonic() - self._opened
+
     def _read(self) -> bytes:
+        started = monotonic()
         if self.wait:
             self.wait()
         try:
             chunk = os.read(self.descriptor, _CHUNK)
         except OSError:
             chunk = b""
+        self._waited += monotonic() - started
         if not chunk:
             raise PeerGone
         return chunk

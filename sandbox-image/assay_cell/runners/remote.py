@@ -124,6 +124,8 @@ class Remote(Link, Subject):
         if isinstance(fault, PeerGone):
             ending = self._cell.peer_usage().ending
             fault = Interruption(*_LIMITS[ending]) if ending in _LIMITS else fault
+            if ending == "wall" and not self.wire.mostly_waited():
+                return Interruption("U", "BROKEN_TESTS", "the tests used up the wall time: raise --timeout")
             if ending == "signalled":
                 fault = Interruption("E", "DIED", "the code was killed by a signal")
         if fault.outcome == "T":
