@@ -67,6 +67,7 @@ def perform(link: Link, operation: str, values: list[Any]) -> object:
         if type(name) is not str:
             raise TypeError("an attribute's name must be a string")
         if operation == "getattr" and name == "__dict__" and _is_tests_own(cls) and target is not cls:
+            link.doubt = f"the code got only a copy of the attributes of the test's {cls.__name__}"
             return {key: item for key, item in vars(target).items() if _is_open(target, key)}
         replaces_code = operation != "getattr" and (target is cls or callable(getattr(cls, name, None)))
         if replaces_code or not _is_open(target, name):

@@ -40,11 +40,12 @@ class Mirror(ABCMeta):
     _assay_traits: frozenset[str]
 
     def __call__(cls, /, *arguments: Any, **keywords: Any) -> Any:
-        if "_assay_link" not in vars(cls):
-            cls._assay_link.interrupt(CannotCross(f"{cls.__name__} subclasses a class in the other cell"))
+        _refuse_subclass(cls)
         return call(cls._assay_link, cls, arguments, keywords)
 
     def __getattr__(cls, name: str) -> Any:
+        if not name.startswith(("_", "pytest")):
+            _refuse_subclass(cls)
         is_built = id(cls) in cls._assay_link.table.numbers
         if not is_built or (
             name.startswith("__") and name not in ("__members__", "__slots__", "__match_args__")
@@ -75,6 +76,12 @@ class Mirror(ABCMeta):
 
     def __subclasscheck__(cls, subclass: type) -> bool:
         return type.__subclasscheck__(cls, subclass)
+
+
+def _refuse_subclass(cls: Mirror) -> None:
+    """Defining a subclass is let pass, so that only the tests that use it are affected."""
+    if "_assay_link" not in vars(cls):
+        cls._assay_link.interrupt(CannotCross(f"{cls.__name__} subclasses a class in the other cell"))
 
 
 class EnumMirror(Mirror):
@@ -126,9 +133,10 @@ def resolve(objects: Objects, node: Any) -> type:
 
 def instantiate(mirror: type) -> Any:
     """Make a handle. Its class must be a mirror with no value of its own."""
-    if "_assay_link" not in vars(mirror):
+    if "_assay_link" not in vars(mirror) or value_base(mirror) or issubclass(mirror, BaseException):
         raise TypeError("not a mirror")
-    return object.__new__(mirror)
+    base: Any = next(filter(_is_zone, mirror.__mro__), object)
+    return base.__new__(mirror)
 
 
 def _standard(link: Link, module: str, qualname: str) -> Any:
@@ -157,7 +165,7 @@ def _build(
     bases = [resolve(objects, parent) for parent in parents]
     standard = _standard(link, module, qualname)
     is_error = standard and issubclass(standard, BaseException)
-    if is_error:
+    if is_error or _is_zone(standard):
         bases = [standard]
     elif fields and bases == [tuple]:
         bases = [collections.namedtuple("fields", fields, rename=True)]
@@ -178,8 +186,8 @@ def _build(
         # Where the class itself is the value, ours serves if having it gives the peer no power.
         "_assay_local": standard if is_error or link.trusting or _is_inert(standard) else None,
     }
-    for twin in set(objects.twins.values()).intersection(ancestry):
-        inherited = [name for name in vars(twin) if not name.startswith(("__", "_abc"))]
+    for local in (cls for cls in ancestry if _is_zone(cls) or cls in objects.twins.values()):
+        inherited = [name for name in vars(local) if not name.startswith(("__", "_abc"))]
         namespace.update({name: methods.forwarded(link, name) for name in inherited})
     if "dataclass" in traits:
         namespace["__dataclass_fields__"] = _Fields(fields)
@@ -196,7 +204,12 @@ def _build(
 
 
 def _is_open(objects: Objects, base: type) -> bool:
-    return issubclass(base, BaseException) or base in objects.twins.values()
+    return issubclass(base, BaseException) or _is_zone(base) or base in objects.twins.values()
+
+
+def _is_zone(cls: object) -> bool:
+    """`datetime` takes only a true instance of `tzinfo`, so a mirror must derive from it."""
+    return cls is not None and cls is shapes.loaded("datetime", "tzinfo")
 
 
 def _is_inert(cls: Any) -> bool:

@@ -21,7 +21,7 @@ BINARY = frozenset(f"__{prefix}{name}__" for name in _BINARY.split() for prefix 
 _UNARY = "neg pos abs invert bool len int float complex index round trunc floor ceil"
 UNARY = frozenset(f"__{name}__" for name in _UNARY.split())
 _PROTOCOLS = """repr str format bytes fspath hash call iter next reversed contains getitem setitem delitem
-missing enter exit await aiter anext aenter aexit"""
+missing enter exit await aiter anext aenter aexit get set delete set_name"""
 # The special methods that a handle forwards.
 SPECIAL = COMPARISONS | BINARY | UNARY | frozenset(f"__{name}__" for name in _PROTOCOLS.split())
 

@@ -317,3 +317,26 @@
         def register(cls, x): return x + 1
   tests: assert (Square().area(), Square().sides, Square.register(1)) == (9, 4, 2)
   outcomes: P
+- name: a time zone and a descriptor of the code's
+  alike: true
+  code: |
+    import datetime, functools
+    class East(datetime.tzinfo):
+        def utcoffset(self, moment): return datetime.timedelta(hours=1)
+        def dst(self, moment): return None
+        def tzname(self, moment): return "East"
+    def noon(): return datetime.datetime(2024, 1, 1, 12, tzinfo=East())
+    def memo(f): return functools.cache(f)
+  tests: |
+    from datetime import datetime
+    class Own:
+        @memo
+        def double(self, x): return 2 * x
+    assert noon() == datetime(2024, 1, 1, 12, tzinfo=East())
+    assert Own().double(2) == 4
+  outcomes: PP
+- name: a class method of a subclass needs one cell
+  code: "class Base:\n    make = classmethod(lambda cls: cls())"
+  tests: "class Own(Base): pass\nassert type(Own.make()) is Own"
+  outcomes: U
+  same_cell: P
