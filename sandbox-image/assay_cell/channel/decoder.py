@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .containers import Container
 from .encoder import MAX_DEPTH
-from .errors import Malformed
+from .errors import Unreadable
 from .table import Table
 from .values import BY_TAG, Kind, kind_named
 
@@ -25,7 +25,7 @@ class Decoder:
         self._depth = 0
 
     def message(self, nodes: Any, fills: Any) -> list[Any]:
-        """Decode a message's values and apply its contents, or raise `Malformed`."""
+        """Decode a message's values and apply its contents, or raise `Unreadable`."""
         try:
             values = self.items(nodes)
             if fills:
@@ -33,7 +33,7 @@ class Decoder:
         except MemoryError:
             raise
         except Exception as error:
-            raise Malformed(f"{type(error).__name__} on reading a value") from error
+            raise Unreadable(error) from error
         return values
 
     def items(self, nodes: list[Any]) -> list[Any]:

@@ -26,6 +26,14 @@ class Malformed(Interruption):
         super().__init__("E", "DIED", f"the code wrote a malformed message to the channel: {reason}")
 
 
+class Unreadable(Malformed):
+    """A value can't be rebuilt here. The peer may be honest, so this is not held against it."""
+
+    def __init__(self, error: Exception) -> None:
+        message = f"a value can't be rebuilt in the other cell ({type(error).__name__})"
+        Interruption.__init__(self, "U", "CANNOT_CROSS", message)
+
+
 class PeerGone(Interruption):
     """The byte stream ended."""
 

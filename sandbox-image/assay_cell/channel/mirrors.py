@@ -133,10 +133,9 @@ def resolve(objects: Objects, node: Any) -> type:
 
 def instantiate(mirror: type) -> Any:
     """Make a handle. Its class must be a mirror with no value of its own."""
-    if "_assay_link" not in vars(mirror) or value_base(mirror) or issubclass(mirror, BaseException):
+    if "_assay_link" not in vars(mirror):
         raise TypeError("not a mirror")
-    base: Any = next(filter(_is_zone, mirror.__mro__), object)
-    return base.__new__(mirror)
+    return object.__new__(mirror)
 
 
 def _standard(link: Link, module: str, qualname: str) -> Any:
