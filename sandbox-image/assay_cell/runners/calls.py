@@ -19,6 +19,7 @@ from .results import ABSENT, PASSED, Finding, Results, broken, wrong
 # A longer expected answer is kept as its hash, and computed again if it is ever needed.
 LONGEST_KEPT = 512
 _MAX_BATCH = 512
+_SKIPPED = "An input is skipped where the reference raises, or its answer is too large to cross."
 
 
 def fingerprint(answer: bytes) -> bytes:
@@ -55,7 +56,7 @@ class CallsRun:
         self._function = names[names.entry]
         # Encoded values, or the source of those that aren't plain data.
         self._arguments: list[bytes | str] = part["arguments"]
-        # Fingerprints that need no oracle. Empty where none is known, None where the reference raised.
+        # Fingerprints that need no oracle. Empty where none is known, None where the input is skipped.
         self._expected: list[bytes | None] = part["expected"]
         self._namespace = names.module("__main__")
 
@@ -80,9 +81,8 @@ class CallsRun:
                 index, size = done, min(size * 4, _MAX_BATCH) if done == end else 1
                 continue
             if self._expected[index] is None:
-                results.record(
-                    index, Finding("S", message="the reference raises on this input"), _name(index)
-                )
+                self._link.caveats[_SKIPPED] = None
+                results.record(index, Finding("S", message=_SKIPPED), _name(index))
             else:
                 self._settle(index, partial(self._single, index))
             index += 1

@@ -10,6 +10,7 @@ from typing import Any
 
 from ...channel import plain
 from ...channel.errors import CannotCross
+from ...channel.wire import MAX_MESSAGE
 from ..calls import fingerprint, load_oracle, load_reference
 from .source import BrokenSuite
 
@@ -50,7 +51,8 @@ def plan_calls(calls: dict[str, Any], entry: str, namespace: dict[str, Any]) -> 
             seconds.append(floor)
             continue
         seconds.append(max(floor, factor * (time.process_time() - started)) if floor else 0)
-        expected.append(_shortcut(oracle, fresh(), answer))
+        expected.append(None if _is_vast(answer) else _shortcut(oracle, fresh(), answer))
+        del answer
     part = {"kind": "calls", "reference": source, "oracle": oracle_source, "count": len(arguments)}
     return {**part, "arguments": arguments, "expected": expected, "seconds": seconds}
 
@@ -69,6 +71,15 @@ def _evaluate(text: str, namespace: dict[str, Any], number: int) -> list[Any]:
             f"input {number}: the arguments must be a tuple or a list, not {type(values).__name__}"
         )
     return list(values)
+
+
+def _is_vast(answer: object) -> bool:
+    """Whether an answer has too many items for any candidate's to cross. Encoding it could exhaust memory."""
+    if not isinstance(answer, list | tuple):
+        return False
+    items = sum(len(row) if isinstance(row, list | tuple) else 1 for row in answer)
+    # An item takes at least a digit and a comma.
+    return 2 * items > MAX_MESSAGE
 
 
 def _shortcut(oracle: Any, values: list[Any], answer: object) -> bytes:
