@@ -31,7 +31,8 @@ def _fields(*names: str) -> Callable[[Any], list[Any]]:
 def _datetime(module: Any) -> Kinds:
     def zone(value: Any) -> Any:
         # A zone of the sender's own is code. The offset that it gives here is data.
-        if value.tzinfo is None or type(value.tzinfo).__module__ in ("datetime", "zoneinfo"):
+        cls = type(value.tzinfo)
+        if value.tzinfo is None or cls.__module__ in ("datetime", "zoneinfo") or hasattr(cls, "_assay_link"):
             return value.tzinfo
         offset = value.utcoffset()
         return None if offset is None else module.timezone(offset, value.tzname() or "")

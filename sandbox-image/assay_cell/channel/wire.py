@@ -14,6 +14,8 @@ from .errors import CannotCross, Malformed, PeerGone
 
 MAX_MESSAGE = 128 << 20
 _CHUNK = 1 << 16
+# The recursion limit before each `Headroom` that is open.
+_limits: list[int] = []
 
 
 def _refuse(value: object) -> NoReturn:
@@ -76,11 +78,12 @@ class Headroom:
     """Lifts the recursion limit, so that how deep a caller is doesn't decide what can cross."""
 
     def __enter__(self) -> None:
-        self._limit = sys.getrecursionlimit()
-        sys.setrecursionlimit(min(self._limit + 4000, 2**31 - 1))
+        # Lifting it again within a lift would let a runaway recursion overflow the stack.
+        _limits.append(sys.getrecursionlimit())
+        sys.setrecursionlimit(min(_limits[0] + 4000, 2**31 - 1))
 
     def __exit__(self, *_: object) -> None:
-        sys.setrecursionlimit(self._limit)
+        sys.setrecursionlimit(_limits.pop())
 
 
 class Wire:
