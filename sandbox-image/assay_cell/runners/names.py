@@ -15,13 +15,15 @@ from .subject import Subject
 
 # Tests patch these, so they are looked up each time.
 _PATCHED = ("open", "input", "print")
+# The interpreter looks for these without `__missing__`, as when it pickles a method or an iterator.
+_READ_DIRECTLY = ("__import__", "__build_class__", "getattr", "iter", "reversed")
 
 
 class Names(dict[str, Any]):
     """Serves as `__builtins__` for the tests, so it is asked for every name that they don't define."""
 
     def __init__(self, subject: Subject, plan: dict[str, Any]) -> None:
-        super().__init__(__import__=builtins.__import__, __build_class__=builtins.__build_class__)
+        super().__init__({name: vars(builtins)[name] for name in _READ_DIRECTLY})
         self._subject = subject
         self._plan = plan
         self.entry: str = plan["entry"]
