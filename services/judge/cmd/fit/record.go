@@ -45,8 +45,10 @@ func readRuns(ctx context.Context, ids []string) ([]pool, error) {
 		all = append(all, pools...)
 	}
 	// Sums round by their order, and runs record tasks as they happen to finish.
-	slices.SortFunc(all, func(a, b pool) int { return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.taskID, b.taskID)) })
-	return all, nil
+	compare := func(a, b pool) int { return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.taskID, b.taskID)) }
+	slices.SortStableFunc(all, compare)
+	// A file may have been scored in parts that overlap.
+	return slices.CompactFunc(all, func(a, b pool) bool { return compare(a, b) == 0 }), nil
 }
 
 func readRun(ctx context.Context, runs orchestratorv1.RunServiceClient, id string) ([]pool, error) {

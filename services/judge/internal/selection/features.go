@@ -88,7 +88,9 @@ func (f *Features) addExamples() {
 		return fraction
 	})
 	all := f.add("examples_all_passed", func(i int) float64 { return math.Floor(passed[i]) })
-	f.add("examples_all_of_many", func(i int) float64 { return all[i] * math.Log1p(float64(min(8, max(0, f.pool[i].Examples.GetTotal())))) })
+	f.add("examples_all_of_many", func(i int) float64 {
+		return all[i] * math.Log1p(float64(min(8, max(0, f.pool[i].Examples.GetTotal()))))
+	})
 	var passers float64
 	top := slices.Max(passed)
 	f.allVotes = 0

@@ -22,8 +22,7 @@ func (s *scoring) reportUntil(finished <-chan error, stop func()) error {
 	for {
 		if err := s.report(); err != nil {
 			stop()
-			<-finished
-			return err
+			return cmp.Or(err, <-finished)
 		}
 		select {
 		case <-ticker.C:

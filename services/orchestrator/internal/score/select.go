@@ -99,7 +99,7 @@ func generatedSuite(t *task) *verifierv1.Suite {
 	return &verifierv1.Suite{
 		Name: observe.Generated, Visibility: corev1.Visibility_VISIBILITY_MODEL_WRITTEN,
 		EntryPoint: t.GetEntryPoint(), Setup: t.GetStarter(),
-		Body:   &verifierv1.Suite_Statements{Statements: statements},
+		Body: &verifierv1.Suite_Statements{Statements: statements},
 	}
 }
 
