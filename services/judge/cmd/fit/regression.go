@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -13,8 +14,10 @@ import (
 
 const (
 	// ridge is the penalty on squared weights, against one unit of evidence for each task, run and pool size.
-	ridge       = 0.03
-	newtonSteps = 12
+	ridge = 0.03
+	// settled is the step below which Newton's method has converged.
+	settled  = 0.01
+	maxSteps = 400
 )
 
 // drawn is a pool as the rule might meet it: some of a task's samples, with some kinds of evidence.
@@ -91,34 +94,58 @@ func fitWithout(fold int, cases []drawn) (selection.Model, error) {
 	return model, nil
 }
 
-// regress fits a logistic regression with a ridge penalty, by Newton's method.
+// regress fits a logistic regression with a ridge penalty, by Newton's method. Better evidence must
+// never count against a candidate, so a feature whose weight comes out negative is dropped, the worst first.
 func regress(cases []drawn) ([]float64, error) {
-	n := len(cases[0].features.Names)
-	weights, x := make([]float64, n), make([]float64, n)
-	for range newtonSteps {
-		gradient, hessian := make([]float64, n), make([]float64, n*n)
-		for i, weight := range weights {
-			gradient[i], hessian[i*n+i] = ridge*weight, ridge
+	names := cases[0].features.Names
+	weights, dropped := make([]float64, len(names)), make([]bool, len(names))
+	for range maxSteps {
+		step, err := newtonStep(cases, weights, dropped)
+		if err != nil {
+			return nil, err
 		}
-		for _, c := range cases {
-			for sample, correct := range c.correct {
-				for i, column := range c.features.Columns {
-					x[i] = column[sample]
-				}
-				p := 1 / (1 + math.Exp(-floats.Dot(weights, x)))
-				floats.AddScaled(gradient, c.weight*(p-indicator(correct)), x)
-				for i := range x {
-					floats.AddScaled(hessian[i*n:(i+1)*n], c.weight*p*(1-p)*x[i], x)
+		if floats.Sub(weights, step); floats.Norm(step, math.Inf(1)) > settled {
+			continue
+		}
+		worst := -1
+		for i, weight := range weights {
+			if weight < 0 && !selection.IsOffset(names[i]) && (worst < 0 || weight < weights[worst]) {
+				worst = i
+			}
+		}
+		if worst < 0 {
+			return weights, nil
+		}
+		// A fresh start is safe, where a jump from the old optimum can overshoot.
+		dropped[worst] = true
+		clear(weights)
+	}
+	return nil, errors.New("the weights do not settle")
+}
+
+func newtonStep(cases []drawn, weights []float64, dropped []bool) ([]float64, error) {
+	n := len(weights)
+	x, gradient, hessian := make([]float64, n), make([]float64, n), make([]float64, n*n)
+	for i, weight := range weights {
+		gradient[i], hessian[i*n+i] = ridge*weight, ridge
+	}
+	for _, c := range cases {
+		for sample, correct := range c.correct {
+			for i, column := range c.features.Columns {
+				x[i] = column[sample] * indicator(!dropped[i])
+			}
+			p := 1 / (1 + math.Exp(-floats.Dot(weights, x)))
+			floats.AddScaled(gradient, c.weight*(p-indicator(correct)), x)
+			for i, value := range x {
+				if value != 0 {
+					floats.AddScaled(hessian[i*n:(i+1)*n], c.weight*p*(1-p)*value, x)
 				}
 			}
 		}
-		var step mat.VecDense
-		if err := step.SolveVec(mat.NewDense(n, n, hessian), mat.NewVecDense(n, gradient)); err != nil {
-			return nil, err
-		}
-		floats.Sub(weights, step.RawVector().Data)
 	}
-	return weights, nil
+	var step mat.VecDense
+	err := step.SolveVec(mat.NewDense(n, n, hessian), mat.NewVecDense(n, gradient))
+	return step.RawVector().Data, err
 }
 
 func indicator(yes bool) float64 {

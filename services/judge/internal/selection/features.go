@@ -49,6 +49,9 @@ func FeaturesOf(pool []Evidence) *Features {
 	return f
 }
 
+// IsOffset tells the features that describe the pool from those that speak for a candidate.
+func IsOffset(name string) bool { return name == "bias" || name == "few_peers" }
+
 func (f *Features) add(name string, value func(candidate int) float64) []float64 {
 	column := make([]float64, len(f.pool))
 	for i := range column {
@@ -118,6 +121,7 @@ func (f *Features) addGenerated() {
 		consensus[i] = passed[i] * math.Sqrt(group[i])
 	}
 	f.addRelative("generated_consensus_relative", consensus)
+	f.addRelative("generated_agreement_relative", answerVotes(f.pool, f.votes, testAnswers))
 }
 
 func (f *Features) addInputs() {
@@ -126,7 +130,7 @@ func (f *Features) addInputs() {
 		inputs := len(digests)
 		return float64(len(slices.DeleteFunc(digests, func(d uint64) bool { return d == 0 }))) / float64(max(1, inputs))
 	})
-	votes := answerVotes(f.pool, f.votes)
+	votes := answerVotes(f.pool, f.votes, answers)
 	f.add("inputs_agreement", func(i int) float64 { return f.support(i, votes[i], f.votes[i]*answered[i]) })
 	f.addRelative("inputs_agreement_relative", votes)
 	group := groupVotes(f.pool, f.votes, func(e Evidence) string { return string(e.Inputs.GetOutputDigests()) })

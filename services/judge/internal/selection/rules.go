@@ -80,7 +80,7 @@ func byAgreement(pool []Evidence, _ string) []Score {
 }
 
 func byOutputs(pool []Evidence, _ string) []Score {
-	votes := answerVotes(pool, oneEach(len(pool)))
+	votes := answerVotes(pool, oneEach(len(pool)), answers)
 	scores := make([]Score, len(pool))
 	for i, e := range pool {
 		scores[i] = Score{math.Inf(-1), "it met no shared input"}

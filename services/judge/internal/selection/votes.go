@@ -41,8 +41,24 @@ func passedTests(e Evidence) string {
 }
 
 // answers returns a digest of the candidate's answer to each shared input. Zero is no answer.
-func answers(e Evidence) []uint64 {
-	packed := e.Inputs.GetOutputDigests()
+func answers(e Evidence) []uint64 { return unpack(e.Inputs.GetOutputDigests()) }
+
+// testAnswers is the same for the calls in model-written tests, whose inputs are of use even where
+// their expected values are wrong. Without digests, only those that pass a test are known to agree.
+func testAnswers(e Evidence) []uint64 {
+	if digests := unpack(e.Generated.GetOutputDigests()); len(digests) > 0 {
+		return digests
+	}
+	digests := make([]uint64, len(e.Generated.GetOutcomes()))
+	for i, letter := range []byte(e.Generated.GetOutcomes()) {
+		if letter == passedLetter {
+			digests[i] = 1
+		}
+	}
+	return digests
+}
+
+func unpack(packed []byte) []uint64 {
 	digests := make([]uint64, len(packed)/digestSize)
 	for i := range digests {
 		digests[i] = binary.BigEndian.Uint64(packed[i*digestSize:])
@@ -67,7 +83,7 @@ func groupVotes(pool []Evidence, votes []float64, key func(Evidence) string) []f
 
 // answerVotes returns, for each candidate, the votes for its answer, averaged over the inputs.
 // Candidates that give no answer do not agree with each other.
-func answerVotes(pool []Evidence, votes []float64) []float64 {
+func answerVotes(pool []Evidence, votes []float64, answers func(Evidence) []uint64) []float64 {
 	type answer struct {
 		input  int
 		digest uint64
