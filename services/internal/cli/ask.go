@@ -20,8 +20,6 @@ import (
 // maxQuestionBytes is above what the API takes, so that it refuses a long question and none is cut.
 const maxQuestionBytes = 1 << 20
 
-func init() { register(newAskCommand) }
-
 func newAskCommand(a *app) *cobra.Command {
 	request := &orchestratorv1.StartAskRequest{Options: &orchestratorv1.RunOptions{}}
 	cmd := &cobra.Command{

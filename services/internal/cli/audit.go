@@ -27,8 +27,6 @@ import (
 
 const auditPieceBytes = 1 << 20
 
-func init() { register(newAuditCommand) }
-
 func newAuditCommand(a *app) *cobra.Command {
 	var head string
 	cmd := &cobra.Command{

@@ -11,11 +11,6 @@ import (
 	"github.com/assay/assay/services/internal/mesh"
 )
 
-func init() {
-	register(newBackupCommand)
-	register(newRestoreCommand)
-}
-
 func newBackupCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup FILE",

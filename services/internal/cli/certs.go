@@ -12,8 +12,6 @@ import (
 	"github.com/assay/assay/services/internal/mesh"
 )
 
-func init() { register(newCertsCommand) }
-
 func newCertsCommand(a *app) *cobra.Command {
 	var hosts []string
 	var days int

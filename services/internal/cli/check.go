@@ -17,8 +17,6 @@ import (
 	"github.com/assay/assay/services/internal/userfile"
 )
 
-func init() { register(newCheckCommand) }
-
 // checkPaths are the files that the flags of `check` name.
 type checkPaths struct {
 	tests                            []string

@@ -14,8 +14,6 @@ import (
 	"github.com/assay/assay/services/internal/userfile"
 )
 
-func init() { register(newDatasetsCommand) }
-
 func newDatasetsCommand(a *app) *cobra.Command {
 	list := func(cmd *cobra.Command, _ []string) error { return a.listDatasets(cmd.Context()) }
 	cmd := &cobra.Command{

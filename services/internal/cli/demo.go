@@ -15,8 +15,6 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 )
 
-func init() { register(newDemoCommand) }
-
 // demoPart is one thing that the demo has shown.
 type demoPart struct {
 	Title   string `json:"title"`

@@ -19,8 +19,6 @@ import (
 	"github.com/assay/assay/services/internal/version"
 )
 
-func init() { register(newDoctorCommand) }
-
 // Long enough for the Docker backend to build its image.
 const doctorTimeout = 10 * time.Minute
 

@@ -24,8 +24,6 @@ import (
 	"github.com/assay/assay/services/internal/userfile"
 )
 
-func init() { register(newEvalCommand) }
-
 type evalCommand struct {
 	*app
 	dataset, out, file string

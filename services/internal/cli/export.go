@@ -17,8 +17,6 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 )
 
-func init() { register(newExportCommand) }
-
 func newExportCommand(a *app) *cobra.Command {
 	var out string
 	cmd := &cobra.Command{

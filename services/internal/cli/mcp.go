@@ -8,8 +8,6 @@ import (
 	"github.com/assay/assay/services/internal/agenttools"
 )
 
-func init() { register(newMCPCommand) }
-
 func newMCPCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",

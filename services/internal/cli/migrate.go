@@ -11,8 +11,6 @@ import (
 	"github.com/assay/assay/services/internal/mesh"
 )
 
-func init() { register(newMigrateCommand) }
-
 func newMigrateCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "migrate",

@@ -18,11 +18,6 @@ import (
 	"github.com/assay/assay/services/internal/problemtext"
 )
 
-func init() {
-	register(newProblemsCommand)
-	register(newNewProblemCommand)
-}
-
 func newProblemsCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "problems",

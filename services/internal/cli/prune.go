@@ -11,8 +11,6 @@ import (
 	"github.com/assay/assay/services/evidence"
 )
 
-func init() { register(newPruneCommand) }
-
 func newPruneCommand(a *app) *cobra.Command {
 	var olderThan string
 	var dryRun bool

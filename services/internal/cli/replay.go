@@ -16,8 +16,6 @@ import (
 	"github.com/assay/assay/services/internal/problemtext"
 )
 
-func init() { register(newReplayCommand) }
-
 func newReplayCommand(a *app) *cobra.Command {
 	var problemArg, artifactArg string
 	cmd := &cobra.Command{

@@ -15,8 +15,6 @@ import (
 	"github.com/assay/assay/services/internal/observe"
 )
 
-func init() { register(newReviewCommand) }
-
 func newReviewCommand(a *app) *cobra.Command {
 	request := &orchestratorv1.StartReviewRequest{Options: &orchestratorv1.RunOptions{}}
 	cmd := &cobra.Command{

@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -18,10 +17,6 @@ import (
 	"github.com/assay/assay/services/internal/config"
 	"github.com/assay/assay/services/internal/version"
 )
-
-var commands []func(*app) *cobra.Command
-
-func register(command func(*app) *cobra.Command) { commands = append(commands, command) }
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
@@ -86,31 +81,28 @@ mismatch; 2 bad usage or input; 3 system failure.`,
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.server, "server", "", "use the running system at this gRPC `ADDR` instead of working in process")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
-	for _, command := range commands {
-		root.AddCommand(command(a))
-	}
+	addCommands(root, a)
 	root.InitDefaultCompletionCmd()
-	groupHelp(root)
 	noteStart(root, a)
 	return root
 }
 
-func groupHelp(root *cobra.Command) {
-	for _, group := range []struct{ title, names string }{
-		{"Start here:", "demo doctor"},
-		{"Verify what exists, with no model:", "check score verify replay"},
-		{"Work with a model:", "ask run review eval search"},
-		{"Runs:", "runs show cancel resume export audit"},
-		{"Tasks and problems:", "datasets problems new-problem"},
-		{"Serve and maintain:", "serve mcp certs migrate backup restore prune"},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, command := range root.Commands() {
-			if slices.Contains(strings.Fields(group.names), command.Name()) {
-				command.GroupID = group.title
-			}
+func addCommands(root *cobra.Command, a *app) {
+	group := func(title string, commands ...func(*app) *cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, newCommand := range commands {
+			command := newCommand(a)
+			command.GroupID = title
+			root.AddCommand(command)
 		}
 	}
+	group("Start here:", newDemoCommand, newDoctorCommand)
+	group("Verify what exists, with no model:", newCheckCommand, newScoreCommand, newVerifyCommand, newReplayCommand)
+	group("Work with a model:", newAskCommand, newRunCommand, newReviewCommand, newEvalCommand, newSearchCommand)
+	group("Runs:", newRunsCommand, newShowCommand, newCancelCommand, newResumeCommand, newExportCommand, newAuditCommand)
+	group("Tasks and problems:", newDatasetsCommand, newProblemsCommand, newNewProblemCommand)
+	group("Serve and maintain:", newServeCommand, newMCPCommand, newCertsCommand, newMigrateCommand, newBackupCommand, newRestoreCommand, newPruneCommand)
+	root.AddCommand(newVersionCommand(a))
 }
 
 // noteStart lets Run tell cobra's complaints about the command line from a command's own errors.

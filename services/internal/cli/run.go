@@ -17,8 +17,6 @@ import (
 	"github.com/assay/assay/services/internal/userfile"
 )
 
-func init() { register(newRunCommand) }
-
 func newRunCommand(a *app) *cobra.Command {
 	request := &orchestratorv1.StartSolveRequest{Options: &orchestratorv1.RunOptions{}}
 	cmd := &cobra.Command{

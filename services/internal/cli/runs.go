@@ -12,12 +12,6 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 )
 
-func init() {
-	register(newRunsCommand)
-	register(newCancelCommand)
-	register(newResumeCommand)
-}
-
 func newRunsCommand(a *app) *cobra.Command {
 	request := &orchestratorv1.ListRunsRequest{}
 	var state corev1.RunState

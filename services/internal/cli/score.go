@@ -24,8 +24,6 @@ import (
 	"github.com/assay/assay/services/internal/userfile"
 )
 
-func init() { register(newScoreCommand) }
-
 const (
 	maxScoreWorkers    = 1024
 	largeFileGCPercent = 40

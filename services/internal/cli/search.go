@@ -23,8 +23,6 @@ import (
 	"github.com/assay/assay/services/internal/rpc"
 )
 
-func init() { register(newSearchCommand) }
-
 func newSearchCommand(a *app) *cobra.Command {
 	var out string
 	cmd := &cobra.Command{

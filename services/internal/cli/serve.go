@@ -11,8 +11,6 @@ import (
 	"github.com/assay/assay/services/internal/version"
 )
 
-func init() { register(newServeCommand) }
-
 func newServeCommand(a *app) *cobra.Command {
 	var addresses mesh.Addresses
 	var open bool

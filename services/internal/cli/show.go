@@ -19,8 +19,6 @@ import (
 // shownSteps is how much of a record `show` lists without --full.
 const shownSteps = 60
 
-func init() { register(newShowCommand) }
-
 func newShowCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show RUN",

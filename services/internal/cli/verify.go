@@ -17,8 +17,6 @@ import (
 	"github.com/assay/assay/services/internal/problemtext"
 )
 
-func init() { register(newVerifyCommand) }
-
 func newVerifyCommand(a *app) *cobra.Command {
 	var problemArg, out string
 	var seed uint32

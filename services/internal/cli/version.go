@@ -10,8 +10,6 @@ import (
 	"github.com/assay/assay/services/internal/version"
 )
 
-func init() { register(newVersionCommand) }
-
 func newVersionCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",

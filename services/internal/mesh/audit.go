@@ -4,10 +4,6 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 )
 
-func init() {
-	register(part{role: Orchestrator, build: buildAudit, rest: orchestratorv1.RegisterAuditServiceHandler})
-}
-
 func buildAudit(e *env) error {
 	o, err := shared(e, newOrchestrator)
 	if err == nil {

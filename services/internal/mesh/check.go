@@ -2,12 +2,6 @@ package mesh
 
 import orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 
-func init() {
-	register(part{role: Orchestrator, build: buildCheck, rest: orchestratorv1.RegisterCheckServiceHandler})
-	register(part{role: Orchestrator, build: buildScore, rest: orchestratorv1.RegisterScoreServiceHandler})
-	register(part{role: Orchestrator, build: buildReward})
-}
-
 func buildCheck(e *env) error {
 	o, err := shared(e, newOrchestrator)
 	if err == nil {

@@ -6,8 +6,6 @@ import (
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 )
 
-func init() { register(part{role: Evidence, build: buildEvidence}) }
-
 func buildEvidence(e *env) error {
 	server, err := OpenRecord(e.settings, e.log)
 	if err != nil {

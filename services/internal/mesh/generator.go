@@ -5,8 +5,6 @@ import (
 	"github.com/assay/assay/services/generator"
 )
 
-func init() { register(part{role: Generator, build: buildGenerator}) }
-
 func buildGenerator(e *env) error {
 	models, err := e.settings.Models()
 	if err != nil {

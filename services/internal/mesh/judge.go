@@ -5,8 +5,6 @@ import (
 	"github.com/assay/assay/services/judge"
 )
 
-func init() { register(part{role: Judge, build: buildJudge}) }
-
 func buildJudge(e *env) error {
 	judgev1.RegisterJudgeServiceServer(e, judge.New())
 	return nil

@@ -87,7 +87,7 @@ func (s *System) listenHTTP(address string, guard grpc.ServerOption) (string, er
 		Ready: s.ready, Metrics: s.metrics.Handler(), Pages: s.pages,
 		Keys: s.access.Keys, AllowedHosts: s.access.AllowedHosts, MaxRequestBytes: s.access.MaxRequestBytes,
 	}
-	for _, p := range parts {
+	for _, p := range parts() {
 		if p.rest != nil && s.runs(Gateway) {
 			cfg.Routes = append(cfg.Routes, p.rest)
 		}

@@ -11,15 +11,6 @@ import (
 	"github.com/assay/assay/services/orchestrator"
 )
 
-func init() {
-	register(part{role: Orchestrator, build: buildStatus, rest: orchestratorv1.RegisterStatusServiceHandler})
-	register(part{role: Orchestrator, build: buildRuns, rest: orchestratorv1.RegisterRunServiceHandler})
-	register(part{role: Orchestrator, build: buildSolve, rest: orchestratorv1.RegisterSolveServiceHandler})
-	register(part{role: Orchestrator, build: buildPlain, rest: orchestratorv1.RegisterPlainServiceHandler})
-	register(part{role: Orchestrator, build: buildEval, rest: orchestratorv1.RegisterEvalServiceHandler})
-	register(part{role: Orchestrator, build: buildDemo, rest: orchestratorv1.RegisterDemoServiceHandler})
-}
-
 // newOrchestrator builds what the public services share. They get it through shared.
 func newOrchestrator(e *env) (*orchestrator.Orchestrator, error) {
 	runs, err := e.settings.Runs()

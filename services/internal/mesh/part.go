@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/gateway"
 	"github.com/assay/assay/services/internal/config"
 )
@@ -21,9 +22,34 @@ type part struct {
 	rest gateway.Routes
 }
 
-var parts []part
-
-func register(p part) { parts = append(parts, p) }
+// parts lists every piece of every role.
+func parts() []part {
+	return []part{
+		{role: Gateway, build: buildStudio},
+		{role: Orchestrator, build: buildAudit, rest: orchestratorv1.RegisterAuditServiceHandler},
+		{role: Orchestrator, build: buildCheck, rest: orchestratorv1.RegisterCheckServiceHandler},
+		{role: Orchestrator, build: buildScore, rest: orchestratorv1.RegisterScoreServiceHandler},
+		{role: Orchestrator, build: buildReward},
+		{role: Orchestrator, build: buildStatus, rest: orchestratorv1.RegisterStatusServiceHandler},
+		{role: Orchestrator, build: buildRuns, rest: orchestratorv1.RegisterRunServiceHandler},
+		{role: Orchestrator, build: buildSolve, rest: orchestratorv1.RegisterSolveServiceHandler},
+		{role: Orchestrator, build: buildPlain, rest: orchestratorv1.RegisterPlainServiceHandler},
+		{role: Orchestrator, build: buildEval, rest: orchestratorv1.RegisterEvalServiceHandler},
+		{role: Orchestrator, build: buildDemo, rest: orchestratorv1.RegisterDemoServiceHandler},
+		{role: Orchestrator, build: buildAsk, rest: orchestratorv1.RegisterAskServiceHandler},
+		{role: Orchestrator, build: buildReview, rest: orchestratorv1.RegisterReviewServiceHandler},
+		{role: Orchestrator, build: buildSearch, rest: orchestratorv1.RegisterSearchServiceHandler},
+		{role: Orchestrator, build: buildArtifacts, rest: orchestratorv1.RegisterArtifactServiceHandler},
+		{role: Orchestrator, build: buildDatasets, rest: orchestratorv1.RegisterDatasetServiceHandler},
+		{role: Generator, build: buildGenerator},
+		{role: Verifier, build: buildProblems},
+		{role: Verifier, build: buildTasks},
+		{role: Verifier, build: buildVerifier},
+		{role: Sandbox, build: buildSandbox},
+		{role: Judge, build: buildJudge},
+		{role: Evidence, build: buildEvidence},
+	}
+}
 
 // env is what the parts of one role are built with. It is their grpc.ServiceRegistrar.
 type env struct {

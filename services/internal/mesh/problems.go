@@ -7,8 +7,6 @@ import (
 	"github.com/assay/assay/services/verifier/problems"
 )
 
-func init() { register(part{role: Verifier, build: buildProblems}) }
-
 func buildProblems(e *env) error {
 	settings, err := e.settings.Problems()
 	if err != nil {

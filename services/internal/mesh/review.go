@@ -2,11 +2,6 @@ package mesh
 
 import orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 
-func init() {
-	register(part{role: Orchestrator, build: buildAsk, rest: orchestratorv1.RegisterAskServiceHandler})
-	register(part{role: Orchestrator, build: buildReview, rest: orchestratorv1.RegisterReviewServiceHandler})
-}
-
 func buildAsk(e *env) error {
 	o, err := shared(e, newOrchestrator)
 	if err != nil {

@@ -7,8 +7,6 @@ import (
 	"github.com/assay/assay/services/sandbox"
 )
 
-func init() { register(part{role: Sandbox, build: buildSandbox}) }
-
 func buildSandbox(e *env) error {
 	settings, err := e.settings.Sandbox()
 	if err != nil {

@@ -5,11 +5,6 @@ import (
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 )
 
-func init() {
-	register(part{role: Orchestrator, build: buildSearch, rest: orchestratorv1.RegisterSearchServiceHandler})
-	register(part{role: Orchestrator, build: buildArtifacts, rest: orchestratorv1.RegisterArtifactServiceHandler})
-}
-
 func buildSearch(e *env) error {
 	o, err := shared(e, newOrchestrator)
 	if err == nil {

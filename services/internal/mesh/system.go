@@ -135,7 +135,7 @@ func (s *System) prepareToServe(roles []Role) (err error) {
 
 func (s *System) build(role Role) *env {
 	e := &env{settings: s.settings, log: s.log.Named(string(role)), system: s, role: role, values: map[reflect.Type]any{}}
-	for _, p := range parts {
+	for _, p := range parts() {
 		if p.role != role {
 			continue
 		}

@@ -7,11 +7,6 @@ import (
 	"github.com/assay/assay/services/verifier/tasks"
 )
 
-func init() {
-	register(part{role: Verifier, build: buildTasks})
-	register(part{role: Orchestrator, build: buildDatasets, rest: orchestratorv1.RegisterDatasetServiceHandler})
-}
-
 func buildTasks(e *env) error {
 	settings, err := e.settings.Datasets()
 	if err != nil {

@@ -7,8 +7,6 @@ import (
 	"github.com/assay/assay/services/verifier"
 )
 
-func init() { register(part{role: Verifier, build: buildVerifier}) }
-
 func buildVerifier(e *env) error {
 	verifierv1.RegisterVerifierServiceServer(e, verifier.New(
 		sandboxv1.NewSandboxServiceClient(e.conn(Sandbox)), evidencev1.NewEvidenceServiceClient(e.conn(Evidence)), e.log,
