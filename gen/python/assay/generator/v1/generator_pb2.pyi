@@ -587,6 +587,8 @@ class ModelInfo(google.protobuf.message.Message):
     PROBLEM_FIELD_NUMBER: builtins.int
     COMMAND_FIELD_NUMBER: builtins.int
     PRICED_FIELD_NUMBER: builtins.int
+    MAX_TOKENS_FIELD_NUMBER: builtins.int
+    TEMPERATURE_FIELD_NUMBER: builtins.int
     model: builtins.str
     """Empty where none is set."""
     base_url: builtins.str
@@ -600,6 +602,10 @@ class ModelInfo(google.protobuf.message.Message):
     """The program of the role's external command, without its arguments. Empty where none is set."""
     priced: builtins.bool
     """The price file has the model."""
+    max_tokens: builtins.int
+    """What a request that sets none gets."""
+    temperature: builtins.float
+    """What a request that sets none gets. Unset where that is left to the endpoint."""
     def __init__(
         self,
         *,
@@ -610,8 +616,12 @@ class ModelInfo(google.protobuf.message.Message):
         problem: builtins.str = ...,
         command: builtins.str = ...,
         priced: builtins.bool = ...,
+        max_tokens: builtins.int = ...,
+        temperature: builtins.float | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["base_url", b"base_url", "command", b"command", "has_key", b"has_key", "model", b"model", "priced", b"priced", "problem", b"problem", "reachable", b"reachable"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_temperature", b"_temperature", "temperature", b"temperature"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_temperature", b"_temperature", "base_url", b"base_url", "command", b"command", "has_key", b"has_key", "max_tokens", b"max_tokens", "model", b"model", "priced", b"priced", "problem", b"problem", "reachable", b"reachable", "temperature", b"temperature"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_temperature", b"_temperature"]) -> typing.Literal["temperature"] | None: ...
 
 global___ModelInfo = ModelInfo
 

@@ -625,6 +625,20 @@ export declare type ModelInfo = Message$1<"assay.generator.v1.ModelInfo"> & {
    * @generated from field: bool priced = 7;
    */
   priced: boolean;
+
+  /**
+   * What a request that sets none gets.
+   *
+   * @generated from field: int32 max_tokens = 8;
+   */
+  maxTokens: number;
+
+  /**
+   * What a request that sets none gets. Unset where that is left to the endpoint.
+   *
+   * @generated from field: optional double temperature = 9;
+   */
+  temperature?: number;
 };
 
 /**
