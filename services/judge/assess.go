@@ -48,6 +48,11 @@ func (p *preferences) assess(entrants []*judgev1.Entrant, taskID string) ([]*ass
 			all[i].standing.Reasons = append(all[i].standing.Reasons, score.Reason)
 		}
 	}
+	if p.spec.GetRule() == judgev1.Rule_RULE_AGREEMENT {
+		for i, votes := range selection.AgreementTieBreaks(evidence) {
+			all[i].point.Values = append(all[i].point.Values, votes)
+		}
+	}
 	return all, nil
 }
 

@@ -43,6 +43,16 @@ func TestAgreementScoresTestsPassedTimesTheRootOfTheGroup(t *testing.T) {
 	}
 }
 
+func TestAgreementBreaksTiesByTheAnswersToFailedTests(t *testing.T) {
+	answering := func(id, answers string) *judgev1.Entrant {
+		generated := suite("generated", "PF")
+		generated.GetTests().OutputDigests = outputs(answers).GetTests().GetOutputDigests()
+		return entrant(id, generated)
+	}
+	response := rank(t, &judgev1.Spec{Rule: judgev1.Rule_RULE_AGREEMENT}, answering("a", "xz"), answering("b", "xy"), answering("c", "xy"))
+	assert.Equal(t, []string{"b", "c", "a"}, response.GetRanking())
+}
+
 func TestCandidatesThatGiveNoAnswerDoNotAgree(t *testing.T) {
 	response := rank(t, &judgev1.Spec{Rule: judgev1.Rule_RULE_OUTPUTS},
 		entrant("a", outputs("..")), entrant("b", outputs("..")), entrant("c", outputs("..")), entrant("d", outputs("xz")),

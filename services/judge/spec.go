@@ -39,6 +39,9 @@ func newPreferences(spec *judgev1.Spec) (*preferences, error) {
 			return nil, fmt.Errorf("the %s rule takes no objectives: remove them, or choose another rule", ruleName(spec))
 		}
 		p.axes, p.tolerances = []axis{{ruleName(spec) + " score", 1}}, order.Tolerances{0}
+		if spec.GetRule() == judgev1.Rule_RULE_AGREEMENT {
+			p.axes, p.tolerances = append(p.axes, axis{"candidates with its answers", 1}), append(p.tolerances, 0)
+		}
 	case spec.GetRule() == judgev1.Rule_RULE_WEIGHTED:
 		p.axes, p.tolerances = []axis{{"weighted sum", 1}}, order.Tolerances{p.weigh(objectiveTolerances(spec))}
 	default:

@@ -79,6 +79,12 @@ func byAgreement(pool []Evidence, _ string) []Score {
 	return scores
 }
 
+// AgreementTieBreaks tells apart candidates that pass the same model-written tests by how they fail
+// the rest: most such failures are the tests' fault, and correct candidates then give the same answer.
+func AgreementTieBreaks(pool []Evidence) []float64 {
+	return answerVotes(pool, oneEach(len(pool)), testAnswers)
+}
+
 func byOutputs(pool []Evidence, _ string) []Score {
 	votes := answerVotes(pool, oneEach(len(pool)), answers)
 	scores := make([]Score, len(pool))
