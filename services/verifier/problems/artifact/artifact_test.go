@@ -109,7 +109,7 @@ func TestSchemaReadsNoFile(t *testing.T) {
 
 func TestMistakesInASchema(t *testing.T) {
 	for schema, want := range map[string]string{
-		`{"requried":["a"]}`:            `"requried" is no keyword`,
+		`{"requires":["a"]}`:            `"requires" is no keyword`,
 		`{"AllOf":[{"$ref":"#"}]}`:      "no keyword",
 		`{"required":"a"}`:              "wrong kind",
 		`{"type":["number","int"]}`:     `not "int"`,
