@@ -76,7 +76,7 @@ func TestReviewedRun(t *testing.T) {
 	requireFound(t, folder, []tampering{
 		{"changed frozen rule", "created", replacing("SEVERITY_MEDIUM", "SEVERITY_HIGH"), "settings", "flag", "rule.min_severity"},
 		{"changed applied rule", "flag", replacing(`"min_confidence":0.6`, `"min_confidence":0.9`), "verdicts", "flag", "flagged"},
-		{"edited finding", "review", replacing(`\"medium\"`, `\"low\"`), "replies", "review", "severity"},
+		{"edited finding", "review", replacing(`\"severity\": \"medium\"`, `\"severity\": \"low\"`), "replies", "review", "severity"},
 	})
 }
 

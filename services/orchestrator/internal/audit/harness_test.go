@@ -46,7 +46,7 @@ type user struct {
 func newUser(t *testing.T) *user {
 	model := scripted.Start(func(request scripted.Request) scripted.Reply {
 		switch prompt := request.Prompt(); {
-		case strings.Contains(prompt, `{"findings"`):
+		case strings.Contains(prompt, `"findings"`):
 			return scripted.Reply{Text: finding}
 		case strings.Contains(prompt, "title.lower()"):
 			return scripted.Code(rightSlugify)
