@@ -108,7 +108,7 @@ func baseArchive() (string, error) {
 	if err != nil {
 		dir = os.TempDir()
 	}
-	archive := filepath.Join(dir, "assay-test", "bookworm-python3.tar")
+	archive := filepath.Join(dir, "assay-test", "bookworm-python3-libstdc++.tar")
 	if _, err := os.Stat(archive); err == nil {
 		return archive, nil
 	}
@@ -117,7 +117,8 @@ func baseArchive() (string, error) {
 	}
 	draft := fmt.Sprintf("%s.%d.tar", archive, os.Getpid())
 	defer os.Remove(draft)
-	output, err := exec.Command("mmdebstrap", "--variant=essential", "--include=python3", "bookworm", draft).CombinedOutput()
+	// Wheels such as numpy's count on libstdc++, which the usual base images have.
+	output, err := exec.Command("mmdebstrap", "--variant=essential", "--include=python3,libstdc++6", "bookworm", draft).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("%w: mmdebstrap: %w: %s", ErrUnavailable, err, output[max(0, len(output)-1000):])
 	}
