@@ -50,8 +50,9 @@ def plan_calls(calls: dict[str, Any], entry: str, namespace: dict[str, Any]) -> 
             expected.append(None)
             seconds.append(floor)
             continue
-        seconds.append(max(floor, factor * (time.process_time() - started)) if floor else 0)
         expected.append(None if _is_vast(answer) else _shortcut(oracle, fresh(), answer))
+        # A candidate's time includes encoding its answer, so the reference's does too.
+        seconds.append(max(floor, factor * (time.process_time() - started)) if floor else 0)
         del answer
     part = {"kind": "calls", "reference": source, "oracle": oracle_source, "count": len(arguments)}
     return {**part, "arguments": arguments, "expected": expected, "seconds": seconds}
