@@ -42,7 +42,7 @@ func TestHumanEvalKeepsHelpersForTheChecker(t *testing.T) {
 	d := readOne(t, "t.jsonl", `{"task_id": "T/0", "entry_point": "f", "canonical_solution": "    return g(x)\n",
 		"prompt": "import math\ndef g(x):\n    return x\ndef f(x):\n", "test": "def check(c):\n    assert c(12) == 12"}`)
 	require.Equal(t, "import math\ndef g(x):\n    return x\n", suite(d, "hidden").GetSetup())
-	require.EqualValues(t, 3, suite(d, "hidden").GetLimits().GetCpuSeconds())
+	require.EqualValues(t, 6, suite(d, "hidden").GetLimits().GetCpuSeconds())
 	require.Equal(t, d.Task.GetStarter()+"    return g(x)\n", d.Reference)
 	require.Empty(t, d.Task.GetVisibleTests(), "examples never come from the hidden tests")
 }

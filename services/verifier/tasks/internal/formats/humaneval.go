@@ -11,8 +11,9 @@ import (
 	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
 )
 
-// humanEvalSeconds is openai/human-eval's limit for a task's tests.
-const humanEvalSeconds = 3
+// humanEvalSeconds is twice openai/human-eval's limit. At 3 s, right answers that search by brute
+// force pass on one machine and time out on the next.
+const humanEvalSeconds = 6
 
 // promptRow holds the fields that HumanEval and EvalPlus share.
 type promptRow struct {
