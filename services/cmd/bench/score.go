@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -37,6 +38,21 @@ func (b *bench) score(ctx context.Context, backend string) *exec.Cmd {
 	return b.command(ctx, backend, "score", samples, "--dataset", problems, "--workers", fmt.Sprint(b.workers), "--timeout", "3", "--out", samples+"."+backend)
 }
 
+// confinedPython runs a script under bubblewrap, since the reference harness has no walls of its own.
+// It sees the system and the interpreter read-only, and can write only to the benchmark's folder.
+func (b *bench) confinedPython(ctx context.Context, script string, arguments ...string) *exec.Cmd {
+	const whereabouts = "import sys; print(sys.executable, sys.base_prefix, sys.prefix, sep='\\n', end='')"
+	answer, err := exec.CommandContext(ctx, b.python, "-c", whereabouts).Output()
+	paths := strings.Split(string(answer), "\n")
+	walls := []string{"--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session", "--clearenv", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"}
+	for _, path := range append([]string{"/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache"}, paths[1:]...) {
+		walls = append(walls, "--ro-bind-try", path, path)
+	}
+	command := exec.CommandContext(ctx, "bwrap", slices.Concat(walls, []string{"--bind", b.dir, b.dir, paths[0], "-c", script}, arguments)...)
+	command.Err = errors.Join(command.Err, err)
+	return command
+}
+
 func (b *bench) measureScore(ctx context.Context) error {
 	samples, problems := b.scoreFiles()
 	chosen, err := b.chooseSamples(ctx)
@@ -45,13 +61,14 @@ func (b *bench) measureScore(ctx context.Context) error {
 	}
 
 	var contenders []*contender
-	hasReference := exec.CommandContext(ctx, b.python, "-c", "import human_eval.evaluation").Run() == nil
+	_, err = timed(b.confinedPython(ctx, "import human_eval.evaluation"))
+	hasReference := err == nil
 	if hasReference {
 		contenders = append(contenders, &contender{name: "openai/human-eval", command: func() *exec.Cmd {
-			return exec.CommandContext(ctx, b.python, "-c", humanEval, samples, problems, fmt.Sprint(b.workers))
+			return b.confinedPython(ctx, humanEval, samples, problems, fmt.Sprint(b.workers))
 		}})
 	} else {
-		note("leaving human-eval out: set BENCH_PYTHON to an interpreter that has it")
+		note("leaving human-eval out, which needs bubblewrap, and BENCH_PYTHON set to an interpreter that has it: %v", err)
 	}
 	contenders = append(contenders, &contender{name: "assay score, native", target: "at least 2.5", command: func() *exec.Cmd { return b.score(ctx, "native") }})
 	if b.hasDocker {
