@@ -3,9 +3,9 @@ package sandbox_test
 import (
 	"context"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
@@ -54,27 +54,52 @@ func TestARehearsalPlaysThroughAndLeavesNoMark(t *testing.T) {
 	played := box.alone(t, script(`from assay_cell.warm.rehearsal import rehearse; print(rehearse(as_peer=False))`))
 	assert.Equal(t, "PPPPF\n", string(succeeded(t, played).GetStdout()), "the rehearsal is out of step with the checker")
 
-	const survey = `
+	before, _ := box.survey(t)
+	for range 40 {
+		box.asPeer(t, script("pass"))
+	}
+	after, origins := box.survey(t)
+	assert.Equal(t, 2, strings.Count(origins, "rehearsed"))
+	assert.Empty(t, cmp.Diff(before, after))
+}
+
+func TestACellForkedAheadIsLikeAnyOther(t *testing.T) {
+	box := open(t, nativeConfig(t))
+	await := func(pause time.Duration, spares int) (states []string) {
+		require.Eventually(t, func() bool {
+			box.asPeer(t, script("pass"))
+			time.Sleep(pause)
+			var origins string
+			states, origins = box.survey(t)
+			return strings.Count(origins, "spare") == spares
+		}, time.Minute, time.Millisecond)
+		return states
+	}
+	// The longer pause outlasts the wait before an idle parent rehearses, which replaces its spare.
+	for _, pause := range []time.Duration{time.Second, 20 * time.Millisecond} {
+		assert.Empty(t, cmp.Diff(await(pause, 2), await(0, 0)))
+	}
+}
+
+// survey returns what a main cell and its peer see of their interpreters, and how they were made.
+func (b harness) survey(t *testing.T) (states []string, origins string) {
+	const program = `
 		import builtins, signal, warnings
 		modules = {name: sorted(vars(module)) for name, module in sys.modules.items() if not name.startswith("assay_cell")}
 		print(*modules.items(), sep="\n")
 		print(sys.path, sys.meta_path, warnings.filters, warnings.showwarning, sys.getrecursionlimit(), sys.stdout, vars(builtins))
-		print([signal.getsignal(number) for number in range(1, 32)], len(os.listdir("/proc/self/fd")))
-		cell.report(b"%d" % os.getpid())`
-	look := func() (states []string, pid int) {
-		response := box.pair(t, script(survey+"\n\t\tos.read(cell.peer, 1)"), script(survey))
-		pid, err := strconv.Atoi(string(succeeded(t, response.GetMain()).GetReport()))
-		require.NoError(t, err)
-		return []string{string(response.GetMain().GetStdout()), string(succeeded(t, response.GetPeers()[0]).GetStdout())}, pid
+		print([signal.getsignal(number) for number in range(1, 32)], len(os.listdir("/proc/self/fd")), os.get_inheritable(cell.peer))
+		print(sum(name.isdigit() for name in os.listdir("/proc")), os.getcwd())
+		if "assay_cell.warm.rehearsal" in sys.modules: cell.report(b"rehearsed ")
+		frame = sys._getframe()
+		while frame := frame.f_back:
+		    if frame.f_code.co_name == "_fork_spare": cell.report(b"spare ")`
+	response := b.pair(t, script(program+"\n\t\tos.read(cell.peer, 1)"), script(program))
+	for _, result := range []*sandboxv1.CellResult{response.GetMain(), response.GetPeers()[0]} {
+		states = append(states, string(succeeded(t, result).GetStdout()))
+		origins += string(result.GetReport())
 	}
-	before, firstPID := look()
-	const runs = 40
-	for range runs {
-		box.asPeer(t, script("pass"))
-	}
-	after, lastPID := look()
-	assert.Equal(t, runs+2, lastPID-firstPID, "one more process played opposite the parent")
-	assert.Empty(t, cmp.Diff(before, after))
+	return states, origins
 }
 
 func TestNoIsolationIsARefusalWithCures(t *testing.T) {

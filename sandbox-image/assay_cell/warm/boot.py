@@ -47,7 +47,7 @@ def main() -> None:
     attempts.watch()
 
     other = link.establish(options["link"], service.source)
-    nursery = Nursery(mains, is_peer, has_packages)
+    nursery = Nursery(service, mains, is_peer, has_packages)
     parent = Parent(service, nursery, listener, cgroup, memory // 1024, processes)
     # A collection in a cell would touch, and so copy, every object that it inherited.
     gc.freeze()

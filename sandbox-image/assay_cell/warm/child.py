@@ -83,7 +83,7 @@ class LiveCell:
         return True
 
 
-def run(job: wire.Job, programs: Programs, pipes: list[int], stream: int, control: int) -> NoReturn:
+def run(job: wire.Job, programs: Programs, pipes: tuple[int, ...], stream: int, control: int) -> NoReturn:
     """Become a cell. `pipes` are the write ends for stdout, stderr, the report and notes."""
     code = 1
     try:

@@ -58,11 +58,16 @@ def pair(kind: int) -> tuple[int, int]:
     return near.detach(), far.detach()
 
 
+def lend(line: _socket.socket, *descriptors: int) -> None:
+    """Send descriptors, which may be none."""
+    rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack(f"{len(descriptors)}i", *descriptors))
+    line.sendmsg((b"+",), (rights,) if descriptors else (), _socket.MSG_DONTWAIT)
+
+
 def give(line: _socket.socket, *descriptors: int) -> None:
     """Send descriptors, and close them here."""
-    rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack(f"{len(descriptors)}i", *descriptors))
     try:
-        line.sendmsg((b"+",), (rights,), _socket.MSG_DONTWAIT)
+        lend(line, *descriptors)
     finally:
         for descriptor in descriptors:
             os.close(descriptor)
@@ -70,5 +75,5 @@ def give(line: _socket.socket, *descriptors: int) -> None:
 
 def take(line: _socket.socket) -> list[int]:
     """Receive descriptors. There are none if the other end refused or has gone."""
-    ancillary = line.recvmsg(1, 32)[1]
+    ancillary = line.recvmsg(1, 32, _socket.MSG_CMSG_CLOEXEC)[1]
     return list(memoryview(ancillary[0][2]).cast("i")) if ancillary else []

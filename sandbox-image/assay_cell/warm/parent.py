@@ -51,6 +51,7 @@ class Parent:
 
     def serve_main(self, peer: _socket.socket | None) -> None:
         while True:
+            self.nursery.rest()
             job = self.wire.receive()
             stream = control = -1
             if peer is not None and job.flags & wire.HAS_PEER:
@@ -66,6 +67,7 @@ class Parent:
 
     def serve_peer(self, main: _socket.socket) -> None:
         while True:
+            self.nursery.rest()
             job = self.wire.receive()
             stream, control = link.take(main)
             line = link.wrap(control)
@@ -88,7 +90,6 @@ class Parent:
         # The answer has gone, so nobody waits for this. The service replaces a jail that ends.
         if not self.tidy(None):
             raise SystemExit("the last cell's files can't be wiped")
-        self.nursery.rest()
 
     def _run_peer(self, job: wire.Job, stream: int, line: _socket.socket) -> bool:
         """Run the peer and answer the main cell's questions. Return whether it asked for a restart."""

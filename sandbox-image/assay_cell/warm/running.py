@@ -36,19 +36,15 @@ class Running:
         self.next_wait_look = WAIT_LOOK_SECONDS
         self.reaped = self.peak_kib = self.peak_tasks = self.output = self.reported = 0
         self.blocked: set[int] = set()
-        self.pipes: dict[int, int] = {}
-        ends = []
-        for kind in _PIPES:
-            readable, writable = os.pipe()
-            self.pipes[readable] = kind
-            ends.append(writable)
         self.cpu_before = parent.cgroup.cells_cpu() if parent.cgroup else 0.0
         self.started = monotonic()
         self.next_look = self.started + FIRST_LOOK_SECONDS
         self.relaying = False
-        self.pid = parent.nursery.start(job, ends, stream, control)
+        child = parent.nursery.start(job, stream, control)
+        self.pid = child.pid
+        self.pipes = dict(zip(child.readable, _PIPES, strict=True))
         # The parent keeps the write ends, so that a pipe wakes it only when there is data.
-        self.ends = ends
+        self.ends = child.writable
 
     def watch(self, control: int) -> None:
         """Return when the cell has ended, or there is something to read on `control`."""

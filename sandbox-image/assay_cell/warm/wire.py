@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import mmap
 import os
+import select
 import struct
 
 from assay_cell.warm import libc
@@ -40,7 +41,7 @@ def write_all(descriptor: int, data: bytes | memoryview) -> None:
 class Job:
     """A request's limits. Its program, files and input stay in the spool until a child reads them."""
 
-    def __init__(self, spool: int, header: memoryview) -> None:
+    def __init__(self, spool: int, header: bytes | memoryview) -> None:
         fields: tuple[float, float, int, int, int, int, int, int, int, int] = REQUEST.unpack_from(header)
         self.cpu, self.wall, self.output, self.report, self.seed, self.flags = fields[:6]
         self.manifest_size, self.input_size, self.lane, self.lanes = fields[6:]
@@ -88,6 +89,14 @@ class Wire:
             if offset == self._spooled:
                 return job
             size = self._read(transit)
+
+    def stays_quiet(self, seconds: float) -> bool:
+        """Wait for a request without reading it, and return whether none came."""
+        return not select.select((self.source,), (), (), seconds)[0]
+
+    def spooled(self) -> Job:
+        """Return the request that the parent has received, to a child that was forked before it came."""
+        return Job(self.spool, os.pread(self.spool, REQUEST.size, 0))
 
     def _read(self, into: memoryview) -> int:
         size = os.readv(self.source, (into,))

@@ -4,6 +4,8 @@ package main
 import (
 	"os"
 
+	_ "github.com/assay/assay/services/cmd/assay/internal/gcfloor"
+	_ "github.com/assay/assay/services/cmd/assay/internal/prefault"
 	"github.com/assay/assay/services/internal/cli"
 )
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
@@ -106,6 +107,8 @@ func (a *app) check(ctx context.Context, request *orchestratorv1.CheckRequest) e
 		return err
 	}
 	progress := a.startProgress("checking")
+	// A message type's tables are built on first use. That can be done while the server works.
+	go proto.Size(&orchestratorv1.CheckResponse{Run: &orchestratorv1.Run{}, Execution: &corev1.Execution{Detail: &corev1.ExecutionDetail{}}})
 	response, err := orchestratorv1.NewCheckServiceClient(conn).Check(ctx, request)
 	progress.stop()
 	if err != nil {

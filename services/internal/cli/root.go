@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"syscall"
 
@@ -20,10 +19,6 @@ import (
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
-	// Start-up fills most of the 4 MB at which Go first collects, so even a short command would pay
-	// for a collection. This raises that floor, and is never touched, so it takes no memory.
-	defer runtime.KeepAlive(make([]byte, 12<<20))
-
 	// gRPC and its gateway would write unstructured lines about errors that their callers get anyway.
 	if os.Getenv("GRPC_GO_LOG_SEVERITY_LEVEL") == "" {
 		grpclog.SetLoggerV2(grpclog.NewLoggerV2(io.Discard, io.Discard, io.Discard))
