@@ -14,10 +14,11 @@ RUN CGO_ENABLED=0 go build -trimpath -o /assay \
 
 FROM ${BASE}
 # Slim images ship no bytecode, and a read-only root could never keep any.
+# A tmpfs mounted on /data belongs to root, and takes this folder's mode.
 RUN python3 -c "import compileall, os, re; compileall.compile_dir(os.path.dirname(os.__file__), quiet=2, rx=re.compile('/(tests?|idlelib|lib2to3)/'))" \
-    && install -d -o 65532 -g 65532 /data
+    && install -d -o 65532 -g 65532 -m 1777 /data
 COPY --from=build /assay /usr/local/bin/assay
-ENV ASSAY_HOME=/data
+ENV ASSAY_HOME=/data PATH=/usr/local/bin:$PATH
 USER 65532:65532
 EXPOSE 8000 9000
 ENTRYPOINT ["assay"]

@@ -39,7 +39,9 @@ func TestTheImageRunsUnderCompose(t *testing.T) {
 	host := dockertest.Host(t)
 	onEngine := func(cmd *exec.Cmd) *exec.Cmd {
 		cmd.Env = append(cmd.Env, "DOCKER_HOST="+host, "DOCKER_BUILDKIT=0", "ASSAY_DOCKER_SOCKET="+strings.TrimPrefix(host, "unix://"),
-			"ASSAY_DOCKER_BASE="+dockertest.Base, "POSTGRES_IMAGE=assay-test-postgres")
+			"ASSAY_DOCKER_BASE="+dockertest.Base, "POSTGRES_IMAGE=assay-test-postgres",
+			// The engine's own network has no loopback address.
+			"ASSAY_BIND=0.0.0.0")
 		return cmd
 	}
 	docker := func(args ...string) *exec.Cmd { return onEngine(tool(t, testenv.Root(t), "docker", args...)) }

@@ -21,7 +21,7 @@ fi
 if ! docker image inspect assay-test-postgres >/dev/null 2>&1; then
   start='cd /tmp && echo $POSTGRES_PASSWORD >password && initdb -D data -U $POSTGRES_USER --pwfile password -A md5 -E UTF8'
   start+=' && echo host all all all md5 >>data/pg_hba.conf && echo create database $POSTGRES_USER | postgres --single -D data postgres'
-  start+=' && exec postgres -D data -h 0.0.0.0'
+  start+=' && exec postgres -D data -h 0.0.0.0 -k /tmp'
   mmdebstrap --quiet --variant=essential --include=postgresql-15 bookworm |
     docker import --change 'USER postgres' --change 'ENV PATH=/usr/lib/postgresql/15/bin:/usr/bin:/bin' \
       --change "CMD [\"sh\", \"-c\", \"$start\"]" - assay-test-postgres
