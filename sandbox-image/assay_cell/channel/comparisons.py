@@ -43,11 +43,14 @@ def _traits(value: object) -> frozenset[str]:
 
 
 def _ask(link: Link, handle: object, name: str, operand: object) -> Any:
-    """Put a decoy to the candidate. An error is an honest answer to one."""
+    """Put a decoy to the candidate. An error is an honest answer to one, and is returned."""
     try:
         return link.request("special", handle, name, operand)
-    except Exception:
+    except AttributeError:
+        # It takes every operand for one of its own kind, so it would fail on the real one too.
         return NotImplemented
+    except Exception as error:
+        return error
 
 
 def compare(link: Link, name: str, handle: Any, other: Any) -> Any:
@@ -78,7 +81,11 @@ def _compare_with_plain(link: Link, name: str, handle: object, other: object) ->
     answer = _ask(link, handle, "__eq__" if is_equality else name, _decoy(other))
     if is_equality and answer is True:
         link.caveats["One of the code's objects claims to equal anything. It was not believed."] = None
-    elif answer is not NotImplemented or (type(other) not in _DECOYS and type(other) is not str):
+    elif (
+        answer is not NotImplemented
+        or (type(other) not in _DECOYS and type(other) is not str)
+        or f"compares-{type(other).__name__}" in traits
+    ):
         link.doubt = f"comparing a {cls} with a plain {type(other).__name__} is not the code's to answer"
     return NotImplemented
 

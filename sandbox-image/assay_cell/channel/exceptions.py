@@ -41,7 +41,8 @@ def encode(objects: Objects, encoder: Encoder, error: BaseException) -> list[Any
         arguments[1:] = [tuple(error.exceptions)]
     state = {name: item for name, item in vars(error).items() if not name.startswith("_")}
     number = table.numbers[id(error)] = objects.export(error)
-    cause, error_cause = None, error.__cause__
+    # False stands for `raise ... from None`.
+    cause, error_cause = False if error.__suppress_context__ else None, error.__cause__
     if error_cause is not None and id(error_cause) not in table.numbers:
         cause = encoder.node(error_cause)
     if objects.link.trusting:
@@ -72,6 +73,6 @@ def decode(
     if hasattr(cls, "_assay_link"):
         object.__setattr__(error, "_assay_text", str.__str__(text))
     if cause is not None:
-        object.__setattr__(error, "__cause__", cause)
+        object.__setattr__(error, "__cause__", None if cause is False else cause)
     objects.link.table.adopt(number, error)
     return error

@@ -73,7 +73,12 @@ class Handle:
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         Handle._assay_pickler = self._assay_link
-        return _unpickle, (self._assay_link.request("pickle", self, protocol),)
+        try:
+            return _unpickle, (self._assay_link.request("pickle", self, protocol),)
+        except Exception:
+            if self._assay_link.table.exports:
+                self._assay_link.doubt = "the code can't pickle an object that holds one of the test's"
+            raise
 
 
 class Function(Handle):
@@ -156,10 +161,11 @@ def describe_function(function: Any) -> list[Any]:
     code = getattr(function, "__code__", None)
     is_async = bool(code and code.co_flags & _COROUTINE)
     doc = function.__doc__ if type(function.__doc__) is str else None
-    return [str(getattr(function, "__name__", "")), doc, type(function) is FunctionType, is_async]
+    name = str(getattr(function, "__name__", ""))
+    return [name, str(getattr(function, "__qualname__", name)), doc, type(function) is FunctionType, is_async]
 
 
-def make_function(link: Link, name: str, doc: str | None, binds: bool, is_async: bool) -> Any:
+def make_function(link: Link, name: str, qualname: str, doc: str | None, binds: bool, is_async: bool) -> Any:
     if not link.trusting:
         proxy = Function()
         vars(proxy).update(
@@ -175,7 +181,7 @@ def make_function(link: Link, name: str, doc: str | None, binds: bool, is_async:
         return await forward(*arguments, **keywords)
 
     callback: Any = forward_async if is_async else forward
-    callback.__name__ = callback.__qualname__ = name
+    callback.__name__, callback.__qualname__ = name, qualname
     callback.__doc__ = doc
     if "inspect" in sys.modules:
         callback.__signature__ = _late_signature(link, callback)

@@ -42,6 +42,8 @@ class Objects:
             return None
         if issubclass(cls, type):
             return shapes.describe(self, value)
+        if cls is FunctionType and not self.link.trusting:
+            self._note_attributes(value)
         if cls in _ROUTINES:
             return self._named(value) or ["function", self.export(value), *handles.describe_function(value)]
         if issubclass(cls, ModuleType) and cls is not handles.Module:
@@ -58,6 +60,11 @@ class Objects:
         if issubclass(cls, handles.Handle):
             raise CannotCross("the test uses an object that was lost when the code was restarted")
         return self._named(value) or ["handle", self.export(value), shapes.describe(self, cls)]
+
+    def _note_attributes(self, function: FunctionType) -> None:
+        for name in vars(function):
+            if not name.startswith(("_", "pytest")):
+                self.link.doubt = f"the code can call {function.__name__}, but can't read its {name}"
 
     def _named(self, value: Any) -> list[Any] | None:
         """Name a module or function of the standard library, for a candidate to use its own."""

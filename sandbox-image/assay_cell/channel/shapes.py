@@ -7,6 +7,7 @@ import sys
 from collections import UserDict, UserList, UserString
 from collections.abc import Mapping, Set
 from enum import Enum
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from .errors import CannotCross
@@ -102,7 +103,17 @@ def _traits(cls: Any) -> list[str]:
                 traits.append("own-equality")
         if parameters.order:
             traits.append("ordered")
-    return traits
+    return traits + [f"compares-{name}" for name in _compared_types(cls)]
+
+
+def _compared_types(cls: type) -> list[str]:
+    """List the plain types that the class's comparisons name, and so may accept as operands."""
+    names: set[str] = set()
+    for method in (getattr(cls, name) for name in COMPARISONS):
+        while type(method) is FunctionType:
+            names.update(method.__code__.co_names)
+            method = vars(method).get("__wrapped__")
+    return [name for name in ("str", "bytes", "tuple", "list", "set", "dict") if name in names]
 
 
 def _fields(cls: Any) -> list[str]:

@@ -69,7 +69,10 @@ class Remote(Link, Subject):
             self.objects.twins = {name: cls for name, cls in classes.items() if name in names}
 
     def request(self, operation: str, *values: object) -> Any:
-        self._calls += operation in ("call", "getattr")
+        # An iterator that never ends is the code's own fault, however often it crosses.
+        self._calls += operation in ("call", "getattr", "setattr") or (
+            operation == "special" and values[1] != "__next__"
+        )
         self.is_used |= operation != "code"
         self._is_calling = operation == "call"
         result = super().request(operation, *values)

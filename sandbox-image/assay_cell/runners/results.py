@@ -70,6 +70,12 @@ def broken(message: str) -> Finding:
     return Finding("U", "BROKEN_TESTS", message)
 
 
+def _misses_inherited(error: object) -> bool:
+    """Whether `super()` looked for a method that stays in the other cell."""
+    owner = error.obj if isinstance(error, AttributeError) else None
+    return type(owner) is super and hasattr(owner.__self_class__, "_assay_link")  # type: ignore[attr-defined]
+
+
 class Results:
     """The outcomes of one suite."""
 
@@ -105,13 +111,15 @@ class Results:
             fault = error
         if fault:
             finding = Finding(fault.outcome, fault.cause, fault.message, fault.builtin)
-            # Code that waits for another thread of the test's waits for ever.
-            doubt = sign if fault.outcome == "T" else ""
+            # Code waits for ever for a thread of the test's, and exits for want of its `sys.argv`.
+            doubt = sign if fault.outcome == "T" or fault.builtin == "SystemExit" else ""
         else:
             finding = self._explain(error) if isinstance(error, BaseException) else error or PASSED
             doubt = doubt or sign
             if isinstance(error, FileNotFoundError) and subject.is_remote and not subject.threw(error):
                 doubt = "the test reads a file that is not in its cell"
+            elif _misses_inherited(error):
+                doubt = "the test subclasses a class in the other cell"
         if finding.is_failure and doubt:
             return Finding("U", "CANNOT_CROSS", f"{doubt} ({finding.message or 'it failed here'})")
         if sign and finding.outcome == "P":

@@ -41,10 +41,13 @@ class Files:
         # Each path, with the text to run in its place if there is one.
         self._for_pytest: dict[str, str | None] = {}
         for path, data in contents.items():
+            if path not in chosen and path.endswith(".py"):
+                self._note_helper(path, data)
+        # A helper may hand pytest's `skip` or `raises` to a file that never names pytest.
+        self._has_support |= "pytest" in usage.packages
+        for path, data in contents.items():
             if path in chosen:
                 self._plan(path, data)
-            elif path.endswith(".py"):
-                self._note_helper(path, data)
         if self._for_pytest:
             self.parts.append({"kind": "pytest", "paths": self._for_pytest, "count": 0})
 
@@ -113,6 +116,8 @@ class Files:
         if any(node.name in usage.loaded for node in functions if node.args.args):
             # The script calls them itself.
             return "script"
+        if "SkipTest" in usage.words:
+            return "pytest"
         is_plain = all(_is_plain(node) and node in source.tree.body for node in functions)
         return "script" if is_plain and usage.bound.isdisjoint(_FIXTURES) else "pytest"
 

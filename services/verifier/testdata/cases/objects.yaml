@@ -340,3 +340,68 @@
   tests: "class Own(Base): pass\nassert type(Own.make()) is Own"
   outcomes: U
   same_cell: P
+- name: super() in a subclass needs one cell
+  code: "class Base:\n    parse = classmethod(lambda cls, text: int(text))"
+  tests: |
+    class Own(Base):
+        @classmethod
+        def parse(cls, text): return super().parse(text[1:])
+    assert Own.parse("v1") == 1
+  outcomes: U
+  same_cell: P
+- name: an object that reads plain operands is not rejected for it
+  code: |
+    class Version:
+        def __lt__(self, other): return 1 < int(other)
+        def __eq__(self, other):
+            return other == (1, 0) or NotImplemented if isinstance(other, tuple) else NotImplemented
+  tests: |
+    def test_order(): assert Version() < "2"
+    def test_tuple(): assert Version() == (1, 0)
+    def test_list(): assert Version() == [1, 0]
+  outcomes: UUF
+  same_cell: PPF
+- name: an object that knows only its own kind fails against a plain value
+  code: |
+    class Point:
+        x = 1
+        def __eq__(self, other): return self.x == other.x
+  tests: assert Point() == 1
+  outcomes: F
+- name: an attribute of a test's function needs one cell
+  code: "def weight(function): return getattr(function, 'weight', 0)"
+  tests: |
+    def heavy(): pass
+    heavy.weight = 3
+    assert weight(heavy) == 3
+  outcomes: U
+  same_cell: P
+- name: a wrapper keeps the names of a test's function
+  alike: true
+  code: "import functools\ndef wrap(function): return functools.wraps(function)(lambda: 1)"
+  tests: |
+    class Owner:
+        def method(self): pass
+    assert wrap(Owner.method).__qualname__ == "Owner.method"
+  outcomes: P
+- name: raise from None hides the context
+  alike: true
+  code: |
+    def f(hide):
+        if hide: raise KeyError from None
+        raise KeyError
+  tests: |
+    def hidden(hide):
+        try: f(hide)
+        except KeyError as error: return error.__cause__, error.__suppress_context__
+    assert hidden(True) == (None, True)
+    assert hidden(False) == (None, False)
+  outcomes: PP
+- name: pickling the code's object with a test's function in it needs one cell
+  code: "class Box:\n    def __init__(self, item): self.item = item"
+  tests: |
+    import pickle
+    def one(): return 1
+    assert pickle.loads(pickle.dumps(Box(one))).item() == 1
+  outcomes: U
+  same_cell: P

@@ -129,3 +129,30 @@
   tests: "def test_f(nothing): pass"
   outcomes: U
   cause: BROKEN_TESTS
+- name: a skip that comes through a helper is a skip
+  alike: true
+  code: "def f(): return 1"
+  files:
+    common.py: from pytest import skip
+    test_a.py: |
+      from common import skip
+      def test_later(): skip("later")
+      def test_now(): assert f() == 1
+  outcomes: SP
+- name: SkipTest in a plain function is a skip
+  alike: true
+  code: "def f(): return 1"
+  tests: |
+    import unittest
+    def test_later(): raise unittest.SkipTest("later")
+    def test_now(): assert f() == 1
+  outcomes: SP
+- name: an exit for want of the test's arguments needs one cell
+  code: "import sys\ndef main(): return sys.argv[1] if sys.argv[1:] else sys.exit(2)"
+  tests: |
+    import sys
+    def test_main():
+        sys.argv = ["tool", "word"]
+        assert main() == "word"
+  outcomes: U
+  same_cell: P
