@@ -138,6 +138,10 @@ class Module(Handle, ModuleType):
         return ModuleType.__getattribute__(self, name)
 
 
+# They would hide the originals' own.
+del Handle.__annotations__, Function.__annotations__, Module.__annotations__
+
+
 def parameters(function: Any) -> tuple[Any, ...]:
     """List each parameter's name and kind, and its default if it has one."""
     import inspect

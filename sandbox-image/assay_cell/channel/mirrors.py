@@ -109,6 +109,18 @@ class _Fields:
         return vars(dataclasses.make_dataclass("Fields", self._names))["__dataclass_fields__"]
 
 
+class _Described(str):
+    """A class's `__doc__` or `__module__`. A callable instance may have its own, as a decorator does."""
+
+    name: str
+
+    def __get__(self, instance: Any, owner: object) -> Any:
+        return str(self) if instance is None else get_attribute(instance._assay_link, instance, self.name)
+
+    def __set_name__(self, owner: object, name: str) -> None:
+        self.name = name
+
+
 def resolve(objects: Objects, node: Any) -> type:
     """Return the class that a description stands for: a mirror, or one that both cells have."""
     found: Any = None
@@ -188,6 +200,8 @@ def _build(
     for local in (cls for cls in ancestry if _is_zone(cls) or cls in objects.twins.values()):
         inherited = [name for name in vars(local) if not name.startswith(("__", "_abc"))]
         namespace.update({name: methods.forwarded(link, name) for name in inherited})
+    if "__call__" in names and not link.trusting:
+        namespace.update(__doc__=_Described(doc or ""), __module__=_Described(module))
     if "dataclass" in traits:
         namespace["__dataclass_fields__"] = _Fields(fields)
     if standard and not (plain or is_error or value_base(standard) or issubclass(standard, type)):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection
+from types import FunctionType, MethodType
 
 from .code import names_in
 
@@ -20,6 +22,7 @@ _ALWAYS = {
     "tmpdir_factory": _FILES,
     "__code__": _PROCESS,
     "__closure__": _PROCESS,
+    "__signature__": _PROCESS,
     "caplog": _PROCESS,
     "assertLogs": _PROCESS,
     "assertNoLogs": _PROCESS,
@@ -36,6 +39,7 @@ _WORDS = (
     (("importlib", "gc", "weakref"), ("reload", "gc", "weakref"), _PROCESS),
     (("logging",), ("addHandler",), _PROCESS),
     (("inspect",), ("getsource", "isfunction", "iscoroutinefunction", "isgeneratorfunction"), _PROCESS),
+    (("types",), ("FunctionType", "MethodType"), _PROCESS),
     (("threading", "concurrent"), ("Thread", "ThreadPoolExecutor"), _THREADS),
     (("asyncio",), ("gather", "create_task", "wait_for", "TaskGroup"), _THREADS),
 )
@@ -55,9 +59,27 @@ def find(words: Collection[str], imports: Collection[str]) -> str:
 def in_functions(
     functions: Collection[object], imports: Collection[str], fixtures: Collection[str] = ()
 ) -> str:
-    words = set(fixtures)
-    for function in functions:
-        while code := getattr(function, "__code__", None):
-            words |= names_in(code) | {"patchings"} & getattr(function, "__dict__", {}).keys()
-            function = getattr(function, "__wrapped__", None)
+    """Look in these functions, and in the helpers of the tests' own that they name."""
+    words, seen, folder = set(fixtures), set(), os.getcwd()
+    pending = list(functions)
+    while pending:
+        found = pending.pop()
+        function = found.__func__ if type(found) is MethodType else found
+        if type(function) is not FunctionType or function in seen:
+            continue
+        seen.add(function)
+        names = names_in(function.__code__)
+        words |= names | {"patchings"} & vars(function).keys()
+        pending.append(vars(function).get("__wrapped__"))
+        if os.path.abspath(function.__code__.co_filename).startswith(folder):
+            pending += (_own(function.__globals__.get(name), folder) for name in names)
     return find(words, imports)
+
+
+def _own(value: object, folder: str) -> object:
+    """Return a function of the tests' files, from under any decorators, or else None."""
+    while type(value) is FunctionType:
+        if os.path.abspath(value.__code__.co_filename).startswith(folder):
+            return value
+        value = vars(value).get("__wrapped__")
+    return None

@@ -7,6 +7,7 @@ import _socket
 import contextlib
 import gc
 import os
+import select
 
 from assay_cell.warm import child, libc, link, wire
 
@@ -15,6 +16,9 @@ REHEARSE_AFTER = 32
 REHEARSE_AFTER_IDLE_SECONDS = 0.25
 # Handing a job to a spare costs more than forking for it, so a busy parent keeps none.
 SPARE_AFTER_IDLE_SECONDS = 0.004
+# The copies must fit, beside the parent, in the memory that a jail has on top of its cell's.
+_MOST_COPIED_AHEAD = 12 << 20
+_MADV_POPULATE_WRITE = 23
 
 
 class Child:
@@ -25,6 +29,19 @@ class Child:
         self.readable, self.writable = zip(os.pipe(), os.pipe(), os.pipe(), os.pipe(), strict=True)
 
 
+def _copy_ahead(line: _socket.socket) -> None:
+    """Copy the inherited memory while waiting for the job, which then meets few page faults."""
+    with open("/proc/self/maps", "rb") as table:
+        spans = [row.split()[0] for row in table if row.split()[1] == b"rw-p"]
+    room = _MOST_COPIED_AHEAD
+    for span in spans:
+        start, end = (int(address, 16) for address in span.split(b"-"))
+        if end - start <= room and not select.select((line,), (), (), 0)[0]:
+            room -= end - start
+            with contextlib.suppress(OSError):
+                libc.call("madvise", start, end - start, _MADV_POPULATE_WRITE)
+
+
 class Nursery:
     def __init__(
         self, service: wire.Wire, programs: child.Programs, is_peer: bool, has_packages: bool
@@ -32,6 +49,7 @@ class Nursery:
         self._service = service
         self._programs = programs
         self._is_peer = is_peer
+        self._has_packages = has_packages
         # A package may have started a thread, or rely on the interpreter's hooks around a fork.
         self._fork = os.fork if has_packages else libc.bare_fork()
         self._until_rehearsal = 0 if has_packages else REHEARSE_AFTER
@@ -66,6 +84,8 @@ class Nursery:
         spare = self._forked()
         if not spare.pid:
             try:
+                if not self._has_packages:
+                    _copy_ahead(far)
                 stream, control, *_ = *link.take(far), -1, -1
                 # `run` closes them, and a second close could hit a file of the program's.
                 near.detach()

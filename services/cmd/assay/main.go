@@ -5,7 +5,6 @@ import (
 	"os"
 
 	_ "github.com/assay/assay/services/cmd/assay/internal/gcfloor"
-	_ "github.com/assay/assay/services/cmd/assay/internal/prefault"
 	"github.com/assay/assay/services/internal/cli"
 )
 

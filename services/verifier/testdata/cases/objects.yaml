@@ -405,3 +405,20 @@
     assert pickle.loads(pickle.dumps(Box(one))).item() == 1
   outcomes: U
   same_cell: P
+- name: a callable instance describes itself, and a function has its annotations
+  alike: true
+  code: |
+    import functools
+    class Counted:
+        "Counts."
+        def __init__(self, function): functools.update_wrapper(self, function)
+        def __call__(self): return self.__wrapped__()
+    def double(n: int) -> int: return 2 * n
+  tests: |
+    def one():
+        "One."
+    assert Counted(one).__doc__ == "One."
+    assert Counted.__doc__ == "Counts."
+    assert Counted(len).__module__ == "builtins"
+    assert double.__annotations__ == {"n": int, "return": int}
+  outcomes: PPPP

@@ -156,3 +156,16 @@
         assert main() == "word"
   outcomes: U
   same_cell: P
+- name: a helper that shares state with the code needs one cell
+  code: "import os\ndef mode(): return os.environ.get('MODE')"
+  tests: |
+    import contextlib, os, pytest
+    @contextlib.contextmanager
+    def quiet():
+        os.environ["MODE"] = "quiet"
+        yield
+    def test_mode():
+        with quiet(): assert mode() == "quiet"
+    def test_wrong(): assert mode() == "loud"
+  outcomes: UF
+  same_cell: PF
