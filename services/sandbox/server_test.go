@@ -51,8 +51,8 @@ func TestBadRequestsAreRefused(t *testing.T) {
 
 func TestARehearsalPlaysThroughAndLeavesNoMark(t *testing.T) {
 	box := open(t, nativeConfig(t))
-	played := box.alone(t, script(`from assay_cell.warm.rehearsal import rehearse; print(rehearse(as_peer=False))`))
-	assert.Equal(t, "PPPPF\n", string(succeeded(t, played).GetStdout()), "the rehearsal is out of step with the checker")
+	played := box.alone(t, script(`from assay_cell.warm.rehearsal import Rehearsal; print(Rehearsal(as_peer=False).play())`))
+	assert.Contains(t, string(succeeded(t, played).GetStdout()), `"outcomes":"PPPPF"`, "the rehearsal is out of step with the checker")
 
 	before, _ := box.survey(t)
 	for range 40 {

@@ -111,6 +111,10 @@ def run(job: wire.Job, programs: Programs, pipes: tuple[int, ...], stream: int, 
         code = _call(program, cell)
         sys.stdout.flush()
         sys.stderr.flush()
+        if control >= 0:
+            # The peer can then end while this cell's memory is being freed.
+            with contextlib.suppress(OSError):
+                os.close(control)
     finally:
         os._exit(code)
 

@@ -7,18 +7,18 @@ import _socket
 import contextlib
 import gc
 import os
-import select
 
 from assay_cell.warm import child, libc, link, wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from assay_cell.warm.rehearsal import Rehearsal
 
 # A rehearsal costs as much as some dozens of cells, so a single check never pays for one.
 REHEARSE_AFTER = 32
 REHEARSE_AFTER_IDLE_SECONDS = 0.25
 # Handing a job to a spare costs more than forking for it, so a busy parent keeps none.
 SPARE_AFTER_IDLE_SECONDS = 0.004
-# The copies must fit, beside the parent, in the memory that a jail has on top of its cell's.
-_MOST_COPIED_AHEAD = 12 << 20
-_MADV_POPULATE_WRITE = 23
 
 
 class Child:
@@ -29,19 +29,6 @@ class Child:
         self.readable, self.writable = zip(os.pipe(), os.pipe(), os.pipe(), os.pipe(), strict=True)
 
 
-def _copy_ahead(line: _socket.socket) -> None:
-    """Copy the inherited memory while waiting for the job, which then meets few page faults."""
-    with open("/proc/self/maps", "rb") as table:
-        spans = [row.split()[0] for row in table if row.split()[1] == b"rw-p"]
-    room = _MOST_COPIED_AHEAD
-    for span in spans:
-        start, end = (int(address, 16) for address in span.split(b"-"))
-        if end - start <= room and not select.select((line,), (), (), 0)[0]:
-            room -= end - start
-            with contextlib.suppress(OSError):
-                libc.call("madvise", start, end - start, _MADV_POPULATE_WRITE)
-
-
 class Nursery:
     def __init__(
         self, service: wire.Wire, programs: child.Programs, is_peer: bool, has_packages: bool
@@ -49,7 +36,7 @@ class Nursery:
         self._service = service
         self._programs = programs
         self._is_peer = is_peer
-        self._has_packages = has_packages
+        self._rehearsal: Rehearsal | None = None
         # A package may have started a thread, or rely on the interpreter's hooks around a fork.
         self._fork = os.fork if has_packages else libc.bare_fork()
         self._until_rehearsal = 0 if has_packages else REHEARSE_AFTER
@@ -73,9 +60,11 @@ class Nursery:
             self._fork_spare()
 
     def _rehearse(self) -> None:
-        from assay_cell.warm.rehearsal import rehearse
+        from assay_cell.warm.rehearsal import ROUNDS, Rehearsal
 
-        rehearse(self._is_peer)
+        self._rehearsal = Rehearsal(self._is_peer)
+        for _ in range(ROUNDS):
+            self._rehearsal.play()
         gc.freeze()
         self._until_rehearsal = 0
 
@@ -84,8 +73,9 @@ class Nursery:
         spare = self._forked()
         if not spare.pid:
             try:
-                if not self._has_packages:
-                    _copy_ahead(far)
+                # This takes now the page faults that the job would meet.
+                if self._rehearsal:
+                    self._rehearsal.play()
                 stream, control, *_ = *link.take(far), -1, -1
                 # `run` closes them, and a second close could hit a file of the program's.
                 near.detach()

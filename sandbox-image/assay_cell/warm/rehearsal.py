@@ -16,6 +16,7 @@ from importlib import import_module
 
 from assay_cell.channel import wire
 from assay_cell.warm import link
+from assay_cell.warm.child import Usage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 # Python 3.11 starts to specialise a function on its ninth call.
 ROUNDS = 12
+# Far more than either side says, and less than a pipe or a socket holds.
+_MOST_SAID = 1 << 14
 
 _CODE = b'''
 from typing import List, Optional
@@ -40,6 +43,7 @@ def check(candidate):
     assert candidate([]) == [7]
 """
 _LAYOUT = {"named": False, "modules": ["solution"], "roots": [], "main": "solution", "entry": ""}
+_CANDIDATE_INPUT = wire.pack(_LAYOUT, _CODE)
 _JOB = {
     **_LAYOUT,
     "python": sys.hexversion,
@@ -63,6 +67,9 @@ class _Stage:
 
     def report(self, data: bytes) -> None:
         self.reported = data
+
+    def peer_usage(self) -> Usage:
+        return Usage(0.0, link.EXITED)
 
 
 def _play(program: str, data: bytes, peer: int = -1) -> bytes:
@@ -91,36 +98,50 @@ def _play(program: str, data: bytes, peer: int = -1) -> bytes:
     return stage.reported
 
 
-def _play_checker(streams: list[int]) -> str:
+def _checker_input() -> bytes:
     suite = {"entry_point": "echo", "files": {"style": "TEST_STYLE_CHECK"}}
     request = wire.pack({"suite": suite, "files": [["tests.py", len(_TESTS)]]}, _TESTS)
-    job = wire.pack(_JOB, wire.unpack(_play("prepare", request))[1])
-    return [str(wire.unpack(_play("checker", job, stream))[0]["outcomes"]) for stream in streams][-1]
+    return wire.pack(_JOB, wire.unpack(_play("prepare", request))[1])
 
 
-def _play_candidate(streams: list[int]) -> str:
-    for stream in streams:
-        _play("candidate", wire.pack(_LAYOUT, _CODE), stream)
-    return ""
-
-
-def _play_opposite(as_peer: bool, streams: list[int], others: list[int]) -> NoReturn:
+def _play_against(program: str, data: bytes, heard: bytes) -> tuple[bytes, bytes]:
+    """Run a program against the other side's lines, written in advance. Return its report and its own."""
+    ours, theirs = _socket.socketpair()
     try:
-        for stream in others:
-            os.close(stream)
-        (_play_checker if as_peer else _play_candidate)(streams)
+        ours.sendall(heard)
+        ours.shutdown(_socket.SHUT_WR)
+        return _play(program, data, theirs.detach()), ours.recv(_MOST_SAID)
+    finally:
+        ours.close()
+
+
+def _write_lines(as_peer: bool, sink: int) -> NoReturn:
+    """Play each side against what the other has said so far, until neither has more to say."""
+    try:
+        job, answers, earlier = _checker_input(), b"", None
+        while answers != earlier:
+            questions = _play_against("checker", job, answers)[1]
+            earlier, answers = answers, _play_against("candidate", _CANDIDATE_INPUT, questions)[1]
+        os.write(sink, questions if as_peer else answers)
     finally:
         os._exit(0)
 
 
-def rehearse(as_peer: bool) -> str:
-    """Play one side against a child that plays the other. The checker's side returns the outcomes."""
-    ours, theirs = map(list, zip(*(link.pair(_socket.SOCK_STREAM) for _ in range(ROUNDS)), strict=True))
-    pid = os.fork()
-    if not pid:
-        _play_opposite(as_peer, theirs, ours)
-    for stream in theirs:
-        os.close(stream)
-    outcomes = (_play_candidate if as_peer else _play_checker)(ours)
-    os.waitpid(pid, 0)
-    return outcomes
+class Rehearsal:
+    """One side's part in the made-up task."""
+
+    def __init__(self, as_peer: bool) -> None:
+        self._part = ("candidate", _CANDIDATE_INPUT) if as_peer else ("checker", _checker_input())
+        # A child works out the other side's lines, so that this side's parent never loads its modules.
+        source, sink = os.pipe()
+        pid = os.fork()
+        if not pid:
+            _write_lines(as_peer, sink)
+        os.close(sink)
+        os.waitpid(pid, 0)
+        self._heard = os.read(source, _MOST_SAID)
+        os.close(source)
+
+    def play(self) -> bytes:
+        """Play the part once, and return its report."""
+        return _play_against(*self._part, self._heard)[0]

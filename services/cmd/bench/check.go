@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	checkRounds = 21
+	checkRounds = 51
 	code        = "def clamp(value, low, high):\n    return max(low, min(value, high))\n"
 	tests       = "assert clamp(5, 0, 3) == 3\nassert clamp(-1, 0, 3) == 0\nassert clamp(2, 0, 3) == 2\n"
 )

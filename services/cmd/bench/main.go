@@ -123,6 +123,8 @@ type contender struct {
 func race(rounds int, contenders []*contender) error {
 	for range rounds {
 		for _, c := range contenders {
+			// The kernel goes on clearing away the last command's namespaces after it has ended.
+			time.Sleep(100 * time.Millisecond)
 			elapsed, err := timed(c.command())
 			if err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
