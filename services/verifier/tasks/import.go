@@ -26,7 +26,7 @@ import (
 const (
 	// importPrefix starts the name under which Evidence keeps each import. Raise its number whenever
 	// the same files would give other tasks, so that imports made by an older version are made again.
-	importPrefix = "datasets/2/"
+	importPrefix = "datasets/3/"
 	// importTimeout bounds a download or an import, which outlives its caller for the sake of the next.
 	importTimeout = 10 * time.Minute
 )

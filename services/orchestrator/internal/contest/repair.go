@@ -94,13 +94,18 @@ func Outcome(attempt *Attempt, suite string, test int) rune {
 
 // byFractionPassed ranks on each suite in turn. It has no gates, since any of the tests may be wrong.
 func byFractionPassed(suites []*corev1.SuiteRef) *judgev1.Spec {
+	spec := PassingAll(suites)
+	spec.Gates = nil
+	return spec
+}
+
+// PassingAll asks for a pass on each of the suites that have expected values.
+func PassingAll(suites []*corev1.SuiteRef) *judgev1.Spec {
 	var names []string
 	for _, suite := range suites {
 		if suite.GetName() != observe.Inputs {
 			names = append(names, suite.GetName())
 		}
 	}
-	spec := observe.Passing(names...)
-	spec.Gates = nil
-	return spec
+	return observe.Passing(names...)
 }

@@ -123,13 +123,7 @@ func (f *flow) keepBest(ctx context.Context, best, fix *contest.Attempt) (*conte
 
 // ownChecks is what the flow can tell about a candidate without the hidden tests.
 func (f *flow) ownChecks() *judgev1.Spec {
-	var names []string
-	for _, suite := range f.Open {
-		if suite.GetName() != observe.Inputs {
-			names = append(names, suite.GetName())
-		}
-	}
-	spec := observe.Passing(names...)
+	spec := contest.PassingAll(f.Open)
 	for _, gate := range spec.GetGates() {
 		if gate.GetObservation() == observe.Generated {
 			gate.Min = proto.Float64(generatedShare)

@@ -94,7 +94,7 @@ func addAPPSCalls(row userfile.Row, d *Draft, function string, inputs, outputs [
 		fmt.Fprintf(&tests, "assert json.loads(json.dumps(%s(*%s))) in %s\n", function, arguments, accepted)
 	}
 	base := &verifierv1.Suite{Setup: "import json\n", Limits: cpu(min(appsSeconds*float64(len(inputs)), maxSeconds))}
-	d.addExamples(examples.Find(d.Task.GetSpec(), d.Task.GetStarter(), d.Task.GetEntryPoint()), base)
+	d.addExamples(examples.Find(d.Task.GetSpec(), d.Task.GetStarter(), d.Task.GetEntryPoint()), base, 0)
 	d.add("hidden", base).Body = testFile(tests.String(), verifierv1.TestStyle_TEST_STYLE_ASSERTS)
 	return nil
 }

@@ -18,7 +18,7 @@ import (
 const (
 	maxTasks    = 100_000
 	maxIDLength = 200
-	// exampleSeconds is the CPU time for one example, and for one input with no expected value.
+	// exampleSeconds is the CPU time for one example in a docstring, and for one input with no expected value.
 	exampleSeconds = 1
 )
 
@@ -148,13 +148,14 @@ func (d *Draft) add(name string, base *verifierv1.Suite) *verifierv1.Suite {
 	return suite
 }
 
-// addExamples makes tests the task's visible ones, and derives shared inputs from them.
-func (d *Draft) addExamples(tests []string, base *verifierv1.Suite) {
+// addExamples makes tests the task's visible ones, and derives shared inputs from them. With
+// no secondsEach they share the task's limit.
+func (d *Draft) addExamples(tests []string, base *verifierv1.Suite, secondsEach float64) {
 	if len(tests) == 0 {
 		return
 	}
 	d.Task.VisibleTests = tests
-	d.add("examples", base).Body = &verifierv1.Suite_Statements{Statements: &verifierv1.Statements{Tests: tests}}
+	d.add("examples", base).Body = &verifierv1.Suite_Statements{Statements: &verifierv1.Statements{Tests: tests, SecondsEach: secondsEach}}
 	d.addInputs(base)
 }
 

@@ -73,7 +73,7 @@ func readPrompt(row userfile.Row) (promptRow, *Draft, *verifierv1.Suite, error) 
 	tests := examples.Find(task.GetSpec(), task.GetStarter(), r.EntryPoint)
 	base := &verifierv1.Suite{Setup: helpers(task.GetStarter(), r.EntryPoint), Limits: cpu(humanEvalSeconds)}
 	base.Setup += importsFor(tests, base.GetSetup())
-	d.addExamples(tests, base)
+	d.addExamples(tests, base, exampleSeconds)
 	return r, d, base, nil
 }
 

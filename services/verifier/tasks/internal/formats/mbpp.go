@@ -52,7 +52,7 @@ func readMBPP(row userfile.Row) (*Draft, error) {
 		base.Setup += line + "\n"
 	}
 	base.Setup += importsFor(r.Tests, base.GetSetup())
-	d.addExamples([]string{shown}, base)
+	d.addExamples([]string{shown}, base, 0)
 	d.add("hidden", base).Body = testFile(prelude+strings.Join(r.Tests, "\n")+"\n", verifierv1.TestStyle_TEST_STYLE_ASSERTS)
 	return d, nil
 }

@@ -185,7 +185,7 @@ func (t ownTask) addFunctionSuites(d *Draft, base *verifierv1.Suite) {
 
 	switch asserts := onlyAsserts(t.visible.files); {
 	case asserts != nil:
-		d.addExamples(asserts, base)
+		d.addExamples(asserts, base, 0)
 	case t.visible.files != nil:
 		for _, file := range t.visible.files {
 			if strings.HasSuffix(file.GetPath(), ".py") {
@@ -195,7 +195,7 @@ func (t ownTask) addFunctionSuites(d *Draft, base *verifierv1.Suite) {
 		d.add("examples", base).Body = &verifierv1.Suite_Files{Files: &verifierv1.TestFiles{Files: t.visible.files}}
 		d.addInputs(base)
 	case d.Task.GetEntryPoint() != "":
-		d.addExamples(examples.Find(t.Spec, t.Starter, d.Task.GetEntryPoint()), base)
+		d.addExamples(examples.Find(t.Spec, t.Starter, d.Task.GetEntryPoint()), base, 0)
 	}
 	d.add("hidden", base).Body = &verifierv1.Suite_Files{Files: &verifierv1.TestFiles{Files: t.hidden.files}}
 }
