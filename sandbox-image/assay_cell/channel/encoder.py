@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # Mutable values cross flat, so this bounds only tuples and the like.
 MAX_DEPTH = 500
 # Larger integers cross in hexadecimal, which takes linear time to read.
-_BIG = 1 << 256
+BIG = 1 << 256
 _TEXT_AND_FLAGS = frozenset([str, bool, type(None)])
 _INTEGERS = frozenset([int, bool])
 _FLOATS = frozenset([float])
@@ -36,7 +36,7 @@ class Encoder:
             classes = set(map(type, values))
             if (
                 classes <= _TEXT_AND_FLAGS
-                or (classes <= _INTEGERS and min(values) > -_BIG and max(values) < _BIG)
+                or (classes <= _INTEGERS and min(values) > -BIG and max(values) < BIG)
                 or (classes == _FLOATS and (total := sum(values)) == total)
             ):
                 return values
@@ -46,7 +46,7 @@ class Encoder:
         cls = type(value)
         if cls is str or cls is bool or value is None:
             return value
-        if (cls is int and -_BIG < value < _BIG) or (cls is float and value == value):
+        if (cls is int and -BIG < value < BIG) or (cls is float and value == value):
             return value
         number = self.table.numbers.get(id(value))
         if number is not None:

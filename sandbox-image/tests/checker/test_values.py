@@ -1,12 +1,14 @@
 import gc
+import json
 import random
 
 import pytest
 from samples import cross, link, picture, value
 
 from assay_cell.channel import plain, wire
-from assay_cell.channel.encoder import MAX_DEPTH
-from assay_cell.channel.errors import CannotCross
+from assay_cell.channel.encoder import MAX_DEPTH, Encoder
+from assay_cell.channel.errors import CannotCross, Malformed
+from assay_cell.channel.table import Table
 from assay_cell.runners.digest import digest
 
 
@@ -84,3 +86,20 @@ def test_shared_parts_are_written_once():
     for _ in range(100):
         doubling = (doubling, doubling)
     assert len(plain.dumps(doubling)) < 5000
+
+
+def test_json_arguments_cross_as_they_read():
+    text = '[[1, -0.0, 1e400, NaN],\n"é", true, null, [[]], 1' + "0" * 100 + "] "
+    encoded = plain.from_json(text)
+    assert b"\n" not in encoded
+    assert repr(plain.loads(encoded)) == repr(json.loads(text))
+    assert not plain.is_plain(encoded), "a candidate can't give one as its answer"
+    for other in ('[{"a": 1}]', "[(1, 2)]", "['a']", "[1] + [2]"):
+        with pytest.raises(Malformed):
+            plain.from_json(other)
+
+
+def test_a_lone_scalar_has_the_bytes_that_the_encoder_gives():
+    for scalar in (True, "text", -5, 1 << 300):
+        encoder = Encoder(Table(0), None)
+        assert plain.dumps(scalar) == wire.dumps(["plain", [encoder.node(scalar)], encoder.fills()])

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from ...channel import plain
-from ...channel.errors import CannotCross
+from ...channel.errors import CannotCross, Malformed
 from ...channel.wire import MAX_MESSAGE
 from ..calls import fingerprint, load_oracle, load_reference
 from .source import BrokenSuite
@@ -32,7 +32,7 @@ def plan_calls(calls: dict[str, Any], entry: str, namespace: dict[str, Any]) -> 
     for number, text in enumerate(calls.get("arguments", ()), 1):
         fresh: Callable[[], Any] = partial(_evaluate, text, namespace, number)
         try:
-            encoded = plain.dumps(fresh())
+            encoded = _as_tree(text) or plain.dumps(fresh())
             arguments.append(encoded)
             # The reference gets what a candidate gets, down to the order of a set.
             fresh = partial(plain.loads, encoded)
@@ -56,6 +56,14 @@ def plan_calls(calls: dict[str, Any], entry: str, namespace: dict[str, Any]) -> 
         del answer
     part = {"kind": "calls", "reference": source, "oracle": oracle_source, "count": len(arguments)}
     return {**part, "arguments": arguments, "expected": expected, "seconds": seconds}
+
+
+def _as_tree(text: str) -> bytes:
+    """Encode arguments that are written as JSON and mean the same in Python. Others give nothing."""
+    try:
+        return plain.from_json(text) if text.startswith("[") and "\\" not in text else b""
+    except Malformed:
+        return b""
 
 
 def _evaluate(text: str, namespace: dict[str, Any], number: int) -> list[Any]:

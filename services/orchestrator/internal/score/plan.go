@@ -139,3 +139,23 @@ func findTasks(ctx context.Context, tasks verifierv1.TaskServiceClient, source *
 	}
 	return found.GetDataset(), byID, nil
 }
+
+// leadersFirst moves each task's first job ahead of its neighbours. That job prepares the task's
+// suites, which can take seconds, and a worker that took another of the task would only wait for it.
+func leadersFirst(jobs []*job) []*job {
+	// Within this many jobs, a prepared suite is still cached when the rest of its task comes.
+	const reach = 1024
+	ordered := make([]*job, 0, len(jobs))
+	for neighbours := range slices.Chunk(jobs, reach) {
+		var rest []*job
+		for _, j := range neighbours {
+			if j.first == j.task.samples[0] {
+				ordered = append(ordered, j)
+			} else {
+				rest = append(rest, j)
+			}
+		}
+		ordered = append(ordered, rest...)
+	}
+	return ordered
+}

@@ -46,6 +46,7 @@ func (s *scoring) runAll(ctx context.Context) error {
 	if s.selecting() {
 		jobs = s.jobsByTask()
 	}
+	jobs = leadersFirst(jobs)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	workers, ctx := errgroup.WithContext(ctx)
