@@ -52,18 +52,28 @@ func startAPIServer(t *testing.T) func(args ...string) *exec.Cmd {
 		// Without a controller manager, no namespace gets its default account.
 		"--disable-admission-plugins=ServiceAccount"))
 
+	t.Setenv("KUBECONFIG", filepath.Join(dir, "kubeconfig"))
+	t.Setenv("KUBECACHEDIR", filepath.Join(dir, "cache"))
 	kubectl := func(args ...string) *exec.Cmd {
-		return tool(t, testenv.Root(t), "kubectl", append([]string{
-			fmt.Sprint("--server=https://127.0.0.1:", port), "--token=" + apiKey, "--certificate-authority=" + dir + "/ca.crt",
-			"--kubeconfig=" + os.DevNull, "--cache-dir=" + dir + "/cache", "--warnings-as-errors",
-		}, args...)...)
+		return tool(t, testenv.Root(t), "kubectl", append([]string{"--warnings-as-errors"}, args...)...)
 	}
+	run(t, kubectl("config", "set-cluster", "test", fmt.Sprint("--server=https://127.0.0.1:", port), "--certificate-authority="+dir+"/ca.crt"))
+	run(t, kubectl("config", "set-credentials", "test", "--token="+apiKey))
+	run(t, kubectl("config", "set-context", "test", "--cluster=test", "--user=test"))
+	run(t, kubectl("config", "use-context", "test"))
 	require.Eventually(t, func() bool { return kubectl("get", "--raw", "/readyz").Run() == nil }, 3*time.Minute, time.Second)
 	return kubectl
 }
 
 func TestKubernetesAcceptsTheManifests(t *testing.T) {
-	kubectl := startAPIServer(t)
+	kubectl, certs := startAPIServer(t), t.TempDir()
+	run(t, kubectl("apply", "--filename", "deploy/kubernetes/namespaces.yaml"))
+	run(t, assay(t, nil, "certs", certs, "--host", "assay.example.com"))
+	run(t, tool(t, testenv.Root(t), "sh", "deploy/kubernetes/certificates.sh", certs))
+	for name, setting := range map[string]string{"api-keys": "ASSAY_API_KEYS", "database": "ASSAY_DATABASE_URL", "model": "LLM_MODEL"} {
+		run(t, kubectl("--namespace=assay", "create", "secret", "generic", "assay-"+name, "--from-literal", setting+"=value"))
+	}
+	secrets := run(t, kubectl("get", "secrets", "--all-namespaces", "--output=name"))
 	t.Log(run(t, kubectl("version")), run(t, kubectl("apply", "--kustomize", "deploy/kubernetes", "--validate=strict")))
 
 	var workloads struct {
@@ -86,6 +96,9 @@ func TestKubernetesAcceptsTheManifests(t *testing.T) {
 		run(t, create)
 	}
 	assert.Len(t, pods, 8)
+	for secret := range strings.FieldsSeq(strings.ReplaceAll(secrets, "secret/", "")) {
+		assert.NotEmpty(t, mentioning(pods, `"`+secret+`"`), "no pod uses the secret %s", secret)
+	}
 	assert.Equal(t, []string{"assay-generator"}, mentioning(pods, `"assay-model"`))
 	assert.Equal(t, []string{"assay-evidence", "assay-migrate", "assay-orchestrator"}, mentioning(pods, `"assay-database"`))
 	assert.Equal(t, []string{"assay-sandbox"}, mentioning(pods, `"Unconfined"`))

@@ -90,7 +90,7 @@ func TestEvalPausesOnASpentQuotaAndTheSameCommandGoesOn(t *testing.T) {
 
 func TestEvalTakesItsSettingsFromAFile(t *testing.T) {
 	d := newDesk(t)
-	d.write("x.yaml", "\uFEFF# An experiment\r\ndataset: builtin\r\nmodels: [1.10, other]\r\nmodes:\r\n  - baseline\r\ntask_limit: 3\r\ntrials: 7\r\n")
+	d.write("x.yaml", "\uFEFF# An experiment\r\ndataset: ' builtin '\r\nmodels: [1.10, other]\r\nmodes:\r\n  - baseline\r\ntask_limit: 3.0\r\ntrials: 7\r\n")
 	plan, _ := d.assay(0, "eval --config x.yaml --trials 2 --dry-run --json")
 	assert.Contains(t, plan, `"1.10"`)
 	assert.Contains(t, plan, `"max_calls": 12`)
@@ -98,7 +98,7 @@ func TestEvalTakesItsSettingsFromAFile(t *testing.T) {
 	for content, complaint := range map[string]string{
 		"trials: 2\ntrails: 3\n":         `bad.yaml:2: "trails" is not a setting`,
 		"task-limit: 2\ntask_limit: 3\n": `bad.yaml:2: "task_limit" is set twice`,
-		"\ntrials: many\n":               `bad.yaml:2: invalid argument "many"`,
+		"\ntrials: many\n":               `bad.yaml:2: trials can't be "many"`,
 		"trials: [1, 2]\n":               "trials must be a plain value",
 		"- trials\n":                     "one mapping",
 		"modes: [sideways]\n":            `"sideways"`,

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -44,7 +45,14 @@ func setFlagsFromFile(flags *pflag.FlagSet, path string) error {
 				return userfile.Errorf(path, line, "%s must be a plain value", key)
 			}
 			// The token keeps the value's own spelling, so a model named 1.10 survives.
-			if err := flags.Set(flag.Name, item.GetToken().Value); err != nil {
+			value := strings.TrimSpace(item.GetToken().Value)
+			if strings.Contains(flag.Value.Type(), "int") {
+				// Some tools write every number with a point.
+				value = strings.TrimSuffix(value, ".0")
+			}
+			if err := flags.Set(flag.Name, value); errors.Is(err, strconv.ErrSyntax) {
+				return userfile.Errorf(path, line, "%s can't be %.80q: --help says what it takes", key, value)
+			} else if err != nil {
 				return userfile.Errorf(path, line, "%v", err)
 			}
 		}
