@@ -3,9 +3,14 @@ package main
 
 import (
 	"os"
+	"runtime"
 
-	_ "github.com/assay/assay/services/cmd/assay/internal/gcfloor"
+	"github.com/assay/assay/services/cmd/assay/internal/gcfloor"
 	"github.com/assay/assay/services/internal/cli"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	code := cli.Main()
+	runtime.KeepAlive(gcfloor.Ballast)
+	os.Exit(code)
+}

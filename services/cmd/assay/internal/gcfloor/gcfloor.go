@@ -1,4 +1,4 @@
-// Package gcfloor spares short commands a garbage collection. Importing it has that effect.
+// Package gcfloor spares short commands a garbage collection.
 //
 // Initialising the packages fills the 4 MB at which Go first collects, and that collection takes a
 // fifth of a short command's time. So this has to act from an init function, before theirs.
@@ -10,8 +10,9 @@ import (
 	"runtime/debug"
 )
 
-// ballast keeps collections rare while the heap is small. It is never touched, so it takes no memory.
-var ballast []byte
+// Ballast keeps collections rare while the heap is small, for as long as it is kept alive. It is
+// never touched, so it takes no memory.
+var Ballast []byte
 
 func init() {
 	if os.Getenv("GOGC") != "" {
@@ -19,6 +20,6 @@ func init() {
 	}
 	// The first collection then comes at 32 MB, and puts the usual pace back.
 	usual := debug.SetGCPercent(800)
-	ballast = make([]byte, 12<<20)
+	Ballast = make([]byte, 12<<20)
 	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
