@@ -171,6 +171,7 @@ func differences(referencePath, path string) (int, error) {
 	count := 0
 	for i, result := range results {
 		if result.Passed != reference[i].Passed {
+			note("%s: human-eval says %.80q, and Assay %.80q", result.TaskID, reference[i].Result, result.Result)
 			count++
 		}
 	}
