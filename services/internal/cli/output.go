@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"go.uber.org/zap/zapcore"
 	"golang.org/x/term"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -80,6 +81,15 @@ func escapeControls(text string, escape func(rune) string) string {
 		}
 	}
 	return out.String()
+}
+
+// shared makes w safe for the progress line, notes and the log, which write from different
+// goroutines. A file is safe already, and must stay one for isTerminal.
+func shared(w io.Writer) io.Writer {
+	if file, ok := w.(*os.File); ok {
+		return file
+	}
+	return zapcore.Lock(zapcore.AddSync(w))
 }
 
 func isTerminal(w io.Writer) bool {

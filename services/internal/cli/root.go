@@ -41,7 +41,7 @@ type Process struct {
 
 // Run runs one command line and returns its exit code.
 func Run(ctx context.Context, args []string, process Process) int {
-	a := &app{stdin: process.Stdin, stdout: process.Stdout, stderr: process.Stderr, loaded: process.Settings}
+	a := &app{stdin: process.Stdin, stdout: process.Stdout, stderr: shared(process.Stderr), loaded: process.Settings}
 	root := newRoot(a)
 	root.SetArgs(append([]string{}, args...))
 	command, err := root.ExecuteContextC(ctx)
