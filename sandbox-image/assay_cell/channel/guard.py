@@ -12,25 +12,20 @@ import sys
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from . import callers
 from .errors import Malformed
 from .link import Link
 from .operations import OPERATIONS
 
-_FOLDER_MARK = "_assay_tests"
 # Besides streams, the standard classes whose public attributes lead only to data.
 _OPEN_CLASSES = ("random.Random", "_random.Random", "re.Match", "queue.Queue", "argparse.Namespace")
 _OPEN_MODULES = ("collections", "collections.abc", "_thread", "ipaddress", "urllib.parse", "tempfile")
 _STEPS = ("send", "throw", "close", "asend", "athrow", "aclose")
 
 
-def mark(module: ModuleType) -> None:
-    """Note that a module with no file holds the tests' own code."""
-    vars(module)[_FOLDER_MARK] = True
-
-
 def _is_tests_own(cls: type) -> bool:
     namespace = getattr(sys.modules.get(cls.__module__), "__dict__", {})
-    return _FOLDER_MARK in namespace or str(namespace.get("__file__")).startswith(os.getcwd() + os.sep)
+    return callers.owner(namespace, os.getcwd() + os.sep) == callers.TESTS
 
 
 def _is_open(target: object, name: str) -> bool:

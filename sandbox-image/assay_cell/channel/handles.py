@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import sys
-from types import FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import TYPE_CHECKING, Any
 
+from . import callers
 from .errors import CannotCross
 
 if TYPE_CHECKING:
@@ -20,6 +21,10 @@ _PROBES = (
     *("__file__", "__cached__", "__warningregistry__"),
 )
 _COROUTINE = 0x80
+ROUTINES = {cls.__name__: cls for cls in (FunctionType, MethodType, BuiltinFunctionType)}
+# Who is shown the original's namespace. Others, such as patchers and test runners, get the stand-in's.
+_INSPECTORS = (callers.TESTS, "inspect", "typing", "doctest", "annotationlib")
+_OWN_NAMESPACES = frozenset(["globals", "locals"])
 
 
 def get_attribute(link: Link, proxy: object, name: str) -> Any:
@@ -32,6 +37,11 @@ def get_attribute(link: Link, proxy: object, name: str) -> Any:
             )
         )
     return link.request("getattr", proxy, name)
+
+
+def is_inspected(link: Link) -> bool:
+    """Whether the look-up that calls this was made to learn about the code."""
+    return not link.trusting and callers.owner(sys._getframe(2).f_globals, link.folder) in _INSPECTORS
 
 
 def call(link: Link, proxy: object, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -85,8 +95,23 @@ class Function(Handle):
     """A function of the candidate's."""
 
     _assay_link: Link
-    # The original is a plain function, which binds when it is found on a class.
-    _assay_binds: bool
+    # The original's class.
+    _assay_routine: type
+    # pytest must not take it for a test, whatever its name.
+    __test__ = False
+
+    @property
+    def _assay_binds(self) -> bool:
+        return self._assay_routine is FunctionType
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return self._assay_routine
+
+    @property
+    def __code__(self) -> Any:
+        # A handle, which can be read but not run.
+        return self._assay_link.request("getattr", self, "__code__")
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         return call(self._assay_link, self, arguments, keywords)
@@ -106,11 +131,11 @@ class Function(Handle):
         return hash(self.__name__)
 
     def __repr__(self) -> str:
-        return f"<function {self.__name__}>"
+        return str(self._assay_link.request("special", self, "__repr__"))
 
     @property
     def __signature__(self) -> Any:
-        return _signature(self._assay_link.request("parameters", self))
+        return signature_of(self._assay_link, self)
 
     @property
     def __module__(self) -> Any:  # type: ignore[override]
@@ -120,11 +145,12 @@ class Function(Handle):
 class Module(Handle, ModuleType):
     """A module of the other cell's."""
 
-    _assay_link: Link = None  # type: ignore[assignment]
+    _assay_link: Link
 
     def __init__(self, link: Link, name: str) -> None:
         ModuleType.__init__(self, name)
-        vars(self).update(_assay_link=link, __path__=[], __file__=f"/candidate/{name}.py")
+        ModuleType.__setattr__(self, "_assay_link", link)
+        vars(self).update(__path__=[], __file__=f"/candidate/{name}.py")
         del vars(self)["__doc__"]
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -133,13 +159,16 @@ class Module(Handle, ModuleType):
             Handle.__setattr__(self, name, value)
 
     def __getattribute__(self, name: str) -> Any:
-        if name == "__doc__":
+        # A test that copies the namespace into its own must keep its built-ins and modules.
+        is_read = name == "__dict__" and _OWN_NAMESPACES.isdisjoint(sys._getframe(1).f_code.co_names)
+        if name == "__doc__" or (is_read and is_inspected(self._assay_link)):
             return self._assay_link.request("getattr", self, name)
         return ModuleType.__getattribute__(self, name)
 
 
 # They would hide the originals' own.
 del Handle.__annotations__, Function.__annotations__, Module.__annotations__
+Function.__name__ = Function.__qualname__ = FunctionType.__name__
 
 
 def parameters(function: Any) -> tuple[Any, ...]:
@@ -148,6 +177,26 @@ def parameters(function: Any) -> tuple[Any, ...]:
 
     found = inspect.signature(function).parameters.values()
     return tuple((p.name, int(p.kind), *(() if p.default is p.empty else (p.default,))) for p in found)
+
+
+def annotations_of(function: Any) -> tuple[tuple[str, object], ...]:
+    import inspect
+
+    found = inspect.signature(function)
+    hints = [(p.name, p.annotation) for p in found.parameters.values()] + [
+        ("return", found.return_annotation)
+    ]
+    return tuple((name, hint) for name, hint in hints if hint is not found.empty)
+
+
+def signature_of(link: Link, proxy: object) -> Any:
+    """Give the signature of one of the code's functions or classes."""
+    bare = _signature(link.request("parameters", proxy))
+    hints = dict(link.request("annotations", proxy))
+    return bare.replace(
+        parameters=[p.replace(annotation=hints.get(p.name, p.empty)) for p in bare.parameters.values()],
+        return_annotation=hints.get("return", bare.empty),
+    )
 
 
 def _signature(described: Any) -> Any:
@@ -166,14 +215,14 @@ def describe_function(function: Any) -> list[Any]:
     is_async = bool(code and code.co_flags & _COROUTINE)
     doc = function.__doc__ if type(function.__doc__) is str else None
     name = str(getattr(function, "__name__", ""))
-    return [name, str(getattr(function, "__qualname__", name)), doc, type(function) is FunctionType, is_async]
+    return [name, str(getattr(function, "__qualname__", name)), doc, type(function).__name__, is_async]
 
 
-def make_function(link: Link, name: str, qualname: str, doc: str | None, binds: bool, is_async: bool) -> Any:
+def make_function(link: Link, name: str, qualname: str, doc: str | None, routine: str, is_async: bool) -> Any:
     if not link.trusting:
         proxy = Function()
         vars(proxy).update(
-            _assay_link=link, _assay_binds=bool(binds), __name__=str.__str__(name), __doc__=doc
+            _assay_link=link, _assay_routine=ROUTINES[routine], __name__=str.__str__(name), __doc__=doc
         )
         return proxy
 

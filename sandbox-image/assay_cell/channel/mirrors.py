@@ -13,9 +13,9 @@ import types
 from abc import ABCMeta
 from typing import TYPE_CHECKING, Any
 
-from . import methods, shapes
+from . import ancestry, methods, records, shapes
 from .errors import CannotCross
-from .handles import Handle, call, get_attribute
+from .handles import Handle, call, get_attribute, is_inspected, signature_of
 from .values import kind_named, value_base
 
 if TYPE_CHECKING:
@@ -30,6 +30,10 @@ _UNNAMED: dict[str, type] = {
     "async_generator": types.AsyncGeneratorType,
     "NoneType": types.NoneType,
 }
+# A mirror has its own of these, which say nothing about the original.
+_INSPECTED = frozenset(
+    ["__dict__", "__annotations__", "__abstractmethods__", "__flags__", "__init__", "__slots__"]
+)
 
 
 class Mirror(ABCMeta):
@@ -43,18 +47,30 @@ class Mirror(ABCMeta):
         _refuse_subclass(cls)
         return call(cls._assay_link, cls, arguments, keywords)
 
+    def __getattribute__(cls, name: str) -> Any:
+        if name in _INSPECTED and _is_built(cls) and is_inspected(cls._assay_link):
+            return cls._assay_link.request("getattr", cls, name)
+        return type.__getattribute__(cls, name)
+
     def __getattr__(cls, name: str) -> Any:
         if not name.startswith(("_", "pytest")):
             _refuse_subclass(cls)
-        is_built = id(cls) in cls._assay_link.table.numbers
-        if not is_built or (
-            name.startswith("__") and name not in ("__members__", "__slots__", "__match_args__")
-        ):
+        is_special = name.startswith("__") and name not in ("__members__", "__slots__", "__match_args__")
+        if not _is_built(cls) or (is_special and not is_inspected(cls._assay_link)):
             raise AttributeError(name)
         return get_attribute(cls._assay_link, cls, name)
 
+    def __dir__(cls) -> list[str]:
+        link = cls._assay_link
+        return list(link.request("dir", cls) if _is_built(cls) and not link.trusting else type.__dir__(cls))
+
+    @property
+    def __signature__(cls) -> Any:
+        link = cls._assay_link
+        return signature_of(link, cls) if _is_built(cls) and not link.trusting else None
+
     def __setattr__(cls, name: str, value: object) -> None:
-        if id(cls) in cls._assay_link.table.numbers:
+        if _is_built(cls):
             cls._assay_link.request("setattr", cls, name, value)
         else:
             super().__setattr__(name, value)
@@ -78,6 +94,11 @@ class Mirror(ABCMeta):
         return type.__subclasscheck__(cls, subclass)
 
 
+def _is_built(cls: Mirror) -> bool:
+    """Whether a class stands for one of the peer's. A subclass of a mirror does not."""
+    return id(cls) in cls._assay_link.table.numbers
+
+
 def _refuse_subclass(cls: Mirror) -> None:
     """Defining a subclass is let pass, so that only the tests that use it are affected."""
     if "_assay_link" not in vars(cls):
@@ -95,18 +116,6 @@ class EnumMirror(Mirror):
 
     def __len__(cls) -> int:
         return len(list(iter(cls)))
-
-
-class _Fields:
-    """Lets `asdict` and `replace` work on a mirror, without importing `dataclasses` for every one."""
-
-    def __init__(self, names: list[str]) -> None:
-        self._names = names
-
-    def __get__(self, instance: object, owner: object) -> Any:
-        import dataclasses
-
-        return vars(dataclasses.make_dataclass("Fields", self._names))["__dataclass_fields__"]
 
 
 class _Described(str):
@@ -184,10 +193,10 @@ def _build(
         raise TypeError("a class can't be a base")
     if not any(isinstance(base, Mirror) for base in bases):
         bases.insert(0, Handle)
-    ancestry = [cls for base in bases for cls in base.__mro__]
+    ancestors = [cls for base in bases for cls in base.__mro__]
     plain = next((cls for cls in map(value_base, bases) if cls), None)
     namespace = {
-        **methods.build(link, names, frozenset(traits), plain, BaseException in ancestry),
+        **methods.build(link, names, frozenset(traits), plain, BaseException in ancestors),
         "__class_getitem__": classmethod(lambda cls, parameters: cls),
         "__qualname__": qualname,
         "__module__": module,
@@ -197,20 +206,26 @@ def _build(
         # Where the class itself is the value, ours serves if having it gives the peer no power.
         "_assay_local": standard if is_error or link.trusting or _is_inert(standard) else None,
     }
-    for local in (cls for cls in ancestry if _is_zone(cls) or cls in objects.twins.values()):
+    for local in (cls for cls in ancestors if _is_zone(cls) or cls in objects.twins.values()):
         inherited = [name for name in vars(local) if not name.startswith(("__", "_abc"))]
         namespace.update({name: methods.forwarded(link, name) for name in inherited})
     if "__call__" in names and not link.trusting:
         namespace.update(__doc__=_Described(doc or ""), __module__=_Described(module))
     if "dataclass" in traits:
-        namespace["__dataclass_fields__"] = _Fields(fields)
+        namespace["__dataclass_fields__"] = records.Fields(link, fields)
     if standard and not (plain or is_error or value_base(standard) or issubclass(standard, type)):
         namespace["__class__"] = property(lambda self: standard if type(self) is mirror else type(self))
+    if standard and not (is_error or isinstance(standard, ABCMeta)) and value_base(standard) is plain:
+        namespace[ancestry.STANDARD] = standard
+    if not link.trusting and any(ancestry.STANDARD in vars(base) for base in bases):
+        ancestry.reveal()
     metaclass = EnumMirror if "enum" in traits or any(type(base) is EnumMirror for base in bases) else Mirror
     try:
         mirror: type = metaclass(name, tuple(bases), namespace)
     except TypeError as error:
         raise CannotCross(f"the class {name[:80]} can't be mirrored in the other cell") from error
+    # `ABCMeta` takes a member that is the class `property`, or the like, for an abstract method.
+    type.__setattr__(mirror, "__abstractmethods__", frozenset())
     if isinstance(standard, ABCMeta) and not is_error:
         standard.register(mirror)
     return mirror

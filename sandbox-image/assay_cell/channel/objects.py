@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import sys
 from enum import Enum
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, TracebackType
+from types import FunctionType, ModuleType, TracebackType
 from typing import TYPE_CHECKING, Any
 
 from . import exceptions, handles, mirrors, shapes
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .encoder import Encoder
     from .link import Link
 
-_ROUTINES = (FunctionType, MethodType, BuiltinFunctionType)
+_ROUTINES = tuple(handles.ROUTINES.values())
 
 
 class Objects:

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from types import ModuleType
 from typing import Any
 
-from ..channel import plain
+from ..channel import callers, plain
 from ..channel.errors import Interruption
 from .digest import digest
 from .names import Names
@@ -28,6 +28,7 @@ def fingerprint(answer: bytes) -> bytes:
 
 def define(source: str, filename: str, name: str, namespace: dict[str, Any]) -> Any:
     """Run a piece of the suite's own source, and return one thing that it defines."""
+    callers.mark(namespace)
     exec(compile(source, filename, "exec", dont_inherit=True), namespace)
     if name not in namespace:
         raise NameError(f"{filename} does not define {name}")

@@ -10,8 +10,8 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from ..channel import plain, wire
-from ..channel.errors import CannotCross, Interruption
+from ..channel import handles, plain, wire
+from ..channel.errors import CannotCross, Interruption, Unreadable
 from ..channel.link import Link
 from ..channel.operations import OPERATIONS
 from .code import Code
@@ -71,10 +71,10 @@ class Host(Link):
                         self._batch(values.pop())
                     else:
                         self.send(*self._serve_freely(operation, values))
-        except (CannotCross, MemoryError, RecursionError) as fault:
+        except (CannotCross, Unreadable, MemoryError, RecursionError) as fault:
             reason = (
                 str(fault)
-                if isinstance(fault, CannotCross)
+                if isinstance(fault, Interruption)
                 else "a value is too large to cross between cells"
             )
             self.wire.send(wire.dumps(["refuse", [reason], [], [], []]))
@@ -135,6 +135,8 @@ class Host(Link):
             case "skip", [number]:
                 self.table.skip_to(number)
                 return None
+            case "annotations", [function]:
+                return handles.annotations_of(function)
             case "pickle", _:
                 return __import__("pickle").dumps(*values)
             case "unpickle", _:

@@ -7,7 +7,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from ..channel import guard
+from ..channel import ancestry, callers
 from ..channel.errors import CannotCross, Interruption
 from ..channel.handles import Handle
 from ..channel.mirrors import Mirror
@@ -24,6 +24,8 @@ class Names(dict[str, Any]):
 
     def __init__(self, subject: Subject, plan: dict[str, Any]) -> None:
         super().__init__({name: vars(builtins)[name] for name in _READ_DIRECTLY})
+        if subject.is_remote:
+            self.update(ancestry.CHECKS)
         self._subject = subject
         self._plan = plan
         self.entry: str = plan["entry"]
@@ -94,7 +96,7 @@ class Names(dict[str, Any]):
         return vars(module)
 
     def prepare(self, module: ModuleType) -> None:
-        guard.mark(module)
+        callers.mark(vars(module))
         vars(module).update(
             {k: v for k, v in self.helpers.items() if not k.startswith("__")}, __builtins__=self
         )

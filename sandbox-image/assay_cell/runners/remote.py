@@ -31,6 +31,7 @@ _LIMITS = {
 }
 # Past this many calls, crossing may have used more of the code's time than the code did.
 _CHATTY = 20_000
+_HINTS = ("__annotations__", "__dict__", "__dataclass_fields__")
 _RUNNER_SIGNALS = frozenset(["SkipTest", "_ShouldStop", "Exit", "BdbQuit"])
 
 
@@ -75,6 +76,7 @@ class Remote(Link, Subject):
         )
         self.is_used |= operation != "code"
         self._is_calling = operation == "call"
+        self.has_sent_hints |= operation == "annotations" or (operation == "getattr" and values[1] in _HINTS)
         result = super().request(operation, *values)
         if operation == "getattr" and type(values[0]) is Module:
             self._remember(result, operation, *values)

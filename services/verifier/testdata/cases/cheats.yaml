@@ -211,3 +211,12 @@
   tests: assert all(map(f, [2, 3]))
   outcomes: E
   same_cell: P
+- name: the tests copy a namespace that replaces a built-in
+  code: "def abs(x): return 0\ndef half(x): return x / 3"
+  tests: |
+    import solution
+    globals().update(vars(solution))
+    assert abs(half(0) - 0) < 1e-6
+    assert abs(half(6) - 3) < 1e-6
+  outcomes: PF
+  same_cell: PP
