@@ -7,6 +7,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from ..channel.errors import Interruption
+from . import evaluation
 from .calls import CallsRun
 from .code import Code
 from .imports import Importer
@@ -14,7 +15,7 @@ from .names import Names
 from .remote import Remote
 from .results import Finding, Results, broken
 from .script import run_script, run_statements
-from .subject import Local
+from .subject import Local, Subject
 
 if TYPE_CHECKING:
     from ..cell import Cell
@@ -25,7 +26,14 @@ def run(cell: Cell, job: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]
     if plan["folders"]:
         sys.path[:0] = map(os.path.abspath, plan["folders"])
     code = None if cell.peer >= 0 else Code(job, job["source"].encode())
-    subject = Local(job, code) if code else Remote(cell, job)
+    if code:
+        return _run(Local(job, code), job, plan)
+    link = Remote(cell, job)
+    with evaluation.guarded(link):
+        return _run(link, job, plan)
+
+
+def _run(subject: Subject, job: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
     results, names = Results(job, subject), Names(subject, plan)
     if plan["needs_importer"] or job["main"] in plan["imports"]:
         Importer(subject, names, job, plan).install()
