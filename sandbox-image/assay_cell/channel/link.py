@@ -35,8 +35,6 @@ class Link:
         self.doubt = ""
         # Where verdicts rested on the peer's word. They are public, so they never quote the peer.
         self.caveats: dict[str, None] = {}
-        # Whether the peer has sent annotations, which libraries evaluate if they are strings.
-        self.has_sent_hints = False
         # Where this cell's own files are.
         self.folder = os.getcwd() + os.sep
         self.depth = 0

@@ -10,6 +10,7 @@ import builtins
 import math
 import os
 import sys
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from types import CodeType, FrameType, ModuleType
@@ -65,9 +66,9 @@ def _guard(link: Remote, name: str) -> Callable[..., Any]:
         if not isinstance(source, CodeType):
             raise TypeError("eval() arg 1 must be a string, bytes or code object")
         fallback = globals["__builtins__"]
-        scopes = [locals or {}, globals, vars(fallback) if type(fallback) is ModuleType else fallback]
+        scope = ChainMap(locals or {}, globals, vars(fallback) if type(fallback) is ModuleType else fallback)
         try:
-            bound = _bind(source, scopes, is_offered)
+            bound = _bind(source, scope, is_offered)
         except _Unsafe as reason:
             refuse(reason)
         return original(source, {"__builtins__": {}}, bound)
@@ -107,7 +108,7 @@ def _is_own_doctest(runner: Mapping[str, Any], folder: str) -> bool:
     return False
 
 
-def _bind(code: CodeType, scopes: list[Any], is_offered: bool) -> dict[str, Any]:
+def _bind(code: CodeType, scope: Mapping[str, Any], is_offered: bool) -> dict[str, Any]:
     """Look up an expression's names, once, and check all that it can reach from them."""
     import dis
 
@@ -125,10 +126,9 @@ def _bind(code: CodeType, scopes: list[Any], is_offered: bool) -> dict[str, Any]
             raise _Unsafe(f"it uses {step.argval[:80]}")
         is_open = step.opcode in dis.hasname
     for root, *attributes in paths:
-        for scope in scopes:
-            if root not in bound:
-                with suppress(KeyError):
-                    bound[root] = scope[root]
+        if root not in bound:
+            with suppress(KeyError):
+                bound[root] = scope[root]
         # A name that nobody defines raises NameError in its turn.
         if root in bound and not _is_harmless(bound[root], attributes, is_offered):
             raise _Unsafe(f"it uses {'.'.join([root, *attributes])[:80]}")

@@ -46,6 +46,8 @@ class Remote(Link, Subject):
         Subject.__init__(self, job)
         self._cell = cell
         self.watch = Watch(cell)
+        # Whether the code has sent annotations, which libraries evaluate if they are strings.
+        self.has_sent_hints = False
         self._calls = 0
         self._place = ""
         self._is_calling = False

@@ -25,9 +25,8 @@ def run(cell: Cell, job: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]
     """Return the report."""
     if plan["folders"]:
         sys.path[:0] = map(os.path.abspath, plan["folders"])
-    code = None if cell.peer >= 0 else Code(job, job["source"].encode())
-    if code:
-        return _run(Local(job, code), job, plan)
+    if cell.peer < 0:
+        return _run(Local(job, Code(job, job["source"].encode())), job, plan)
     link = Remote(cell, job)
     with evaluation.guarded(link):
         return _run(link, job, plan)
