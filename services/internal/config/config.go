@@ -38,7 +38,12 @@ func Load(path string) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Settings{sources: []source{{name: "the environment", lookup: os.LookupEnv}, file}}, nil
+	return &Settings{sources: append(From(os.LookupEnv).sources, file)}, nil
+}
+
+// From returns the settings of an environment.
+func From(lookup func(name string) (string, bool)) *Settings {
+	return &Settings{sources: []source{{name: "the environment", lookup: lookup}}}
 }
 
 // Fixed returns settings that hold these values and ignore the environment.
