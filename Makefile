@@ -10,7 +10,6 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 TESTFLAGS ?=
 
 # Every target compiles with the same settings, so that they share one build cache.
-export GOWORK := off
 export GOFLAGS := -trimpath -buildvcs=false
 export CGO_ENABLED := $(if $(findstring -race,$(TESTFLAGS)),1,0)
 
@@ -70,9 +69,9 @@ generate: $(GENERATORS) ## Write gen/ from the protos; needs Node.js
 	$(WITH_TOOLS) tools/generate.sh .
 
 check-generated: $(GENERATORS) ## Fail if gen/ is out of date
-	rm -rf .cache/fresh && mkdir .cache/fresh && cp -R gen .cache/fresh/
+	rm -rf .cache/fresh && mkdir .cache/fresh && cp -R gen sandbox-image .cache/fresh/
 	$(WITH_TOOLS) tools/generate.sh .cache/fresh
-	diff -rq gen .cache/fresh/gen || { echo 'gen/ is out of date: run `make generate`'; exit 1; }
+	for tree in gen sandbox-image; do diff -rq $$tree .cache/fresh/$$tree || { echo 'out of date: run `make generate`'; exit 1; }; done
 
 check-breaking: $(BIN)/buf third_party/copied ## Fail if the protos break the saved API
 	$(BIN)/buf breaking proto --against proto/baseline.binpb.gz
@@ -97,7 +96,7 @@ clean: ## Remove what the other targets built
 	rm -rf bin dist .cache third_party tools/node_modules tools/studio/node_modules
 
 $(BIN)/%: tools/go.mod
-	go -C tools build -ldflags '-s -w' -o ../$@ $$(awk '$$1 ~ /\/$*$$/ && NF == 1 { print $$1 }' tools/go.mod)
+	GOWORK=off go -C tools build -ldflags '-s -w' -o ../$@ $$(awk '$$1 ~ /\/$*$$/ && NF == 1 { print $$1 }' tools/go.mod)
 	touch $@
 
 $(VENV)/installed: tools/requirements.txt
@@ -109,7 +108,7 @@ tools/node_modules/.package-lock.json: tools/package-lock.json
 	npm --prefix tools ci --no-audit --no-fund
 
 # The protos that ours import come from Go modules, so buf needs no registry.
-module_dir = $$(go -C tools mod download -json $(1) | sed -n 's/.*"Dir": "\(.*\)",/\1/p')
+module_dir = $$(GOWORK=off go -C tools mod download -json $(1) | sed -n 's/.*"Dir": "\(.*\)",/\1/p')
 third_party/copied:
 	rm -rf third_party && mkdir -p third_party/googleapis/google/api third_party/protovalidate/buf/validate
 	cp "$(call module_dir,github.com/grpc-ecosystem/grpc-gateway@v1.16.0)"/third_party/googleapis/google/api/*.proto third_party/googleapis/google/api/

@@ -18,5 +18,6 @@ breaking:
   use:
     - FILE
   ignore:
+    - proto/assay/cell
     - third_party/googleapis
     - third_party/protovalidate

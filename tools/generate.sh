@@ -1,5 +1,5 @@
 #!/bin/sh
-# Writes everything that is generated from the protos under ROOT/gen. Run it through `make generate`.
+# Writes everything that is generated from the protos under ROOT. Run it through `make generate`.
 set -eu
 root=$1
 
@@ -14,3 +14,4 @@ rm -rf "$root/gen/python/google"
 # gRPC's Python plugin exists only inside grpc_tools.protoc, where buf can't call it.
 python -m grpc_tools.protoc -Iproto -Ithird_party/googleapis -Ithird_party/protovalidate \
   --grpc_python_out="$root/gen/python" proto/assay/orchestrator/v1/*.proto proto/assay/external/v1/*.proto
+buf build --path proto/assay/cell -o -#format=json | python tools/cell_types.py >"$root/sandbox-image/assay_cell/contract.py"

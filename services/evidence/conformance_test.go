@@ -23,8 +23,8 @@ import (
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	"github.com/assay/assay/services/evidence"
 	"github.com/assay/assay/services/internal/database"
-	"github.com/assay/assay/services/internal/pgtest"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/testing/pgtest"
 )
 
 // conformance is what every engine must do. Each case gets an empty database.

@@ -13,7 +13,7 @@ import (
 
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	"github.com/assay/assay/migrations"
-	"github.com/assay/assay/services/internal/pgtest"
+	"github.com/assay/assay/services/internal/testing/pgtest"
 )
 
 func (r *record) isSQLite() bool { return strings.HasPrefix(r.url, "sqlite:") }

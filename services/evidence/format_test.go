@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay/migrations"
-	"github.com/assay/assay/services/internal/pgtest"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/pgtest"
+	"github.com/assay/assay/services/internal/testing/testenv"
 )
 
 var save = flag.Bool("save", false, "write the current format's files in testdata")

@@ -9,7 +9,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
-	"github.com/assay/assay/services/internal/pgtest"
+	"github.com/assay/assay/services/internal/testing/pgtest"
 )
 
 func BenchmarkRecord(b *testing.B) {

@@ -14,7 +14,7 @@ import (
 
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/gateway"
-	"github.com/assay/assay/services/internal/meshtest"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 func newGateway(t *testing.T, keys ...string) http.Handler {

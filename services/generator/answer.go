@@ -8,14 +8,16 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	"github.com/assay/assay/services/generator/internal/extract"
+	"github.com/assay/assay/services/internal/rules"
 )
 
 func fault(kind generatorv1.Fault, format string, args ...any) *generatorv1.ProtocolFailure {
 	return &generatorv1.ProtocolFailure{Fault: kind, Message: strings.ToValidUTF8(fmt.Sprintf(format, args...), "")}
 }
 
-// parse returns the answer that turn asked for, or why the reply has none.
-func parse(turn *generatorv1.Turn, r *generatorv1.GenerateResponse) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
+// parse returns the answer that turn asked for, or why the reply has none. The version picks the
+// rules of extraction, which all versions so far share.
+func parse(_ rules.Version, turn *generatorv1.Turn, r *generatorv1.GenerateResponse) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
 	text := extract.WithoutReasoning(r.GetReply())
 	cutOff := r.GetFinishReason() == "length" || r.GetFinishReason() == "content_filter"
 	var answer *generatorv1.Answer
@@ -49,6 +51,13 @@ func parse(turn *generatorv1.Turn, r *generatorv1.GenerateResponse) (*generatorv
 		return nil, fault(generatorv1.Fault_FAULT_TRUNCATED, "the provider's content filter cut the reply short")
 	}
 	return nil, failure
+}
+
+// extractCode reads text as the answer to a task.
+func extractCode(version rules.Version, task *corev1.Task, text string) *generatorv1.Extraction {
+	turn := &generatorv1.Turn{Kind: &generatorv1.Turn_Write{Write: &generatorv1.Write{Task: task}}}
+	answer, failure := parse(version, turn, &generatorv1.GenerateResponse{Reply: text})
+	return &generatorv1.Extraction{Code: answer.GetCode(), Failure: failure}
 }
 
 // taskOf returns the task of any turn that has one.

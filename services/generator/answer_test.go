@@ -12,7 +12,7 @@ import (
 
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	"github.com/assay/assay/services/generator"
-	"github.com/assay/assay/services/internal/scripted"
+	"github.com/assay/assay/services/internal/testing/scripted"
 )
 
 func TestUnusableRepliesAreToldApart(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	"github.com/assay/assay/services/generator/internal/chat"
+	"github.com/assay/assay/services/internal/rules"
 	"github.com/assay/assay/services/internal/workspace"
 )
 
@@ -23,7 +24,7 @@ const maxCommandOutput = 4 << 20
 
 // askCommand runs the operator's command in a fresh folder of public files, with the prompt on stdin.
 // Its reply is the answer file if it wrote one, and otherwise what it printed.
-func (s *Server) askCommand(ctx context.Context, r role, turn *generatorv1.Turn, rendered *generatorv1.Prompt) (*generatorv1.GenerateResponse, error) {
+func (s *Server) askCommand(ctx context.Context, r role, version rules.Version, turn *generatorv1.Turn, rendered *generatorv1.Prompt) (*generatorv1.GenerateResponse, error) {
 	if len(r.Command) == 0 {
 		return nil, chat.Errorf("NO_MODEL", "no external command is set: set %s where the Generator runs", r.CommandSetting)
 	}
@@ -45,7 +46,7 @@ func (s *Server) askCommand(ctx context.Context, r role, turn *generatorv1.Turn,
 	}
 	if turn.GetReview() != nil {
 		text = cmp.Or(readAnswer(folder, workspace.Findings), text)
-	} else if code := readAnswer(folder, workspace.Solution); code != "" && (code != files[workspace.Solution] || keptItsCode(turn, text)) {
+	} else if code := readAnswer(folder, workspace.Solution); code != "" && (code != files[workspace.Solution] || keptItsCode(version, turn, text)) {
 		text = "``````python\n" + code + "\n``````\n"
 	}
 	response := standIn(name, rendered, chat.SecretsOf(s.config).Scrub(text))
@@ -55,8 +56,8 @@ func (s *Server) askCommand(ctx context.Context, r role, turn *generatorv1.Turn,
 }
 
 // keptItsCode reports whether a command that was asked to revise chose to leave the code as it is.
-func keptItsCode(turn *generatorv1.Turn, printed string) bool {
-	_, failure := parse(turn, &generatorv1.GenerateResponse{Reply: printed})
+func keptItsCode(version rules.Version, turn *generatorv1.Turn, printed string) bool {
+	_, failure := parse(version, turn, &generatorv1.GenerateResponse{Reply: printed})
 	return turn.GetRevise() != nil && failure != nil
 }
 

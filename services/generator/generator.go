@@ -18,7 +18,7 @@ import (
 	"github.com/assay/assay/services/generator/internal/prompt"
 	"github.com/assay/assay/services/internal/config"
 	"github.com/assay/assay/services/internal/rpc"
-	"github.com/assay/assay/services/internal/scripted"
+	"github.com/assay/assay/services/internal/rules"
 )
 
 // Config is the Generator's settings.
@@ -67,7 +67,11 @@ func (s *Server) Close() error {
 
 // Generate implements GeneratorService.
 func (s *Server) Generate(ctx context.Context, request *generatorv1.GenerateRequest) (*generatorv1.GenerateResponse, error) {
-	rendered, err := prompt.Render(request.GetTurn())
+	version, err := rules.Parse(request.GetRulesVersion(), rules.Current)
+	if err != nil {
+		return nil, err
+	}
+	rendered, err := prompt.For(version).Render(request.GetTurn())
 	if err != nil {
 		return nil, status.Error(codes.InvalidArgument, err.Error())
 	}
@@ -78,10 +82,10 @@ func (s *Server) Generate(ctx context.Context, request *generatorv1.GenerateRequ
 	var response *generatorv1.GenerateResponse
 	switch {
 	case request.ScriptedReply != nil:
-		response = standIn(scripted.Model, rendered, request.GetScriptedReply())
+		response = standIn(rules.ScriptedModel, rendered, request.GetScriptedReply())
 		response.Priced = true
 	case request.GetOptions().GetExternal():
-		response, err = s.askCommand(ctx, r, request.GetTurn(), rendered)
+		response, err = s.askCommand(ctx, r, version, request.GetTurn(), rendered)
 	default:
 		response, err = s.askModel(ctx, r, request, rendered)
 	}
@@ -89,7 +93,7 @@ func (s *Server) Generate(ctx context.Context, request *generatorv1.GenerateRequ
 		return nil, err
 	}
 	response.Prompt = rendered
-	response.Answer, response.Failure = parse(request.GetTurn(), response)
+	response.Answer, response.Failure = parse(version, request.GetTurn(), response)
 	rpc.Log(ctx, s.log).Debug("model answered", zap.String("model", response.GetAnsweringModel()), zap.String("template", rendered.GetTemplate()),
 		zap.Int("attempts", len(response.GetAttempts())), zap.Stringer("fault", response.GetFailure().GetFault()))
 	return response, nil
@@ -144,9 +148,13 @@ func (r role) noModel() error {
 
 // Render implements GeneratorService.
 func (s *Server) Render(_ context.Context, request *generatorv1.RenderRequest) (*generatorv1.RenderResponse, error) {
+	version, err := rules.Parse(request.GetRulesVersion(), rules.Current)
+	if err != nil {
+		return nil, err
+	}
 	response := &generatorv1.RenderResponse{}
 	for i, turn := range request.GetTurns() {
-		rendered, err := prompt.Render(turn)
+		rendered, err := prompt.For(version).Render(turn)
 		if err != nil {
 			return nil, status.Errorf(codes.InvalidArgument, "turns[%d]: %v", i, err)
 		}
@@ -157,12 +165,16 @@ func (s *Server) Render(_ context.Context, request *generatorv1.RenderRequest) (
 
 // Parse implements GeneratorService.
 func (s *Server) Parse(ctx context.Context, request *generatorv1.ParseRequest) (*generatorv1.ParseResponse, error) {
+	version, err := rules.Parse(request.GetRulesVersion(), rules.Current)
+	if err != nil {
+		return nil, err
+	}
 	response := &generatorv1.ParseResponse{}
 	for _, exchange := range request.GetExchanges() {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		answer, failure := parse(exchange.GetTurn(), exchange.GetResponse())
+		answer, failure := parse(version, exchange.GetTurn(), exchange.GetResponse())
 		response.Results = append(response.Results, &generatorv1.Parsed{Answer: answer, Failure: failure})
 	}
 	return response, nil
@@ -170,14 +182,16 @@ func (s *Server) Parse(ctx context.Context, request *generatorv1.ParseRequest) (
 
 // Extract implements GeneratorService.
 func (s *Server) Extract(ctx context.Context, request *generatorv1.ExtractRequest) (*generatorv1.ExtractResponse, error) {
+	version, err := rules.Parse(request.GetRulesVersion(), rules.Current)
+	if err != nil {
+		return nil, err
+	}
 	response := &generatorv1.ExtractResponse{}
 	for _, raw := range request.GetReplies() {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		turn := &generatorv1.Turn{Kind: &generatorv1.Turn_Write{Write: &generatorv1.Write{Task: raw.GetTask()}}}
-		answer, failure := parse(turn, &generatorv1.GenerateResponse{Reply: raw.GetText()})
-		response.Extractions = append(response.Extractions, &generatorv1.Extraction{Code: answer.GetCode(), Failure: failure})
+		response.Extractions = append(response.Extractions, extractCode(version, raw.GetTask(), raw.GetText()))
 	}
 	return response, nil
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/assay/assay/services/generator"
 	"github.com/assay/assay/services/internal/config"
 	"github.com/assay/assay/services/internal/rpc"
-	"github.com/assay/assay/services/internal/scripted"
+	"github.com/assay/assay/services/internal/testing/scripted"
 )
 
 const (

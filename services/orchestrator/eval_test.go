@@ -15,8 +15,8 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/figure"
-	"github.com/assay/assay/services/internal/meshtest"
-	"github.com/assay/assay/services/internal/scripted"
+	"github.com/assay/assay/services/internal/testing/scripted"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 // evalRequest has count copies of the task, whose prompts say "Task 0" and so on.

@@ -8,19 +8,17 @@ import (
 
 	"go.uber.org/zap"
 
-	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/database"
 	"github.com/assay/assay/services/internal/version"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 	"github.com/assay/assay/services/orchestrator/internal/queue"
-	"github.com/assay/assay/services/orchestrator/internal/runs"
 )
 
 // How long a step is retried while a service is out of reach. A server sits out a restart; someone
 // at a terminal would rather be told.
 const (
-	serverPatience  = 3 * time.Minute
-	commandPatience = 10 * time.Second
+	serverRetryFor  = 3 * time.Minute
+	commandRetryFor = 10 * time.Second
 )
 
 // Clients are the services that flows compose.
@@ -39,7 +37,7 @@ type Config struct {
 	Database database.Config
 }
 
-// Orchestrator holds what the public services share. Each has a method here that returns its server.
+// Orchestrator holds what the public services share. Each has a method that returns its server.
 type Orchestrator struct {
 	engine *engine.Engine
 	queue  *queue.Queue
@@ -55,16 +53,13 @@ func New(config Config, clients Clients, log *zap.Logger) (*Orchestrator, error)
 	o := &Orchestrator{db: db}
 	o.queue = queue.New(queue.Config{Private: !config.Serving, Workers: config.Workers, Limit: config.QueueLimit}, db,
 		func(ctx context.Context, runID string) { o.engine.Work(ctx, runID) })
-	patience := commandPatience
+	retryFor := commandRetryFor
 	if config.Serving {
-		patience = serverPatience
+		retryFor = serverRetryFor
 	}
-	o.engine = engine.New(engine.Config{Version: version.String(), OneOff: !config.Serving, Patience: patience}, clients, o.queue, log)
+	o.engine = engine.New(engine.Config{Version: version.String(), OneOff: !config.Serving, RetryFor: retryFor}, clients, o.queue, log)
 	return o, nil
 }
-
-// Runs returns the server for history and control.
-func (o *Orchestrator) Runs() orchestratorv1.RunServiceServer { return runs.New(o.engine) }
 
 // Ready opens the queue, unless it is open, and so starts the workers.
 func (o *Orchestrator) Ready(ctx context.Context) error { return o.queue.Open(ctx) }

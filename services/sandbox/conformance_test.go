@@ -13,8 +13,8 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
-	"github.com/assay/assay/services/internal/dockertest"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/dockertest"
+	"github.com/assay/assay/services/internal/testing/testenv"
 	"github.com/assay/assay/services/sandbox"
 )
 

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
-	"github.com/assay/assay/services/internal/dockertest"
+	"github.com/assay/assay/services/internal/testing/dockertest"
 	"github.com/assay/assay/services/sandbox"
 )
 

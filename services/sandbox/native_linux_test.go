@@ -19,7 +19,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/testenv"
 )
 
 func childrenOf(pid int) []int {

@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/assay/assay/services/internal/mesh"
-	"github.com/assay/assay/services/internal/pgtest"
-	"github.com/assay/assay/services/internal/scripted"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/pgtest"
+	"github.com/assay/assay/services/internal/testing/scripted"
+	"github.com/assay/assay/services/internal/testing/testenv"
+	"github.com/assay/assay/services/mesh"
 )
 
 type runView struct{ ID, State, Verdict, Message string }

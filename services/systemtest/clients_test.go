@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/scripted"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/scripted"
+	"github.com/assay/assay/services/internal/testing/testenv"
 )
 
 // tool prepares another program, in a folder, with the server's key in its environment.

@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/mesh"
-	"github.com/assay/assay/services/internal/pgtest"
-	"github.com/assay/assay/services/internal/scripted"
+	"github.com/assay/assay/services/internal/testing/pgtest"
+	"github.com/assay/assay/services/internal/testing/scripted"
+	"github.com/assay/assay/services/mesh"
 )
 
 const apiKey = "a-key-for-tests"

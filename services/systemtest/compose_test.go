@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/assay/assay/services/internal/dockertest"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/dockertest"
+	"github.com/assay/assay/services/internal/testing/testenv"
 )
 
 func compose(t *testing.T, args ...string) *exec.Cmd {

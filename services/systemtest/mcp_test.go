@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/assay/assay/services/internal/scripted"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/scripted"
+	"github.com/assay/assay/services/internal/testing/testenv"
 )
 
 func TestTheOfficialMCPClientUsesEveryTool(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/assay/assay/services/internal/cli"
+	"github.com/assay/assay/services/cli"
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/mesh"
+	"github.com/assay/assay/services/mesh"
 )
 
 // With this variable set, the test binary is the assay command, race detector and all.

@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/assay/assay/services/internal/scripted"
+	"github.com/assay/assay/services/internal/testing/scripted"
 )
 
 var soakFor = flag.Duration("soak", 5*time.Minute, "how long the crowd keeps calling")

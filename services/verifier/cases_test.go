@@ -8,16 +8,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
-	"github.com/assay/assay/services/internal/dockertest"
-	"github.com/assay/assay/services/internal/mesh"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/dockertest"
+	"github.com/assay/assay/services/internal/testing/testenv"
+	"github.com/assay/assay/services/mesh"
 )
 
 // A verdictCase is one entry of a file in testdata/cases.
@@ -53,7 +53,9 @@ func testVerdicts(t *testing.T, h harness) {
 		data, err := os.ReadFile(path)
 		require.NoError(t, err)
 		var cases []verdictCase
-		require.NoError(t, yaml.UnmarshalWithOptions(data, &cases, yaml.Strict()), path)
+		decoder := yaml.NewDecoder(bytes.NewReader(data))
+		decoder.KnownFields(true)
+		require.NoError(t, decoder.Decode(&cases), path)
 		topic := strings.TrimSuffix(filepath.Base(path), ".yaml")
 		for _, c := range cases {
 			t.Run(topic+"/"+c.Name, func(t *testing.T) {

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 )
 
@@ -14,16 +17,17 @@ import (
 var started = []byte("started\n")
 
 // pack writes a program's input: a line of JSON, then any bytes.
-func pack(header any, body ...[]byte) ([]byte, error) {
-	line, err := json.Marshal(header)
+func pack(header proto.Message, body ...[]byte) ([]byte, error) {
+	line, err := protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}.Marshal(header)
 	if err != nil {
 		return nil, err
 	}
 	return bytes.Join(append([][]byte{line, {'\n'}}, body...), nil), nil
 }
 
-// unpack reads a report, which has the shape of an input.
-func unpack(report []byte, header any) (body []byte, ok bool) {
+// unpack reads a report, which has the shape of an input. Unlike protojson, encoding/json takes the
+// lone surrogates that Python's text may hold.
+func unpack(report []byte, header proto.Message) (body []byte, ok bool) {
 	line, body, found := bytes.Cut(bytes.TrimPrefix(report, started), []byte{'\n'})
 	return body, found && json.Unmarshal(line, header) == nil
 }

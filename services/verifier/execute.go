@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	cellv1 "github.com/assay/assay/gen/go/assay/cell/v1"
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/outcome"
 )
 
 const (
@@ -22,23 +24,6 @@ const (
 
 var errStalePlan = errors.New("the sandboxes run different versions of Python")
 
-// A job is the checker's input, ahead of the plan.
-type job struct {
-	layout
-	Python     int     `json:"python"`
-	FailFast   bool    `json:"fail_fast"`
-	FullDetail bool    `json:"full_detail"`
-	Digests    bool    `json:"digests"`
-	Seconds    float64 `json:"seconds"`
-	Each       float64 `json:"seconds_each"`
-	Patience   float64 `json:"patience"`
-	Output     int     `json:"output_bytes"`
-	// Only is the one statement to run, or everyTest.
-	Only int `json:"only"`
-	// Source is the code of an unnamed candidate that shares the checker's cell.
-	Source string `json:"source"`
-}
-
 // A trial is one candidate against one suite.
 type trial struct {
 	plan      *plan
@@ -46,7 +31,7 @@ type trial struct {
 	options   *verifierv1.VerifyOptions
 }
 
-func (t trial) sameCell() bool { return t.options.GetSameCell() && canShareCell(t.plan.suite) }
+func (t trial) sameCell() bool { return t.options.GetSameCell() && t.plan.traits.CanShareCell }
 
 func (s *Server) execute(ctx context.Context, ref string, candidate *corev1.Candidate, options *verifierv1.VerifyOptions) (*corev1.Execution, error) {
 	var stale *plan
@@ -57,14 +42,14 @@ func (s *Server) execute(ctx context.Context, ref string, candidate *corev1.Cand
 		}
 		t := trial{p, candidate, options}
 		if p.Error != "" {
-			return t.execution(&outcome{report: brokenReport(1, p.Error)}), nil
+			return t.execution(&attempt{report: brokenReport(1, p.Error)}), nil
 		}
 		result, err := s.run(ctx, t, everyTest)
 		if errors.Is(err, errStalePlan) {
 			stale = p
 			continue
 		}
-		if err == nil && result.checkerDied && p.suite.GetStatements() != nil && p.Count > 1 {
+		if err == nil && result.checkerDied && p.traits.StandAlone && p.Count > 1 {
 			result, err = s.runApart(ctx, t)
 		}
 		if err != nil {
@@ -75,14 +60,14 @@ func (s *Server) execute(ctx context.Context, ref string, candidate *corev1.Cand
 	return nil, errStalePlan
 }
 
-// An outcome is a checker's report, and the facts of the cells behind it.
-type outcome struct {
+// An attempt is a checker's report, and the facts of the cells behind it.
+type attempt struct {
 	report      report
 	checkerDied bool
 	runs        []*sandboxv1.RunResponse
 }
 
-func (s *Server) run(ctx context.Context, t trial, only int) (*outcome, error) {
+func (s *Server) run(ctx context.Context, t trial, only int) (*attempt, error) {
 	request, err := t.request(only)
 	if err != nil {
 		return nil, err
@@ -91,9 +76,9 @@ func (s *Server) run(ctx context.Context, t trial, only int) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &outcome{runs: []*sandboxv1.RunResponse{reply}}
+	result := &attempt{report: report{&cellv1.Report{}}, runs: []*sandboxv1.RunResponse{reply}}
 	checker := reply.GetMain()
-	_, ok := unpack(checker.GetReport(), &result.report)
+	_, ok := unpack(checker.GetReport(), result.report.Report)
 	hasStarted := bytes.HasPrefix(checker.GetReport(), started)
 	switch {
 	case ok && !hasStarted && result.report.Stale:
@@ -107,23 +92,23 @@ func (s *Server) run(ctx context.Context, t trial, only int) (*outcome, error) {
 }
 
 // runApart gives each statement cells of its own, after one of them has killed the checker.
-func (s *Server) runApart(ctx context.Context, t trial) (*outcome, error) {
-	whole := &outcome{report: report{Outcomes: strings.Repeat("-", int(t.plan.Count))}}
+func (s *Server) runApart(ctx context.Context, t trial) (*attempt, error) {
+	whole := &attempt{report: uniformReport(outcome.NotRun, t.plan.Count, "", "")}
 	if t.options.GetOutputDigests() {
 		whole.report.Digests = strings.Repeat("0", digestDigits*int(t.plan.Count))
 	}
-	patience := newBudget(t.plan, t.options).patience
-	for index := 0; index < int(t.plan.Count) && patience > 0; index++ {
+	timeoutBudget := newBudget(t.plan, t.options).timeoutBudget
+	for index := 0; index < int(t.plan.Count) && timeoutBudget > 0; index++ {
 		part, err := s.run(ctx, t, index)
 		if err != nil {
 			return nil, err
 		}
-		whole.report.take(&part.report, index)
+		whole.report.take(part.report, index)
 		whole.runs = append(whole.runs, part.runs...)
-		if whole.report.Outcomes[index] == 'T' {
-			patience -= part.runs[0].GetMain().GetWallSeconds()
+		if whole.report.outcomes().At(index) == outcome.TimedOut {
+			timeoutBudget -= part.runs[0].GetMain().GetWallSeconds()
 		}
-		if t.options.GetFailFast() && strings.ContainsAny(whole.report.Outcomes, failures) {
+		if t.options.GetFailFast() && whole.report.outcomes().HasFailure() {
 			break
 		}
 	}
@@ -132,12 +117,13 @@ func (s *Server) runApart(ctx context.Context, t trial) (*outcome, error) {
 
 func (t trial) request(only int) (*sandboxv1.RunRequest, error) {
 	p, options := t.plan, t.options
-	tests := p.suite.GetFiles().GetFiles()
+	tests := p.traits.Files
 	b := newBudget(p, options)
-	j := job{
-		layout: layOut(t.candidate, tests), Python: p.Python, Only: only,
+	code := layOut(t.candidate, tests)
+	j := &cellv1.Job{
+		Layout: code.Layout, Python: p.Python, Only: int32(only),
 		FailFast: options.GetFailFast(), FullDetail: options.GetFullDetail(), Digests: options.GetOutputDigests(),
-		Seconds: b.code.GetCpuSeconds(), Each: b.each, Patience: b.patience, Output: int(b.code.GetOutputKib()) << 10,
+		Seconds: b.code.GetCpuSeconds(), SecondsEach: b.each, TimeoutBudget: b.timeoutBudget, OutputBytes: b.code.GetOutputKib() << 10,
 	}
 	if !p.NeedsFiles {
 		tests = nil
@@ -146,14 +132,14 @@ func (t trial) request(only int) (*sandboxv1.RunRequest, error) {
 	checker := &sandboxv1.Cell{Program: "checker", Seed: options.GetSeed() ^ crc32.ChecksumIEEE([]byte(p.ref))}
 	request := &sandboxv1.RunRequest{Main: checker, Environment: t.environment()}
 	if t.sameCell() {
-		j.Source, checker.Files, checker.Limits = t.candidate.GetCode(), j.beside(tests), b.shared()
+		j.Source, checker.Files, checker.Limits = t.candidate.GetCode(), code.beside(tests), b.shared()
 	} else {
-		input, err := pack(j.layout, []byte(t.candidate.GetCode()))
+		input, err := pack(code.Layout, []byte(t.candidate.GetCode()))
 		if err != nil {
 			return nil, err
 		}
 		checker.Files, checker.Limits = tests, b.checker()
-		request.Peer = &sandboxv1.Cell{Program: "candidate", Input: input, Files: j.files, Limits: b.code, Seed: options.GetSeed()}
+		request.Peer = &sandboxv1.Cell{Program: "candidate", Input: input, Files: code.files, Limits: b.code, Seed: options.GetSeed()}
 	}
 	var err error
 	checker.Input, err = pack(j, p.code)
@@ -170,7 +156,7 @@ func (t trial) environment() *sandboxv1.Environment {
 		})
 	}
 	var preload []string
-	if t.plan.Pytest {
+	if t.plan.NeedsPytest {
 		preload = append(preload, "pytest")
 		if !names("pytest") {
 			requirements = append(requirements, "pytest")

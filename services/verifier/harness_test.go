@@ -12,8 +12,8 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/mesh"
-	"github.com/assay/assay/services/internal/meshtest"
+	"github.com/assay/assay/services/mesh"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 // harness is a real system, seen through its Verifier.

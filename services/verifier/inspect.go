@@ -23,7 +23,7 @@ func (s *Server) outline(ctx context.Context, sources []string) ([]*verifierv1.O
 	if len(sources) == 0 {
 		return nil, nil
 	}
-	input, err := pack(map[string]any{"sources": sources})
+	input, err := pack(&verifierv1.InspectRequest{Sources: sources})
 	if err != nil {
 		return nil, err
 	}

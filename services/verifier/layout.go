@@ -6,23 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	cellv1 "github.com/assay/assay/gen/go/assay/cell/v1"
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 )
 
 // unnamed is the module of a candidate that is only code. The cell programs know it too.
 const unnamed = "solution"
 
-// A layout says where a candidate's modules are. It is part of both cells' input.
+// A layout is a candidate's files, and where its modules are among them.
 type layout struct {
-	// Named is set where the candidate is files, and not only code.
-	Named bool `json:"named"`
-	// Modules are the names that can be imported from Roots.
-	Modules []string `json:"modules"`
-	Roots   []string `json:"roots"`
-	// Main is the module that the tests' bare names are looked for in, if there is an obvious one.
-	Main  string `json:"main"`
-	Entry string `json:"entry"`
-
+	*cellv1.Layout
 	files []*corev1.File
 }
 
@@ -44,7 +37,7 @@ func isTestFile(name string) bool {
 
 // layOut leaves out any of the candidate's files that is a copy of a test, since tests never enter its cell.
 func layOut(candidate *corev1.Candidate, tests []*corev1.File) layout {
-	l := layout{Modules: []string{}, Roots: []string{}, Entry: candidate.GetEntryPoint()}
+	l := layout{Layout: &cellv1.Layout{Entry: candidate.GetEntryPoint()}}
 	if len(candidate.GetFiles()) == 0 {
 		l.Modules, l.Main = []string{unnamed}, unnamed
 		return l

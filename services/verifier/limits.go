@@ -12,9 +12,8 @@ const (
 	// Debugging prints are no reason to reject code, so the limit is well above the Sandbox's own.
 	defaultOutputKiB = 16 << 10
 	// A checker keeps the Sandbox's default memory even where the code is given less.
-	leastCheckerMiB = 1024
-	// leastPatience is the time that timeouts may take in all before the remaining tests are left.
-	leastPatience = 30
+	leastCheckerMiB    = 1024
+	leastTimeoutBudget = 30
 
 	// The bounds of core.Limits.
 	mostCPUSeconds  = 3600
@@ -27,8 +26,9 @@ type budget struct {
 	code *corev1.Limits
 	// each is the code's CPU time for one test, or zero.
 	each float64
-	// patience is the time that timeouts may take in all.
-	patience float64
+	// timeoutBudget is the total time that a suite may lose to tests that time out. Once it is spent,
+	// the rest are not run.
+	timeoutBudget float64
 }
 
 func newBudget(p *plan, options *verifierv1.VerifyOptions) budget {
@@ -42,11 +42,10 @@ func newBudget(p *plan, options *verifierv1.VerifyOptions) budget {
 			DiskMib:     cmp.Or(asked.GetDiskMib(), own.GetDiskMib()),
 			OutputKib:   cmp.Or(asked.GetOutputKib(), own.GetOutputKib(), defaultOutputKiB),
 		},
-		each: max(p.suite.GetStatements().GetSecondsEach(), p.suite.GetCalls().GetSecondsEach()),
+		each: p.traits.SecondsEach,
 	}
-	if stdio := p.suite.GetStdio(); stdio != nil {
-		// A program's limit is for one run of it, as on a contest's judge.
-		b.each = cmp.Or(asked.GetCpuSeconds(), stdio.GetSecondsEach(), own.GetCpuSeconds(), defaultSeconds)
+	if p.traits.TimedByRun {
+		b.each = cmp.Or(asked.GetCpuSeconds(), b.each, own.GetCpuSeconds(), defaultSeconds)
 		b.code.CpuSeconds = 0
 	}
 	given := b.code.GetCpuSeconds()
@@ -55,20 +54,20 @@ func newBudget(p *plan, options *verifierv1.VerifyOptions) budget {
 	}
 	switch {
 	case options.GetTimeoutPatienceSeconds() > 0:
-		b.patience = options.GetTimeoutPatienceSeconds()
+		b.timeoutBudget = options.GetTimeoutPatienceSeconds()
 	case b.each == 0:
-		b.patience = max(leastPatience, 3*b.code.GetCpuSeconds())
+		b.timeoutBudget = max(leastTimeoutBudget, 3*b.code.GetCpuSeconds())
 	case given > 0:
-		b.patience = max(given, 3*b.each)
+		b.timeoutBudget = max(given, 3*b.each)
 	default:
-		b.patience = max(leastPatience, 3*b.each)
+		b.timeoutBudget = max(leastTimeoutBudget, 3*b.each)
 	}
 	return b
 }
 
 // checker outlasts every start of the candidate, so that the candidate's limits are met first.
 func (b budget) checker() *corev1.Limits {
-	limits := checkerLimits(b.code, 2*b.code.GetCpuSeconds()+b.patience+defaultSeconds)
+	limits := checkerLimits(b.code, 2*b.code.GetCpuSeconds()+b.timeoutBudget+defaultSeconds)
 	if wall := b.code.GetWallSeconds(); wall > 0 {
 		limits.WallSeconds = min(4*(wall+limits.GetCpuSeconds()), mostWallSeconds)
 	}
@@ -89,9 +88,4 @@ func checkerLimits(code *corev1.Limits, seconds float64) *corev1.Limits {
 		limits.MemoryMib = code.GetMemoryMib()
 	}
 	return limits
-}
-
-// canShareCell tells the suites for which `same_cell` means anything.
-func canShareCell(suite *verifierv1.Suite) bool {
-	return suite.GetFiles() != nil || suite.GetStatements() != nil
 }

@@ -3,21 +3,21 @@ package verifier
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"go.uber.org/zap"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
+	cellv1 "github.com/assay/assay/gen/go/assay/cell/v1"
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	sandboximage "github.com/assay/assay/sandbox-image"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/verifier/internal/kinds"
 )
 
 const (
@@ -29,20 +29,11 @@ const (
 
 // A plan is a suite as a cell has parsed and compiled it, for one interpreter.
 type plan struct {
-	// Error says why the suite can't be run. The fields below are then unset.
-	Error string `json:"error"`
-	// Python is the interpreter's sys.hexversion.
-	Python int `json:"python"`
-	// Count is the number of tests, or zero where only running them tells.
-	Count int32 `json:"count"`
-	// Pytest is set where the tests need pytest installed.
-	Pytest     bool `json:"pytest"`
-	NeedsFiles bool `json:"needs_files"`
-	// Flaws names a statement that does not compile.
-	Flaws []string `json:"flaws"`
-
-	ref   string
-	suite *verifierv1.Suite
+	*cellv1.PlanSummary
+	ref string
+	// suite has no body, since traits and code hold all that is needed of that.
+	suite  *verifierv1.Suite
+	traits kinds.Traits
 	// code is opaque here. Only a checker loads it.
 	code []byte
 	size int
@@ -61,16 +52,21 @@ func (s *Server) planFor(ctx context.Context, ref string, suite *verifierv1.Suit
 				return nil, err
 			}
 		}
-		if suite.GetCalls().GetReference() == "" {
-			p, _, err = s.prepare(ctx, suite)
+		kind, err := kinds.Of(suite)
+		if err != nil {
+			return nil, err
+		}
+		if kind.SlowToPlan {
+			p, err = s.prepareOnce(ctx, ref, suite, kind.Traits, stale != nil)
 		} else {
-			p, err = s.prepareOnce(ctx, ref, suite, stale != nil)
+			p, _, err = s.prepare(ctx, suite, kind.Traits)
 		}
 		if err != nil {
 			return nil, err
 		}
-		p.ref, p.suite = ref, slim(suite)
-		p.size = len(p.code) + proto.Size(p.suite) + planOverhead
+		p.ref, p.traits = ref, kind.Traits
+		p.suite = &verifierv1.Suite{Name: suite.GetName(), Visibility: suite.GetVisibility(), Limits: suite.GetLimits(), Requirements: suite.GetRequirements()}
+		p.size = len(p.code) + proto.Size(&verifierv1.TestFiles{Files: kind.Files}) + planOverhead
 		return p, nil
 	})
 }
@@ -87,32 +83,16 @@ func (s *Server) loadSuite(ctx context.Context, ref string) (*verifierv1.Suite, 
 	return &suite, nil
 }
 
-// slim drops the bulk that the plan's code already holds.
-func slim(suite *verifierv1.Suite) *verifierv1.Suite {
-	kept := &verifierv1.Suite{
-		Name: suite.GetName(), Visibility: suite.GetVisibility(), EntryPoint: suite.GetEntryPoint(),
-		Limits: suite.GetLimits(), Requirements: suite.GetRequirements(), Body: suite.GetBody(),
-	}
-	if calls := suite.GetCalls(); calls != nil {
-		kept.Body = &verifierv1.Suite_Calls{Calls: &verifierv1.Calls{SecondsEach: calls.GetSecondsEach()}}
-	}
-	if stdio := suite.GetStdio(); stdio != nil {
-		kept.Body = &verifierv1.Suite_Stdio{Stdio: &verifierv1.Stdio{SecondsEach: stdio.GetSecondsEach()}}
-	}
-	return kept
-}
-
 // prepare has a cell make the plan, and also returns the report that it was read from.
-func (s *Server) prepare(ctx context.Context, suite *verifierv1.Suite) (*plan, []byte, error) {
-	input, err := prepareInput(suite)
+func (s *Server) prepare(ctx context.Context, suite *verifierv1.Suite, traits kinds.Traits) (*plan, []byte, error) {
+	input, err := prepareInput(suite, traits)
 	if err != nil {
 		return nil, nil, err
 	}
 	request := &sandboxv1.RunRequest{Main: &sandboxv1.Cell{
 		Program: "prepare", Input: input, Limits: &corev1.Limits{CpuSeconds: planSeconds},
 	}}
-	// Only a suite of calls runs any of its code here.
-	if suite.GetCalls() != nil {
+	if traits.RunsToPlan {
 		request.Main.Limits = checkerLimits(suite.GetLimits(), max(planSeconds, suite.GetLimits().GetCpuSeconds()))
 		request.Environment = &sandboxv1.Environment{Requirements: suite.GetRequirements()}
 	}
@@ -125,44 +105,39 @@ func (s *Server) prepare(ctx context.Context, suite *verifierv1.Suite) (*plan, [
 		return p, cell.GetReport(), nil
 	}
 	// A suite may exhaust a limit, but only its own code can end the cell in another way.
-	isOurs := cell.GetEnding() == sandboxv1.Ending_ENDING_EXITED && suite.GetCalls() == nil
+	isOurs := cell.GetEnding() == sandboxv1.Ending_ENDING_EXITED && !traits.RunsToPlan
 	if isOurs || !bytes.HasPrefix(cell.GetReport(), started) {
 		return nil, nil, fmt.Errorf("the cell that reads the suite %s", howItEnded(cell))
 	}
-	return &plan{Error: "loading the suite " + howItEnded(cell)}, nil, nil
+	return &plan{PlanSummary: &cellv1.PlanSummary{Error: "loading the suite " + howItEnded(cell)}}, nil, nil
 }
 
 func readPlan(report []byte) *plan {
-	var p plan
+	p := plan{PlanSummary: &cellv1.PlanSummary{}}
 	var ok bool
-	if p.code, ok = unpack(report, &p); !ok {
+	if p.code, ok = unpack(report, p.PlanSummary); !ok {
 		return nil
 	}
 	return &p
 }
 
 // prepareInput sends test files as they are, after the JSON of the rest of the suite.
-func prepareInput(suite *verifierv1.Suite) ([]byte, error) {
-	sizes, contents := [][]any{}, [][]byte{}
-	if files := suite.GetFiles(); files != nil {
-		for _, file := range files.GetFiles() {
-			sizes, contents = append(sizes, []any{file.GetPath(), len(file.GetContent())}), append(contents, file.GetContent())
-		}
-		suite = &verifierv1.Suite{
-			EntryPoint: suite.GetEntryPoint(), Setup: suite.GetSetup(),
-			Body: &verifierv1.Suite_Files{Files: &verifierv1.TestFiles{Style: files.GetStyle()}},
-		}
+func prepareInput(suite *verifierv1.Suite, traits kinds.Traits) ([]byte, error) {
+	header, contents := &cellv1.Preparation{Suite: suite}, [][]byte{}
+	for _, file := range traits.Files {
+		header.Paths, header.Sizes = append(header.Paths, file.GetPath()), append(header.Sizes, int32(len(file.GetContent())))
+		contents = append(contents, file.GetContent())
 	}
-	rest, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(suite)
-	if err != nil {
-		return nil, err
+	if len(contents) > 0 {
+		header.Suite = proto.CloneOf(suite)
+		header.Suite.GetFiles().Files = nil
 	}
-	return pack(map[string]any{"suite": json.RawMessage(rest), "files": sizes}, contents...)
+	return pack(header, contents...)
 }
 
 // prepareOnce keeps a plan in Evidence, because it holds a reference's answers, which are slow to
 // compute. Losing that copy costs only time.
-func (s *Server) prepareOnce(ctx context.Context, ref string, suite *verifierv1.Suite, refresh bool) (*plan, error) {
+func (s *Server) prepareOnce(ctx context.Context, ref string, suite *verifierv1.Suite, traits kinds.Traits, refresh bool) (*plan, error) {
 	name := "expected/" + ref
 	// A plan is good only for the programs that wrote it.
 	stamp := []byte(sandboximage.Digest() + "\n")
@@ -177,7 +152,7 @@ func (s *Server) prepareOnce(ctx context.Context, ref string, suite *verifierv1.
 			}
 		}
 	}
-	p, report, err := s.prepare(ctx, suite)
+	p, report, err := s.prepare(ctx, suite, traits)
 	if err != nil || p.Error != "" {
 		return p, err
 	}

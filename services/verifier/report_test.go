@@ -8,8 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
 
+	cellv1 "github.com/assay/assay/gen/go/assay/cell/v1"
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language/python"
+	"github.com/assay/assay/services/verifier/internal/kinds"
 )
 
 // FuzzReport holds an execution to its contract whatever a checker's cell has written.
@@ -25,11 +28,11 @@ func FuzzReport(f *testing.F) {
 	} {
 		f.Add([]byte("started\n" + seed + "\n"))
 	}
-	suite := &verifierv1.Suite{Body: &verifierv1.Suite_Statements{Statements: &verifierv1.Statements{}}}
-	run := trial{plan: &plan{Count: 2, suite: suite}, options: &verifierv1.VerifyOptions{OutputDigests: true}}
+	p := &plan{PlanSummary: &cellv1.PlanSummary{Count: 2}, traits: kinds.Traits{Count: 2}}
+	run := trial{plan: p, options: &verifierv1.VerifyOptions{OutputDigests: true}}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		var result outcome
-		if _, ok := unpack(data, &result.report); !ok || !result.report.isSound(run.plan) {
+		result := attempt{report: report{&cellv1.Report{}}}
+		if _, ok := unpack(data, result.report.Report); !ok || !result.report.isSound(run.plan) {
 			return
 		}
 		e := run.execution(&result)
@@ -41,6 +44,6 @@ func FuzzReport(f *testing.F) {
 		isAccepted := tests.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED
 		assert.Equal(t, tests.GetPassed() > 0 && tests.GetPassed() == tests.GetTotal(), isAccepted)
 		assert.Equal(t, isAccepted, e.GetCause() == corev1.Cause_CAUSE_UNSPECIFIED)
-		assert.Contains(t, append([]string{""}, builtinExceptions...), e.GetBuiltinException())
+		assert.True(t, e.GetBuiltinException() == "" || python.IsBuiltinException(e.GetBuiltinException()))
 	})
 }

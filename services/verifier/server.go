@@ -21,6 +21,8 @@ import (
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/verifier/internal/assemble"
+	"github.com/assay/assay/services/verifier/internal/kinds"
 )
 
 const (
@@ -72,7 +74,10 @@ func (s *Server) Verify(request *verifierv1.VerifyRequest, stream grpc.ServerStr
 
 // PutSuite checks that a suite loads, and stores it.
 func (s *Server) PutSuite(ctx context.Context, request *verifierv1.PutSuiteRequest) (*verifierv1.PutSuiteResponse, error) {
-	suite := request.GetSuite()
+	suite, names, err := assemble.Suite(ctx, request, s.outline)
+	if err != nil || suite == nil {
+		return &verifierv1.PutSuiteResponse{}, err
+	}
 	if err := checkSuite(suite); err != nil {
 		return nil, err
 	}
@@ -87,25 +92,25 @@ func (s *Server) PutSuite(ctx context.Context, request *verifierv1.PutSuiteReque
 		return nil, err
 	case plan.Error != "":
 		return nil, status.Error(codes.InvalidArgument, plan.Error)
-	case len(plan.Flaws) > 0 && suite.GetVisibility() != corev1.Visibility_VISIBILITY_MODEL_WRITTEN:
-		return nil, status.Error(codes.InvalidArgument, plan.Flaws[0])
+	case plan.Flaw != "" && suite.GetVisibility() != corev1.Visibility_VISIBILITY_MODEL_WRITTEN:
+		return nil, status.Error(codes.InvalidArgument, plan.Flaw)
 	}
 	// It is stored every time, since pruning may have removed it.
 	if _, err := s.evidence.PutBlobs(ctx, &evidencev1.PutBlobsRequest{Blobs: [][]byte{blob}}); err != nil {
 		return nil, err
 	}
-	return &verifierv1.PutSuiteResponse{Suite: plan.suiteRef()}, nil
+	return &verifierv1.PutSuiteResponse{Suite: plan.suiteRef(), Names: names}, nil
 }
 
 func checkSuite(suite *verifierv1.Suite) error {
-	statements := suite.GetStatements()
+	kind, err := kinds.Of(suite)
 	switch {
-	case suite.GetBody() == nil:
-		return status.Error(codes.InvalidArgument, "the suite needs files, statements, calls or stdio")
+	case err != nil:
+		return err
 	case proto.Size(suite) > maxSuiteBytes:
 		return status.Errorf(codes.InvalidArgument, "the suite is larger than %d MiB", maxSuiteBytes>>20)
-	case len(statements.GetWeights()) > 0 && len(statements.GetWeights()) != len(statements.GetTests()):
-		return status.Errorf(codes.InvalidArgument, "the suite has %d tests but %d weights", len(statements.GetTests()), len(statements.GetWeights()))
+	case kind.Mistake != "":
+		return status.Error(codes.InvalidArgument, kind.Mistake)
 	}
 	return nil
 }

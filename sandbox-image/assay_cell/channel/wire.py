@@ -6,7 +6,7 @@ from __future__ import annotations
 import _json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from time import monotonic
 from typing import Any, NoReturn
 
@@ -63,7 +63,7 @@ def loads(data: bytes) -> Any:
     return message
 
 
-def pack(header: dict[str, Any], body: bytes = b"") -> bytes:
+def pack(header: Mapping[str, object], body: bytes = b"") -> bytes:
     """Write a program's report: a line of JSON, then any bytes."""
     return "".join(_write_document(header, 0)).encode() + b"\n" + body
 

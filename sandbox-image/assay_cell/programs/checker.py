@@ -12,12 +12,15 @@ from ..runners import session
 
 if TYPE_CHECKING:
     from ..cell import Cell
+    from ..contract import Job, Report
 
 
 def main(cell: Cell) -> None:
+    job: Job
     job, plan = wire.unpack(cell.input)
     if job["python"] != sys.hexversion:
-        cell.report(wire.pack({"stale": True}))
+        stale: Report = {"stale": True}
+        cell.report(wire.pack(stale))
         return
     # Any ending without a report after this line is the tests' doing, and not Assay's.
     cell.report(b"started\n")

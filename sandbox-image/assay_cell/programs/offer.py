@@ -8,8 +8,9 @@ from assay_cell.runners.host import Host
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from assay_cell.cell import Cell
+    from assay_cell.contract import Layout
 
 
 def main(cell: Cell) -> None:
-    module = {"modules": [UNNAMED], "main": UNNAMED, "named": False, "roots": ["."], "entry": ""}
+    module: Layout = {"modules": [UNNAMED], "main": UNNAMED, "named": False, "roots": ["."], "entry": ""}
     Host(cell.peer, Code(module, cell.input)).run()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import marshal
 import sys
 from typing import TYPE_CHECKING
@@ -12,14 +13,14 @@ from ..runners.planning.source import BrokenSuite
 
 if TYPE_CHECKING:
     from ..cell import Cell
+    from ..contract import PlanSummary, Preparation
 
 
 def main(cell: Cell) -> None:
+    request: Preparation
     request, data = wire.unpack(cell.input)
-    contents, start = {}, 0
-    for path, size in request["files"]:
-        contents[path] = data[start : start + size]
-        start += size
+    read = io.BytesIO(data).read
+    contents = {path: read(size) for path, size in zip(request["paths"], request["sizes"], strict=True)}
     cell.report(b"started\n")
     try:
         plan = plan_suite(request["suite"], contents)
@@ -27,13 +28,12 @@ def main(cell: Cell) -> None:
         cell.report(wire.pack({"error": str(error)[:1000]}))
         return
     parts = plan["parts"]
-    summary = {
+    summary: PlanSummary = {
         "python": sys.hexversion,
         "count": sum(part["count"] for part in parts) if all(part["count"] for part in parts) else 0,
-        "pytest": "pytest" in plan["imports"] + plan["words"] or any(p["kind"] == "pytest" for p in parts),
+        "needs_pytest": "pytest" in plan["imports"] + plan["words"]
+        or any(p.get("kind") == "pytest" for p in parts),
         "needs_files": bool(plan["folders"]),
-        "flaws": [test[0] for part in parts for test in part.get("tests", ()) if isinstance(test[0], str)][
-            :1
-        ],
+        "flaw": plan["flaw"],
     }
     cell.report(wire.pack(summary, marshal.dumps(plan)))

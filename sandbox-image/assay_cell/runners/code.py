@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..channel.values import value_base
+
+if TYPE_CHECKING:
+    from ..contract import Layout
 
 # The name of a candidate that has none of its own.
 UNNAMED = "solution"
@@ -16,13 +19,13 @@ UNNAMED = "solution"
 class Code:
     """One source text, or the modules in the working folder."""
 
-    def __init__(self, job: dict[str, Any], source: bytes) -> None:
-        self._modules: list[str] = job["modules"]
-        self._roots = [os.path.abspath(root) for root in job["roots"]]
-        self._own_entry: str = job["entry"]
+    def __init__(self, layout: Layout, source: bytes) -> None:
+        self._modules: list[str] = layout["modules"]
+        self._roots = [os.path.abspath(root) for root in layout["roots"]]
+        self._own_entry: str = layout["entry"]
         # The module that bare names are looked for in, if there is an obvious one.
-        self.main: str = job["main"]
-        self._source = None if job["named"] else source.decode().removeprefix("\ufeff")
+        self.main: str = layout["main"]
+        self._source = None if layout["named"] else source.decode().removeprefix("\ufeff")
         self._entry = ""
         self._loaded: set[str] = set()
         sys.path[:0] = self._roots

@@ -7,11 +7,14 @@ import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .code import UNNAMED, names_in
 from .names import Names
 from .subject import Subject
+
+if TYPE_CHECKING:
+    from ..contract import Layout
 
 _RUNNERS = ("pytest", "_pytest", "unittest", "doctest", "conftest")
 # A test that imports one of these never means the code, even when the package is missing.
@@ -33,12 +36,12 @@ def _is_own(name: str) -> bool:
 class Importer:
     """A finder for the code's modules, and an `__import__` for the tests' own files."""
 
-    def __init__(self, subject: Subject, names: Names, job: dict[str, Any], plan: dict[str, Any]) -> None:
+    def __init__(self, subject: Subject, names: Names, layout: Layout, plan: dict[str, Any]) -> None:
         self._subject = subject
         self._names = names
         self._plan = plan
-        self._main: str = job["main"]
-        self._modules: list[str] = job["modules"]
+        self._main: str = layout["main"]
+        self._modules: list[str] = layout["modules"]
         self._folder = os.getcwd() + os.sep
         self._original = builtins.__import__
         self._pending: dict[str, ModuleType] = {}
@@ -52,7 +55,7 @@ class Importer:
             [] if direct else [name for name in imported if name in self._hidden and self._leads(name)]
         )
         self._aliases = []
-        if self._main and not (job["named"] and (direct or self._shadows)):
+        if self._main and not (layout["named"] and (direct or self._shadows)):
             unknown = [name for name in imported if name not in self._modules and name not in plan["local"]]
             self._aliases = [name for name in unknown if not _is_own(name) and name not in _LIBRARIES.split()]
 

@@ -22,6 +22,7 @@ from .watch import Watch
 
 if TYPE_CHECKING:
     from ..cell import Cell
+    from ..contract import Job
 
 _LIMITS = {
     "cpu": ("T", "TIMEOUT", "the code ran out of CPU time"),
@@ -41,7 +42,7 @@ class Remote(Link, Subject):
     trusting = False
     is_remote = True
 
-    def __init__(self, cell: Cell, job: dict[str, Any]) -> None:
+    def __init__(self, cell: Cell, job: Job) -> None:
         Link.__init__(self, cell.peer, 0)
         Subject.__init__(self, job)
         self._cell = cell

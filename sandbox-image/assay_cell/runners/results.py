@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import reprlib
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..channel.errors import Interruption
 from ..channel.exceptions import nearest_builtin, text_of
 from ..channel.handles import Handle
+from .context import Part
 from .subject import Subject
+
+if TYPE_CHECKING:
+    from ..contract import Job, Report, TestDetail
 
 _MAX_TEXT = 1000
 _FAILURES_SHOWN = 20
@@ -79,27 +83,41 @@ def _misses_inherited(error: object) -> bool:
 class Results:
     """The outcomes of one suite."""
 
-    def __init__(self, job: dict[str, Any], subject: Subject) -> None:
+    def __init__(self, job: Job, subject: Subject) -> None:
         self.subject = subject
         self.outcomes: list[str] = []
         self.digests: dict[int, bytes] | None = {} if job["digests"] else None
-        self._fail_fast: bool = job["fail_fast"]
-        self._full: bool = job["full_detail"]
-        self._patience: float = job["patience"]
-        self._decisive: tuple[Finding, dict[str, Any]] | None = None
-        self._details: dict[int, dict[str, Any]] = {}
-        self._is_cut = self._has_crossed = False
+        self._fail_fast = job["fail_fast"]
+        self._full = job["full_detail"]
+        self._timeout_budget = job["timeout_budget"]
+        # Each test's id, file and line.
+        self._places: dict[int, tuple[str, str, int]] = {}
+        self._noun = "test"
+        self._decisive: tuple[Finding, TestDetail] | None = None
+        self._details: dict[int, TestDetail] = {}
+        self._is_cut = self._has_unsendable = False
 
-    def add(self, count: int = 1) -> int:
-        """Make room for more tests, not run as yet, and return the first one's index."""
-        self.outcomes += "-" * count
-        return len(self.outcomes) - count
+    def add(self, id: str, file: str = "", line: int = 0) -> int:
+        """Make room for a test, not run as yet, and return its index."""
+        self._places[len(self.outcomes)] = id, file, line
+        self.outcomes.append("-")
+        return len(self.outcomes) - 1
+
+    def add_part(self, part: Part) -> int:
+        """Make room for the tests that were planned, which have `places` or go by a `noun` and a number."""
+        first, self._noun = len(self.outcomes), part.get("noun", "test")
+        self._places.update(enumerate(part.get("places", ()), first))
+        self.outcomes += "-" * part["count"]
+        return first
+
+    def place(self, index: int) -> tuple[str, str, int]:
+        return self._places.get(index) or (f"{self._noun} {index + 1}", "", 0)
 
     @property
     def finished(self) -> bool:
         """Whether to run no more tests."""
         has_failed = self._decisive is not None and self._decisive[0].is_failure
-        return (self._fail_fast and has_failed) or self.subject.lost >= self._patience
+        return (self._fail_fast and has_failed) or self.subject.lost >= self._timeout_budget
 
     def judge(self, error: BaseException | Finding | None, sign: str = "") -> Finding:
         """Decide the test that has just ended. `sign` is why it seems to need the code in its own cell."""
@@ -160,35 +178,39 @@ class Results:
         if self.outcomes[index] not in "-PS":
             return
         self.outcomes[index] = finding.outcome
-        self._has_crossed |= finding.cause == "CANNOT_CROSS"
+        self._has_unsendable |= finding.cause == "CANNOT_CROSS"
         if not self.wants_detail(finding):
             self._is_cut |= finding.outcome not in "PS"
             return
-        texts.update(name=name, outcome=finding.outcome, message=finding.message)
-        detail = self._details[index] = {
-            "index": index,
-            **{key: clip(text) for key, text in texts.items() if text},
-        }
+        id, file, line = self.place(index)
+        texts.update(id=id, file=file, name=name or id, outcome=finding.outcome, message=finding.message)
+        detail: TestDetail = {"index": index, "line": line}
+        detail.update({key: clip(text) for key, text in texts.items() if text})  # type: ignore[typeddict-item]
+        self._details[index] = detail
         best = self._decisive
         if finding.cause and (not best or (finding.is_failure and not best[0].is_failure)):
             self._decisive = finding, detail
 
-    def report(self) -> dict[str, Any]:
+    def report(self) -> Report:
         details, size = [], 0
         for detail in sorted(self._details.values(), key=lambda detail: detail["outcome"] in "PS"):
             size += sum(len(str(text)) + 12 for text in detail.values())
             if size <= _MAX_DETAIL:
                 details.append(detail)
-        report = {
+        report: Report = {
             "outcomes": "".join(self.outcomes),
             "tests": sorted(details, key=lambda detail: detail["index"]),
             "truncated": self._is_cut or size > _MAX_DETAIL,
-            "crossed": self._has_crossed,
+            "unsendable_value": self._has_unsendable,
             "caveats": [clip(caveat) for caveat in self.subject.caveats][:10],
         }
         if self._decisive:
             finding, detail = self._decisive
-            report.update(cause=finding.cause, builtin=finding.builtin, message=_summary(finding, detail))
+            report |= {
+                "cause": finding.cause,
+                "builtin": finding.builtin,
+                "message": _summary(finding, detail),
+            }
         if self.digests is not None:
             report["digests"] = b"".join(
                 self.digests.get(i, NO_DIGEST) for i in range(len(self.outcomes))
@@ -196,7 +218,7 @@ class Results:
         return report
 
 
-def _summary(finding: Finding, detail: dict[str, Any]) -> str:
+def _summary(finding: Finding, detail: TestDetail) -> str:
     if finding.cause == "LOAD_ERROR":
         return clip(" ".join(finding.message.split()))
     test = str(detail.get("input") or detail.get("name") or "")[:200]

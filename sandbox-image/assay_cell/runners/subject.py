@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..channel.errors import Interruption
 from ..channel.exceptions import nearest_builtin, text_of
 from .code import Code
+
+if TYPE_CHECKING:
+    from ..contract import Job
 
 
 class Subject:
@@ -21,7 +24,7 @@ class Subject:
     broken: Interruption | None = None
     is_remote = False
 
-    def __init__(self, job: dict[str, Any]) -> None:
+    def __init__(self, job: Job) -> None:
         self.caveats: dict[str, None] = {}
         # The code's last exception, and where in the code it arose.
         self._thrown: tuple[BaseException | None, str] = None, ""
@@ -86,7 +89,7 @@ class Subject:
 class Local(Subject):
     """The code in the tests' own process, for `--same-cell`."""
 
-    def __init__(self, job: dict[str, Any], code: Code) -> None:
+    def __init__(self, job: Job, code: Code) -> None:
         super().__init__(job)
         self._code = code
 

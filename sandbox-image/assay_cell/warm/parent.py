@@ -36,7 +36,7 @@ class Parent:
         self.census = Census()
         self.folders = folder.Folders()
         # The folders hold something of the last cell's.
-        self.littered = False
+        self.wrote_files = False
         # A cell ran out of memory or a wipe failed, so the jail ends once the run is over.
         self.spent = False
         # Process 1 ignores every signal from its own namespace for which it has no handler.
@@ -118,7 +118,7 @@ class Parent:
 
         Return whether the folders are clean.
         """
-        if not (collecting or self.littered):
+        if not (collecting or self.wrote_files):
             return True
         self.wire.flush()
         pid = os.fork()
@@ -132,7 +132,7 @@ class Parent:
                 code = 0
             finally:
                 os._exit(code)
-        self.littered = bool(os.waitpid(pid, 0)[1])
-        if not self.littered:
+        self.wrote_files = bool(os.waitpid(pid, 0)[1])
+        if not self.wrote_files:
             self.folders.accept()
-        return not self.littered
+        return not self.wrote_files

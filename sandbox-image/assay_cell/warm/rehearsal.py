@@ -22,6 +22,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+    from assay_cell.contract import Job, Layout
+
 # Python 3.11 starts to specialise a function on its ninth call.
 ROUNDS = 12
 # Far more than either side says, and less than a pipe or a socket holds.
@@ -42,17 +44,17 @@ def check(candidate):
     assert candidate((1, True)) == (1, True)
     assert candidate([]) == [7]
 """
-_LAYOUT = {"named": False, "modules": ["solution"], "roots": [], "main": "solution", "entry": ""}
+_LAYOUT: Layout = {"named": False, "modules": ["solution"], "roots": [], "main": "solution", "entry": ""}
 _CANDIDATE_INPUT = wire.pack(_LAYOUT, _CODE)
-_JOB = {
-    **_LAYOUT,
+_JOB: Job = {
+    "layout": _LAYOUT,
     "python": sys.hexversion,
     "fail_fast": True,
     "full_detail": False,
     "digests": False,
     "seconds": 60,
     "seconds_each": 0,
-    "patience": 60,
+    "timeout_budget": 60,
     "output_bytes": 1 << 20,
     "only": -1,
     "source": "",
@@ -100,7 +102,7 @@ def _play(program: str, data: bytes, peer: int = -1) -> bytes:
 
 def _checker_input() -> bytes:
     suite = {"entry_point": "echo", "files": {"style": "TEST_STYLE_CHECK"}}
-    request = wire.pack({"suite": suite, "files": [["tests.py", len(_TESTS)]]}, _TESTS)
+    request = wire.pack({"suite": suite, "paths": ["tests.py"], "sizes": [len(_TESTS)]}, _TESTS)
     return wire.pack(_JOB, wire.unpack(_play("prepare", request))[1])
 
 

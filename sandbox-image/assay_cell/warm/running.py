@@ -190,11 +190,11 @@ class Running:
         if self._ran_out_of_processes():
             parent.wire.send(wire.EVENT, b"processes")
         parent.census.reset()
-        parent.littered = parent.folders.touched()
-        if parent.littered and parent.folders.full():
+        parent.wrote_files = parent.folders.touched()
+        if parent.wrote_files and parent.folders.full():
             parent.wire.send(wire.EVENT, b"disk")
         # Files take memory. Whatever goes wrong in wiping many must fall on this cell, not the next.
-        if job.flags & wire.COLLECTS or (parent.littered and parent.folders.heavy()):
+        if job.flags & wire.COLLECTS or (parent.wrote_files and parent.folders.heavy()):
             parent.spent |= not parent.tidy(job)
         code = os.waitstatus_to_exitcode(self.status)
         outcome = (ending, max(code, 0), max(-code, 0), self.peak_kib, self.cpu, wall, self.waited)

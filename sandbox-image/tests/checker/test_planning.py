@@ -4,10 +4,10 @@ import random
 
 import pytest
 
+from assay_cell.kinds.stdio import same_output
 from assay_cell.runners.planning.outline import outline
 from assay_cell.runners.planning.plan import plan_suite
 from assay_cell.runners.planning.source import BrokenSuite
-from assay_cell.runners.stdio import same_output
 
 PIECES = [
     "assert f(1) == 2\n",
@@ -29,7 +29,9 @@ def plan(data, path="test_it.py"):
 
 
 def shape(data):
-    return [(part["kind"], part["count"], part.get("units")) for part in plan(data)["parts"]]
+    return [
+        (part["kind"], part["count"], part.get("units"), part.get("places")) for part in plan(data)["parts"]
+    ]
 
 
 def test_how_a_file_was_saved_changes_nothing(seeds):

@@ -5,8 +5,8 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/assay/assay/services/cli"
 	"github.com/assay/assay/services/cmd/assay/internal/gcfloor"
-	"github.com/assay/assay/services/internal/cli"
 )
 
 func main() {

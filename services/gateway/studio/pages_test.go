@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/meshtest"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 func TestWithNoModelHomeSaysHowToSetOneAndRunsTheDemo(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
-	"github.com/assay/assay/services/internal/mesh"
+	"github.com/assay/assay/services/mesh"
 )
 
 // store adds finished runs straight to the record.

@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/meshtest"
-	"github.com/assay/assay/services/internal/scripted"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/scripted"
+	"github.com/assay/assay/services/internal/testing/testenv"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 type object = map[string]any

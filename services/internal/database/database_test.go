@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/assay/assay/services/internal/database"
-	"github.com/assay/assay/services/internal/pgtest"
+	"github.com/assay/assay/services/internal/testing/pgtest"
 )
 
 func open(t *testing.T, cfg database.Config) *database.DB {

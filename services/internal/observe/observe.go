@@ -79,3 +79,13 @@ func ofSuite(execution *corev1.Execution) *corev1.Observation {
 		Provenance: provenance,
 	}
 }
+
+// Suite returns a task's suite of this name, or nil.
+func Suite(task *corev1.Task, name string) *corev1.SuiteRef {
+	for _, suite := range task.GetSuites() {
+		if suite.GetName() == name {
+			return suite
+		}
+	}
+	return nil
+}

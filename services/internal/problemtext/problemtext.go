@@ -2,6 +2,7 @@
 package problemtext
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -98,4 +99,14 @@ func condition(gate *judgev1.Gate) string {
 	default:
 		return fmt.Sprintf("from %s to %s", low, high)
 	}
+}
+
+// Infeasible words the failure of a program whose artifact misses a gate.
+func Infeasible(reasons []string) string {
+	return strings.Join(append([]string{"it ran, but its result misses a requirement"}, reasons...), "\n")
+}
+
+// Attempt words what a program tried and how that came out, on one line.
+func Attempt(notes, outcome string) string {
+	return fmt.Sprintf("%s (%.200s)", cmp.Or(strings.Join(strings.Fields(notes), " "), "an unexplained attempt"), cmp.Or(outcome, "it was verified"))
 }

@@ -34,3 +34,14 @@ func callUnary(ctx context.Context, method string, request, reply any, conn *grp
 func callStream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
 	return open(sendRunID(ctx), desc, conn, method, options...)
 }
+
+// Failing is a connection on which every call returns Err.
+type Failing struct{ Err error }
+
+// Invoke implements grpc.ClientConnInterface.
+func (f Failing) Invoke(context.Context, string, any, any, ...grpc.CallOption) error { return f.Err }
+
+// NewStream implements grpc.ClientConnInterface.
+func (f Failing) NewStream(context.Context, *grpc.StreamDesc, string, ...grpc.CallOption) (grpc.ClientStream, error) {
+	return nil, f.Err
+}

@@ -20,7 +20,7 @@ import (
 const (
 	resolveEvery = 3 * time.Second
 	// How long to hope for a ready replica when there is one that is up but not ready.
-	unreadyPatience = time.Second
+	unreadyWait = time.Second
 
 	healthyReplicas = `{"loadBalancingConfig": [{"round_robin": {}}], "healthCheckConfig": {"serviceName": ""}}`
 	anyReplica      = `{"loadBalancingConfig": [{"round_robin": {}}]}`
@@ -92,10 +92,10 @@ func (r *Replicas) awaitReady(ctx context.Context) bool {
 			r.unready.Connect()
 		}
 		waited := time.Since(start)
-		if ctx.Err() != nil || waited >= r.wait || waited >= unreadyPatience && r.unready.GetState() == connectivity.Ready {
+		if ctx.Err() != nil || waited >= r.wait || waited >= unreadyWait && r.unready.GetState() == connectivity.Ready {
 			return false
 		}
-		step, cancel := context.WithTimeout(ctx, min(unreadyPatience, r.wait-waited))
+		step, cancel := context.WithTimeout(ctx, min(unreadyWait, r.wait-waited))
 		r.Conn.WaitForStateChange(step, state)
 		cancel()
 	}

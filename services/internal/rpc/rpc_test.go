@@ -102,9 +102,9 @@ func TestRunIDAndDeadlineReachTheSecondHop(t *testing.T) {
 
 func TestRequestsAreValidated(t *testing.T) {
 	client := verifierv1.NewVerifierServiceClient(startProbe(t, "127.0.0.1:0", zap.NewNop(), nil).dial(t))
-	_, err := client.PutSuite(t.Context(), &verifierv1.PutSuiteRequest{})
+	_, err := client.Inspect(t.Context(), &verifierv1.InspectRequest{Sources: make([]string, 10001)})
 	assert.Equal(t, codes.InvalidArgument, status.Code(err))
-	assert.Equal(t, "suite: value is required", Message(err))
+	assert.Equal(t, "sources: must contain no more than 10000 item(s)", Message(err))
 
 	stream, err := client.Verify(t.Context(), &verifierv1.VerifyRequest{})
 	require.NoError(t, err)

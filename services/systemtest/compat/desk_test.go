@@ -11,10 +11,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/assay/assay/services/internal/cli"
+	"github.com/assay/assay/services/cli"
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/meshtest"
-	"github.com/assay/assay/services/internal/scripted"
+	"github.com/assay/assay/services/internal/testing/scripted"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 // desk is a home folder and a scripted model, at which a test runs commands.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/assay/assay/services/internal/pgtest"
+	"github.com/assay/assay/services/internal/testing/pgtest"
 )
 
 // onEachEngine runs a test at a desk that has a copy of a release's database.

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
-	"github.com/assay/assay/services/internal/meshtest"
-	"github.com/assay/assay/services/internal/pgtest"
+	"github.com/assay/assay/services/internal/testing/pgtest"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 var save = flag.String("save", "", "write testdata/release-NAME from this checkout")

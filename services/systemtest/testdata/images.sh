@@ -6,7 +6,7 @@ base=$1 scratch=$2
 if ! docker image inspect assay-test-go >/dev/null 2>&1; then
   mkdir -p "$scratch/go/proxy"
   cp -RL "$(go env GOROOT)" "$scratch/go/root"
-  GOWORK=off go mod download -json | sed -nE 's/^\s*"(Info|GoMod|Zip)": ".*\/cache\/download\/(.*)",$/\2/p' |
+  go mod download -json | sed -nE 's/^\s*"(Info|GoMod|Zip)": ".*\/cache\/download\/(.*)",$/\2/p' |
     tar -C "$(go env GOMODCACHE)/cache/download" -cT - | tar -C "$scratch/go/proxy" -x
   # The versions that were not chosen are still read, for their go.mod files.
   (cd "$(go env GOMODCACHE)/cache/download" && find . -name '*.mod' -exec cp --parents -n -t "$scratch/go/proxy" {} +)

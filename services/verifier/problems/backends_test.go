@@ -11,7 +11,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/dockertest"
+	"github.com/assay/assay/services/internal/testing/dockertest"
 )
 
 // TestWalls holds what must be true of artifacts and private data on every sandbox backend.

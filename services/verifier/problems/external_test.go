@@ -16,9 +16,9 @@ import (
 	externalv1 "github.com/assay/assay/gen/go/assay/external/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/mesh"
-	"github.com/assay/assay/services/internal/meshtest"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/mesh"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 type outside struct {

@@ -14,6 +14,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/rpc"
 )
 
@@ -77,7 +78,7 @@ func note(check *verifierv1.TaskCheck, task *corev1.Task, execution *corev1.Exec
 	check.ExamplesPassed, check.ExamplesTotal = results.GetPassed(), results.GetTotal()
 	for _, test := range execution.GetDetail().GetTests() {
 		switch visible := task.GetVisibleTests(); {
-		case test.GetOutcome() == "P" || test.GetOutcome() == "S":
+		case outcome.OfTest(test).IsClear():
 		case len(visible) == len(results.GetOutcomes()) && int(test.GetIndex()) < len(visible):
 			check.FailedExamples = append(check.FailedExamples, visible[test.GetIndex()])
 		default:

@@ -16,9 +16,9 @@ import (
 
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
-	"github.com/assay/assay/services/internal/mesh"
-	"github.com/assay/assay/services/internal/meshtest"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/testenv"
+	"github.com/assay/assay/services/mesh"
+	"github.com/assay/assay/services/mesh/meshtest"
 	"github.com/assay/assay/services/verifier/tasks"
 )
 

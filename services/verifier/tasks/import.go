@@ -20,6 +20,7 @@ import (
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/verifier/internal/kinds"
 	"github.com/assay/assay/services/verifier/tasks/internal/formats"
 )
 
@@ -185,8 +186,11 @@ func once[T any](ctx context.Context, s *Server, key string, work func(context.C
 func store(ctx context.Context, b *batch, dataset string, draft *formats.Draft) (err error) {
 	task := draft.Task
 	for _, suite := range draft.Suites {
-		ref := &corev1.SuiteRef{Name: suite.GetName(), Visibility: suite.GetVisibility()}
-		ref.TestCount = int32(len(suite.GetStatements().GetTests()) + len(suite.GetCalls().GetArguments()) + len(suite.GetStdio().GetCases()))
+		kind, err := kinds.Of(suite)
+		if err != nil {
+			return err
+		}
+		ref := &corev1.SuiteRef{Name: suite.GetName(), Visibility: suite.GetVisibility(), TestCount: int32(kind.Count)}
 		if ref.Ref, err = b.put(ctx, suite); err != nil {
 			return err
 		}

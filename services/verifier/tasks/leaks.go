@@ -17,7 +17,10 @@ func (s *Server) FindLeaks(ctx context.Context, req *verifierv1.FindLeaksRequest
 	if len(req.GetPrompts()) == 0 {
 		return reply, nil
 	}
-	finder := leaks.New(req.GetMaterial(), req.GetPublicTexts())
+	finder, err := leaks.New(req.GetMaterial(), req.GetPublicTexts())
+	if err != nil {
+		return nil, err
+	}
 	for i, prompt := range req.GetPrompts() {
 		if err := ctx.Err(); err != nil {
 			return nil, status.FromContextError(err).Err()

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/testenv"
 	"github.com/assay/assay/services/internal/userfile"
 )
 

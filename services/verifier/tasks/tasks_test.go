@@ -16,10 +16,10 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/mesh"
-	"github.com/assay/assay/services/internal/meshtest"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/testenv"
 	"github.com/assay/assay/services/internal/userfile"
+	"github.com/assay/assay/services/mesh"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 func start(t *testing.T, values config.Values) verifierv1.TaskServiceClient {

@@ -6,30 +6,23 @@ import ast
 import builtins
 import posixpath
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
 
-from .. import signs
-from .files import Files
-from .rewrite import watch_asserts
+from ...kinds import KINDS
+from ..context import Plan, Planning
 from .source import DEFINITIONS, BrokenSuite, Source, Usage
 
-Plan = dict[str, Any]
+if TYPE_CHECKING:
+    from ...contract import Suite
 
 
-def plan_suite(suite: dict[str, Any], contents: dict[str, bytes]) -> Plan:
+def plan_suite(suite: Suite, contents: dict[str, bytes]) -> Plan:
     """Raises `BrokenSuite`. No test is run, but a reference and its inputs are."""
     entry, usage = suite.get("entry_point", ""), Usage()
-    plan: Plan = {"entry": entry, "is_program": "stdio" in suite, "has_files": "files" in suite}
+    kind = next(name for name in KINDS if name in suite)
+    plan: Plan = {"kind": kind, "entry": entry, "is_program": False, "flaw": ""}
     plan.update(_plan_setup(suite.get("setup", ""), entry, usage))
-    if "files" in suite:
-        style = suite["files"].get("style", "").removeprefix("TEST_STYLE_")
-        parts = Files(contents, style, usage).parts
-    elif "statements" in suite:
-        parts = [_plan_statements(suite["statements"], usage)]
-    elif "calls" in suite:
-        parts = [_plan_calls(suite["calls"], plan)]
-    else:
-        parts = [_plan_stdio(suite["stdio"])]
+    parts = KINDS[kind].plan(suite.get(kind), Planning(plan, contents, usage))
     return {**plan, **_plan_names(usage, contents, parts), "parts": parts}
 
 
@@ -58,57 +51,6 @@ def _plan_setup(text: str, entry: str, usage: Usage) -> Plan:
     }
 
 
-def _plan_statements(statements: dict[str, Any], usage: Usage) -> Plan:
-    tests: list[tuple[object, str, str, str]] = []
-    for number, text in enumerate(statements.get("tests", ()), 1):
-        try:
-            source = Source(f"test {number}", text)
-            own = Usage(source.tree)
-            relations = watch_asserts(source)
-            body = source.tree.body
-            if not body:
-                raise BrokenSuite(f"test {number}, line 1: it is empty")
-            # A pasted test function is meant to be run.
-            names = [n.name for n in body if isinstance(n, ast.FunctionDef) and n.name.startswith("test")]
-            body += [ast.parse(f"{name}()").body[0] for name in names if name not in own.loaded]
-            relation = relations.get(id(body[-1]), "")
-            tests.append((source.compile(), text.strip(), relation, signs.find(own.words, own.packages)))
-            usage.merge(own)
-        except BrokenSuite as error:
-            tests.append((str(error), text.strip(), "", ""))
-    part = {"kind": "statements", "tests": tests, "count": len(tests)}
-    return {**part, "seconds": statements.get("seconds_each", 0)}
-
-
-def _plan_calls(calls: dict[str, Any], plan: Plan) -> Plan:
-    from .expected import plan_calls
-
-    if not plan["entry"]:
-        raise BrokenSuite("a suite of calls needs an entry point")
-    namespace: dict[str, Any] = {"__name__": "__main__"}
-    try:
-        for code in filter(None, (plan["classes"], plan["setup"])):
-            exec(code, namespace)
-    except Exception as error:
-        raise BrokenSuite(f"the set-up code failed: {type(error).__name__}: {error}") from error
-    return plan_calls(calls, plan["entry"], namespace)
-
-
-def _plan_stdio(stdio: dict[str, Any]) -> Plan:
-    checker = stdio.get("checker", "")
-    if checker and "check" not in Usage(Source("checker.py", checker).tree).bound:
-        raise BrokenSuite("checker.py, line 1: there is no function check(stdin, expected, actual)")
-    cases = [(case.get("stdin", ""), case.get("stdout", "")) for case in stdio.get("cases", ())]
-    return {
-        "kind": "stdio",
-        "cases": cases,
-        "by_lines": stdio.get("comparison") == "COMPARISON_LINES",
-        "tolerance": stdio.get("tolerance", 0),
-        "checker": checker,
-        "count": len(cases),
-    }
-
-
 def _plan_names(usage: Usage, contents: dict[str, bytes], parts: list[Plan]) -> Plan:
     """Gather what binding names and imports at run time depends on."""
     modules = [path for path in contents if path.endswith(".py")]
@@ -118,7 +60,7 @@ def _plan_names(usage: Usage, contents: dict[str, bytes], parts: list[Plan]) -> 
     own = {part.get("path") for part in parts}
     local = {posixpath.basename(path).removesuffix(".py") for path in loose if path not in own}
     local |= {path.partition("/")[0] for path in packages if path.partition("/")[0] in packages}
-    is_alone = len(contents) <= 1 and all(part["kind"] != "pytest" for part in parts)
+    is_alone = len(contents) <= 1 and all(part.get("kind") != "pytest" for part in parts)
 
     def foreign(names: set[str]) -> set[str]:
         return {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"pytest"}

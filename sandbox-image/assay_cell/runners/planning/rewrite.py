@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import Any, TypeVar
 
-from ..script import PROBE
+from ..probe import PROBE
 from .source import DEFINITIONS, FUNCTIONS, Source
 
 _RELATIONS: dict[type, str] = {
@@ -97,7 +97,10 @@ class Units:
     def __init__(self, source: Source, relations: dict[int, str]) -> None:
         self._source = source
         self._relations = relations
-        self.found: list[tuple[str, str, str]] = []
+        # Each test's source and comparison, and its id, file and line.
+        self.found: list[tuple[str, str]] = []
+        self.places: list[tuple[str, str, int]] = []
+        self._lines: dict[int, int] = {}
         body = source.tree.body
         self._definitions = {node.name: node for node in body if isinstance(node, DEFINITIONS)}
         self._asserting: set[str] = set()
@@ -148,10 +151,11 @@ class Units:
                 self.wrap_function(name)
             elif self._is_unit(node):
                 source = self._source
-                place = f"{source.path}:{node.lineno}"
-                self.found.append(
-                    (place, source.segment(node)[:_MAX_SOURCE], self._relations.get(id(node), ""))
-                )
+                # Tests that share a line are told apart by their order.
+                self._lines[node.lineno] = nth = self._lines.get(node.lineno, 0) + 1
+                name = f"{source.path}:{node.lineno}" + (f"#{nth}" if nth > 1 else "")
+                self.places.append((name, source.path, node.lineno))
+                self.found.append((source.segment(node)[:_MAX_SOURCE], self._relations.get(id(node), "")))
                 number = _at(ast.Constant(len(self.found) - 1), node)
                 body[position] = _at(ast.With([ast.withitem(_probe(node, "", number))], [node]), node)
 

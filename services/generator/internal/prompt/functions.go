@@ -17,6 +17,7 @@ func functions() template.FuncMap {
 		"text":      verbatim,
 		"fenced":    func(text string) string { return fenced("", text) },
 		"python":    func(text string) string { return fenced("python", text) },
+		"join":      strings.Join,
 		"clip":      clip,
 		"isProgram": func(task *corev1.Task) bool { return task.GetKind() == corev1.TaskKind_TASK_KIND_PROGRAM },
 		"lines":     func(items []string, most int) string { return strings.Join(items[:min(most, len(items))], "\n") },

@@ -9,11 +9,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path"
 	"strings"
 	"sync"
 	"text/template"
 
+	"google.golang.org/protobuf/proto"
+
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
+	"github.com/assay/assay/services/internal/language/python"
+	"github.com/assay/assay/services/internal/rules"
 )
 
 //go:embed templates
@@ -24,9 +30,52 @@ var files embed.FS
 //go:embed templates/review.schema.json
 var ReviewSchema []byte
 
-var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/*.tmpl"))
-})
+// Set is the templates of one version of the rules.
+type Set struct {
+	// sources holds each file by name.
+	sources   map[string]string
+	templates *template.Template
+}
+
+// For returns the templates of a version.
+func For(version rules.Version) *Set { return sets[version-1]() }
+
+var sets = func() (all []func() *Set) {
+	for version := rules.First; version <= rules.Current; version++ {
+		all = append(all, sync.OnceValue(func() *Set { return load(files, version) }))
+	}
+	return all
+}()
+
+// load reads templates/, and then undoes the changes of later versions: templates/until-N holds the
+// files that version N had, and N+1 changed.
+func load(tree fs.FS, version rules.Version) *Set {
+	set := &Set{sources: map[string]string{}, templates: template.New("").Funcs(functions())}
+	// Reading an embedded tree can't fail.
+	names, _ := fs.Glob(tree, "templates/*.*")
+	for until := rules.Current; until >= version; until-- {
+		older, _ := fs.Glob(tree, fmt.Sprintf("templates/until-%d/*", until))
+		names = append(names, older...)
+	}
+	for _, name := range names {
+		text, _ := fs.ReadFile(tree, name)
+		// A checkout on Windows may have changed the line ends, which must not change a hash.
+		set.sources[path.Base(name)] = strings.ReplaceAll(string(text), "\r\n", "\n")
+	}
+	for name, text := range set.sources {
+		if path.Ext(name) == ".tmpl" {
+			template.Must(set.templates.New(name).Parse(text))
+		}
+	}
+	return set
+}
+
+// Text renders one template as it is written, for words that become part of a turn.
+func (s *Set) Text(name string, data any) (string, error) {
+	var text strings.Builder
+	err := s.templates.ExecuteTemplate(&text, name, data)
+	return text.String(), err
+}
 
 // Tool is a function that a model may call.
 type Tool struct {
@@ -38,23 +87,14 @@ type Tool struct {
 // Tools returns the tools of the tool loop.
 var Tools = sync.OnceValue(func() []Tool {
 	var tools []Tool
-	if err := json.Unmarshal([]byte(source("tools.json")), &tools); err != nil {
+	if err := json.Unmarshal([]byte(For(rules.Current).sources["tools.json"]), &tools); err != nil {
 		panic(err)
 	}
 	return tools
 })
 
-func source(name string) string {
-	text, err := files.ReadFile("templates/" + name)
-	if err != nil {
-		panic(err)
-	}
-	// A checkout on Windows may have changed the line ends, which must not change a hash.
-	return strings.ReplaceAll(string(text), "\r\n", "\n")
-}
-
 // Render returns the prompt for a turn. An error is a mistake in the turn.
-func Render(turn *generatorv1.Turn) (*generatorv1.Prompt, error) {
+func (s *Set) Render(turn *generatorv1.Turn) (*generatorv1.Prompt, error) {
 	message := turn.ProtoReflect()
 	kind := message.WhichOneof(message.Descriptor().Oneofs().ByName("kind"))
 	if kind == nil {
@@ -62,12 +102,18 @@ func Render(turn *generatorv1.Turn) (*generatorv1.Prompt, error) {
 	}
 	for _, feedback := range []*generatorv1.Feedback{turn.GetRepair().GetFeedback(), turn.GetHypothesize().GetFeedback()} {
 		// The message leaves the name out, since it is the very thing that must not travel.
-		if name := feedback.GetPrivateFailure().GetBuiltinException(); name != "" && !isBuiltinException(name) {
+		if name := feedback.GetPrivateFailure().GetBuiltinException(); name != "" && !python.IsBuiltinException(name) {
 			return nil, errors.New("private_failure.builtin_exception is not the name of a built-in exception")
 		}
 	}
-	b := builder{prompt: &generatorv1.Prompt{Template: string(kind.Name())}, sources: []string{source("parts.tmpl")}}
-	b.ask(b.prompt.Template, message.Get(kind).Message().Interface())
+	b := builder{set: s, prompt: &generatorv1.Prompt{Template: string(kind.Name())}, sources: []string{s.sources["parts.tmpl"]}}
+	data := message.Get(kind).Message().Interface()
+	if artifact := turn.GetSearch().GetArtifact(); artifact != nil {
+		search := proto.CloneOf(turn.GetSearch())
+		search.Contract, b.err = s.Text("contract.tmpl", artifact)
+		data = search
+	}
+	b.ask(b.prompt.Template, data)
 	if loop := turn.GetUseTools(); loop != nil {
 		b.addRounds(loop)
 	}
@@ -80,6 +126,7 @@ func Render(turn *generatorv1.Turn) (*generatorv1.Prompt, error) {
 }
 
 type builder struct {
+	set     *Set
 	prompt  *generatorv1.Prompt
 	sources []string
 	err     error
@@ -90,10 +137,9 @@ func (b *builder) add(message *generatorv1.Message) {
 }
 
 func (b *builder) ask(name string, data any) {
-	var text strings.Builder
-	b.err = errors.Join(b.err, templates().ExecuteTemplate(&text, name+".tmpl", data))
-	b.sources = append(b.sources, source(name+".tmpl"))
-	b.add(&generatorv1.Message{Role: "user", Content: tidy(text.String())})
+	text, err := b.set.Text(name+".tmpl", data)
+	b.err, b.sources = errors.Join(b.err, err), append(b.sources, b.set.sources[name+".tmpl"])
+	b.add(&generatorv1.Message{Role: "user", Content: tidy(text)})
 }
 
 func (b *builder) addRounds(loop *generatorv1.UseTools) {
@@ -111,7 +157,7 @@ func (b *builder) addRounds(loop *generatorv1.UseTools) {
 		b.ask("no_more_tools", loop)
 		return
 	}
-	b.sources = append(b.sources, source("tools.json"))
+	b.sources = append(b.sources, b.set.sources["tools.json"])
 	for _, tool := range Tools() {
 		b.prompt.Tools = append(b.prompt.Tools, tool.Name)
 	}

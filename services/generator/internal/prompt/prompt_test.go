@@ -13,6 +13,7 @@ import (
 
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	"github.com/assay/assay/services/generator/internal/prompt"
+	"github.com/assay/assay/services/internal/rules"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/prompts.txt")
@@ -29,7 +30,7 @@ func render(t *testing.T, text string) (*generatorv1.Prompt, error) {
 	t.Helper()
 	turn := &generatorv1.Turn{}
 	require.NoError(t, prototext.Unmarshal([]byte(text), turn))
-	return prompt.Render(turn)
+	return prompt.For(rules.Current).Render(turn)
 }
 
 func TestPromptsReadAsRecorded(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/mesh"
 	"github.com/assay/assay/services/judge/internal/selection"
+	"github.com/assay/assay/services/mesh"
 )
 
 // pool is one task's samples: what the Judge saw of each, and whether it passed the hidden tests.

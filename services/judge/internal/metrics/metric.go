@@ -1,4 +1,4 @@
-// Package metrics computes an experiment's figures from its trials. docs/metrics.md defines them.
+// Package metrics computes an experiment's figures from its trials. docs/evaluation.md defines them.
 package metrics
 
 import (

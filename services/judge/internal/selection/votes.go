@@ -5,24 +5,22 @@ import (
 	"slices"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	"github.com/assay/assay/services/internal/outcome"
 )
 
-const (
-	passedLetter = 'P'
-	digestSize   = 8
-)
+const digestSize = 8
 
 func oneEach(n int) []float64 { return slices.Repeat([]float64{1}, n) }
 
 // weightPassed returns how many tests passed and how many there are, counting each as often as it was written.
 func weightPassed(results *corev1.TestResults) (passed, total float64) {
-	for i, letter := range []byte(results.GetOutcomes()) {
+	for i, each := range []outcome.Outcome(outcome.Of(results)) {
 		weight := 1.0
 		if i < len(results.GetWeights()) {
 			weight = float64(max(0, results.GetWeights()[i]))
 		}
 		total += weight
-		if letter == passedLetter {
+		if each == outcome.Passed {
 			passed += weight
 		}
 	}
@@ -31,13 +29,13 @@ func weightPassed(results *corev1.TestResults) (passed, total float64) {
 
 // passedTests is equal for candidates that pass the same model-written tests, however they fail the rest.
 func passedTests(e Evidence) string {
-	letters := []byte(e.Generated.GetOutcomes())
-	for i, letter := range letters {
-		if letter != passedLetter {
-			letters[i] = '-'
+	outcomes := []outcome.Outcome(outcome.Of(e.Generated))
+	for i, each := range outcomes {
+		if each != outcome.Passed {
+			outcomes[i] = outcome.NotRun
 		}
 	}
-	return string(letters)
+	return string(outcomes)
 }
 
 // answers returns a digest of the candidate's answer to each shared input. Zero is no answer.
@@ -50,8 +48,8 @@ func testAnswers(e Evidence) []uint64 {
 		return digests
 	}
 	digests := make([]uint64, len(e.Generated.GetOutcomes()))
-	for i, letter := range []byte(e.Generated.GetOutcomes()) {
-		if letter == passedLetter {
+	for i, each := range []outcome.Outcome(outcome.Of(e.Generated)) {
+		if each == outcome.Passed {
 			digests[i] = 1
 		}
 	}

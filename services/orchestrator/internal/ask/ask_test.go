@@ -15,8 +15,8 @@ import (
 
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/meshtest"
-	"github.com/assay/assay/services/internal/scripted"
+	"github.com/assay/assay/services/internal/testing/scripted"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 // Three answers to "is it a leap year?" under three names. The two wrong ones agree with each other.

@@ -3,14 +3,15 @@ package ask
 import (
 	"context"
 	"encoding/hex"
-	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 )
 
@@ -41,7 +42,7 @@ func (f *flow) findDisagreements(ctx context.Context, best *contest.Attempt) err
 	}
 	name := f.nameIn(best)
 	for i, arguments := range inputs {
-		call := name + "(" + strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(arguments, "("), ")"), ",") + ")"
+		call := python.CallWith(name, arguments)
 		f.compare(call, contenders, func(attempt *contest.Attempt) (string, *orchestratorv1.DisputedAnswer) {
 			return answerTo(call, attempt, i)
 		})
@@ -51,9 +52,9 @@ func (f *flow) findDisagreements(ctx context.Context, best *contest.Attempt) err
 		if len(c.arguments) > 0 && !strings.Contains(c.source, "\n") {
 			continue
 		}
-		source := renameCalls(c.source, f.pool.name, name)
+		source := python.RenameCalls(c.source, f.pool.name, name)
 		f.compare(source, contenders, func(attempt *contest.Attempt) (string, *orchestratorv1.DisputedAnswer) {
-			if contest.Outcome(attempt, observe.Generated, i) == 'P' {
+			if contest.Outcome(attempt, observe.Generated, i) == outcome.Passed {
 				return "P", &orchestratorv1.DisputedAnswer{Value: "passes", Test: source}
 			}
 			return "F", &orchestratorv1.DisputedAnswer{Value: "fails"}
@@ -72,10 +73,7 @@ func (f *flow) contenders(best *contest.Attempt) []*contest.Attempt {
 }
 
 func (f *flow) call(ctx context.Context, attempts []*contest.Attempt, inputs []string) error {
-	suite, err := f.Put(ctx, "inputs", &verifierv1.Suite{
-		Name: observe.Inputs, Visibility: corev1.Visibility_VISIBILITY_MODEL_WRITTEN, EntryPoint: f.pool.name,
-		Body: &verifierv1.Suite_Calls{Calls: &verifierv1.Calls{Arguments: inputs, SecondsEach: contest.SecondsPerWrittenTest}},
-	})
+	suite, err := f.Put(ctx, "inputs", &verifierv1.ModelTests{Name: observe.Inputs, EntryPoint: f.pool.name, Arguments: inputs})
 	if err != nil {
 		return err
 	}
@@ -119,47 +117,19 @@ func answerTo(call string, attempt *contest.Attempt, input int) (string, *orches
 	if at < 0 {
 		return "", nil
 	}
-	switch detail := details[at]; detail.GetOutcome() {
-	case "T":
+	switch detail := details[at]; outcome.OfTest(detail) {
+	case outcome.TimedOut:
 		return "T", &orchestratorv1.DisputedAnswer{Value: "runs out of time"}
-	case "E":
+	case outcome.Errored:
 		class, _, _ := strings.Cut(detail.GetMessage(), ":")
-		test := fmt.Sprintf("try:\n    %s\nexcept Exception:\n    raised = True\nelse:\n    raised = False\nassert raised", call)
-		return "E" + class, &orchestratorv1.DisputedAnswer{Value: "raises " + detail.GetMessage(), Test: test}
+		return "E" + class, &orchestratorv1.DisputedAnswer{Value: "raises " + detail.GetMessage(), Test: python.RaisesTest(call)}
 	default:
-		identity, answer := "="+detail.GetActual(), &orchestratorv1.DisputedAnswer{Value: detail.GetActual()}
+		identity, answer := "="+detail.GetActual(), &orchestratorv1.DisputedAnswer{Value: detail.GetActual(), Test: python.EqualsTest(call, detail.GetActual())}
 		if digests := execution.GetTests().GetOutputDigests(); len(digests) >= (input+1)*digestBytes {
 			if digest := digests[input*digestBytes:][:digestBytes]; slices.Max(digest) > 0 {
 				identity = hex.EncodeToString(digest)
 			}
 		}
-		if isLiteral(answer.GetValue()) {
-			answer.Test = fmt.Sprintf("assert %s == %s", call, answer.GetValue())
-		}
 		return identity, answer
 	}
-}
-
-// isLiteral reports whether a repr is plain data, which Python reads back as the same value. The
-// candidate had a say in it, and it is offered to the user as a test.
-func isLiteral(repr string) bool {
-	var bare strings.Builder
-	var quote rune
-	escaped := false
-	for _, r := range repr {
-		switch {
-		case escaped:
-			escaped = false
-		case quote != 0:
-			if escaped = r == '\\'; r == quote {
-				quote = 0
-			}
-		case r == '"' || r == '\'':
-			quote = r
-		default:
-			bare.WriteRune(r)
-		}
-	}
-	rest := strings.NewReplacer("True", "", "False", "", "None", "", "frozenset", "", "set", "", "...", "?").Replace(bare.String())
-	return repr != "" && quote == 0 && !strings.ContainsAny(repr, "\n…") && strings.Trim(rest, "0123456789+-.ejb ,:()[]{}") == ""
 }

@@ -12,6 +12,7 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
@@ -130,7 +131,7 @@ func (f *flow) asWritten(attempt *contest.Attempt) *contest.Attempt {
 	written.Candidate.Code = f.shapes[attempt.GetId()].code
 	if own := attempt.GetCandidate().GetEntryPoint(); own != "" {
 		for _, test := range contest.Execution(written, observe.Generated).GetDetail().GetTests() {
-			test.Input = renameCalls(test.GetInput(), f.pool.name, own)
+			test.Input = python.RenameCalls(test.GetInput(), f.pool.name, own)
 		}
 	}
 	return written

@@ -3,11 +3,11 @@ package ask
 import (
 	"context"
 	"slices"
-	"strings"
 
-	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 )
 
@@ -41,15 +41,12 @@ func (f *flow) openPool(ctx context.Context) error {
 	if len(f.pool.checks) == 0 {
 		return nil
 	}
-	statements := &verifierv1.Statements{SecondsEach: contest.SecondsPerWrittenTest}
+	written := &verifierv1.ModelTests{Name: observe.Generated, EntryPoint: f.pool.name}
 	for _, c := range f.pool.checks {
-		statements.Tests, statements.Weights = append(statements.Tests, c.source), append(statements.Weights, int32(len(c.authors)))
+		written.Tests, written.Weights = append(written.Tests, c.source), append(written.Weights, int32(len(c.authors)))
 	}
-	f.result.Checks = statements.GetTests()
-	suite, err := f.Put(ctx, "checks", &verifierv1.Suite{
-		Name: observe.Generated, Visibility: corev1.Visibility_VISIBILITY_MODEL_WRITTEN, EntryPoint: f.pool.name,
-		Body: &verifierv1.Suite_Statements{Statements: statements},
-	})
+	f.result.Checks = written.GetTests()
+	suite, err := f.Put(ctx, "checks", written)
 	f.Open = append(f.Open, suite)
 	return err
 }
@@ -57,24 +54,24 @@ func (f *flow) openPool(ctx context.Context) error {
 // adopt returns a check under the pool's name. It returns nil for one that is broken, calls no
 // candidate, or needs a helper that some candidate lacks and would fail by its name alone.
 func (f *flow) adopt(author *contest.Attempt, source string, outline *verifierv1.Outline) *check {
-	own, names := author.GetCandidate().GetEntryPoint(), calledNames(outline)
+	own, names := author.GetCandidate().GetEntryPoint(), python.CalledNames(outline)
 	// A model may copy the prompt's stand-in for the name.
-	if len(names) == 1 && !contest.Defines(f.shapes[author.GetId()].outline, names[0]) && own != "" {
+	if len(names) == 1 && !python.Defines(f.shapes[author.GetId()].outline, names[0]) && own != "" {
 		own = names[0]
 	}
-	if outline.GetSyntaxError() != "" || len(names) == 0 || contest.IsTemplate(source) {
+	if outline.GetSyntaxError() != "" || len(names) == 0 || python.IsTemplate(source) {
 		return nil
 	}
 	for _, name := range names {
 		lacks := func(a *contest.Attempt) bool {
 			other := f.shapes[a.GetId()].outline
-			return other.GetSyntaxError() == "" && !contest.Defines(other, name)
+			return other.GetSyntaxError() == "" && !python.Defines(other, name)
 		}
 		if name != own && (name == f.pool.name || f.pool.name == "" || slices.ContainsFunc(f.WithCode(), lacks)) {
 			return nil
 		}
 	}
-	adopted := &check{source: renameCalls(source, own, f.pool.name), authors: []string{author.GetId()}}
+	adopted := &check{source: python.RenameCalls(source, own, f.pool.name), authors: []string{author.GetId()}}
 	for _, call := range outline.GetCalls() {
 		if call.GetName() == own && call.GetArguments() != "" {
 			adopted.arguments = append(adopted.arguments, call.GetArguments())
@@ -85,7 +82,7 @@ func (f *flow) adopt(author *contest.Attempt, source string, outline *verifierv1
 
 func (p *pool) add(next *check) {
 	for _, known := range p.checks {
-		if strings.ReplaceAll(known.source, `"`, "'") == strings.ReplaceAll(next.source, `"`, "'") {
+		if python.SameTest(known.source, next.source) {
 			known.authors = slices.Compact(append(known.authors, next.authors...))
 			return
 		}
@@ -101,7 +98,7 @@ func (f *flow) passesOwnChecks(attempt *contest.Attempt) bool {
 		author = contest.Find(f.Attempts, author.GetCandidate().GetParentIds()[0])
 	}
 	for i, c := range f.pool.checks {
-		if slices.Contains(c.authors, author.GetId()) && contest.Outcome(attempt, observe.Generated, i) != 'P' {
+		if slices.Contains(c.authors, author.GetId()) && contest.Outcome(attempt, observe.Generated, i) != outcome.Passed {
 			return false
 		}
 	}

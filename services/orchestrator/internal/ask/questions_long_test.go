@@ -14,9 +14,9 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
-	"github.com/assay/assay/services/internal/cli"
+	"github.com/assay/assay/services/cli"
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/meshtest"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 // TestARealModelAnswersQuestions measures the model in LLM_MODEL. Every other question is asked

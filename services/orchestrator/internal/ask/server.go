@@ -9,6 +9,7 @@ import (
 
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
@@ -39,10 +40,13 @@ func (s *Server) StartAsk(ctx context.Context, request *orchestratorv1.StartAskR
 	if spec.GetQuestion() == "" {
 		return nil, status.Error(codes.InvalidArgument, "the question is blank")
 	}
-	var err error
-	if spec.Tests, spec.Names, err = storeTests(ctx, s.engine.Verifier, request); err != nil {
+	stored, err := s.engine.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{UserTests: &verifierv1.UserTests{
+		Pasted: request.GetTests(), Label: request.GetTestsName(), Requirements: request.GetRequirements(),
+	}})
+	if err != nil {
 		return nil, err
 	}
+	spec.Tests, spec.Names = stored.GetSuite(), stored.GetNames()
 	if spec.Settings.Model, err = contest.FreezeModel(ctx, s.engine.Generator, generatorv1.Role_ROLE_CODER, filled.GetModel()); err != nil {
 		return nil, err
 	}

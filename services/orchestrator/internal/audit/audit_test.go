@@ -16,9 +16,9 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
-	"github.com/assay/assay/services/internal/meshtest"
-	"github.com/assay/assay/services/internal/scripted"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/scripted"
+	"github.com/assay/assay/services/internal/testing/testenv"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 // planted is a hidden assertion of slugify, with other spacing and quotes.

@@ -13,7 +13,7 @@ import (
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/rpc"
-	"github.com/assay/assay/services/internal/version"
+	"github.com/assay/assay/services/internal/rules"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 	"github.com/assay/assay/services/orchestrator/internal/export"
 )
@@ -65,6 +65,8 @@ func newAuditor(e *engine.Engine, from source, mayQuote bool) *auditor {
 type runAudit struct {
 	*auditor
 	*export.Record
+	// rules is the version of the rules that made the run.
+	rules rules.Version
 	byKey map[string]*export.Event
 	// tasks holds those that the run refers to, by ref.
 	tasks map[string]*corev1.Task
@@ -72,7 +74,12 @@ type runAudit struct {
 
 // run checks one run, and then its children.
 func (a *auditor) run(ctx context.Context, record *export.Record) error {
-	r := &runAudit{auditor: a, Record: record, byKey: map[string]*export.Event{}, tasks: map[string]*corev1.Task{}}
+	_, created := export.Last[*orchestratorv1.RunCreated](record)
+	made, err := rules.Parse(created.GetRulesVersion(), rules.First)
+	if err != nil {
+		return err
+	}
+	r := &runAudit{auditor: a, Record: record, rules: made, byKey: map[string]*export.Event{}, tasks: map[string]*corev1.Task{}}
 	a.result.Runs++
 	for _, check := range []func(context.Context) error{
 		r.checkChain, r.checkCopies, r.checkCalls, r.checkMaterial, r.checkExecutions, r.checkDecisions, r.checkFlow, r.checkFamily,
@@ -86,12 +93,9 @@ func (a *auditor) run(ctx context.Context, record *export.Record) error {
 
 func (a *auditor) conclude(root *export.Record) *orchestratorv1.Audit {
 	a.result.RunId, a.result.Head = root.Entry.GetId(), root.Entry.GetHead()
-	switch made := root.View().GetVersion(); {
+	switch {
 	case len(a.result.GetFindings()) > 0:
 		a.result.Verdict = corev1.Verdict_VERDICT_REJECTED
-		if made != version.String() {
-			a.note("the run was made by Assay %.40s and audited by %s; a change between the two can cause findings outside the chain", made, version.String())
-		}
 	case a.incomplete:
 		a.result.Verdict = corev1.Verdict_VERDICT_UNVERIFIED
 	default:

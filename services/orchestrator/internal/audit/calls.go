@@ -6,7 +6,6 @@ import (
 
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
-	"github.com/assay/assay/services/internal/version"
 	"github.com/assay/assay/services/orchestrator/internal/export"
 )
 
@@ -22,26 +21,22 @@ func (r *runAudit) checkCalls(ctx context.Context) error {
 
 func (r *runAudit) checkPrompt(ctx context.Context, event *export.Event, call *orchestratorv1.ModelCall) error {
 	turn := cmp.Or(call.GetRequest().GetTurn(), &generatorv1.Turn{})
-	rendered, err := r.engine.Generator.Render(ctx, &generatorv1.RenderRequest{Turns: []*generatorv1.Turn{turn}})
+	rendered, err := r.engine.Generator.Render(ctx, &generatorv1.RenderRequest{RulesVersion: int32(r.rules), Turns: []*generatorv1.Turn{turn}})
 	if r.refused(checkPrompts, event, err) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	recorded, derived := call.GetResponse().GetPrompt(), rendered.GetPrompts()[0]
-	if made := r.View().GetVersion(); recorded.GetTemplateHash() != derived.GetTemplateHash() && made != version.String() {
-		r.skip("Assay %.40s had another %s template, so its prompts were not rendered again", made, derived.GetTemplate())
-		return nil
-	}
-	r.compare(checkPrompts, event, "response.prompt", recorded, derived, "its inputs render as")
+	r.compare(checkPrompts, event, "response.prompt", call.GetResponse().GetPrompt(), rendered.GetPrompts()[0], "its inputs render as")
 	return nil
 }
 
 func (r *runAudit) checkReply(ctx context.Context, event *export.Event, call *orchestratorv1.ModelCall) error {
 	response := call.GetResponse()
 	parsed, err := r.engine.Generator.Parse(ctx, &generatorv1.ParseRequest{
-		Exchanges: []*generatorv1.Exchange{{Turn: call.GetRequest().GetTurn(), Response: response}},
+		RulesVersion: int32(r.rules),
+		Exchanges:    []*generatorv1.Exchange{{Turn: call.GetRequest().GetTurn(), Response: response}},
 	})
 	if r.refused(checkReplies, event, err) {
 		return nil

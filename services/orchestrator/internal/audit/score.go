@@ -16,6 +16,7 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/orchestrator/internal/export"
 )
 
@@ -74,7 +75,7 @@ func (s *scoreAudit) extractions(ctx context.Context, tally *orchestratorv1.Task
 				recorded.Code = candidate.GetCode()
 			}
 		}
-		derived, err := s.engine.Generator.Extract(ctx, &generatorv1.ExtractRequest{Replies: []*generatorv1.RawReply{{Task: task, Text: extracted.GetReply()}}})
+		derived, err := s.engine.Generator.Extract(ctx, &generatorv1.ExtractRequest{RulesVersion: int32(s.rules), Replies: []*generatorv1.RawReply{{Task: task, Text: extracted.GetReply()}}})
 		if s.refused(checkReplies, event, err) {
 			continue
 		}
@@ -135,10 +136,10 @@ func (s *scoreAudit) tally(event *export.Event, tally *orchestratorv1.TaskTally)
 			s.compare(checkVerdicts, event, fmt.Sprintf("samples[%d]", i), &corev1.RunStatus{Verdict: sample.GetVerdict()},
 				&corev1.RunStatus{Verdict: hidden.GetTests().GetVerdict()}, "the execution of "+sample.GetCandidateId()+" gives")
 		}
-		passed, outcomes := sample.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED, hidden.GetTests().GetOutcomes()
+		passed, outcomes := sample.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED, outcome.Of(hidden.GetTests())
 		s.add("pass", tally.GetTaskId(), sample, passed)
 		if baseTests > 0 {
-			s.add("base_pass", tally.GetTaskId(), sample, passed || len(outcomes)-len(strings.TrimLeft(outcomes, "PS")) >= baseTests)
+			s.add("base_pass", tally.GetTaskId(), sample, passed || outcomes.LeadingClear() >= baseTests)
 		}
 	}
 	s.summary.DistinctSamples += int32(len(distinct))

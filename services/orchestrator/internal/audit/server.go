@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"slices"
 	"time"
@@ -21,6 +20,7 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 	"github.com/assay/assay/services/orchestrator/internal/export"
 )
@@ -62,14 +62,7 @@ func (s *Server) AuditRun(ctx context.Context, req *orchestratorv1.AuditRunReque
 // AuditExport implements AuditService.
 func (s *Server) AuditExport(stream grpc.ClientStreamingServer[orchestratorv1.AuditExportRequest, orchestratorv1.AuditExportResponse]) error {
 	files, size := map[string][]byte{}, 0
-	for {
-		req, err := stream.Recv()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return err
-		}
+	err := rpc.Each(stream, func(req *orchestratorv1.AuditExportRequest) error {
 		for _, file := range req.GetFiles() {
 			files[file.GetPath()] = append(files[file.GetPath()], file.GetContent()...)
 			size += len(file.GetPath()) + len(file.GetContent())
@@ -77,6 +70,10 @@ func (s *Server) AuditExport(stream grpc.ClientStreamingServer[orchestratorv1.Au
 		if size > maxExportBytes || len(files) > maxExportFiles {
 			return status.Errorf(codes.InvalidArgument, "the export is over the limit of %d MiB or %d files; audit the stored run instead", maxExportBytes>>20, maxExportFiles)
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	folder, err := export.Open(files)
 	if err != nil {

@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/orchestrator/internal/export"
 )
 
@@ -37,12 +37,12 @@ func (r *runAudit) checkExecutions(context.Context) error {
 // recount returns an execution's results with the counts and verdict that follow from its outcomes.
 func recount(execution *corev1.Execution) *corev1.TestResults {
 	tests := proto.CloneOf(cmp.Or(execution.GetTests(), &corev1.TestResults{}))
-	outcomes := tests.GetOutcomes()
-	tests.Passed, tests.Total = int32(strings.Count(outcomes, "P")), int32(len(outcomes)-strings.Count(outcomes, "S"))
+	outcomes := outcome.Of(tests)
+	tests.Passed, tests.Total = outcomes.Score()
 	switch {
 	case tests.GetPassed() > 0 && tests.GetPassed() == tests.GetTotal() && execution.GetCause() == corev1.Cause_CAUSE_UNSPECIFIED:
 		tests.Verdict = corev1.Verdict_VERDICT_ACCEPTED
-	case strings.ContainsAny(outcomes, "FET"), tests.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED:
+	case outcomes.HasFailure(), tests.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED:
 		tests.Verdict = corev1.Verdict_VERDICT_REJECTED
 	}
 	return tests

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
-	"github.com/assay/assay/services/internal/meshtest"
+	"github.com/assay/assay/services/mesh/meshtest"
 	"github.com/assay/assay/services/orchestrator/internal/grade/gradetest"
 )
 

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"google.golang.org/grpc/codes"
@@ -16,6 +15,7 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 	"github.com/assay/assay/services/orchestrator/internal/grade"
 )
@@ -35,16 +35,17 @@ func (s *Service) Check(ctx context.Context, request *orchestratorv1.CheckReques
 	if err != nil {
 		return nil, err
 	}
-	suite, err := suiteOf(request)
-	if err != nil {
-		return nil, err
+	tests := &verifierv1.UserTests{
+		Files: request.GetTestFiles(), EntryPoint: request.GetEntryPoint(), Requirements: request.GetRequirements(), Style: request.GetStyle(),
+		Reference: request.GetReference(), Checker: request.GetChecker(), Comparison: request.GetComparison(), Tolerance: request.GetTolerance(),
 	}
-	if reference := suite.GetCalls().GetReference(); reference != "" && suite.GetEntryPoint() == "" {
-		if suite.EntryPoint, err = s.entryPointOf(ctx, reference); err != nil {
-			return nil, err
-		}
+	if (request.GetTests() == "") == (len(tests.GetFiles()) == 0) {
+		return nil, status.Error(codes.InvalidArgument, "give the tests in just one of `tests` and `test_files`")
 	}
-	stored, err := s.engine.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{Suite: suite})
+	if request.GetTests() != "" {
+		tests.Files = []*corev1.File{{Path: "test_code.py", Content: []byte(request.GetTests())}}
+	}
+	stored, err := s.engine.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{UserTests: tests})
 	if err != nil {
 		return nil, err
 	}
@@ -72,23 +73,6 @@ func (s *Service) Check(ctx context.Context, request *orchestratorv1.CheckReques
 	return &orchestratorv1.CheckResponse{
 		Verdict: run.GetVerdict(), FailureKind: run.GetFailureKind(), Message: run.GetMessage(), Execution: execution, Run: run,
 	}, nil
-}
-
-// entryPointOf returns the one function of a reference solution that is not a helper of another.
-func (s *Service) entryPointOf(ctx context.Context, reference string) (string, error) {
-	inspected, err := s.engine.Verifier.Inspect(ctx, &verifierv1.InspectRequest{Sources: []string{reference}})
-	if err != nil {
-		return "", err
-	}
-	outline := inspected.GetOutlines()[0]
-	if outline.GetSyntaxError() != "" {
-		return "", status.Errorf(codes.InvalidArgument, "the reference, line %d: %s", outline.GetErrorLine(), outline.GetSyntaxError())
-	}
-	unused := slices.DeleteFunc(outline.GetDefinitions(), (*verifierv1.Definition).GetIsUsed)
-	if len(unused) != 1 {
-		return "", status.Errorf(codes.InvalidArgument, "the reference has %d functions that could be the one to call: name it with --entry-point", len(unused))
-	}
-	return unused[0].GetName(), nil
 }
 
 // judge is engine.Run.Judge without a commit of its own: its event goes with the run's last.
@@ -130,7 +114,7 @@ func sentence(execution *corev1.Execution) string {
 	if tests.GetTotal() == 0 {
 		text = "no test ran"
 	}
-	if skipped := strings.Count(tests.GetOutcomes(), "S"); skipped > 0 {
+	if skipped := outcome.Of(tests).Count(outcome.Skipped); skipped > 0 {
 		text += fmt.Sprintf(", %d skipped", skipped)
 	}
 	if execution.GetSameCell() {

@@ -136,7 +136,7 @@ func (c *Contest) Test(ctx context.Context, attempt *Attempt, suites ...*corev1.
 		if slices.ContainsFunc(attempt.GetExecutions(), func(e *corev1.Execution) bool { return e.GetSuite().GetRef() == suite.GetRef() }) {
 			continue
 		}
-		candidate, isTasks := attempt.GetCandidate(), Suite(c.Task, suite.GetName()) != nil
+		candidate, isTasks := attempt.GetCandidate(), observe.Suite(c.Task, suite.GetName()) != nil
 		if isTasks && c.FileName != "" {
 			candidate = &corev1.Candidate{Id: candidate.GetId(), ParentIds: candidate.GetParentIds(), Files: []*corev1.File{{Path: c.FileName, Content: []byte(candidate.GetCode())}}}
 		}
@@ -189,16 +189,6 @@ func Find(attempts []*Attempt, id string) *Attempt {
 	for _, attempt := range attempts {
 		if attempt.GetId() == id {
 			return attempt
-		}
-	}
-	return nil
-}
-
-// Suite returns a task's suite of this name, or nil.
-func Suite(task *corev1.Task, name string) *corev1.SuiteRef {
-	for _, suite := range task.GetSuites() {
-		if suite.GetName() == name {
-			return suite
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/outcome"
 )
 
 // Feedback returns what a prompt may say about how code failed. It is the one way from an
@@ -37,8 +38,7 @@ func addDetail(feedback *generatorv1.Feedback, execution *corev1.Execution) {
 		return
 	}
 	for _, test := range execution.GetDetail().GetTests() {
-		switch test.GetOutcome() {
-		case "F", "E", "T":
+		if outcome.OfTest(test).IsFailure() {
 			feedback.Tests = append(feedback.Tests, &generatorv1.FailedTest{
 				Input:        test.GetInput(),
 				Expected:     test.GetExpected(),

@@ -10,6 +10,7 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/outcome"
 )
 
 // Repair makes one round of repair on an attempt, from the executions that it has. It returns the
@@ -77,19 +78,16 @@ func (c *Contest) weigh(ctx context.Context, round, broken *Attempt, response *g
 			return nil, err
 		}
 		if probe, has := probeOf[fix]; has {
-			fix.Supported = strings.ContainsRune("FET", Outcome(broken, probeSuite, probe)) && Outcome(fix, probeSuite, probe) == 'P'
+			fix.Supported = Outcome(broken, probeSuite, probe).IsFailure() && Outcome(fix, probeSuite, probe) == outcome.Passed
 		}
 	}
 	best, _, err := c.Judge(ctx, round.GetId()+"/weigh", byFractionPassed(evidence), fixes...)
 	return best, err
 }
 
-// Outcome returns an attempt's letter for one test of a suite.
-func Outcome(attempt *Attempt, suite string, test int) rune {
-	if outcomes := Execution(attempt, suite).GetTests().GetOutcomes(); test < len(outcomes) {
-		return rune(outcomes[test])
-	}
-	return '-'
+// Outcome returns how an attempt did on one test of a suite.
+func Outcome(attempt *Attempt, suite string, test int) outcome.Outcome {
+	return outcome.Of(Execution(attempt, suite).GetTests()).At(test)
 }
 
 // byFractionPassed ranks on each suite in turn. It has no gates, since any of the tests may be wrong.

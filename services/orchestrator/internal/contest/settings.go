@@ -12,7 +12,7 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/rpc"
-	"github.com/assay/assay/services/internal/scripted"
+	"github.com/assay/assay/services/internal/rules"
 )
 
 const defaultGeneratedTests = 5
@@ -44,7 +44,7 @@ func FreezeModel(ctx context.Context, generator generatorv1.GeneratorServiceClie
 	frozen := &generatorv1.ModelOptions{}
 	proto.Merge(frozen, options)
 	if len(frozen.GetScript()) > 0 {
-		frozen.Model, frozen.External = scripted.Model, false
+		frozen.Model, frozen.External = rules.ScriptedModel, false
 		return frozen, nil
 	}
 	models, err := generator.Describe(ctx, &generatorv1.DescribeRequest{})

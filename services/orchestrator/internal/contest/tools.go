@@ -2,11 +2,9 @@ package contest
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -42,12 +40,13 @@ func (c *Contest) writeWithTools(ctx context.Context, id string) (*generatorv1.G
 			return response, nil
 		}
 		for i, call := range round.GetCalls() {
-			result := "Not run: no tool calls are left."
-			if left > 0 {
-				left--
-				if result, err = c.useTool(ctx, fmt.Sprintf("%s/call-%d", key, i), call, files); err != nil {
-					return nil, err
-				}
+			if left == 0 {
+				call = nil
+			}
+			left = max(left-1, 0)
+			result, err := c.useTool(ctx, fmt.Sprintf("%s/call-%d", key, i), call)
+			if err != nil {
+				return nil, err
 			}
 			round.Results = append(round.Results, result)
 		}
@@ -55,54 +54,22 @@ func (c *Contest) writeWithTools(ctx context.Context, id string) (*generatorv1.G
 	}
 }
 
-// useTool answers one call. A path is only ever a key of files, so no file system is in reach.
-func (c *Contest) useTool(ctx context.Context, key string, call *generatorv1.ToolCall, files map[string]string) (string, error) {
-	var arguments struct{ Path, Code string }
-	if json.Unmarshal([]byte(call.GetArguments()), &arguments) != nil {
-		return "The arguments must be strings.", nil
-	}
-	if call.GetName() == "run_tests" {
-		return c.runVisibleTests(ctx, key, arguments.Code)
-	}
-	if text, found := files[strings.TrimPrefix(arguments.Path, "./")]; found {
-		return text, nil
-	}
-	return "No such file. The files are " + strings.Join(slices.Sorted(maps.Keys(files)), ", ") + ".", nil
-}
-
-func (c *Contest) runVisibleTests(ctx context.Context, key, code string) (string, error) {
-	suite := Suite(c.Task, observe.Examples)
-	if suite.GetVisibility() != corev1.Visibility_VISIBILITY_PUBLIC {
-		return "This task has no visible tests.", nil
-	}
-	// The code is read as a final answer would be, so that it gets the starter's imports and helpers.
-	var extracted *generatorv1.ExtractResponse
-	err := c.Run.Retry(ctx, func() (err error) {
-		extracted, err = c.Run.Generator.Extract(ctx, &generatorv1.ExtractRequest{Replies: []*generatorv1.RawReply{{Task: c.Task, Text: code}}})
+// useTool has the Generator answer one call, and runs the code that it needs run.
+func (c *Contest) useTool(ctx context.Context, key string, call *generatorv1.ToolCall) (string, error) {
+	request := &generatorv1.AnswerToolRequest{Task: c.Task, Call: call, RulesVersion: int32(c.Run.Rules())}
+	var answer *generatorv1.AnswerToolResponse
+	ask := func() (err error) {
+		answer, err = c.Run.Generator.AnswerTool(ctx, request)
 		return err
-	})
-	if err != nil {
+	}
+	if err := c.Run.Retry(ctx, ask); err != nil || answer.GetCode() == "" {
+		return answer.GetResult(), err
+	}
+	trial := &Attempt{Id: key, Candidate: &corev1.Candidate{Id: key, Code: answer.GetCode()}}
+	if err := c.Test(ctx, trial, observe.Suite(c.Task, observe.Examples)); err != nil {
 		return "", err
 	}
-	if code = extracted.GetExtractions()[0].GetCode(); code == "" {
-		return "The argument `code` holds no solution.", nil
-	}
-	trial := &Attempt{Id: key, Candidate: &corev1.Candidate{Id: key, Code: code}}
-	if err := c.Test(ctx, trial, suite); err != nil {
-		return "", err
-	}
-	return report(Execution(trial, observe.Examples)), nil
-}
-
-func report(execution *corev1.Execution) string {
-	feedback := Feedback(execution)
-	lines := []string{fmt.Sprintf("%d of %d visible tests passed.", execution.GetTests().GetPassed(), execution.GetTests().GetTotal()), feedback.GetError()}
-	for _, test := range feedback.GetTests() {
-		for _, part := range [][2]string{{"Failed", test.GetInput()}, {"Expected", test.GetExpected()}, {"Got", test.GetActual()}, {"Error", test.GetMessage()}} {
-			if part[1] != "" {
-				lines = append(lines, part[0]+": "+part[1])
-			}
-		}
-	}
-	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+	request.Tests, request.Feedback = trial.GetExecutions()[0].GetTests(), Feedback(trial.GetExecutions()...)
+	err := c.Run.Retry(ctx, ask)
+	return answer.GetResult(), err
 }

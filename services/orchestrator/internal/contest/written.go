@@ -2,8 +2,6 @@ package contest
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
@@ -13,8 +11,8 @@ import (
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 )
 
-// SecondsPerWrittenTest bounds a test that a model wrote, which may ask for far too much.
-const SecondsPerWrittenTest = 1
+// secondsPerWrittenTest bounds a test that a model wrote, which may ask for far too much.
+const secondsPerWrittenTest = 1
 
 // ProposeTests has the model write tests from the task alone, and opens them to every candidate.
 // A reply with no tests lowers the evidence and stops nothing.
@@ -36,19 +34,14 @@ func (c *Contest) ProposeTests(ctx context.Context) error {
 
 // PutWritten stores tests that a model wrote as a suite of their own.
 func (c *Contest) PutWritten(ctx context.Context, key, name string, tests []string) (*corev1.SuiteRef, error) {
-	return c.Put(ctx, key, &verifierv1.Suite{
-		Name:       name,
-		Visibility: corev1.Visibility_VISIBILITY_MODEL_WRITTEN,
-		EntryPoint: c.Task.GetEntryPoint(),
-		Setup:      c.Task.GetStarter(),
-		Body:       &verifierv1.Suite_Statements{Statements: &verifierv1.Statements{Tests: tests, SecondsEach: SecondsPerWrittenTest}},
-	})
+	return c.Put(ctx, key, &verifierv1.ModelTests{Name: name, EntryPoint: c.Task.GetEntryPoint(), Setup: c.Task.GetStarter(), Tests: tests})
 }
 
-// Put is the step that stores a suite.
-func (c *Contest) Put(ctx context.Context, key string, suite *verifierv1.Suite) (*corev1.SuiteRef, error) {
+// Put is the step that stores what a model wrote as a suite.
+func (c *Contest) Put(ctx context.Context, key string, written *verifierv1.ModelTests) (*corev1.SuiteRef, error) {
+	written.SecondsEach = secondsPerWrittenTest
 	return engine.Step(ctx, c.Run, key, func(ctx context.Context) (*corev1.SuiteRef, error) {
-		response, err := c.Run.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{Suite: suite})
+		response, err := c.Run.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{ModelTests: written})
 		return response.GetSuite(), err
 	})
 }
@@ -60,16 +53,6 @@ func (c *Contest) Inspect(ctx context.Context, key string, sources ...string) ([
 		return &orchestratorv1.Inspection{Outlines: response.GetOutlines()}, err
 	})
 	return inspection.GetOutlines(), err
-}
-
-// Defines reports whether a module has a function or class of this name.
-func Defines(outline *verifierv1.Outline, name string) bool {
-	return slices.ContainsFunc(outline.GetDefinitions(), func(d *verifierv1.Definition) bool { return d.GetName() == name })
-}
-
-// IsTemplate reports whether a model copied the prompt's `f(...) == ...` instead of filling it in.
-func IsTemplate(test string) bool {
-	return strings.Contains(test, "(...)") || strings.Contains(test, "== ...")
 }
 
 // Fact returns a yes or no that a flow has established, for the Judge to weigh.

@@ -4,8 +4,6 @@ package datasets
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,17 +75,13 @@ func (s *Server) CheckDataset(req *orchestratorv1.CheckDatasetRequest, stream gr
 	source := req.GetSource()
 	mayQuote := rpc.CallerOf(stream.Context()).Operator || source.GetRef() == "" && len(source.GetFiles()) > 0
 	checks, err := s.tasks.CheckDataset(stream.Context(), &verifierv1.CheckDatasetRequest{Source: source, TaskIds: req.GetTaskIds()})
-	for err == nil {
-		var reply *verifierv1.CheckDatasetResponse
-		if reply, err = checks.Recv(); err == nil {
-			if !mayQuote {
-				reply.Check.Message = ""
-			}
-			err = stream.Send(&orchestratorv1.CheckDatasetResponse{Check: reply.GetCheck(), Total: reply.GetTotal()})
+	if err != nil {
+		return err
+	}
+	return rpc.Each(checks, func(reply *verifierv1.CheckDatasetResponse) error {
+		if !mayQuote {
+			reply.Check.Message = ""
 		}
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
+		return stream.Send(&orchestratorv1.CheckDatasetResponse{Check: reply.GetCheck(), Total: reply.GetTotal()})
+	})
 }

@@ -13,9 +13,9 @@ import (
 	"google.golang.org/grpc/status"
 
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
-	"github.com/assay/assay/services/internal/cli"
-	"github.com/assay/assay/services/internal/meshtest"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/cli"
+	"github.com/assay/assay/services/internal/testing/testenv"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 func TestTasksAreSearchedAndPaged(t *testing.T) {

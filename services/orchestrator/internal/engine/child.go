@@ -14,7 +14,7 @@ import (
 func (r *Run) Child(ctx context.Context, key string, submission Submission) (*orchestratorv1.Run, error) {
 	e := r.engine
 	submission.OwnTests = r.created.GetOwnTests()
-	request, err := e.creation(submission, r.created.GetCaller(), corev1.RunState_RUN_STATE_QUEUED)
+	request, err := e.creation(submission, r.created.GetCaller(), r.Rules(), corev1.RunState_RUN_STATE_QUEUED)
 	if err != nil {
 		return nil, err
 	}

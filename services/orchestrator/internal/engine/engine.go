@@ -45,8 +45,8 @@ type Config struct {
 	// OneOff marks an engine that ends with its command. Nobody would take up its runs, so it
 	// pauses them when it is interrupted.
 	OneOff bool
-	// Patience is how long a step is retried while a service is out of reach.
-	Patience time.Duration
+	// RetryFor is how long a step is retried while a service is out of reach.
+	RetryFor time.Duration
 }
 
 // Engine starts, works and shows runs.

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -15,6 +13,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
+	"github.com/assay/assay/services/internal/rpc"
 )
 
 // newEvent encodes a payload once. The record hashes these bytes, and nothing encodes them again.
@@ -62,18 +61,12 @@ func (e *Engine) ReadEvents(ctx context.Context, request *evidencev1.ReadEventsR
 	if err != nil {
 		return err
 	}
-	for {
-		batch, err := stream.Recv()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
+	return rpc.Each(stream, func(batch *evidencev1.ReadEventsResponse) error {
 		for _, event := range batch.GetEvents() {
 			if err := each(event); err != nil {
 				return err
 			}
 		}
-	}
+		return nil
+	})
 }

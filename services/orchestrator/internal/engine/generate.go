@@ -47,7 +47,10 @@ func (r *Run) callModel(ctx context.Context, key string, request *generatorv1.Ge
 		if err := r.meter.reserve(); err != nil {
 			return nil, err
 		}
-		response, err := r.Generator.Generate(ctx, request)
+		// The version is on record once, with the run.
+		sent := proto.CloneOf(request)
+		sent.RulesVersion = int32(r.Rules())
+		response, err := r.Generator.Generate(ctx, sent)
 		r.meter.settle(response.GetUsage())
 		if err != nil {
 			return nil, err

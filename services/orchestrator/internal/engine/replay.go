@@ -43,11 +43,6 @@ func (e *Engine) Replay(ctx context.Context, id string, events []*evidencev1.Eve
 		}
 	}
 	whole.meter.before = runningTime(events)
-	spec, err := whole.created.GetSpec().UnmarshalNew()
-	flow := e.flows[proto.MessageName(spec)]
-	if err != nil || flow == nil {
-		return Outcome{}, fmt.Errorf("this version of Assay has no flow for %s", whole.created.GetSpec().GetTypeUrl())
-	}
 
 	// The run has no budget, or it would refuse calls that were made. A call that was not made is
 	// put down to the budget if the whole run spent it.
@@ -64,7 +59,7 @@ func (e *Engine) Replay(ctx context.Context, id string, events []*evidencev1.Eve
 		Verifier:  verifierv1.NewVerifierServiceClient(recordedConn{}),
 		Tasks:     verifierv1.NewTaskServiceClient(recordedConn{}),
 	}
-	return guard(func() (Outcome, error) { return flow(ctx, run, spec) })
+	return e.runFlow(ctx, run)
 }
 
 // IsBookkeeping reports whether the engine wrote an event of its own accord, not as a step of the flow.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -10,6 +11,7 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/rules"
 )
 
 // Run is a run while a flow works it. Its methods may be called side by side.
@@ -38,6 +40,11 @@ type Run struct {
 
 // ID returns the run's id.
 func (r *Run) ID() string { return r.id }
+
+// Rules returns the version of the rules by which the run is worked.
+func (r *Run) Rules() rules.Version {
+	return cmp.Or(rules.Version(r.created.GetRulesVersion()), rules.First)
+}
 
 // Budget returns the run's own budget, which may be nil.
 func (r *Run) Budget() *orchestratorv1.Budget { return r.meter.budget }

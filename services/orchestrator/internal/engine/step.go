@@ -89,23 +89,6 @@ func (r *Run) Done(key string) bool {
 	return done
 }
 
-// Recorded returns the payloads of type T that earlier attempts recorded, in the record's order.
-func Recorded[T proto.Message](run *Run) ([]T, error) {
-	var zero T
-	var all []T
-	for _, event := range run.earlier {
-		if event.GetType() != typeName(zero) {
-			continue
-		}
-		payload, err := decodeAs[T](event)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, payload)
-	}
-	return all, nil
-}
-
 // Retry repeats a call that needs no record while a service is out of reach.
 func (r *Run) Retry(ctx context.Context, call func() error) error { return r.engine.retry(ctx, call) }
 
@@ -117,7 +100,7 @@ func (e *Engine) retry(ctx context.Context, call func() error) error {
 			return err
 		}
 		if giveUp.IsZero() {
-			giveUp = time.Now().Add(e.config.Patience)
+			giveUp = time.Now().Add(e.config.RetryFor)
 			e.log.Info("retrying a step", zap.Error(err))
 		}
 		if time.Now().After(giveUp) {

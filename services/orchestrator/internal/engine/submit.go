@@ -14,6 +14,7 @@ import (
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/rules"
 	"github.com/assay/assay/services/internal/specdiff"
 )
 
@@ -22,7 +23,7 @@ const maxSubjectRunes = 200
 // Start creates a run and queues it.
 func (e *Engine) Start(ctx context.Context, submission Submission) (*orchestratorv1.Run, error) {
 	caller := rpc.CallerOf(ctx).ID
-	request, err := e.creation(submission, caller, corev1.RunState_RUN_STATE_QUEUED)
+	request, err := e.creation(submission, caller, rules.Current, corev1.RunState_RUN_STATE_QUEUED)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +72,7 @@ func (e *Engine) enqueue(ctx context.Context, entry *evidencev1.Run) error {
 // Do creates a run and works it at once, without the queue. The run ends with its caller and can't
 // be resumed. If flow fails, that is recorded and its error is returned. The result is not redacted.
 func (e *Engine) Do(ctx context.Context, submission Submission, flow func(context.Context, *Run) (Outcome, error)) (*orchestratorv1.Run, error) {
-	request, err := e.creation(submission, rpc.CallerOf(ctx).ID, corev1.RunState_RUN_STATE_RUNNING)
+	request, err := e.creation(submission, rpc.CallerOf(ctx).ID, rules.Current, corev1.RunState_RUN_STATE_RUNNING)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +81,7 @@ func (e *Engine) Do(ctx context.Context, submission Submission, flow func(contex
 		return nil, err
 	}
 	id := created.GetRun().GetId()
-	run := e.newRun(id, &orchestratorv1.RunCreated{Caller: rpc.CallerOf(ctx).ID, Budget: submission.Options.GetBudget()})
+	run := e.newRun(id, &orchestratorv1.RunCreated{Caller: rpc.CallerOf(ctx).ID, Budget: submission.Options.GetBudget(), RulesVersion: int32(rules.Current)})
 	ctx, release := e.newLease(id).keep(rpc.WithRunID(ctx, id))
 	defer release()
 
@@ -105,17 +106,18 @@ func (e *Engine) Do(ctx context.Context, submission Submission, flow func(contex
 	return view, err
 }
 
-func (e *Engine) creation(submission Submission, caller string, state corev1.RunState) (*evidencev1.CreateRunRequest, error) {
+func (e *Engine) creation(submission Submission, caller string, version rules.Version, state corev1.RunState) (*evidencev1.CreateRunRequest, error) {
 	spec, err := anypb.New(submission.Spec)
 	if err != nil {
 		return nil, err
 	}
 	first, err := newEvent("created", &orchestratorv1.RunCreated{
-		Spec:     spec,
-		Budget:   submission.Options.GetBudget(),
-		Version:  e.config.Version,
-		Caller:   caller,
-		OwnTests: submission.OwnTests,
+		Spec:         spec,
+		Budget:       submission.Options.GetBudget(),
+		Version:      e.config.Version,
+		Caller:       caller,
+		OwnTests:     submission.OwnTests,
+		RulesVersion: int32(version),
 	}, &corev1.RunStatus{State: state})
 	return &evidencev1.CreateRunRequest{
 		Kind:    submission.Kind,

@@ -3,14 +3,13 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
 	"slices"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/rpc"
 )
 
 // Verify is the step that runs candidates against suites. The executions come by candidate and
@@ -29,15 +28,11 @@ func (c Clients) Execute(ctx context.Context, request *verifierv1.VerifyRequest)
 		return nil, err
 	}
 	var executions []*corev1.Execution
-	for {
-		response, err := stream.Recv()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, err
-		}
+	if err := rpc.Each(stream, func(response *verifierv1.VerifyResponse) error {
 		executions = append(executions, response.GetExecution())
+		return nil
+	}); err != nil {
+		return nil, err
 	}
 	candidate := make(map[string]int, len(request.GetCandidates()))
 	for i, c := range request.GetCandidates() {

@@ -14,6 +14,7 @@ import (
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/rules"
 )
 
 // Work takes up a queued run and works it until it stops. It may be called for any run at any
@@ -54,14 +55,7 @@ func (e *Engine) attempt(ctx context.Context, run *Run, rootID string) (*evidenc
 	if _, err := run.append(ctx, fmt.Sprintf("began/%d", run.attempts), &orchestratorv1.RunBegan{Version: e.config.Version}, running); err != nil {
 		return nil, err
 	}
-	outcome, err := guard(func() (Outcome, error) {
-		spec, err := run.created.GetSpec().UnmarshalNew()
-		flow := e.flows[proto.MessageName(spec)]
-		if err != nil || flow == nil {
-			return Outcome{}, fmt.Errorf("this version of Assay has no flow for %s", run.created.GetSpec().GetTypeUrl())
-		}
-		return flow(ctx, run, spec)
-	})
+	outcome, err := e.runFlow(ctx, run)
 	if err == nil {
 		entry, _, err := run.stop(ctx, outcome.status(), outcome.Result)
 		return entry, err
@@ -78,6 +72,19 @@ func (e *Engine) attempt(ctx context.Context, run *Run, rootID string) (*evidenc
 		e.log.Warn("a run's failure is not on record", zap.String("run_id", run.id), zap.Error(recordErr))
 	}
 	return nil, err
+}
+
+// runFlow calls the flow that a run's spec picks.
+func (e *Engine) runFlow(ctx context.Context, run *Run) (Outcome, error) {
+	if _, err := rules.Parse(run.created.GetRulesVersion(), rules.First); err != nil {
+		return Outcome{}, err
+	}
+	spec, err := run.created.GetSpec().UnmarshalNew()
+	flow := e.flows[proto.MessageName(spec)]
+	if err != nil || flow == nil {
+		return Outcome{}, fmt.Errorf("this version of Assay has no flow for %s", run.created.GetSpec().GetTypeUrl())
+	}
+	return guard(func() (Outcome, error) { return flow(ctx, run, spec) })
 }
 
 // guard turns a flow's panic into a system failure of that run alone.

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 
 	"golang.org/x/sync/semaphore"
 	"google.golang.org/protobuf/proto"
@@ -64,7 +63,7 @@ func NewRun(run *engine.Run, slots int) *Run {
 }
 
 // inSlot retries a call that needs the sandbox. It holds no slot between attempts, so that in an
-// outage all waiting answers run out of patience together.
+// outage all waiting answers give up together.
 func (r *Run) inSlot(ctx context.Context, call func() error) error {
 	return r.Retry(ctx, func() error {
 		if err := r.free.Acquire(ctx, 1); err != nil {
@@ -76,10 +75,10 @@ func (r *Run) inSlot(ctx context.Context, call func() error) error {
 }
 
 // PutSuite checks and stores a suite.
-func (r *Run) PutSuite(ctx context.Context, suite *verifierv1.Suite) (*corev1.SuiteRef, error) {
+func (r *Run) PutSuite(ctx context.Context, request *verifierv1.PutSuiteRequest) (*corev1.SuiteRef, error) {
 	var stored *verifierv1.PutSuiteResponse
 	err := r.inSlot(ctx, func() (err error) {
-		stored, err = r.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{Suite: suite})
+		stored, err = r.Verifier.PutSuite(ctx, request)
 		return err
 	})
 	return stored.GetSuite(), err
@@ -93,7 +92,7 @@ func (r *Run) Candidate(ctx context.Context, id string, task *corev1.Task, answe
 	if answer.Form == Completion {
 		return &corev1.Candidate{Id: id, Code: task.GetStarter() + answer.Text}, nil, nil
 	}
-	request := &generatorv1.ExtractRequest{Replies: []*generatorv1.RawReply{{
+	request := &generatorv1.ExtractRequest{RulesVersion: int32(r.Rules()), Replies: []*generatorv1.RawReply{{
 		Task: &corev1.Task{Kind: task.GetKind(), Starter: task.GetStarter(), EntryPoint: task.GetEntryPoint()},
 		Text: answer.Text,
 	}}}
@@ -129,14 +128,6 @@ func (r *Run) Test(ctx context.Context, candidate *corev1.Candidate, suite *core
 func (r *Run) Record(ctx context.Context, key string, payload proto.Message) error {
 	if err := r.Buffer(ctx, key, payload); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnrecorded, err)
-	}
-	return nil
-}
-
-// Suite returns the task's suite of that name, or nil.
-func Suite(task *corev1.Task, name string) *corev1.SuiteRef {
-	if i := slices.IndexFunc(task.GetSuites(), func(s *corev1.SuiteRef) bool { return s.GetName() == name }); i >= 0 {
-		return task.GetSuites()[i]
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ package review
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -13,6 +12,7 @@ import (
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
@@ -51,7 +51,7 @@ func newFlow(run *engine.Run, spec *orchestratorv1.ReviewSpec) *flow {
 		Model: settings.GetModel(), ToolCalls: settings.GetToolCalls(), Limits: settings.GetLimits(), Candidates: 1,
 	}}
 	f.Requirements, f.FileName = spec.GetRequirements(), spec.GetFileName()
-	if examples := contest.Suite(f.Task, observe.Examples); examples != nil {
+	if examples := observe.Suite(f.Task, observe.Examples); examples != nil {
 		f.Open = []*corev1.SuiteRef{examples}
 	}
 	return f
@@ -183,7 +183,7 @@ func (f *flow) revise(ctx context.Context) error {
 	if f.revision.GetCandidate() == nil {
 		return nil
 	}
-	f.outcome.RevisionUnchanged = slices.Equal(codeLines(turn.GetCode()), codeLines(f.revision.GetCandidate().GetCode()))
+	f.outcome.RevisionUnchanged = python.SameCode(turn.GetCode(), f.revision.GetCandidate().GetCode())
 	cured, err := f.reproduceAgain(ctx)
 	if err != nil {
 		return err
@@ -194,15 +194,4 @@ func (f *flow) revise(ctx context.Context) error {
 	}
 	f.outcome.RevisionAccepted, err = f.accept(ctx, f.revision, facts...)
 	return err
-}
-
-// codeLines returns the lines of code, without blank lines, comment lines and trailing spaces.
-func codeLines(code string) []string {
-	var lines []string
-	for line := range strings.Lines(code) {
-		if text := strings.TrimSpace(line); text != "" && text[0] != '#' {
-			lines = append(lines, strings.TrimRight(line, " \t\r\n"))
-		}
-	}
-	return lines
 }

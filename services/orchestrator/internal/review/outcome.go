@@ -41,7 +41,7 @@ func (f *flow) answer() *contest.Attempt {
 
 // concludeReview gives the verdict on the user's own code. A revision is only a suggestion.
 func (f *flow) concludeReview() engine.Outcome {
-	outcome := engine.Outcome{Result: f.result, Message: f.story(), Verdict: corev1.Verdict_VERDICT_REJECTED}
+	outcome := engine.Outcome{Result: f.result, Message: f.summary(), Verdict: corev1.Verdict_VERDICT_REJECTED}
 	switch f.result.GetEnding() {
 	case orchestratorv1.ReviewEnding_REVIEW_ENDING_CLEAR:
 		outcome.Verdict = corev1.Verdict_VERDICT_ACCEPTED
@@ -61,7 +61,7 @@ func (f *flow) concludeReview() engine.Outcome {
 
 // concludeTask runs the hidden tests, now that every decision is on record.
 func (f *flow) concludeTask(ctx context.Context) (engine.Outcome, error) {
-	unusable := engine.Outcome{Result: f.result, Message: f.story(), Verdict: corev1.Verdict_VERDICT_UNVERIFIED, FailureKind: corev1.FailureKind_FAILURE_KIND_PROTOCOL}
+	unusable := engine.Outcome{Result: f.result, Message: f.summary(), Verdict: corev1.Verdict_VERDICT_UNVERIFIED, FailureKind: corev1.FailureKind_FAILURE_KIND_PROTOCOL}
 	if f.solution.GetCandidate() == nil {
 		return unusable, nil
 	}
@@ -69,7 +69,7 @@ func (f *flow) concludeTask(ctx context.Context) (engine.Outcome, error) {
 	if f.spec.GetLabelAll() {
 		tested = f.WithCode()
 	}
-	if err := f.TestAll(ctx, tested, contest.Suite(f.Task, observe.Hidden)); err != nil {
+	if err := f.TestAll(ctx, tested, observe.Suite(f.Task, observe.Hidden)); err != nil {
 		return engine.Outcome{}, err
 	}
 	f.outcome.PassedHidden, f.outcome.RevisionPassedHidden = contest.Passed(f.solution, observe.Hidden), contest.Passed(f.revision, observe.Hidden)
@@ -85,12 +85,12 @@ func (f *flow) concludeTask(ctx context.Context) (engine.Outcome, error) {
 		outcome.Message = fmt.Sprintf("failed the hidden tests, passing %d of %d", tests.GetPassed(), tests.GetTotal())
 		outcome.FailureKind = corev1.FailureKind_FAILURE_KIND_CANDIDATE
 	}
-	outcome.Message += "; " + f.story()
+	outcome.Message += "; " + f.summary()
 	return outcome, err
 }
 
-// story says how the review went.
-func (f *flow) story() string {
+// summary says how the review went.
+func (f *flow) summary() string {
 	switch f.result.GetEnding() {
 	case orchestratorv1.ReviewEnding_REVIEW_ENDING_NO_ANSWER:
 		return "the coder's reply could not be used: " + f.solution.GetFailure().GetMessage()

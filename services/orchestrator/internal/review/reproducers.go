@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,8 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language/python"
+	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 )
 
@@ -69,13 +70,13 @@ func (f *flow) flaw(source string, reproducer, code *verifierv1.Outline) string 
 		return "an assert can't run a whole program"
 	case reproducer.GetSyntaxError() != "":
 		return "it does not parse: " + reproducer.GetSyntaxError()
-	case contest.IsTemplate(source):
+	case python.IsTemplate(source):
 		return "it has `...` in place of values"
 	case len(reproducer.GetCalls()) == 0:
 		return "it does not call the code"
 	}
 	for _, call := range reproducer.GetCalls() {
-		if !contest.Defines(code, call.GetName()) && call.GetName() != f.Task.GetEntryPoint() {
+		if !python.Defines(code, call.GetName()) && call.GetName() != f.Task.GetEntryPoint() {
 			return fmt.Sprintf("it calls %s, which the code does not define", call.GetName())
 		}
 	}
@@ -94,23 +95,14 @@ func (f *flow) shown(test int) (orchestratorv1.Reproduction, string) {
 			}
 		}
 	}
-	switch outcome := contest.Outcome(f.solution, reproducerSuite, test); {
-	case outcome == 'P':
+	switch got := contest.Outcome(f.solution, reproducerSuite, test); {
+	case got == outcome.Passed:
 		return orchestratorv1.Reproduction_REPRODUCTION_NOT_REPRODUCED, ""
 	case execution.GetCause() == corev1.Cause_CAUSE_LOAD_ERROR:
-	case outcome == 'F', outcome == 'T', outcome == 'E' && !f.isOwnMistake(detail):
+	case got.IsFailure() && (got != outcome.Errored || !python.IsTestsMistake(detail, f.solution.GetCandidate().GetCode())):
 		return orchestratorv1.Reproduction_REPRODUCTION_REPRODUCED, detail
 	}
 	return orchestratorv1.Reproduction_REPRODUCTION_INVALID, detail
-}
-
-// isOwnMistake reports whether an exception is the reproducer's fault: it uses a name or a module
-// that the code never mentions, or its call does not fit the function's signature.
-func (f *flow) isOwnMistake(message string) bool {
-	if parts := strings.Split(message, "'"); len(parts) > 2 && regexp.MustCompile(`^(Name|Import|ModuleNotFound)Error`).MatchString(message) {
-		return !regexp.MustCompile(`\b` + regexp.QuoteMeta(parts[1]) + `\b`).MatchString(f.solution.GetCandidate().GetCode())
-	}
-	return strings.HasPrefix(message, "TypeError") && (strings.Contains(message, "positional argument") || strings.Contains(message, "keyword argument"))
 }
 
 // reproduceAgain runs the reproducers on the revision. It reports whether every flagging finding that
@@ -125,7 +117,7 @@ func (f *flow) reproduceAgain(ctx context.Context) (bool, error) {
 	all := true
 	for i, found := range f.reproducers.findings {
 		if found.GetReproduction() == orchestratorv1.Reproduction_REPRODUCTION_REPRODUCED {
-			found.Cured = proto.Bool(contest.Outcome(f.revision, reproducerSuite, i) == 'P')
+			found.Cured = proto.Bool(contest.Outcome(f.revision, reproducerSuite, i) == outcome.Passed)
 			all = all && (found.GetCured() || !found.GetFlagging())
 		}
 	}

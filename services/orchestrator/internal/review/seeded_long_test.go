@@ -17,9 +17,9 @@ import (
 
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/meshtest"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/testenv"
 	"github.com/assay/assay/services/internal/userfile"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 const seededTasks = 20

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"slices"
 	"strings"
 
 	"google.golang.org/grpc/codes"
@@ -16,7 +15,7 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
-	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
@@ -83,9 +82,8 @@ func (s *Server) taskFor(ctx context.Context, request *orchestratorv1.StartRevie
 		return nil, err
 	}
 	task := &corev1.Task{Kind: corev1.TaskKind_TASK_KIND_FUNCTION, Spec: request.GetSpec()}
-	definitions := inspected.GetOutlines()[0].GetDefinitions()
-	if outer := slices.DeleteFunc(slices.Clone(definitions), (*verifierv1.Definition).GetIsUsed); len(outer) == 1 && outer[0].GetName() != "main" {
-		task.EntryPoint = outer[0].GetName()
+	if outer := python.Outermost(inspected.GetOutlines()[0]); len(outer) == 1 && outer[0] != "main" {
+		task.EntryPoint = outer[0]
 	}
 	if len(request.GetTests()) == 0 {
 		return task, nil
@@ -95,9 +93,8 @@ func (s *Server) taskFor(ctx context.Context, request *orchestratorv1.StartRevie
 			task.VisibleTests = append(task.VisibleTests, strings.ToValidUTF8(string(file.GetContent()), "\uFFFD"))
 		}
 	}
-	stored, err := s.engine.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{Suite: &verifierv1.Suite{
-		Name: observe.Examples, Visibility: corev1.Visibility_VISIBILITY_PUBLIC, EntryPoint: task.GetEntryPoint(), Requirements: request.GetRequirements(),
-		Body: &verifierv1.Suite_Files{Files: &verifierv1.TestFiles{Files: request.GetTests()}},
+	stored, err := s.engine.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{UserTests: &verifierv1.UserTests{
+		Files: request.GetTests(), IsPublic: true, EntryPoint: task.GetEntryPoint(), Requirements: request.GetRequirements(),
 	}})
 	task.Suites = []*corev1.SuiteRef{stored.GetSuite()}
 	return task, err

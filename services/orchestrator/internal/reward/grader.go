@@ -101,10 +101,9 @@ func (g *grader) findTarget(ctx context.Context, rollout *orchestratorv1.RewardR
 }
 
 func (g *grader) storeTests(ctx context.Context, tests, entryPoint string) (target, error) {
-	stored, err := g.run.PutSuite(ctx, &verifierv1.Suite{
-		Name: observe.Tests, Visibility: corev1.Visibility_VISIBILITY_PRIVATE, EntryPoint: entryPoint,
-		Body: &verifierv1.Suite_Files{Files: &verifierv1.TestFiles{Files: []*corev1.File{{Path: "test_rollout.py", Content: []byte(tests)}}}},
-	})
+	stored, err := g.run.PutSuite(ctx, &verifierv1.PutSuiteRequest{UserTests: &verifierv1.UserTests{
+		Files: []*corev1.File{{Path: "test_rollout.py", Content: []byte(tests)}}, EntryPoint: entryPoint,
+	}})
 	return target{&corev1.Task{Kind: corev1.TaskKind_TASK_KIND_FUNCTION, EntryPoint: entryPoint}, stored}, err
 }
 
@@ -124,7 +123,7 @@ func (g *grader) findTask(ctx context.Context, source *verifierv1.DatasetSource,
 	if err != nil {
 		return target{}, err
 	}
-	hidden := grade.Suite(found.GetTask(), observe.Hidden)
+	hidden := observe.Suite(found.GetTask(), observe.Hidden)
 	if hidden == nil {
 		return target{}, status.Errorf(codes.FailedPrecondition, "task %s has no hidden tests", id)
 	}

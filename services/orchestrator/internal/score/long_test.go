@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/assay/assay/services/internal/meshtest"
-	"github.com/assay/assay/services/internal/testenv"
+	"github.com/assay/assay/services/internal/testing/testenv"
+	"github.com/assay/assay/services/mesh/meshtest"
 	"github.com/assay/assay/services/orchestrator/internal/grade/gradetest"
 )
 

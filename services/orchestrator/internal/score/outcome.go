@@ -6,6 +6,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
+	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/orchestrator/internal/grade"
 )
@@ -16,8 +17,8 @@ const (
 	maxResultBytes = 200
 )
 
-// outcome is what is kept of a job once it is on record.
-type outcome struct {
+// graded is what is kept of a job once it is on record.
+type graded struct {
 	result     string
 	verdict    corev1.Verdict
 	failure    corev1.FailureKind
@@ -26,15 +27,15 @@ type outcome struct {
 	evidence []*corev1.Observation
 }
 
-func (o *outcome) passed() bool { return o.verdict == corev1.Verdict_VERDICT_ACCEPTED }
-func (o *outcome) scored() bool { return o.failure != corev1.FailureKind_FAILURE_KIND_SYSTEM }
+func (o *graded) passed() bool { return o.verdict == corev1.Verdict_VERDICT_ACCEPTED }
+func (o *graded) scored() bool { return o.failure != corev1.FailureKind_FAILURE_KIND_SYSTEM }
 
-func systemFailure(err error) *outcome {
-	return &outcome{failure: corev1.FailureKind_FAILURE_KIND_SYSTEM, result: "system failure: " + clip(rpc.Message(err), maxResultBytes)}
+func systemFailure(err error) *graded {
+	return &graded{failure: corev1.FailureKind_FAILURE_KIND_SYSTEM, result: "system failure: " + clip(rpc.Message(err), maxResultBytes)}
 }
 
-func protocolFailure(failure *generatorv1.ProtocolFailure) *outcome {
-	return &outcome{
+func protocolFailure(failure *generatorv1.ProtocolFailure) *graded {
+	return &graded{
 		verdict: corev1.Verdict_VERDICT_REJECTED, failure: corev1.FailureKind_FAILURE_KIND_PROTOCOL,
 		result: "failed: " + clip(failure.GetMessage(), maxResultBytes),
 	}
@@ -42,11 +43,10 @@ func protocolFailure(failure *generatorv1.ProtocolFailure) *outcome {
 
 // executed returns the outcome of a run against the hidden tests. The base tests, where there are
 // any, are the first of those.
-func executed(execution *corev1.Execution, base *corev1.SuiteRef, mayQuoteTests bool) *outcome {
+func executed(execution *corev1.Execution, base *corev1.SuiteRef, mayQuoteTests bool) *graded {
 	verdict := execution.GetTests().GetVerdict()
-	o := &outcome{verdict: verdict, failure: grade.FailureKind(verdict), result: "passed"}
-	leadingPasses := len(execution.GetTests().GetOutcomes()) - len(strings.TrimLeft(execution.GetTests().GetOutcomes(), "PS"))
-	o.basePassed = o.passed() || base.GetTestCount() > 0 && leadingPasses >= int(base.GetTestCount())
+	o := &graded{verdict: verdict, failure: grade.FailureKind(verdict), result: "passed"}
+	o.basePassed = o.passed() || base.GetTestCount() > 0 && outcome.Of(execution.GetTests()).LeadingClear() >= int(base.GetTestCount())
 
 	cause := strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(execution.GetCause().String(), "CAUSE_"), "_", " "))
 	cause = cmp.Or(execution.GetBuiltinException(), cause)

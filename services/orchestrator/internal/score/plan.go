@@ -16,7 +16,6 @@ import (
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/internal/userfile"
-	"github.com/assay/assay/services/orchestrator/internal/grade"
 )
 
 // plan is all the work of a request, known to be sound before any of it starts.
@@ -39,7 +38,7 @@ type job struct {
 	// fenced says that the text has a line which opens a Markdown fence.
 	fenced bool
 	// outcome is set once the job has run.
-	outcome *outcome
+	outcome *graded
 }
 
 type task struct {
@@ -122,7 +121,7 @@ func findTasks(ctx context.Context, tasks verifierv1.TaskServiceClient, source *
 	}
 	byOwnID := make(map[string]*task, len(found.GetTasks()))
 	for _, t := range found.GetTasks() {
-		byOwnID[t.GetId()] = &task{Task: t, hidden: grade.Suite(t, observe.Hidden), base: grade.Suite(t, observe.Base)}
+		byOwnID[t.GetId()] = &task{Task: t, hidden: observe.Suite(t, observe.Hidden), base: observe.Suite(t, observe.Base)}
 	}
 	byID := make(map[string]*task, len(mentions))
 	for _, m := range mentions {

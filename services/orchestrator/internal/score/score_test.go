@@ -18,7 +18,7 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
-	"github.com/assay/assay/services/internal/meshtest"
+	"github.com/assay/assay/services/mesh/meshtest"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 	"github.com/assay/assay/services/orchestrator/internal/grade/gradetest"
 	"github.com/assay/assay/services/orchestrator/internal/score"

@@ -103,7 +103,7 @@ func stopsEverySample(err error) bool {
 	return errors.Is(err, grade.ErrUnrecorded) || code == codes.Unavailable || code == codes.FailedPrecondition
 }
 
-func (s *scoring) verify(ctx context.Context, j *job) (*outcome, error) {
+func (s *scoring) verify(ctx context.Context, j *job) (*graded, error) {
 	row, err := s.rows.get(j.first)
 	if err != nil {
 		return nil, err

@@ -4,21 +4,19 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/observe"
-	"github.com/assay/assay/services/orchestrator/internal/grade"
 )
 
 const (
 	// generatedSecondsEach is CodeT's limit on one model-written test.
 	generatedSecondsEach = 0.1
-	// patienceSeconds is what timeouts may cost in one suite. A sample that loops on one test tends to loop on most.
-	patienceSeconds = 0.5
+	// timeoutBudget is the seconds that a sample may lose to timeouts in one suite. A sample that loops on one test tends to loop on most.
+	timeoutBudget = 0.5
 )
 
 // choice is the state of a task's selection.
@@ -43,7 +41,7 @@ func (s *scoring) gather(ctx context.Context, t *task, candidate *corev1.Candida
 	for _, suite := range t.evidence {
 		options := &verifierv1.VerifyOptions{
 			Limits: s.request.GetLimits(), Seed: s.request.GetSeed(),
-			OutputDigests: suite.GetName() != observe.Examples, TimeoutPatienceSeconds: patienceSeconds,
+			OutputDigests: suite.GetName() != observe.Examples, TimeoutPatienceSeconds: timeoutBudget,
 		}
 		execution, err := s.run.Test(ctx, candidate, suite, options)
 		if err != nil {
@@ -64,43 +62,21 @@ func (s *scoring) evidenceFor(ctx context.Context, t *task) ([]*corev1.SuiteRef,
 	}
 	var suites []*corev1.SuiteRef
 	if reads(judgev1.Rule_RULE_EXAMPLES) {
-		suites = append(suites, grade.Suite(t.Task, observe.Examples))
+		suites = append(suites, observe.Suite(t.Task, observe.Examples))
 	}
 	if reads(judgev1.Rule_RULE_OUTPUTS) {
-		suites = append(suites, grade.Suite(t.Task, observe.Inputs))
+		suites = append(suites, observe.Suite(t.Task, observe.Inputs))
 	}
-	if suite := generatedSuite(t); reads(judgev1.Rule_RULE_AGREEMENT) && suite != nil {
-		stored, err := s.run.PutSuite(ctx, suite)
+	if reads(judgev1.Rule_RULE_AGREEMENT) {
+		stored, err := s.run.PutSuite(ctx, &verifierv1.PutSuiteRequest{ModelTests: &verifierv1.ModelTests{
+			Name: observe.Generated, EntryPoint: t.GetEntryPoint(), Setup: t.GetStarter(), Tests: t.generated, MergeRepeats: true, SecondsEach: generatedSecondsEach,
+		}})
 		if err != nil {
 			return nil, err
 		}
 		suites = append(suites, stored)
 	}
 	return slices.DeleteFunc(suites, func(suite *corev1.SuiteRef) bool { return suite == nil }), nil
-}
-
-// generatedSuite pools a task's model-written tests, so that a repeat is run once and counted each
-// time. It is nil where there are none.
-func generatedSuite(t *task) *verifierv1.Suite {
-	statements := &verifierv1.Statements{SecondsEach: generatedSecondsEach}
-	positions := map[string]int{}
-	for _, test := range t.generated {
-		test = strings.TrimSpace(test)
-		if at, seen := positions[test]; seen {
-			statements.Weights[at]++
-		} else if test != "" {
-			positions[test] = len(statements.GetTests())
-			statements.Tests, statements.Weights = append(statements.Tests, test), append(statements.Weights, 1)
-		}
-	}
-	if len(positions) == 0 {
-		return nil
-	}
-	return &verifierv1.Suite{
-		Name: observe.Generated, Visibility: corev1.Visibility_VISIBILITY_MODEL_WRITTEN,
-		EntryPoint: t.GetEntryPoint(), Setup: t.GetStarter(),
-		Body: &verifierv1.Suite_Statements{Statements: statements},
-	}
 }
 
 // choose has the Judge select one of a task's samples. Identical samples each enter, since how often

@@ -13,7 +13,7 @@ import (
 // summarize counts the outcomes and has the Judge estimate the metrics.
 func (s *scoring) summarize(ctx context.Context) (*orchestratorv1.ScoreSummary, error) {
 	summary := s.count()
-	all := s.tally(func(t *task) []int32 { return t.samples }, (*outcome).passed)
+	all := s.tally(func(t *task) []int32 { return t.samples }, (*graded).passed)
 	ks := s.request.GetK()
 	if len(ks) == 0 {
 		ks = slices.DeleteFunc([]int32{1, 10, 100}, func(k int32) bool {
@@ -25,7 +25,7 @@ func (s *scoring) summarize(ctx context.Context) (*orchestratorv1.ScoreSummary, 
 		return nil, err
 	}
 	if !slices.ContainsFunc(s.tasks, func(t *task) bool { return t.base == nil }) {
-		base := s.tally(func(t *task) []int32 { return t.samples }, func(o *outcome) bool { return o.basePassed })
+		base := s.tally(func(t *task) []int32 { return t.samples }, func(o *graded) bool { return o.basePassed })
 		metrics, err := s.estimate(ctx, "base_pass", base, ks)
 		if err != nil {
 			return nil, err
@@ -57,7 +57,7 @@ func (s *scoring) estimateSelection(ctx context.Context, all []*judgev1.SampleCo
 		name   string
 		counts []*judgev1.SampleCount
 	}{
-		{"selected_pass", s.tally(func(t *task) []int32 { return []int32{t.selected} }, (*outcome).passed)},
+		{"selected_pass", s.tally(func(t *task) []int32 { return []int32{t.selected} }, (*graded).passed)},
 		{"best_possible", best},
 	} {
 		estimates, err := s.estimate(ctx, m.name, m.counts, []int32{1})
@@ -96,7 +96,7 @@ func (s *scoring) count() *orchestratorv1.ScoreSummary {
 }
 
 // tally counts, for each task, the scored samples among those picked, and those of them that passed.
-func (s *scoring) tally(pick func(*task) []int32, passed func(*outcome) bool) []*judgev1.SampleCount {
+func (s *scoring) tally(pick func(*task) []int32, passed func(*graded) bool) []*judgev1.SampleCount {
 	counts := make([]*judgev1.SampleCount, len(s.tasks))
 	for i, t := range s.tasks {
 		counts[i] = &judgev1.SampleCount{TaskId: t.GetId()}

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/problemtext"
 	"github.com/assay/assay/services/orchestrator/internal/artifacts"
 )
 
@@ -80,7 +80,7 @@ func (s *search) judge(ctx context.Context, n *node, observations []*corev1.Obse
 		if len(reasons) == len(n.GetObservations()) {
 			reasons = slices.Concat(standing.GetReasons(), reasons)
 		}
-		n.trouble = strings.Join(slices.Insert(reasons, 0, "it ran, but its result misses a requirement"), "\n")
+		n.trouble = problemtext.Infeasible(reasons)
 	case parent != nil && parent.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED && parent.GetId() != s.bestID:
 		compared, err := s.run.Clients.Judge.Compare(ctx, &judgev1.CompareRequest{
 			Spec: spec, Entrant: entrant(n.SearchCandidate), Other: entrant(parent.SearchCandidate),
@@ -109,14 +109,14 @@ func (s *search) learn(n *node) {
 	case len(n.GetObservations()) > 0:
 		s.verifierFailures = 0
 	}
-	outcome := cmp.Or(strings.Join(n.facts(), ", "), "it was verified")
+	outcome := strings.Join(n.facts(), ", ")
 	if n.GetFailureKind() == corev1.FailureKind_FAILURE_KIND_CANDIDATE {
 		outcome, _, _ = strings.Cut(n.trouble, "\n")
 		if n.fixes < s.settings.GetDebugDepth() {
 			s.broken = remember(s.broken, n)
 		}
 	}
-	line := fmt.Sprintf("%s (%.200s)", cmp.Or(strings.Join(strings.Fields(n.GetNotes()), " "), "an unexplained attempt"), outcome)
+	line := problemtext.Attempt(n.GetNotes(), outcome)
 	switch n.GetMove() {
 	case orchestratorv1.SearchMove_SEARCH_MOVE_DRAFT:
 		s.drafted = remember(s.drafted, line)

@@ -1,14 +1,10 @@
 package search
 
 import (
-	"fmt"
-	"strings"
-
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
-	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/problemtext"
 )
 
@@ -52,7 +48,7 @@ func (s *search) plan(number int) (*node, *generatorv1.Search) {
 	next := &node{number: number, SearchCandidate: &orchestratorv1.SearchCandidate{Id: candidateID(number)}}
 	turn := &generatorv1.Search{
 		Problem:  s.problem.GetPrompt(),
-		Contract: contractText(s.problem.GetContract()),
+		Artifact: s.problem.GetContract(),
 		Goals:    problemtext.Goals(s.problem.GetJudge()),
 	}
 	for _, file := range s.problem.GetFiles() {
@@ -91,33 +87,4 @@ func isPublic(observation *corev1.Observation) bool {
 // a prompt in flight may be reading.
 func remember[T any](list []T, item T) []T {
 	return append(list[max(len(list)+1-remembered, 0):], item)
-}
-
-func contractText(contract *verifierv1.Contract) string {
-	var text strings.Builder
-	writes := "Write a whole Python program. It runs with no arguments or input, and must write " + contract.GetPath() + " in its working folder"
-	switch contract.GetFormat() {
-	case verifierv1.ArtifactFormat_ARTIFACT_FORMAT_CODE:
-		fmt.Fprintf(&text, "Write a Python module that defines the function %s. It is imported and called, and writes no file.", contract.GetFunction())
-	case verifierv1.ArtifactFormat_ARTIFACT_FORMAT_JSON:
-		text.WriteString(writes + ", as JSON.")
-	case verifierv1.ArtifactFormat_ARTIFACT_FORMAT_CSV:
-		var columns []string
-		for _, column := range contract.GetColumns() {
-			columns = append(columns, fmt.Sprintf("%s (%s)", column.GetName(), column.GetType()))
-		}
-		fmt.Fprintf(&text, "%s, as CSV with a header and the columns %s.", writes, strings.Join(columns, ", "))
-	default:
-		text.WriteString(writes + ", as UTF-8 text.")
-	}
-	if contract.GetSchema() != "" {
-		fmt.Fprintf(&text, " Its content must match this JSON Schema: %s", contract.GetSchema())
-	}
-	packages := "only the standard library"
-	if requirements := contract.GetRequirements(); len(requirements) > 0 {
-		packages = "the standard library and " + strings.Join(requirements, ", ")
-	}
-	limits := contract.GetLimits()
-	fmt.Fprintf(&text, "\nIt may use %s, %g seconds of CPU and %d MiB of memory. There is no network.", packages, limits.GetCpuSeconds(), limits.GetMemoryMib())
-	return text.String()
 }

@@ -7,7 +7,7 @@ import (
 
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
-	"github.com/assay/assay/services/internal/scripted"
+	"github.com/assay/assay/services/internal/testing/scripted"
 )
 
 // BenchmarkThousandCandidates reports the time of the last hundred over that of the first. Every

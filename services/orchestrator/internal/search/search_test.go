@@ -15,8 +15,8 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/meshtest"
-	"github.com/assay/assay/services/internal/scripted"
+	"github.com/assay/assay/services/internal/testing/scripted"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 const (

@@ -60,13 +60,13 @@ func newFlow(run *engine.Run, spec *orchestratorv1.SolveSpec) *flow {
 	task, rule := spec.GetTask(), spec.GetSettings().GetSelect()
 	f := &flow{
 		Contest: contest.Contest{Run: run, Task: task, Settings: spec.GetSettings()},
-		hidden:  contest.Suite(task, observe.Hidden),
+		hidden:  observe.Suite(task, observe.Hidden),
 		result:  &orchestratorv1.SolveResult{TaskId: task.GetId()},
 	}
-	if examples := contest.Suite(task, observe.Examples); examples != nil {
+	if examples := observe.Suite(task, observe.Examples); examples != nil {
 		f.Open = append(f.Open, examples)
 	}
-	if inputs := contest.Suite(task, observe.Inputs); inputs != nil && (rule == judgev1.Rule_RULE_OUTPUTS || rule == judgev1.Rule_RULE_CONFIDENCE) {
+	if inputs := observe.Suite(task, observe.Inputs); inputs != nil && (rule == judgev1.Rule_RULE_OUTPUTS || rule == judgev1.Rule_RULE_CONFIDENCE) {
 		f.Open = append(f.Open, inputs)
 	}
 	return f

@@ -176,19 +176,19 @@ func (b *backend) start(ctx context.Context, id string) (jail.Process, error) {
 
 func (p *process) Write(data []byte) (int, error) { return p.streams.Conn.Write(data) }
 
-func (p *process) Destroy() jail.Remains {
-	var remains jail.Remains
+func (p *process) Destroy() jail.ExitState {
+	var state jail.ExitState
 	select {
 	case <-p.ended:
-		remains.OutOfMemory = p.killedForMemory()
+		state.OutOfMemory = p.killedForMemory()
 	default:
 	}
 	p.streams.Close()
 	p.CloseWithError(errors.New("the container was removed"))
 	<-p.ended
 	p.backend.remove(p.id)
-	remains.Stderr = p.stderr.String()
-	return remains
+	state.Stderr = p.stderr.String()
+	return state
 }
 
 // killedForMemory trusts only the engine's word: exit code 137 alone may be an operator's kill,

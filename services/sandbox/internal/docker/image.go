@@ -112,8 +112,8 @@ func (b *backend) pipTarget(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	output, err := io.ReadAll(process)
-	if remains := process.Destroy(); err != nil || len(output) == 0 {
-		return nil, errors.Join(fmt.Errorf("the image's Python did not say which wheels it takes: %s", remains.Stderr), err)
+	if state := process.Destroy(); err != nil || len(output) == 0 {
+		return nil, errors.Join(fmt.Errorf("the image's Python did not say which wheels it takes: %s", state.Stderr), err)
 	}
 	return append(strings.Fields(string(output)), "--no-compile"), nil
 }

@@ -40,7 +40,7 @@ type Greeting struct {
 type jail struct {
 	process  Process
 	frames   *bufio.Reader
-	destroy  func() Remains
+	destroy  func() ExitState
 	programs []string
 }
 
@@ -51,8 +51,8 @@ type Pair struct {
 	filter *seccomp.Filter
 	jails  []*jail
 	lane   lane
-	// spoiled pairs are destroyed, never reused.
-	spoiled bool
+	// needsRestart marks a pair that is destroyed, never reused.
+	needsRestart bool
 }
 
 func startPair(ctx context.Context, backend Backend, spec Spec) (*Pair, error) {
@@ -114,12 +114,12 @@ func (p *Pair) destroy() { p.each(func(_ int, jail *jail) { jail.destroy() }) }
 func (p *Pair) explain(err error) error {
 	p.destroy()
 	for _, jail := range p.jails {
-		remains := jail.destroy()
-		if _, cause, found := strings.Cut(remains.Stderr, ErrPreload.Error()); found {
+		state := jail.destroy()
+		if _, cause, found := strings.Cut(state.Stderr, ErrPreload.Error()); found {
 			return fmt.Errorf("%w%s", ErrPreload, cause)
 		}
-		if remains.Stderr != "" {
-			return errors.New(remains.Stderr)
+		if state.Stderr != "" {
+			return errors.New(state.Stderr)
 		}
 	}
 	return fmt.Errorf("a warm parent failed: %w", err)
@@ -137,7 +137,7 @@ func (p *Pair) run(ctx context.Context, main, peer *sandboxv1.Cell) (*sandboxv1.
 		}
 	}
 
-	p.spoiled = true
+	p.needsRestart = true
 	stop := context.AfterFunc(ctx, p.destroy)
 	overdue := time.AfterFunc(time.Duration(main.GetLimits().GetWallSeconds()*float64(time.Second))+grace, p.destroy)
 	err := p.exchange(answers)
@@ -151,7 +151,7 @@ func (p *Pair) run(ctx context.Context, main, peer *sandboxv1.Cell) (*sandboxv1.
 	if err != nil {
 		return nil, p.explain(err)
 	}
-	p.spoiled = slices.ContainsFunc(answers, func(a *answer) bool { return !a.reusable })
+	p.needsRestart = slices.ContainsFunc(answers, func(a *answer) bool { return !a.reusable })
 	response := &sandboxv1.RunResponse{Main: answers[0].results[0]}
 	if peer != nil {
 		if answers[0].starvedBy(answers[1]) || answers[1].starvedBy(answers[0]) {

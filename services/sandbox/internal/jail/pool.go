@@ -69,7 +69,7 @@ func (p *Pool) take(spec Spec, needsPeer bool) *Pair {
 }
 
 func (p *Pool) put(pair *Pair) {
-	if pair.spoiled {
+	if pair.needsRestart {
 		pair.destroy()
 		return
 	}

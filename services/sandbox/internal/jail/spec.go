@@ -87,11 +87,11 @@ type Facts struct {
 type Process interface {
 	io.ReadWriter
 	// Destroy ends the jail and removes all trace of it. It is called once, and unblocks Read and Write.
-	Destroy() Remains
+	Destroy() ExitState
 }
 
-// Remains is what is known of a destroyed jail.
-type Remains struct {
+// ExitState is what is known of a destroyed jail.
+type ExitState struct {
 	Stderr string
 	// OutOfMemory means that the kernel killed something in the jail for want of memory.
 	OutOfMemory bool

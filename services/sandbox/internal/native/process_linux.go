@@ -81,16 +81,16 @@ func ownIDs(table string) []syscall.SysProcIDMap {
 	return ids
 }
 
-func (p *process) Destroy() jail.Remains {
+func (p *process) Destroy() jail.ExitState {
 	// The kernel ends the rest of the namespace before it reports the end of process 1.
 	_ = p.command.Process.Kill()
 	_ = p.command.Wait()
-	remains := jail.Remains{Stderr: p.stderr.String()}
+	state := jail.ExitState{Stderr: p.stderr.String()}
 	if p.group != nil {
-		remains.OutOfMemory = p.group.Kills() > 0
+		state.OutOfMemory = p.group.Kills() > 0
 		if err := p.group.Remove(); err != nil {
 			p.log.Warn("a jail's cgroup is left for the next start to sweep", zap.Error(err))
 		}
 	}
-	return remains
+	return state
 }

@@ -1114,10 +1114,15 @@ type TestDetail struct {
 	// The test's letter in `TestResults.outcomes`.
 	Outcome string `protobuf:"bytes,3,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	// The assertion, call or stdin.
-	Input         string `protobuf:"bytes,4,opt,name=input,proto3" json:"input,omitempty"`
-	Expected      string `protobuf:"bytes,5,opt,name=expected,proto3" json:"expected,omitempty"`
-	Actual        string `protobuf:"bytes,6,opt,name=actual,proto3" json:"actual,omitempty"`
-	Message       string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
+	Input    string `protobuf:"bytes,4,opt,name=input,proto3" json:"input,omitempty"`
+	Expected string `protobuf:"bytes,5,opt,name=expected,proto3" json:"expected,omitempty"`
+	Actual   string `protobuf:"bytes,6,opt,name=actual,proto3" json:"actual,omitempty"`
+	Message  string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
+	// Unique in its suite and the same for every candidate, such as `test_a.py::test_sum[2]` or `case 3`.
+	Id string `protobuf:"bytes,8,opt,name=id,proto3" json:"id,omitempty"`
+	// Where the test is written, for tests in files. Lines count from 1.
+	File          string `protobuf:"bytes,9,opt,name=file,proto3" json:"file,omitempty"`
+	Line          int32  `protobuf:"varint,10,opt,name=line,proto3" json:"line,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1199,6 +1204,27 @@ func (x *TestDetail) GetMessage() string {
 		return x.Message
 	}
 	return ""
+}
+
+func (x *TestDetail) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *TestDetail) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+func (x *TestDetail) GetLine() int32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
 }
 
 // Everything in an execution that may quote a suite or a candidate. It is capped in size.
@@ -1742,7 +1768,7 @@ const file_assay_core_v1_core_proto_rawDesc = "" +
 	"\x06passed\x18\x03 \x01(\x05R\x06passed\x12\x14\n" +
 	"\x05total\x18\x04 \x01(\x05R\x05total\x12\x18\n" +
 	"\aweights\x18\x05 \x03(\x05R\aweights\x12%\n" +
-	"\x0eoutput_digests\x18\x06 \x01(\fR\routputDigests\"\xb4\x01\n" +
+	"\x0eoutput_digests\x18\x06 \x01(\fR\routputDigests\"\xec\x01\n" +
 	"\n" +
 	"TestDetail\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x05R\x05index\x12\x12\n" +
@@ -1751,7 +1777,11 @@ const file_assay_core_v1_core_proto_rawDesc = "" +
 	"\x05input\x18\x04 \x01(\tR\x05input\x12\x1a\n" +
 	"\bexpected\x18\x05 \x01(\tR\bexpected\x12\x16\n" +
 	"\x06actual\x18\x06 \x01(\tR\x06actual\x12\x18\n" +
-	"\amessage\x18\a \x01(\tR\amessage\"\xaa\x01\n" +
+	"\amessage\x18\a \x01(\tR\amessage\x12\x0e\n" +
+	"\x02id\x18\b \x01(\tR\x02id\x12\x12\n" +
+	"\x04file\x18\t \x01(\tR\x04file\x12\x12\n" +
+	"\x04line\x18\n" +
+	" \x01(\x05R\x04line\"\xaa\x01\n" +
 	"\x0fExecutionDetail\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12/\n" +
 	"\x05tests\x18\x02 \x03(\v2\x19.assay.core.v1.TestDetailR\x05tests\x12\x16\n" +

@@ -302,6 +302,8 @@ type GenerateRequest struct {
 	Options *ModelOptions          `protobuf:"bytes,3,opt,name=options,proto3" json:"options,omitempty"`
 	// Stands in for the model's reply. No endpoint is called, and the model's name is `scripted`.
 	ScriptedReply *string `protobuf:"bytes,4,opt,name=scripted_reply,json=scriptedReply,proto3,oneof" json:"scripted_reply,omitempty"`
+	// The version of the prompts and of the rules of extraction. Unset means the newest.
+	RulesVersion  int32 `protobuf:"varint,5,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -362,6 +364,13 @@ func (x *GenerateRequest) GetScriptedReply() string {
 		return *x.ScriptedReply
 	}
 	return ""
+}
+
+func (x *GenerateRequest) GetRulesVersion() int32 {
+	if x != nil {
+		return x.RulesVersion
+	}
+	return 0
 }
 
 type Message struct {
@@ -787,8 +796,10 @@ func (x *GenerateResponse) GetToolCalls() []*ToolCall {
 }
 
 type RenderRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Turns         []*Turn                `protobuf:"bytes,1,rep,name=turns,proto3" json:"turns,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Turns []*Turn                `protobuf:"bytes,1,rep,name=turns,proto3" json:"turns,omitempty"`
+	// The version of the prompts and of the rules of extraction. Unset means the newest.
+	RulesVersion  int32 `protobuf:"varint,2,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -828,6 +839,13 @@ func (x *RenderRequest) GetTurns() []*Turn {
 		return x.Turns
 	}
 	return nil
+}
+
+func (x *RenderRequest) GetRulesVersion() int32 {
+	if x != nil {
+		return x.RulesVersion
+	}
+	return 0
 }
 
 type RenderResponse struct {
@@ -929,8 +947,10 @@ func (x *Exchange) GetResponse() *GenerateResponse {
 }
 
 type ParseRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Exchanges     []*Exchange            `protobuf:"bytes,1,rep,name=exchanges,proto3" json:"exchanges,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Exchanges []*Exchange            `protobuf:"bytes,1,rep,name=exchanges,proto3" json:"exchanges,omitempty"`
+	// The version of the prompts and of the rules of extraction. Unset means the newest.
+	RulesVersion  int32 `protobuf:"varint,2,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -970,6 +990,13 @@ func (x *ParseRequest) GetExchanges() []*Exchange {
 		return x.Exchanges
 	}
 	return nil
+}
+
+func (x *ParseRequest) GetRulesVersion() int32 {
+	if x != nil {
+		return x.RulesVersion
+	}
+	return 0
 }
 
 type Parsed struct {
@@ -1124,8 +1151,10 @@ func (x *RawReply) GetText() string {
 }
 
 type ExtractRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Replies       []*RawReply            `protobuf:"bytes,1,rep,name=replies,proto3" json:"replies,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Replies []*RawReply            `protobuf:"bytes,1,rep,name=replies,proto3" json:"replies,omitempty"`
+	// The version of the prompts and of the rules of extraction. Unset means the newest.
+	RulesVersion  int32 `protobuf:"varint,2,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1165,6 +1194,13 @@ func (x *ExtractRequest) GetReplies() []*RawReply {
 		return x.Replies
 	}
 	return nil
+}
+
+func (x *ExtractRequest) GetRulesVersion() int32 {
+	if x != nil {
+		return x.RulesVersion
+	}
+	return 0
 }
 
 type Extraction struct {
@@ -1265,6 +1301,138 @@ func (x *ExtractResponse) GetExtractions() []*Extraction {
 	return nil
 }
 
+type AnswerToolRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Task  *v1.Task               `protobuf:"bytes,1,opt,name=task,proto3" json:"task,omitempty"`
+	// Unset for a call beyond the coder's allowance.
+	Call *ToolCall `protobuf:"bytes,2,opt,name=call,proto3" json:"call,omitempty"`
+	// How `AnswerToolResponse.code` did on the visible tests, once the caller has run it.
+	Tests    *v1.TestResults `protobuf:"bytes,3,opt,name=tests,proto3" json:"tests,omitempty"`
+	Feedback *Feedback       `protobuf:"bytes,4,opt,name=feedback,proto3" json:"feedback,omitempty"`
+	// The version of the prompts and of the rules of extraction. Unset means the newest.
+	RulesVersion  int32 `protobuf:"varint,5,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnswerToolRequest) Reset() {
+	*x = AnswerToolRequest{}
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnswerToolRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnswerToolRequest) ProtoMessage() {}
+
+func (x *AnswerToolRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnswerToolRequest.ProtoReflect.Descriptor instead.
+func (*AnswerToolRequest) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *AnswerToolRequest) GetTask() *v1.Task {
+	if x != nil {
+		return x.Task
+	}
+	return nil
+}
+
+func (x *AnswerToolRequest) GetCall() *ToolCall {
+	if x != nil {
+		return x.Call
+	}
+	return nil
+}
+
+func (x *AnswerToolRequest) GetTests() *v1.TestResults {
+	if x != nil {
+		return x.Tests
+	}
+	return nil
+}
+
+func (x *AnswerToolRequest) GetFeedback() *Feedback {
+	if x != nil {
+		return x.Feedback
+	}
+	return nil
+}
+
+func (x *AnswerToolRequest) GetRulesVersion() int32 {
+	if x != nil {
+		return x.RulesVersion
+	}
+	return 0
+}
+
+type AnswerToolResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Result string                 `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
+	// In place of a result: code to run on the visible tests before asking again.
+	Code          string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnswerToolResponse) Reset() {
+	*x = AnswerToolResponse{}
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnswerToolResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnswerToolResponse) ProtoMessage() {}
+
+func (x *AnswerToolResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnswerToolResponse.ProtoReflect.Descriptor instead.
+func (*AnswerToolResponse) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *AnswerToolResponse) GetResult() string {
+	if x != nil {
+		return x.Result
+	}
+	return ""
+}
+
+func (x *AnswerToolResponse) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
 type DescribeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Also asks each endpoint for its list of models, which costs no tokens.
@@ -1275,7 +1443,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[18]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1287,7 +1455,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[18]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1300,7 +1468,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{18}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *DescribeRequest) GetProbe() bool {
@@ -1336,7 +1504,7 @@ type ModelInfo struct {
 
 func (x *ModelInfo) Reset() {
 	*x = ModelInfo{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[19]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1348,7 +1516,7 @@ func (x *ModelInfo) String() string {
 func (*ModelInfo) ProtoMessage() {}
 
 func (x *ModelInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[19]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1361,7 +1529,7 @@ func (x *ModelInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModelInfo.ProtoReflect.Descriptor instead.
 func (*ModelInfo) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{19}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ModelInfo) GetModel() string {
@@ -1437,7 +1605,7 @@ type DescribeResponse struct {
 
 func (x *DescribeResponse) Reset() {
 	*x = DescribeResponse{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[20]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1449,7 +1617,7 @@ func (x *DescribeResponse) String() string {
 func (*DescribeResponse) ProtoMessage() {}
 
 func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[20]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1462,7 +1630,7 @@ func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeResponse.ProtoReflect.Descriptor instead.
 func (*DescribeResponse) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{20}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *DescribeResponse) GetCoder() *ModelInfo {
@@ -1501,13 +1669,14 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x0e\n" +
 	"\f_temperatureB\a\n" +
-	"\x05_seed\"\x86\x02\n" +
+	"\x05_seed\"\xab\x02\n" +
 	"\x0fGenerateRequest\x124\n" +
 	"\x04turn\x18\x01 \x01(\v2\x18.assay.generator.v1.TurnB\x06\xbaH\x03\xc8\x01\x01R\x04turn\x126\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x18.assay.generator.v1.RoleB\b\xbaH\x05\x82\x01\x02\x10\x01R\x04role\x12:\n" +
 	"\aoptions\x18\x03 \x01(\v2 .assay.generator.v1.ModelOptionsR\aoptions\x126\n" +
 	"\x0escripted_reply\x18\x04 \x01(\tB\n" +
-	"\xbaH\ar\x05(\x80\x80\x80\x02H\x00R\rscriptedReply\x88\x01\x01B\x11\n" +
+	"\xbaH\ar\x05(\x80\x80\x80\x02H\x00R\rscriptedReply\x88\x01\x01\x12#\n" +
+	"\rrules_version\x18\x05 \x01(\x05R\frulesVersionB\x11\n" +
 	"\x0f_scripted_reply\"\x96\x01\n" +
 	"\aMessage\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n" +
@@ -1546,16 +1715,18 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\acaveats\x18\f \x03(\tR\acaveats\x12\x16\n" +
 	"\x06priced\x18\r \x01(\bR\x06priced\x12;\n" +
 	"\n" +
-	"tool_calls\x18\x0e \x03(\v2\x1c.assay.generator.v1.ToolCallR\ttoolCalls\"J\n" +
+	"tool_calls\x18\x0e \x03(\v2\x1c.assay.generator.v1.ToolCallR\ttoolCalls\"o\n" +
 	"\rRenderRequest\x129\n" +
-	"\x05turns\x18\x01 \x03(\v2\x18.assay.generator.v1.TurnB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x05turns\"F\n" +
+	"\x05turns\x18\x01 \x03(\v2\x18.assay.generator.v1.TurnB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x05turns\x12#\n" +
+	"\rrules_version\x18\x02 \x01(\x05R\frulesVersion\"F\n" +
 	"\x0eRenderResponse\x124\n" +
 	"\aprompts\x18\x01 \x03(\v2\x1a.assay.generator.v1.PromptR\aprompts\"\x82\x01\n" +
 	"\bExchange\x124\n" +
 	"\x04turn\x18\x01 \x01(\v2\x18.assay.generator.v1.TurnB\x06\xbaH\x03\xc8\x01\x01R\x04turn\x12@\n" +
-	"\bresponse\x18\x02 \x01(\v2$.assay.generator.v1.GenerateResponseR\bresponse\"U\n" +
+	"\bresponse\x18\x02 \x01(\v2$.assay.generator.v1.GenerateResponseR\bresponse\"z\n" +
 	"\fParseRequest\x12E\n" +
-	"\texchanges\x18\x01 \x03(\v2\x1c.assay.generator.v1.ExchangeB\t\xbaH\x06\x92\x01\x03\x10\x90NR\texchanges\"{\n" +
+	"\texchanges\x18\x01 \x03(\v2\x1c.assay.generator.v1.ExchangeB\t\xbaH\x06\x92\x01\x03\x10\x90NR\texchanges\x12#\n" +
+	"\rrules_version\x18\x02 \x01(\x05R\frulesVersion\"{\n" +
 	"\x06Parsed\x122\n" +
 	"\x06answer\x18\x01 \x01(\v2\x1a.assay.generator.v1.AnswerR\x06answer\x12=\n" +
 	"\afailure\x18\x02 \x01(\v2#.assay.generator.v1.ProtocolFailureR\afailure\"E\n" +
@@ -1564,15 +1735,25 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\bRawReply\x12'\n" +
 	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\x12\x1e\n" +
 	"\x04text\x18\x02 \x01(\tB\n" +
-	"\xbaH\ar\x05(\x80\x80\x80\x02R\x04text\"S\n" +
+	"\xbaH\ar\x05(\x80\x80\x80\x02R\x04text\"x\n" +
 	"\x0eExtractRequest\x12A\n" +
-	"\areplies\x18\x01 \x03(\v2\x1c.assay.generator.v1.RawReplyB\t\xbaH\x06\x92\x01\x03\x10\x90NR\areplies\"_\n" +
+	"\areplies\x18\x01 \x03(\v2\x1c.assay.generator.v1.RawReplyB\t\xbaH\x06\x92\x01\x03\x10\x90NR\areplies\x12#\n" +
+	"\rrules_version\x18\x02 \x01(\x05R\frulesVersion\"_\n" +
 	"\n" +
 	"Extraction\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12=\n" +
 	"\afailure\x18\x02 \x01(\v2#.assay.generator.v1.ProtocolFailureR\afailure\"S\n" +
 	"\x0fExtractResponse\x12@\n" +
-	"\vextractions\x18\x01 \x03(\v2\x1e.assay.generator.v1.ExtractionR\vextractions\"'\n" +
+	"\vextractions\x18\x01 \x03(\v2\x1e.assay.generator.v1.ExtractionR\vextractions\"\xff\x01\n" +
+	"\x11AnswerToolRequest\x12'\n" +
+	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\x120\n" +
+	"\x04call\x18\x02 \x01(\v2\x1c.assay.generator.v1.ToolCallR\x04call\x120\n" +
+	"\x05tests\x18\x03 \x01(\v2\x1a.assay.core.v1.TestResultsR\x05tests\x128\n" +
+	"\bfeedback\x18\x04 \x01(\v2\x1c.assay.generator.v1.FeedbackR\bfeedback\x12#\n" +
+	"\rrules_version\x18\x05 \x01(\x05R\frulesVersion\"@\n" +
+	"\x12AnswerToolResponse\x12\x16\n" +
+	"\x06result\x18\x01 \x01(\tR\x06result\x12\x12\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\"'\n" +
 	"\x0fDescribeRequest\x12\x14\n" +
 	"\x05probe\x18\x01 \x01(\bR\x05probe\"\x95\x02\n" +
 	"\tModelInfo\x12\x14\n" +
@@ -1601,12 +1782,14 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\vFAULT_EMPTY\x10\x02\x12\x11\n" +
 	"\rFAULT_NO_CODE\x10\x03\x12\x13\n" +
 	"\x0fFAULT_MALFORMED\x10\x04\x12\x12\n" +
-	"\x0eFAULT_TOOL_USE\x10\x052\xb3\x03\n" +
+	"\x0eFAULT_TOOL_USE\x10\x052\x90\x04\n" +
 	"\x10GeneratorService\x12U\n" +
 	"\bGenerate\x12#.assay.generator.v1.GenerateRequest\x1a$.assay.generator.v1.GenerateResponse\x12O\n" +
 	"\x06Render\x12!.assay.generator.v1.RenderRequest\x1a\".assay.generator.v1.RenderResponse\x12L\n" +
 	"\x05Parse\x12 .assay.generator.v1.ParseRequest\x1a!.assay.generator.v1.ParseResponse\x12R\n" +
-	"\aExtract\x12\".assay.generator.v1.ExtractRequest\x1a#.assay.generator.v1.ExtractResponse\x12U\n" +
+	"\aExtract\x12\".assay.generator.v1.ExtractRequest\x1a#.assay.generator.v1.ExtractResponse\x12[\n" +
+	"\n" +
+	"AnswerTool\x12%.assay.generator.v1.AnswerToolRequest\x1a&.assay.generator.v1.AnswerToolResponse\x12U\n" +
 	"\bDescribe\x12#.assay.generator.v1.DescribeRequest\x1a$.assay.generator.v1.DescribeResponseBFZDgithub.com/assay/assay/gen/go/assay/generator/v1;generatorv1b\x06proto3"
 
 var (
@@ -1622,82 +1805,92 @@ func file_assay_generator_v1_generator_proto_rawDescGZIP() []byte {
 }
 
 var file_assay_generator_v1_generator_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_assay_generator_v1_generator_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_assay_generator_v1_generator_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_assay_generator_v1_generator_proto_goTypes = []any{
-	(Role)(0),                // 0: assay.generator.v1.Role
-	(Fault)(0),               // 1: assay.generator.v1.Fault
-	(*Pacing)(nil),           // 2: assay.generator.v1.Pacing
-	(*ModelOptions)(nil),     // 3: assay.generator.v1.ModelOptions
-	(*GenerateRequest)(nil),  // 4: assay.generator.v1.GenerateRequest
-	(*Message)(nil),          // 5: assay.generator.v1.Message
-	(*Prompt)(nil),           // 6: assay.generator.v1.Prompt
-	(*ProtocolFailure)(nil),  // 7: assay.generator.v1.ProtocolFailure
-	(*Attempt)(nil),          // 8: assay.generator.v1.Attempt
-	(*GenerateResponse)(nil), // 9: assay.generator.v1.GenerateResponse
-	(*RenderRequest)(nil),    // 10: assay.generator.v1.RenderRequest
-	(*RenderResponse)(nil),   // 11: assay.generator.v1.RenderResponse
-	(*Exchange)(nil),         // 12: assay.generator.v1.Exchange
-	(*ParseRequest)(nil),     // 13: assay.generator.v1.ParseRequest
-	(*Parsed)(nil),           // 14: assay.generator.v1.Parsed
-	(*ParseResponse)(nil),    // 15: assay.generator.v1.ParseResponse
-	(*RawReply)(nil),         // 16: assay.generator.v1.RawReply
-	(*ExtractRequest)(nil),   // 17: assay.generator.v1.ExtractRequest
-	(*Extraction)(nil),       // 18: assay.generator.v1.Extraction
-	(*ExtractResponse)(nil),  // 19: assay.generator.v1.ExtractResponse
-	(*DescribeRequest)(nil),  // 20: assay.generator.v1.DescribeRequest
-	(*ModelInfo)(nil),        // 21: assay.generator.v1.ModelInfo
-	(*DescribeResponse)(nil), // 22: assay.generator.v1.DescribeResponse
-	nil,                      // 23: assay.generator.v1.ModelOptions.ScriptEntry
-	(*Turn)(nil),             // 24: assay.generator.v1.Turn
-	(*ToolCall)(nil),         // 25: assay.generator.v1.ToolCall
-	(*v1.Usage)(nil),         // 26: assay.core.v1.Usage
-	(*Answer)(nil),           // 27: assay.generator.v1.Answer
-	(*v1.Task)(nil),          // 28: assay.core.v1.Task
+	(Role)(0),                  // 0: assay.generator.v1.Role
+	(Fault)(0),                 // 1: assay.generator.v1.Fault
+	(*Pacing)(nil),             // 2: assay.generator.v1.Pacing
+	(*ModelOptions)(nil),       // 3: assay.generator.v1.ModelOptions
+	(*GenerateRequest)(nil),    // 4: assay.generator.v1.GenerateRequest
+	(*Message)(nil),            // 5: assay.generator.v1.Message
+	(*Prompt)(nil),             // 6: assay.generator.v1.Prompt
+	(*ProtocolFailure)(nil),    // 7: assay.generator.v1.ProtocolFailure
+	(*Attempt)(nil),            // 8: assay.generator.v1.Attempt
+	(*GenerateResponse)(nil),   // 9: assay.generator.v1.GenerateResponse
+	(*RenderRequest)(nil),      // 10: assay.generator.v1.RenderRequest
+	(*RenderResponse)(nil),     // 11: assay.generator.v1.RenderResponse
+	(*Exchange)(nil),           // 12: assay.generator.v1.Exchange
+	(*ParseRequest)(nil),       // 13: assay.generator.v1.ParseRequest
+	(*Parsed)(nil),             // 14: assay.generator.v1.Parsed
+	(*ParseResponse)(nil),      // 15: assay.generator.v1.ParseResponse
+	(*RawReply)(nil),           // 16: assay.generator.v1.RawReply
+	(*ExtractRequest)(nil),     // 17: assay.generator.v1.ExtractRequest
+	(*Extraction)(nil),         // 18: assay.generator.v1.Extraction
+	(*ExtractResponse)(nil),    // 19: assay.generator.v1.ExtractResponse
+	(*AnswerToolRequest)(nil),  // 20: assay.generator.v1.AnswerToolRequest
+	(*AnswerToolResponse)(nil), // 21: assay.generator.v1.AnswerToolResponse
+	(*DescribeRequest)(nil),    // 22: assay.generator.v1.DescribeRequest
+	(*ModelInfo)(nil),          // 23: assay.generator.v1.ModelInfo
+	(*DescribeResponse)(nil),   // 24: assay.generator.v1.DescribeResponse
+	nil,                        // 25: assay.generator.v1.ModelOptions.ScriptEntry
+	(*Turn)(nil),               // 26: assay.generator.v1.Turn
+	(*ToolCall)(nil),           // 27: assay.generator.v1.ToolCall
+	(*v1.Usage)(nil),           // 28: assay.core.v1.Usage
+	(*Answer)(nil),             // 29: assay.generator.v1.Answer
+	(*v1.Task)(nil),            // 30: assay.core.v1.Task
+	(*v1.TestResults)(nil),     // 31: assay.core.v1.TestResults
+	(*Feedback)(nil),           // 32: assay.generator.v1.Feedback
 }
 var file_assay_generator_v1_generator_proto_depIdxs = []int32{
 	2,  // 0: assay.generator.v1.ModelOptions.pacing:type_name -> assay.generator.v1.Pacing
-	23, // 1: assay.generator.v1.ModelOptions.script:type_name -> assay.generator.v1.ModelOptions.ScriptEntry
-	24, // 2: assay.generator.v1.GenerateRequest.turn:type_name -> assay.generator.v1.Turn
+	25, // 1: assay.generator.v1.ModelOptions.script:type_name -> assay.generator.v1.ModelOptions.ScriptEntry
+	26, // 2: assay.generator.v1.GenerateRequest.turn:type_name -> assay.generator.v1.Turn
 	0,  // 3: assay.generator.v1.GenerateRequest.role:type_name -> assay.generator.v1.Role
 	3,  // 4: assay.generator.v1.GenerateRequest.options:type_name -> assay.generator.v1.ModelOptions
-	25, // 5: assay.generator.v1.Message.tool_calls:type_name -> assay.generator.v1.ToolCall
+	27, // 5: assay.generator.v1.Message.tool_calls:type_name -> assay.generator.v1.ToolCall
 	5,  // 6: assay.generator.v1.Prompt.messages:type_name -> assay.generator.v1.Message
 	1,  // 7: assay.generator.v1.ProtocolFailure.fault:type_name -> assay.generator.v1.Fault
 	6,  // 8: assay.generator.v1.GenerateResponse.prompt:type_name -> assay.generator.v1.Prompt
-	26, // 9: assay.generator.v1.GenerateResponse.usage:type_name -> assay.core.v1.Usage
+	28, // 9: assay.generator.v1.GenerateResponse.usage:type_name -> assay.core.v1.Usage
 	8,  // 10: assay.generator.v1.GenerateResponse.attempts:type_name -> assay.generator.v1.Attempt
-	27, // 11: assay.generator.v1.GenerateResponse.answer:type_name -> assay.generator.v1.Answer
+	29, // 11: assay.generator.v1.GenerateResponse.answer:type_name -> assay.generator.v1.Answer
 	7,  // 12: assay.generator.v1.GenerateResponse.failure:type_name -> assay.generator.v1.ProtocolFailure
-	25, // 13: assay.generator.v1.GenerateResponse.tool_calls:type_name -> assay.generator.v1.ToolCall
-	24, // 14: assay.generator.v1.RenderRequest.turns:type_name -> assay.generator.v1.Turn
+	27, // 13: assay.generator.v1.GenerateResponse.tool_calls:type_name -> assay.generator.v1.ToolCall
+	26, // 14: assay.generator.v1.RenderRequest.turns:type_name -> assay.generator.v1.Turn
 	6,  // 15: assay.generator.v1.RenderResponse.prompts:type_name -> assay.generator.v1.Prompt
-	24, // 16: assay.generator.v1.Exchange.turn:type_name -> assay.generator.v1.Turn
+	26, // 16: assay.generator.v1.Exchange.turn:type_name -> assay.generator.v1.Turn
 	9,  // 17: assay.generator.v1.Exchange.response:type_name -> assay.generator.v1.GenerateResponse
 	12, // 18: assay.generator.v1.ParseRequest.exchanges:type_name -> assay.generator.v1.Exchange
-	27, // 19: assay.generator.v1.Parsed.answer:type_name -> assay.generator.v1.Answer
+	29, // 19: assay.generator.v1.Parsed.answer:type_name -> assay.generator.v1.Answer
 	7,  // 20: assay.generator.v1.Parsed.failure:type_name -> assay.generator.v1.ProtocolFailure
 	14, // 21: assay.generator.v1.ParseResponse.results:type_name -> assay.generator.v1.Parsed
-	28, // 22: assay.generator.v1.RawReply.task:type_name -> assay.core.v1.Task
+	30, // 22: assay.generator.v1.RawReply.task:type_name -> assay.core.v1.Task
 	16, // 23: assay.generator.v1.ExtractRequest.replies:type_name -> assay.generator.v1.RawReply
 	7,  // 24: assay.generator.v1.Extraction.failure:type_name -> assay.generator.v1.ProtocolFailure
 	18, // 25: assay.generator.v1.ExtractResponse.extractions:type_name -> assay.generator.v1.Extraction
-	21, // 26: assay.generator.v1.DescribeResponse.coder:type_name -> assay.generator.v1.ModelInfo
-	21, // 27: assay.generator.v1.DescribeResponse.reviewer:type_name -> assay.generator.v1.ModelInfo
-	4,  // 28: assay.generator.v1.GeneratorService.Generate:input_type -> assay.generator.v1.GenerateRequest
-	10, // 29: assay.generator.v1.GeneratorService.Render:input_type -> assay.generator.v1.RenderRequest
-	13, // 30: assay.generator.v1.GeneratorService.Parse:input_type -> assay.generator.v1.ParseRequest
-	17, // 31: assay.generator.v1.GeneratorService.Extract:input_type -> assay.generator.v1.ExtractRequest
-	20, // 32: assay.generator.v1.GeneratorService.Describe:input_type -> assay.generator.v1.DescribeRequest
-	9,  // 33: assay.generator.v1.GeneratorService.Generate:output_type -> assay.generator.v1.GenerateResponse
-	11, // 34: assay.generator.v1.GeneratorService.Render:output_type -> assay.generator.v1.RenderResponse
-	15, // 35: assay.generator.v1.GeneratorService.Parse:output_type -> assay.generator.v1.ParseResponse
-	19, // 36: assay.generator.v1.GeneratorService.Extract:output_type -> assay.generator.v1.ExtractResponse
-	22, // 37: assay.generator.v1.GeneratorService.Describe:output_type -> assay.generator.v1.DescribeResponse
-	33, // [33:38] is the sub-list for method output_type
-	28, // [28:33] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	30, // 26: assay.generator.v1.AnswerToolRequest.task:type_name -> assay.core.v1.Task
+	27, // 27: assay.generator.v1.AnswerToolRequest.call:type_name -> assay.generator.v1.ToolCall
+	31, // 28: assay.generator.v1.AnswerToolRequest.tests:type_name -> assay.core.v1.TestResults
+	32, // 29: assay.generator.v1.AnswerToolRequest.feedback:type_name -> assay.generator.v1.Feedback
+	23, // 30: assay.generator.v1.DescribeResponse.coder:type_name -> assay.generator.v1.ModelInfo
+	23, // 31: assay.generator.v1.DescribeResponse.reviewer:type_name -> assay.generator.v1.ModelInfo
+	4,  // 32: assay.generator.v1.GeneratorService.Generate:input_type -> assay.generator.v1.GenerateRequest
+	10, // 33: assay.generator.v1.GeneratorService.Render:input_type -> assay.generator.v1.RenderRequest
+	13, // 34: assay.generator.v1.GeneratorService.Parse:input_type -> assay.generator.v1.ParseRequest
+	17, // 35: assay.generator.v1.GeneratorService.Extract:input_type -> assay.generator.v1.ExtractRequest
+	20, // 36: assay.generator.v1.GeneratorService.AnswerTool:input_type -> assay.generator.v1.AnswerToolRequest
+	22, // 37: assay.generator.v1.GeneratorService.Describe:input_type -> assay.generator.v1.DescribeRequest
+	9,  // 38: assay.generator.v1.GeneratorService.Generate:output_type -> assay.generator.v1.GenerateResponse
+	11, // 39: assay.generator.v1.GeneratorService.Render:output_type -> assay.generator.v1.RenderResponse
+	15, // 40: assay.generator.v1.GeneratorService.Parse:output_type -> assay.generator.v1.ParseResponse
+	19, // 41: assay.generator.v1.GeneratorService.Extract:output_type -> assay.generator.v1.ExtractResponse
+	21, // 42: assay.generator.v1.GeneratorService.AnswerTool:output_type -> assay.generator.v1.AnswerToolResponse
+	24, // 43: assay.generator.v1.GeneratorService.Describe:output_type -> assay.generator.v1.DescribeResponse
+	38, // [38:44] is the sub-list for method output_type
+	32, // [32:38] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_assay_generator_v1_generator_proto_init() }
@@ -1708,14 +1901,14 @@ func file_assay_generator_v1_generator_proto_init() {
 	file_assay_generator_v1_turn_proto_init()
 	file_assay_generator_v1_generator_proto_msgTypes[1].OneofWrappers = []any{}
 	file_assay_generator_v1_generator_proto_msgTypes[2].OneofWrappers = []any{}
-	file_assay_generator_v1_generator_proto_msgTypes[19].OneofWrappers = []any{}
+	file_assay_generator_v1_generator_proto_msgTypes[21].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_generator_v1_generator_proto_rawDesc), len(file_assay_generator_v1_generator_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   22,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

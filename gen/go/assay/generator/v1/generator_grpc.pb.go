@@ -19,11 +19,12 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	GeneratorService_Generate_FullMethodName = "/assay.generator.v1.GeneratorService/Generate"
-	GeneratorService_Render_FullMethodName   = "/assay.generator.v1.GeneratorService/Render"
-	GeneratorService_Parse_FullMethodName    = "/assay.generator.v1.GeneratorService/Parse"
-	GeneratorService_Extract_FullMethodName  = "/assay.generator.v1.GeneratorService/Extract"
-	GeneratorService_Describe_FullMethodName = "/assay.generator.v1.GeneratorService/Describe"
+	GeneratorService_Generate_FullMethodName   = "/assay.generator.v1.GeneratorService/Generate"
+	GeneratorService_Render_FullMethodName     = "/assay.generator.v1.GeneratorService/Render"
+	GeneratorService_Parse_FullMethodName      = "/assay.generator.v1.GeneratorService/Parse"
+	GeneratorService_Extract_FullMethodName    = "/assay.generator.v1.GeneratorService/Extract"
+	GeneratorService_AnswerTool_FullMethodName = "/assay.generator.v1.GeneratorService/AnswerTool"
+	GeneratorService_Describe_FullMethodName   = "/assay.generator.v1.GeneratorService/Describe"
 )
 
 // GeneratorServiceClient is the client API for GeneratorService service.
@@ -45,6 +46,8 @@ type GeneratorServiceClient interface {
 	Parse(ctx context.Context, in *ParseRequest, opts ...grpc.CallOption) (*ParseResponse, error)
 	// Takes the code out of raw replies. It needs no model.
 	Extract(ctx context.Context, in *ExtractRequest, opts ...grpc.CallOption) (*ExtractResponse, error)
+	// Words the result of a coder's tool call. It needs no model.
+	AnswerTool(ctx context.Context, in *AnswerToolRequest, opts ...grpc.CallOption) (*AnswerToolResponse, error)
 	// Says which models are set. It never returns a key.
 	Describe(ctx context.Context, in *DescribeRequest, opts ...grpc.CallOption) (*DescribeResponse, error)
 }
@@ -97,6 +100,16 @@ func (c *generatorServiceClient) Extract(ctx context.Context, in *ExtractRequest
 	return out, nil
 }
 
+func (c *generatorServiceClient) AnswerTool(ctx context.Context, in *AnswerToolRequest, opts ...grpc.CallOption) (*AnswerToolResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AnswerToolResponse)
+	err := c.cc.Invoke(ctx, GeneratorService_AnswerTool_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *generatorServiceClient) Describe(ctx context.Context, in *DescribeRequest, opts ...grpc.CallOption) (*DescribeResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(DescribeResponse)
@@ -126,6 +139,8 @@ type GeneratorServiceServer interface {
 	Parse(context.Context, *ParseRequest) (*ParseResponse, error)
 	// Takes the code out of raw replies. It needs no model.
 	Extract(context.Context, *ExtractRequest) (*ExtractResponse, error)
+	// Words the result of a coder's tool call. It needs no model.
+	AnswerTool(context.Context, *AnswerToolRequest) (*AnswerToolResponse, error)
 	// Says which models are set. It never returns a key.
 	Describe(context.Context, *DescribeRequest) (*DescribeResponse, error)
 	mustEmbedUnimplementedGeneratorServiceServer()
@@ -149,6 +164,9 @@ func (UnimplementedGeneratorServiceServer) Parse(context.Context, *ParseRequest)
 }
 func (UnimplementedGeneratorServiceServer) Extract(context.Context, *ExtractRequest) (*ExtractResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Extract not implemented")
+}
+func (UnimplementedGeneratorServiceServer) AnswerTool(context.Context, *AnswerToolRequest) (*AnswerToolResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AnswerTool not implemented")
 }
 func (UnimplementedGeneratorServiceServer) Describe(context.Context, *DescribeRequest) (*DescribeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Describe not implemented")
@@ -246,6 +264,24 @@ func _GeneratorService_Extract_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _GeneratorService_AnswerTool_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AnswerToolRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GeneratorServiceServer).AnswerTool(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GeneratorService_AnswerTool_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GeneratorServiceServer).AnswerTool(ctx, req.(*AnswerToolRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _GeneratorService_Describe_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(DescribeRequest)
 	if err := dec(in); err != nil {
@@ -286,6 +322,10 @@ var GeneratorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Extract",
 			Handler:    _GeneratorService_Extract_Handler,
+		},
+		{
+			MethodName: "AnswerTool",
+			Handler:    _GeneratorService_AnswerTool_Handler,
 		},
 		{
 			MethodName: "Describe",

@@ -9,6 +9,7 @@ package generatorv1
 import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	v1 "github.com/assay/assay/gen/go/assay/core/v1"
+	v11 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -1090,8 +1091,9 @@ type Search struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The problem's own prompt.
 	Problem string `protobuf:"bytes,1,opt,name=problem,proto3" json:"problem,omitempty"`
-	// What the program must leave behind: the artifact's path, format and schema.
-	Contract string `protobuf:"bytes,2,opt,name=contract,proto3" json:"contract,omitempty"`
+	// What the program must leave behind, in words. It is written from `artifact` where that is set.
+	Contract string        `protobuf:"bytes,2,opt,name=contract,proto3" json:"contract,omitempty"`
+	Artifact *v11.Contract `protobuf:"bytes,8,opt,name=artifact,proto3" json:"artifact,omitempty"`
 	// Gates and objectives, a line each.
 	Goals []string `protobuf:"bytes,3,rep,name=goals,proto3" json:"goals,omitempty"`
 	// The public files in the program's folder.
@@ -1148,6 +1150,13 @@ func (x *Search) GetContract() string {
 		return x.Contract
 	}
 	return ""
+}
+
+func (x *Search) GetArtifact() *v11.Contract {
+	if x != nil {
+		return x.Artifact
+	}
+	return nil
 }
 
 func (x *Search) GetGoals() []string {
@@ -1669,7 +1678,7 @@ var File_assay_generator_v1_turn_proto protoreflect.FileDescriptor
 
 const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\n" +
-	"\x1dassay/generator/v1/turn.proto\x12\x12assay.generator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1bbuf/validate/validate.proto\"\x9c\x04\n" +
+	"\x1dassay/generator/v1/turn.proto\x12\x12assay.generator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1fassay/verifier/v1/problem.proto\x1a\x1bbuf/validate/validate.proto\"\x9c\x04\n" +
 	"\x04Turn\x121\n" +
 	"\x05write\x18\x01 \x01(\v2\x19.assay.generator.v1.WriteH\x00R\x05write\x124\n" +
 	"\x06repair\x18\x02 \x01(\v2\x1a.assay.generator.v1.RepairH\x00R\x06repair\x12C\n" +
@@ -1737,10 +1746,11 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\bToolCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
-	"\targuments\x18\x03 \x01(\tR\targuments\"\xb6\x02\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\"\xef\x02\n" +
 	"\x06Search\x12\x18\n" +
 	"\aproblem\x18\x01 \x01(\tR\aproblem\x12\x1a\n" +
-	"\bcontract\x18\x02 \x01(\tR\bcontract\x12\x14\n" +
+	"\bcontract\x18\x02 \x01(\tR\bcontract\x127\n" +
+	"\bartifact\x18\b \x01(\v2\x1b.assay.verifier.v1.ContractR\bartifact\x12\x14\n" +
 	"\x05goals\x18\x03 \x03(\tR\x05goals\x122\n" +
 	"\x05files\x18\x04 \x03(\v2\x1c.assay.generator.v1.DataFileR\x05files\x121\n" +
 	"\x05draft\x18\x05 \x01(\v2\x19.assay.generator.v1.DraftH\x00R\x05draft\x127\n" +
@@ -1831,6 +1841,7 @@ var file_assay_generator_v1_turn_proto_goTypes = []any{
 	(*Finding)(nil),        // 22: assay.generator.v1.Finding
 	(*v1.Task)(nil),        // 23: assay.core.v1.Task
 	(v1.Cause)(0),          // 24: assay.core.v1.Cause
+	(*v11.Contract)(nil),   // 25: assay.verifier.v1.Contract
 }
 var file_assay_generator_v1_turn_proto_depIdxs = []int32{
 	3,  // 0: assay.generator.v1.Turn.write:type_name -> assay.generator.v1.Write
@@ -1857,19 +1868,20 @@ var file_assay_generator_v1_turn_proto_depIdxs = []int32{
 	23, // 21: assay.generator.v1.UseTools.task:type_name -> assay.core.v1.Task
 	13, // 22: assay.generator.v1.UseTools.rounds:type_name -> assay.generator.v1.ToolRound
 	14, // 23: assay.generator.v1.ToolRound.calls:type_name -> assay.generator.v1.ToolCall
-	16, // 24: assay.generator.v1.Search.files:type_name -> assay.generator.v1.DataFile
-	17, // 25: assay.generator.v1.Search.draft:type_name -> assay.generator.v1.Draft
-	18, // 26: assay.generator.v1.Search.improve:type_name -> assay.generator.v1.Improve
-	19, // 27: assay.generator.v1.Search.debug:type_name -> assay.generator.v1.Debug
-	21, // 28: assay.generator.v1.Answer.hypotheses:type_name -> assay.generator.v1.Hypothesis
-	22, // 29: assay.generator.v1.Answer.findings:type_name -> assay.generator.v1.Finding
-	14, // 30: assay.generator.v1.Answer.tool_calls:type_name -> assay.generator.v1.ToolCall
-	0,  // 31: assay.generator.v1.Finding.severity:type_name -> assay.generator.v1.Severity
-	32, // [32:32] is the sub-list for method output_type
-	32, // [32:32] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	25, // 24: assay.generator.v1.Search.artifact:type_name -> assay.verifier.v1.Contract
+	16, // 25: assay.generator.v1.Search.files:type_name -> assay.generator.v1.DataFile
+	17, // 26: assay.generator.v1.Search.draft:type_name -> assay.generator.v1.Draft
+	18, // 27: assay.generator.v1.Search.improve:type_name -> assay.generator.v1.Improve
+	19, // 28: assay.generator.v1.Search.debug:type_name -> assay.generator.v1.Debug
+	21, // 29: assay.generator.v1.Answer.hypotheses:type_name -> assay.generator.v1.Hypothesis
+	22, // 30: assay.generator.v1.Answer.findings:type_name -> assay.generator.v1.Finding
+	14, // 31: assay.generator.v1.Answer.tool_calls:type_name -> assay.generator.v1.ToolCall
+	0,  // 32: assay.generator.v1.Finding.severity:type_name -> assay.generator.v1.Severity
+	33, // [33:33] is the sub-list for method output_type
+	33, // [33:33] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_assay_generator_v1_turn_proto_init() }

@@ -138,7 +138,7 @@ func (x *Interval) GetHigh() float64 {
 	return 0
 }
 
-// A ratio of two sums. docs/metrics.md defines each by name.
+// A ratio of two sums. docs/evaluation.md defines each by name.
 type Metric struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`

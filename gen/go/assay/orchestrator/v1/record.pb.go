@@ -37,7 +37,9 @@ type RunCreated struct {
 	// Tells API keys apart without revealing them. Empty where the request had no key.
 	Caller string `protobuf:"bytes,4,opt,name=caller,proto3" json:"caller,omitempty"`
 	// The caller supplied the run's private tests, and so may see their detail.
-	OwnTests      bool `protobuf:"varint,5,opt,name=own_tests,json=ownTests,proto3" json:"own_tests,omitempty"`
+	OwnTests bool `protobuf:"varint,5,opt,name=own_tests,json=ownTests,proto3" json:"own_tests,omitempty"`
+	// The version of the prompts, extraction and flows that work and audit this run. Unset means 1.
+	RulesVersion  int32 `protobuf:"varint,6,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -105,6 +107,13 @@ func (x *RunCreated) GetOwnTests() bool {
 		return x.OwnTests
 	}
 	return false
+}
+
+func (x *RunCreated) GetRulesVersion() int32 {
+	if x != nil {
+		return x.RulesVersion
+	}
+	return 0
 }
 
 // A worker took the run up, for the first time or after an interruption.
@@ -498,14 +507,15 @@ var File_assay_orchestrator_v1_record_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\"assay/orchestrator/v1/record.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1aassay/judge/v1/judge.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a assay/verifier/v1/verifier.proto\x1a\x19google/protobuf/any.proto\"\xbc\x01\n" +
+	"\"assay/orchestrator/v1/record.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1aassay/judge/v1/judge.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a assay/verifier/v1/verifier.proto\x1a\x19google/protobuf/any.proto\"\xe1\x01\n" +
 	"\n" +
 	"RunCreated\x12(\n" +
 	"\x04spec\x18\x01 \x01(\v2\x14.google.protobuf.AnyR\x04spec\x125\n" +
 	"\x06budget\x18\x02 \x01(\v2\x1d.assay.orchestrator.v1.BudgetR\x06budget\x12\x18\n" +
 	"\aversion\x18\x03 \x01(\tR\aversion\x12\x16\n" +
 	"\x06caller\x18\x04 \x01(\tR\x06caller\x12\x1b\n" +
-	"\town_tests\x18\x05 \x01(\bR\bownTests\"$\n" +
+	"\town_tests\x18\x05 \x01(\bR\bownTests\x12#\n" +
+	"\rrules_version\x18\x06 \x01(\x05R\frulesVersion\"$\n" +
 	"\bRunBegan\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\"C\n" +
 	"\n" +

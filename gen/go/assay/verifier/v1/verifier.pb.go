@@ -238,16 +238,251 @@ func (x *VerifyResponse) GetExecution() *v1.Execution {
 	return nil
 }
 
+// A user's tests as they came. The Verifier tells which kind of suite they make.
+type UserTests struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Python tests, stdin/stdout pairs or, beside a `reference`, one call's arguments a line.
+	Files []*v1.File `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	// In place of files: text from a page or a chat, which errors call by `label`.
+	Pasted []string `protobuf:"bytes,2,rep,name=pasted,proto3" json:"pasted,omitempty"`
+	Label  string   `protobuf:"bytes,3,opt,name=label,proto3" json:"label,omitempty"`
+	// Makes the suite `examples`, which prompts may quote, and not the private `tests`.
+	IsPublic bool `protobuf:"varint,4,opt,name=is_public,json=isPublic,proto3" json:"is_public,omitempty"`
+	// The rest are as in `Suite` and its bodies.
+	EntryPoint    string     `protobuf:"bytes,5,opt,name=entry_point,json=entryPoint,proto3" json:"entry_point,omitempty"`
+	Requirements  []string   `protobuf:"bytes,6,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Style         TestStyle  `protobuf:"varint,7,opt,name=style,proto3,enum=assay.verifier.v1.TestStyle" json:"style,omitempty"`
+	Reference     string     `protobuf:"bytes,8,opt,name=reference,proto3" json:"reference,omitempty"`
+	Checker       string     `protobuf:"bytes,9,opt,name=checker,proto3" json:"checker,omitempty"`
+	Comparison    Comparison `protobuf:"varint,10,opt,name=comparison,proto3,enum=assay.verifier.v1.Comparison" json:"comparison,omitempty"`
+	Tolerance     float64    `protobuf:"fixed64,11,opt,name=tolerance,proto3" json:"tolerance,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UserTests) Reset() {
+	*x = UserTests{}
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UserTests) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UserTests) ProtoMessage() {}
+
+func (x *UserTests) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UserTests.ProtoReflect.Descriptor instead.
+func (*UserTests) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *UserTests) GetFiles() []*v1.File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *UserTests) GetPasted() []string {
+	if x != nil {
+		return x.Pasted
+	}
+	return nil
+}
+
+func (x *UserTests) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *UserTests) GetIsPublic() bool {
+	if x != nil {
+		return x.IsPublic
+	}
+	return false
+}
+
+func (x *UserTests) GetEntryPoint() string {
+	if x != nil {
+		return x.EntryPoint
+	}
+	return ""
+}
+
+func (x *UserTests) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
+}
+
+func (x *UserTests) GetStyle() TestStyle {
+	if x != nil {
+		return x.Style
+	}
+	return TestStyle_TEST_STYLE_UNSPECIFIED
+}
+
+func (x *UserTests) GetReference() string {
+	if x != nil {
+		return x.Reference
+	}
+	return ""
+}
+
+func (x *UserTests) GetChecker() string {
+	if x != nil {
+		return x.Checker
+	}
+	return ""
+}
+
+func (x *UserTests) GetComparison() Comparison {
+	if x != nil {
+		return x.Comparison
+	}
+	return Comparison_COMPARISON_UNSPECIFIED
+}
+
+func (x *UserTests) GetTolerance() float64 {
+	if x != nil {
+		return x.Tolerance
+	}
+	return 0
+}
+
+// Asserts or inputs that a model wrote. Fields are as in `Suite` and its bodies.
+type ModelTests struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Name       string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	EntryPoint string                 `protobuf:"bytes,2,opt,name=entry_point,json=entryPoint,proto3" json:"entry_point,omitempty"`
+	Setup      string                 `protobuf:"bytes,3,opt,name=setup,proto3" json:"setup,omitempty"`
+	Tests      []string               `protobuf:"bytes,4,rep,name=tests,proto3" json:"tests,omitempty"`
+	Weights    []int32                `protobuf:"varint,5,rep,packed,name=weights,proto3" json:"weights,omitempty"`
+	// Runs a repeated test once, with its count as its weight, and drops blank ones.
+	MergeRepeats bool `protobuf:"varint,6,opt,name=merge_repeats,json=mergeRepeats,proto3" json:"merge_repeats,omitempty"`
+	// In place of tests: the arguments of calls.
+	Arguments     []string `protobuf:"bytes,7,rep,name=arguments,proto3" json:"arguments,omitempty"`
+	SecondsEach   float64  `protobuf:"fixed64,8,opt,name=seconds_each,json=secondsEach,proto3" json:"seconds_each,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ModelTests) Reset() {
+	*x = ModelTests{}
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ModelTests) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ModelTests) ProtoMessage() {}
+
+func (x *ModelTests) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ModelTests.ProtoReflect.Descriptor instead.
+func (*ModelTests) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ModelTests) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ModelTests) GetEntryPoint() string {
+	if x != nil {
+		return x.EntryPoint
+	}
+	return ""
+}
+
+func (x *ModelTests) GetSetup() string {
+	if x != nil {
+		return x.Setup
+	}
+	return ""
+}
+
+func (x *ModelTests) GetTests() []string {
+	if x != nil {
+		return x.Tests
+	}
+	return nil
+}
+
+func (x *ModelTests) GetWeights() []int32 {
+	if x != nil {
+		return x.Weights
+	}
+	return nil
+}
+
+func (x *ModelTests) GetMergeRepeats() bool {
+	if x != nil {
+		return x.MergeRepeats
+	}
+	return false
+}
+
+func (x *ModelTests) GetArguments() []string {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+func (x *ModelTests) GetSecondsEach() float64 {
+	if x != nil {
+		return x.SecondsEach
+	}
+	return 0
+}
+
+// Just one field is set.
 type PutSuiteRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Suite         *Suite                 `protobuf:"bytes,1,opt,name=suite,proto3" json:"suite,omitempty"`
+	UserTests     *UserTests             `protobuf:"bytes,2,opt,name=user_tests,json=userTests,proto3" json:"user_tests,omitempty"`
+	ModelTests    *ModelTests            `protobuf:"bytes,3,opt,name=model_tests,json=modelTests,proto3" json:"model_tests,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PutSuiteRequest) Reset() {
 	*x = PutSuiteRequest{}
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[3]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -259,7 +494,7 @@ func (x *PutSuiteRequest) String() string {
 func (*PutSuiteRequest) ProtoMessage() {}
 
 func (x *PutSuiteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[3]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -272,7 +507,7 @@ func (x *PutSuiteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PutSuiteRequest.ProtoReflect.Descriptor instead.
 func (*PutSuiteRequest) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{3}
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *PutSuiteRequest) GetSuite() *Suite {
@@ -282,16 +517,33 @@ func (x *PutSuiteRequest) GetSuite() *Suite {
 	return nil
 }
 
+func (x *PutSuiteRequest) GetUserTests() *UserTests {
+	if x != nil {
+		return x.UserTests
+	}
+	return nil
+}
+
+func (x *PutSuiteRequest) GetModelTests() *ModelTests {
+	if x != nil {
+		return x.ModelTests
+	}
+	return nil
+}
+
 type PutSuiteResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Suite         *v1.SuiteRef           `protobuf:"bytes,1,opt,name=suite,proto3" json:"suite,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Unset where pasted or model-written tests are all blank.
+	Suite *v1.SuiteRef `protobuf:"bytes,1,opt,name=suite,proto3" json:"suite,omitempty"`
+	// The names that pasted tests expect the code to define.
+	Names         []string `protobuf:"bytes,2,rep,name=names,proto3" json:"names,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PutSuiteResponse) Reset() {
 	*x = PutSuiteResponse{}
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[4]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -303,7 +555,7 @@ func (x *PutSuiteResponse) String() string {
 func (*PutSuiteResponse) ProtoMessage() {}
 
 func (x *PutSuiteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[4]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -316,12 +568,19 @@ func (x *PutSuiteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PutSuiteResponse.ProtoReflect.Descriptor instead.
 func (*PutSuiteResponse) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{4}
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PutSuiteResponse) GetSuite() *v1.SuiteRef {
 	if x != nil {
 		return x.Suite
+	}
+	return nil
+}
+
+func (x *PutSuiteResponse) GetNames() []string {
+	if x != nil {
+		return x.Names
 	}
 	return nil
 }
@@ -335,7 +594,7 @@ type InspectRequest struct {
 
 func (x *InspectRequest) Reset() {
 	*x = InspectRequest{}
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[5]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -347,7 +606,7 @@ func (x *InspectRequest) String() string {
 func (*InspectRequest) ProtoMessage() {}
 
 func (x *InspectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[5]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -360,7 +619,7 @@ func (x *InspectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectRequest.ProtoReflect.Descriptor instead.
 func (*InspectRequest) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{5}
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *InspectRequest) GetSources() []string {
@@ -385,7 +644,7 @@ type Definition struct {
 
 func (x *Definition) Reset() {
 	*x = Definition{}
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[6]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -397,7 +656,7 @@ func (x *Definition) String() string {
 func (*Definition) ProtoMessage() {}
 
 func (x *Definition) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[6]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -410,7 +669,7 @@ func (x *Definition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Definition.ProtoReflect.Descriptor instead.
 func (*Definition) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{6}
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Definition) GetName() string {
@@ -453,7 +712,7 @@ type FreeCall struct {
 
 func (x *FreeCall) Reset() {
 	*x = FreeCall{}
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[7]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -465,7 +724,7 @@ func (x *FreeCall) String() string {
 func (*FreeCall) ProtoMessage() {}
 
 func (x *FreeCall) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[7]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -478,7 +737,7 @@ func (x *FreeCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FreeCall.ProtoReflect.Descriptor instead.
 func (*FreeCall) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{7}
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *FreeCall) GetName() string {
@@ -510,7 +769,7 @@ type Outline struct {
 
 func (x *Outline) Reset() {
 	*x = Outline{}
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[8]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -522,7 +781,7 @@ func (x *Outline) String() string {
 func (*Outline) ProtoMessage() {}
 
 func (x *Outline) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[8]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -535,7 +794,7 @@ func (x *Outline) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outline.ProtoReflect.Descriptor instead.
 func (*Outline) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{8}
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Outline) GetSyntaxError() string {
@@ -583,7 +842,7 @@ type InspectResponse struct {
 
 func (x *InspectResponse) Reset() {
 	*x = InspectResponse{}
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[9]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -595,7 +854,7 @@ func (x *InspectResponse) String() string {
 func (*InspectResponse) ProtoMessage() {}
 
 func (x *InspectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[9]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -608,7 +867,7 @@ func (x *InspectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectResponse.ProtoReflect.Descriptor instead.
 func (*InspectResponse) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{9}
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *InspectResponse) GetOutlines() []*Outline {
@@ -626,7 +885,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[10]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -638,7 +897,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[10]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -651,7 +910,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{10}
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{12}
 }
 
 type DescribeResponse struct {
@@ -663,7 +922,7 @@ type DescribeResponse struct {
 
 func (x *DescribeResponse) Reset() {
 	*x = DescribeResponse{}
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[11]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -675,7 +934,7 @@ func (x *DescribeResponse) String() string {
 func (*DescribeResponse) ProtoMessage() {}
 
 func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[11]
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -688,7 +947,7 @@ func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeResponse.ProtoReflect.Descriptor instead.
 func (*DescribeResponse) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{11}
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DescribeResponse) GetSandbox() *v11.DescribeResponse {
@@ -721,11 +980,43 @@ const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"suite_refs\x18\x02 \x03(\tB\x11\xbaH\x0e\x92\x01\v\b\x01\x10\x10\"\x05r\x03\x98\x01@R\tsuiteRefs\x12:\n" +
 	"\aoptions\x18\x03 \x01(\v2 .assay.verifier.v1.VerifyOptionsR\aoptions\"H\n" +
 	"\x0eVerifyResponse\x126\n" +
-	"\texecution\x18\x01 \x01(\v2\x18.assay.core.v1.ExecutionR\texecution\"I\n" +
-	"\x0fPutSuiteRequest\x126\n" +
-	"\x05suite\x18\x01 \x01(\v2\x18.assay.verifier.v1.SuiteB\x06\xbaH\x03\xc8\x01\x01R\x05suite\"A\n" +
+	"\texecution\x18\x01 \x01(\v2\x18.assay.core.v1.ExecutionR\texecution\"\x8f\x03\n" +
+	"\tUserTests\x12)\n" +
+	"\x05files\x18\x01 \x03(\v2\x13.assay.core.v1.FileR\x05files\x12\x16\n" +
+	"\x06pasted\x18\x02 \x03(\tR\x06pasted\x12\x14\n" +
+	"\x05label\x18\x03 \x01(\tR\x05label\x12\x1b\n" +
+	"\tis_public\x18\x04 \x01(\bR\bisPublic\x12\x1f\n" +
+	"\ventry_point\x18\x05 \x01(\tR\n" +
+	"entryPoint\x12\"\n" +
+	"\frequirements\x18\x06 \x03(\tR\frequirements\x122\n" +
+	"\x05style\x18\a \x01(\x0e2\x1c.assay.verifier.v1.TestStyleR\x05style\x12\x1c\n" +
+	"\treference\x18\b \x01(\tR\treference\x12\x18\n" +
+	"\achecker\x18\t \x01(\tR\achecker\x12=\n" +
+	"\n" +
+	"comparison\x18\n" +
+	" \x01(\x0e2\x1d.assay.verifier.v1.ComparisonR\n" +
+	"comparison\x12\x1c\n" +
+	"\ttolerance\x18\v \x01(\x01R\ttolerance\"\xed\x01\n" +
+	"\n" +
+	"ModelTests\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
+	"\ventry_point\x18\x02 \x01(\tR\n" +
+	"entryPoint\x12\x14\n" +
+	"\x05setup\x18\x03 \x01(\tR\x05setup\x12\x14\n" +
+	"\x05tests\x18\x04 \x03(\tR\x05tests\x12\x18\n" +
+	"\aweights\x18\x05 \x03(\x05R\aweights\x12#\n" +
+	"\rmerge_repeats\x18\x06 \x01(\bR\fmergeRepeats\x12\x1c\n" +
+	"\targuments\x18\a \x03(\tR\targuments\x12!\n" +
+	"\fseconds_each\x18\b \x01(\x01R\vsecondsEach\"\xbe\x01\n" +
+	"\x0fPutSuiteRequest\x12.\n" +
+	"\x05suite\x18\x01 \x01(\v2\x18.assay.verifier.v1.SuiteR\x05suite\x12;\n" +
+	"\n" +
+	"user_tests\x18\x02 \x01(\v2\x1c.assay.verifier.v1.UserTestsR\tuserTests\x12>\n" +
+	"\vmodel_tests\x18\x03 \x01(\v2\x1d.assay.verifier.v1.ModelTestsR\n" +
+	"modelTests\"W\n" +
 	"\x10PutSuiteResponse\x12-\n" +
-	"\x05suite\x18\x01 \x01(\v2\x17.assay.core.v1.SuiteRefR\x05suite\"5\n" +
+	"\x05suite\x18\x01 \x01(\v2\x17.assay.core.v1.SuiteRefR\x05suite\x12\x14\n" +
+	"\x05names\x18\x02 \x03(\tR\x05names\"5\n" +
 	"\x0eInspectRequest\x12#\n" +
 	"\asources\x18\x01 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\x90NR\asources\"r\n" +
 	"\n" +
@@ -767,51 +1058,61 @@ func file_assay_verifier_v1_verifier_proto_rawDescGZIP() []byte {
 	return file_assay_verifier_v1_verifier_proto_rawDescData
 }
 
-var file_assay_verifier_v1_verifier_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_assay_verifier_v1_verifier_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_assay_verifier_v1_verifier_proto_goTypes = []any{
 	(*VerifyOptions)(nil),        // 0: assay.verifier.v1.VerifyOptions
 	(*VerifyRequest)(nil),        // 1: assay.verifier.v1.VerifyRequest
 	(*VerifyResponse)(nil),       // 2: assay.verifier.v1.VerifyResponse
-	(*PutSuiteRequest)(nil),      // 3: assay.verifier.v1.PutSuiteRequest
-	(*PutSuiteResponse)(nil),     // 4: assay.verifier.v1.PutSuiteResponse
-	(*InspectRequest)(nil),       // 5: assay.verifier.v1.InspectRequest
-	(*Definition)(nil),           // 6: assay.verifier.v1.Definition
-	(*FreeCall)(nil),             // 7: assay.verifier.v1.FreeCall
-	(*Outline)(nil),              // 8: assay.verifier.v1.Outline
-	(*InspectResponse)(nil),      // 9: assay.verifier.v1.InspectResponse
-	(*DescribeRequest)(nil),      // 10: assay.verifier.v1.DescribeRequest
-	(*DescribeResponse)(nil),     // 11: assay.verifier.v1.DescribeResponse
-	(*v1.Limits)(nil),            // 12: assay.core.v1.Limits
-	(*v1.Candidate)(nil),         // 13: assay.core.v1.Candidate
-	(*v1.Execution)(nil),         // 14: assay.core.v1.Execution
-	(*Suite)(nil),                // 15: assay.verifier.v1.Suite
-	(*v1.SuiteRef)(nil),          // 16: assay.core.v1.SuiteRef
-	(*v11.DescribeResponse)(nil), // 17: assay.sandbox.v1.DescribeResponse
+	(*UserTests)(nil),            // 3: assay.verifier.v1.UserTests
+	(*ModelTests)(nil),           // 4: assay.verifier.v1.ModelTests
+	(*PutSuiteRequest)(nil),      // 5: assay.verifier.v1.PutSuiteRequest
+	(*PutSuiteResponse)(nil),     // 6: assay.verifier.v1.PutSuiteResponse
+	(*InspectRequest)(nil),       // 7: assay.verifier.v1.InspectRequest
+	(*Definition)(nil),           // 8: assay.verifier.v1.Definition
+	(*FreeCall)(nil),             // 9: assay.verifier.v1.FreeCall
+	(*Outline)(nil),              // 10: assay.verifier.v1.Outline
+	(*InspectResponse)(nil),      // 11: assay.verifier.v1.InspectResponse
+	(*DescribeRequest)(nil),      // 12: assay.verifier.v1.DescribeRequest
+	(*DescribeResponse)(nil),     // 13: assay.verifier.v1.DescribeResponse
+	(*v1.Limits)(nil),            // 14: assay.core.v1.Limits
+	(*v1.Candidate)(nil),         // 15: assay.core.v1.Candidate
+	(*v1.Execution)(nil),         // 16: assay.core.v1.Execution
+	(*v1.File)(nil),              // 17: assay.core.v1.File
+	(TestStyle)(0),               // 18: assay.verifier.v1.TestStyle
+	(Comparison)(0),              // 19: assay.verifier.v1.Comparison
+	(*Suite)(nil),                // 20: assay.verifier.v1.Suite
+	(*v1.SuiteRef)(nil),          // 21: assay.core.v1.SuiteRef
+	(*v11.DescribeResponse)(nil), // 22: assay.sandbox.v1.DescribeResponse
 }
 var file_assay_verifier_v1_verifier_proto_depIdxs = []int32{
-	12, // 0: assay.verifier.v1.VerifyOptions.limits:type_name -> assay.core.v1.Limits
-	13, // 1: assay.verifier.v1.VerifyRequest.candidates:type_name -> assay.core.v1.Candidate
+	14, // 0: assay.verifier.v1.VerifyOptions.limits:type_name -> assay.core.v1.Limits
+	15, // 1: assay.verifier.v1.VerifyRequest.candidates:type_name -> assay.core.v1.Candidate
 	0,  // 2: assay.verifier.v1.VerifyRequest.options:type_name -> assay.verifier.v1.VerifyOptions
-	14, // 3: assay.verifier.v1.VerifyResponse.execution:type_name -> assay.core.v1.Execution
-	15, // 4: assay.verifier.v1.PutSuiteRequest.suite:type_name -> assay.verifier.v1.Suite
-	16, // 5: assay.verifier.v1.PutSuiteResponse.suite:type_name -> assay.core.v1.SuiteRef
-	6,  // 6: assay.verifier.v1.Outline.definitions:type_name -> assay.verifier.v1.Definition
-	7,  // 7: assay.verifier.v1.Outline.calls:type_name -> assay.verifier.v1.FreeCall
-	8,  // 8: assay.verifier.v1.InspectResponse.outlines:type_name -> assay.verifier.v1.Outline
-	17, // 9: assay.verifier.v1.DescribeResponse.sandbox:type_name -> assay.sandbox.v1.DescribeResponse
-	1,  // 10: assay.verifier.v1.VerifierService.Verify:input_type -> assay.verifier.v1.VerifyRequest
-	3,  // 11: assay.verifier.v1.VerifierService.PutSuite:input_type -> assay.verifier.v1.PutSuiteRequest
-	5,  // 12: assay.verifier.v1.VerifierService.Inspect:input_type -> assay.verifier.v1.InspectRequest
-	10, // 13: assay.verifier.v1.VerifierService.Describe:input_type -> assay.verifier.v1.DescribeRequest
-	2,  // 14: assay.verifier.v1.VerifierService.Verify:output_type -> assay.verifier.v1.VerifyResponse
-	4,  // 15: assay.verifier.v1.VerifierService.PutSuite:output_type -> assay.verifier.v1.PutSuiteResponse
-	9,  // 16: assay.verifier.v1.VerifierService.Inspect:output_type -> assay.verifier.v1.InspectResponse
-	11, // 17: assay.verifier.v1.VerifierService.Describe:output_type -> assay.verifier.v1.DescribeResponse
-	14, // [14:18] is the sub-list for method output_type
-	10, // [10:14] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	16, // 3: assay.verifier.v1.VerifyResponse.execution:type_name -> assay.core.v1.Execution
+	17, // 4: assay.verifier.v1.UserTests.files:type_name -> assay.core.v1.File
+	18, // 5: assay.verifier.v1.UserTests.style:type_name -> assay.verifier.v1.TestStyle
+	19, // 6: assay.verifier.v1.UserTests.comparison:type_name -> assay.verifier.v1.Comparison
+	20, // 7: assay.verifier.v1.PutSuiteRequest.suite:type_name -> assay.verifier.v1.Suite
+	3,  // 8: assay.verifier.v1.PutSuiteRequest.user_tests:type_name -> assay.verifier.v1.UserTests
+	4,  // 9: assay.verifier.v1.PutSuiteRequest.model_tests:type_name -> assay.verifier.v1.ModelTests
+	21, // 10: assay.verifier.v1.PutSuiteResponse.suite:type_name -> assay.core.v1.SuiteRef
+	8,  // 11: assay.verifier.v1.Outline.definitions:type_name -> assay.verifier.v1.Definition
+	9,  // 12: assay.verifier.v1.Outline.calls:type_name -> assay.verifier.v1.FreeCall
+	10, // 13: assay.verifier.v1.InspectResponse.outlines:type_name -> assay.verifier.v1.Outline
+	22, // 14: assay.verifier.v1.DescribeResponse.sandbox:type_name -> assay.sandbox.v1.DescribeResponse
+	1,  // 15: assay.verifier.v1.VerifierService.Verify:input_type -> assay.verifier.v1.VerifyRequest
+	5,  // 16: assay.verifier.v1.VerifierService.PutSuite:input_type -> assay.verifier.v1.PutSuiteRequest
+	7,  // 17: assay.verifier.v1.VerifierService.Inspect:input_type -> assay.verifier.v1.InspectRequest
+	12, // 18: assay.verifier.v1.VerifierService.Describe:input_type -> assay.verifier.v1.DescribeRequest
+	2,  // 19: assay.verifier.v1.VerifierService.Verify:output_type -> assay.verifier.v1.VerifyResponse
+	6,  // 20: assay.verifier.v1.VerifierService.PutSuite:output_type -> assay.verifier.v1.PutSuiteResponse
+	11, // 21: assay.verifier.v1.VerifierService.Inspect:output_type -> assay.verifier.v1.InspectResponse
+	13, // 22: assay.verifier.v1.VerifierService.Describe:output_type -> assay.verifier.v1.DescribeResponse
+	19, // [19:23] is the sub-list for method output_type
+	15, // [15:19] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_assay_verifier_v1_verifier_proto_init() }
@@ -826,7 +1127,7 @@ func file_assay_verifier_v1_verifier_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_verifier_v1_verifier_proto_rawDesc), len(file_assay_verifier_v1_verifier_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -520,6 +520,9 @@ class TestDetail(google.protobuf.message.Message):
     EXPECTED_FIELD_NUMBER: builtins.int
     ACTUAL_FIELD_NUMBER: builtins.int
     MESSAGE_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    FILE_FIELD_NUMBER: builtins.int
+    LINE_FIELD_NUMBER: builtins.int
     index: builtins.int
     """The position in `TestResults.outcomes`."""
     name: builtins.str
@@ -530,6 +533,11 @@ class TestDetail(google.protobuf.message.Message):
     expected: builtins.str
     actual: builtins.str
     message: builtins.str
+    id: builtins.str
+    """Unique in its suite and the same for every candidate, such as `test_a.py::test_sum[2]` or `case 3`."""
+    file: builtins.str
+    """Where the test is written, for tests in files. Lines count from 1."""
+    line: builtins.int
     def __init__(
         self,
         *,
@@ -540,8 +548,11 @@ class TestDetail(google.protobuf.message.Message):
         expected: builtins.str = ...,
         actual: builtins.str = ...,
         message: builtins.str = ...,
+        id: builtins.str = ...,
+        file: builtins.str = ...,
+        line: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["actual", b"actual", "expected", b"expected", "index", b"index", "input", b"input", "message", b"message", "name", b"name", "outcome", b"outcome"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["actual", b"actual", "expected", b"expected", "file", b"file", "id", b"id", "index", b"index", "input", b"input", "line", b"line", "message", b"message", "name", b"name", "outcome", b"outcome"]) -> None: ...
 
 global___TestDetail = TestDetail
 

@@ -167,9 +167,12 @@ class GenerateRequest(google.protobuf.message.Message):
     ROLE_FIELD_NUMBER: builtins.int
     OPTIONS_FIELD_NUMBER: builtins.int
     SCRIPTED_REPLY_FIELD_NUMBER: builtins.int
+    RULES_VERSION_FIELD_NUMBER: builtins.int
     role: global___Role.ValueType
     scripted_reply: builtins.str
     """Stands in for the model's reply. No endpoint is called, and the model's name is `scripted`."""
+    rules_version: builtins.int
+    """The version of the prompts and of the rules of extraction. Unset means the newest."""
     @property
     def turn(self) -> assay.generator.v1.turn_pb2.Turn: ...
     @property
@@ -181,9 +184,10 @@ class GenerateRequest(google.protobuf.message.Message):
         role: global___Role.ValueType = ...,
         options: global___ModelOptions | None = ...,
         scripted_reply: builtins.str | None = ...,
+        rules_version: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_scripted_reply", b"_scripted_reply", "options", b"options", "scripted_reply", b"scripted_reply", "turn", b"turn"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_scripted_reply", b"_scripted_reply", "options", b"options", "role", b"role", "scripted_reply", b"scripted_reply", "turn", b"turn"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_scripted_reply", b"_scripted_reply", "options", b"options", "role", b"role", "rules_version", b"rules_version", "scripted_reply", b"scripted_reply", "turn", b"turn"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_scripted_reply", b"_scripted_reply"]) -> typing.Literal["scripted_reply"] | None: ...
 
 global___GenerateRequest = GenerateRequest
@@ -372,14 +376,18 @@ class RenderRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     TURNS_FIELD_NUMBER: builtins.int
+    RULES_VERSION_FIELD_NUMBER: builtins.int
+    rules_version: builtins.int
+    """The version of the prompts and of the rules of extraction. Unset means the newest."""
     @property
     def turns(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.generator.v1.turn_pb2.Turn]: ...
     def __init__(
         self,
         *,
         turns: collections.abc.Iterable[assay.generator.v1.turn_pb2.Turn] | None = ...,
+        rules_version: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["turns", b"turns"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["rules_version", b"rules_version", "turns", b"turns"]) -> None: ...
 
 global___RenderRequest = RenderRequest
 
@@ -429,14 +437,18 @@ class ParseRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     EXCHANGES_FIELD_NUMBER: builtins.int
+    RULES_VERSION_FIELD_NUMBER: builtins.int
+    rules_version: builtins.int
+    """The version of the prompts and of the rules of extraction. Unset means the newest."""
     @property
     def exchanges(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Exchange]: ...
     def __init__(
         self,
         *,
         exchanges: collections.abc.Iterable[global___Exchange] | None = ...,
+        rules_version: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["exchanges", b"exchanges"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["exchanges", b"exchanges", "rules_version", b"rules_version"]) -> None: ...
 
 global___ParseRequest = ParseRequest
 
@@ -508,14 +520,18 @@ class ExtractRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     REPLIES_FIELD_NUMBER: builtins.int
+    RULES_VERSION_FIELD_NUMBER: builtins.int
+    rules_version: builtins.int
+    """The version of the prompts and of the rules of extraction. Unset means the newest."""
     @property
     def replies(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___RawReply]: ...
     def __init__(
         self,
         *,
         replies: collections.abc.Iterable[global___RawReply] | None = ...,
+        rules_version: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["replies", b"replies"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["replies", b"replies", "rules_version", b"rules_version"]) -> None: ...
 
 global___ExtractRequest = ExtractRequest
 
@@ -557,6 +573,62 @@ class ExtractResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["extractions", b"extractions"]) -> None: ...
 
 global___ExtractResponse = ExtractResponse
+
+@typing.final
+class AnswerToolRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TASK_FIELD_NUMBER: builtins.int
+    CALL_FIELD_NUMBER: builtins.int
+    TESTS_FIELD_NUMBER: builtins.int
+    FEEDBACK_FIELD_NUMBER: builtins.int
+    RULES_VERSION_FIELD_NUMBER: builtins.int
+    rules_version: builtins.int
+    """The version of the prompts and of the rules of extraction. Unset means the newest."""
+    @property
+    def task(self) -> assay.core.v1.core_pb2.Task: ...
+    @property
+    def call(self) -> assay.generator.v1.turn_pb2.ToolCall:
+        """Unset for a call beyond the coder's allowance."""
+
+    @property
+    def tests(self) -> assay.core.v1.core_pb2.TestResults:
+        """How `AnswerToolResponse.code` did on the visible tests, once the caller has run it."""
+
+    @property
+    def feedback(self) -> assay.generator.v1.turn_pb2.Feedback: ...
+    def __init__(
+        self,
+        *,
+        task: assay.core.v1.core_pb2.Task | None = ...,
+        call: assay.generator.v1.turn_pb2.ToolCall | None = ...,
+        tests: assay.core.v1.core_pb2.TestResults | None = ...,
+        feedback: assay.generator.v1.turn_pb2.Feedback | None = ...,
+        rules_version: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["call", b"call", "feedback", b"feedback", "task", b"task", "tests", b"tests"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["call", b"call", "feedback", b"feedback", "rules_version", b"rules_version", "task", b"task", "tests", b"tests"]) -> None: ...
+
+global___AnswerToolRequest = AnswerToolRequest
+
+@typing.final
+class AnswerToolResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RESULT_FIELD_NUMBER: builtins.int
+    CODE_FIELD_NUMBER: builtins.int
+    result: builtins.str
+    code: builtins.str
+    """In place of a result: code to run on the visible tests before asking again."""
+    def __init__(
+        self,
+        *,
+        result: builtins.str = ...,
+        code: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "result", b"result"]) -> None: ...
+
+global___AnswerToolResponse = AnswerToolResponse
 
 @typing.final
 class DescribeRequest(google.protobuf.message.Message):

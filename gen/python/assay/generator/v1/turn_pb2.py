@@ -23,9 +23,10 @@ _sym_db = _symbol_database.Default()
 
 
 from assay.core.v1 import core_pb2 as assay_dot_core_dot_v1_dot_core__pb2
+from assay.verifier.v1 import problem_pb2 as assay_dot_verifier_dot_v1_dot_problem__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x61ssay/generator/v1/turn.proto\x12\x12\x61ssay.generator.v1\x1a\x18\x61ssay/core/v1/core.proto\"\x95\x04\n\x04Turn\x12\x31\n\x05write\x18\x01 \x01(\x0b\x32\x19.assay.generator.v1.WriteH\x00R\x05write\x12\x34\n\x06repair\x18\x02 \x01(\x0b\x32\x1a.assay.generator.v1.RepairH\x00R\x06repair\x12\x43\n\x0bhypothesize\x18\x03 \x01(\x0b\x32\x1f.assay.generator.v1.HypothesizeH\x00R\x0bhypothesize\x12G\n\rpropose_tests\x18\x04 \x01(\x0b\x32 .assay.generator.v1.ProposeTestsH\x00R\x0cproposeTests\x12\x34\n\x06review\x18\x05 \x01(\x0b\x32\x1a.assay.generator.v1.ReviewH\x00R\x06review\x12\x34\n\x06revise\x18\x06 \x01(\x0b\x32\x1a.assay.generator.v1.ReviseH\x00R\x06revise\x12;\n\tuse_tools\x18\x07 \x01(\x0b\x32\x1c.assay.generator.v1.UseToolsH\x00R\x08useTools\x12\x34\n\x06search\x18\x08 \x01(\x0b\x32\x1a.assay.generator.v1.SearchH\x00R\x06search\x12/\n\x05retry\x18\x0f \x01(\x0b\x32\x19.assay.generator.v1.RetryR\x05retryB\x06\n\x04kind\"5\n\x05Retry\x12\x14\n\x05reply\x18\x01 \x01(\tR\x05reply\x12\x16\n\x06reason\x18\x02 \x01(\tR\x06reason\"Q\n\x05Write\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x1f\n\x0bwith_checks\x18\x02 \x01(\x08R\nwithChecks\"\x95\x01\n\nFailedTest\x12\x14\n\x05input\x18\x01 \x01(\tR\x05input\x12\x1a\n\x08\x65xpected\x18\x02 \x01(\tR\x08\x65xpected\x12\x16\n\x06\x61\x63tual\x18\x03 \x01(\tR\x06\x61\x63tual\x12\x18\n\x07message\x18\x04 \x01(\tR\x07message\x12#\n\rmodel_written\x18\x05 \x01(\x08R\x0cmodelWritten\"\x97\x01\n\x0ePrivateFailure\x12\x16\n\x06passed\x18\x01 \x01(\x05R\x06passed\x12\x14\n\x05total\x18\x02 \x01(\x05R\x05total\x12*\n\x05\x63\x61use\x18\x03 \x01(\x0e\x32\x14.assay.core.v1.CauseR\x05\x63\x61use\x12+\n\x11\x62uiltin_exception\x18\x04 \x01(\tR\x10\x62uiltinException\"\xa3\x01\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x34\n\x05tests\x18\x01 \x03(\x0b\x32\x1e.assay.generator.v1.FailedTestR\x05tests\x12\x14\n\x05\x65rror\x18\x02 \x01(\tR\x05\x65rror\x12K\n\x0fprivate_failure\x18\x03 \x01(\x0b\x32\".assay.generator.v1.PrivateFailureR\x0eprivateFailure\"\x7f\n\x06Repair\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x38\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x03 \x01(\x0b\x32\x1c.assay.generator.v1.FeedbackR\x08\x66\x65\x65\x64\x62\x61\x63k\"\x9a\x01\n\x0bHypothesize\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x38\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x03 \x01(\x0b\x32\x1c.assay.generator.v1.FeedbackR\x08\x66\x65\x65\x64\x62\x61\x63k\x12\x14\n\x05\x63ount\x18\x04 \x01(\x05R\x05\x63ount\"M\n\x0cProposeTests\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x14\n\x05\x63ount\x18\x02 \x01(\x05R\x05\x63ount\"E\n\x06Review\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\"~\n\x06Revise\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x37\n\x08\x66indings\x18\x03 \x03(\x0b\x32\x1b.assay.generator.v1.FindingR\x08\x66indings\"\x9f\x01\n\x08UseTools\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x35\n\x06rounds\x18\x02 \x03(\x0b\x32\x1d.assay.generator.v1.ToolRoundR\x06rounds\x12\x1d\n\ncalls_left\x18\x03 \x01(\x05R\tcallsLeft\x12\x14\n\x05\x66iles\x18\x04 \x03(\tR\x05\x66iles\"m\n\tToolRound\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text\x12\x32\n\x05\x63\x61lls\x18\x02 \x03(\x0b\x32\x1c.assay.generator.v1.ToolCallR\x05\x63\x61lls\x12\x18\n\x07results\x18\x03 \x03(\tR\x07results\"L\n\x08ToolCall\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n\targuments\x18\x03 \x01(\tR\targuments\"\xaf\x02\n\x06Search\x12\x18\n\x07problem\x18\x01 \x01(\tR\x07problem\x12\x1a\n\x08\x63ontract\x18\x02 \x01(\tR\x08\x63ontract\x12\x14\n\x05goals\x18\x03 \x03(\tR\x05goals\x12\x32\n\x05\x66iles\x18\x04 \x03(\x0b\x32\x1c.assay.generator.v1.DataFileR\x05\x66iles\x12\x31\n\x05\x64raft\x18\x05 \x01(\x0b\x32\x19.assay.generator.v1.DraftH\x00R\x05\x64raft\x12\x37\n\x07improve\x18\x06 \x01(\x0b\x32\x1b.assay.generator.v1.ImproveH\x00R\x07improve\x12\x31\n\x05\x64\x65\x62ug\x18\x07 \x01(\x0b\x32\x19.assay.generator.v1.DebugH\x00R\x05\x64\x65\x62ugB\x06\n\x04step\"W\n\x08\x44\x61taFile\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x1d\n\nsize_bytes\x18\x02 \x01(\x05R\tsizeBytes\x12\x18\n\x07preview\x18\x03 \x01(\tR\x07preview\"\x1d\n\x05\x44raft\x12\x14\n\x05tried\x18\x01 \x03(\tR\x05tried\"I\n\x07Improve\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05\x66\x61\x63ts\x18\x02 \x03(\tR\x05\x66\x61\x63ts\x12\x14\n\x05tried\x18\x03 \x03(\tR\x05tried\"1\n\x05\x44\x65\x62ug\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05\x65rror\x18\x02 \x01(\tR\x05\x65rror\"\xfe\x01\n\x06\x41nswer\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05tests\x18\x02 \x03(\tR\x05tests\x12>\n\nhypotheses\x18\x03 \x03(\x0b\x32\x1e.assay.generator.v1.HypothesisR\nhypotheses\x12\x37\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x1b.assay.generator.v1.FindingR\x08\x66indings\x12;\n\ntool_calls\x18\x05 \x03(\x0b\x32\x1c.assay.generator.v1.ToolCallR\ttoolCalls\x12\x14\n\x05notes\x18\x06 \x01(\tR\x05notes\"J\n\nHypothesis\x12\x14\n\x05\x63\x61use\x18\x01 \x01(\tR\x05\x63\x61use\x12\x10\n\x03\x66ix\x18\x02 \x01(\tR\x03\x66ix\x12\x14\n\x05probe\x18\x03 \x01(\tR\x05probe\"\xa5\x01\n\x07\x46inding\x12 \n\x0b\x64\x65scription\x18\x01 \x01(\tR\x0b\x64\x65scription\x12\x38\n\x08severity\x18\x02 \x01(\x0e\x32\x1c.assay.generator.v1.SeverityR\x08severity\x12\x1e\n\nconfidence\x18\x03 \x01(\x01R\nconfidence\x12\x1e\n\nreproducer\x18\x04 \x01(\tR\nreproducer*^\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x10\n\x0cSEVERITY_LOW\x10\x01\x12\x13\n\x0fSEVERITY_MEDIUM\x10\x02\x12\x11\n\rSEVERITY_HIGH\x10\x03\x42\x46ZDgithub.com/assay/assay/gen/go/assay/generator/v1;generatorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x61ssay/generator/v1/turn.proto\x12\x12\x61ssay.generator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1f\x61ssay/verifier/v1/problem.proto\"\x95\x04\n\x04Turn\x12\x31\n\x05write\x18\x01 \x01(\x0b\x32\x19.assay.generator.v1.WriteH\x00R\x05write\x12\x34\n\x06repair\x18\x02 \x01(\x0b\x32\x1a.assay.generator.v1.RepairH\x00R\x06repair\x12\x43\n\x0bhypothesize\x18\x03 \x01(\x0b\x32\x1f.assay.generator.v1.HypothesizeH\x00R\x0bhypothesize\x12G\n\rpropose_tests\x18\x04 \x01(\x0b\x32 .assay.generator.v1.ProposeTestsH\x00R\x0cproposeTests\x12\x34\n\x06review\x18\x05 \x01(\x0b\x32\x1a.assay.generator.v1.ReviewH\x00R\x06review\x12\x34\n\x06revise\x18\x06 \x01(\x0b\x32\x1a.assay.generator.v1.ReviseH\x00R\x06revise\x12;\n\tuse_tools\x18\x07 \x01(\x0b\x32\x1c.assay.generator.v1.UseToolsH\x00R\x08useTools\x12\x34\n\x06search\x18\x08 \x01(\x0b\x32\x1a.assay.generator.v1.SearchH\x00R\x06search\x12/\n\x05retry\x18\x0f \x01(\x0b\x32\x19.assay.generator.v1.RetryR\x05retryB\x06\n\x04kind\"5\n\x05Retry\x12\x14\n\x05reply\x18\x01 \x01(\tR\x05reply\x12\x16\n\x06reason\x18\x02 \x01(\tR\x06reason\"Q\n\x05Write\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x1f\n\x0bwith_checks\x18\x02 \x01(\x08R\nwithChecks\"\x95\x01\n\nFailedTest\x12\x14\n\x05input\x18\x01 \x01(\tR\x05input\x12\x1a\n\x08\x65xpected\x18\x02 \x01(\tR\x08\x65xpected\x12\x16\n\x06\x61\x63tual\x18\x03 \x01(\tR\x06\x61\x63tual\x12\x18\n\x07message\x18\x04 \x01(\tR\x07message\x12#\n\rmodel_written\x18\x05 \x01(\x08R\x0cmodelWritten\"\x97\x01\n\x0ePrivateFailure\x12\x16\n\x06passed\x18\x01 \x01(\x05R\x06passed\x12\x14\n\x05total\x18\x02 \x01(\x05R\x05total\x12*\n\x05\x63\x61use\x18\x03 \x01(\x0e\x32\x14.assay.core.v1.CauseR\x05\x63\x61use\x12+\n\x11\x62uiltin_exception\x18\x04 \x01(\tR\x10\x62uiltinException\"\xa3\x01\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x34\n\x05tests\x18\x01 \x03(\x0b\x32\x1e.assay.generator.v1.FailedTestR\x05tests\x12\x14\n\x05\x65rror\x18\x02 \x01(\tR\x05\x65rror\x12K\n\x0fprivate_failure\x18\x03 \x01(\x0b\x32\".assay.generator.v1.PrivateFailureR\x0eprivateFailure\"\x7f\n\x06Repair\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x38\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x03 \x01(\x0b\x32\x1c.assay.generator.v1.FeedbackR\x08\x66\x65\x65\x64\x62\x61\x63k\"\x9a\x01\n\x0bHypothesize\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x38\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x03 \x01(\x0b\x32\x1c.assay.generator.v1.FeedbackR\x08\x66\x65\x65\x64\x62\x61\x63k\x12\x14\n\x05\x63ount\x18\x04 \x01(\x05R\x05\x63ount\"M\n\x0cProposeTests\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x14\n\x05\x63ount\x18\x02 \x01(\x05R\x05\x63ount\"E\n\x06Review\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\"~\n\x06Revise\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x37\n\x08\x66indings\x18\x03 \x03(\x0b\x32\x1b.assay.generator.v1.FindingR\x08\x66indings\"\x9f\x01\n\x08UseTools\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x35\n\x06rounds\x18\x02 \x03(\x0b\x32\x1d.assay.generator.v1.ToolRoundR\x06rounds\x12\x1d\n\ncalls_left\x18\x03 \x01(\x05R\tcallsLeft\x12\x14\n\x05\x66iles\x18\x04 \x03(\tR\x05\x66iles\"m\n\tToolRound\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text\x12\x32\n\x05\x63\x61lls\x18\x02 \x03(\x0b\x32\x1c.assay.generator.v1.ToolCallR\x05\x63\x61lls\x12\x18\n\x07results\x18\x03 \x03(\tR\x07results\"L\n\x08ToolCall\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n\targuments\x18\x03 \x01(\tR\targuments\"\xe8\x02\n\x06Search\x12\x18\n\x07problem\x18\x01 \x01(\tR\x07problem\x12\x1a\n\x08\x63ontract\x18\x02 \x01(\tR\x08\x63ontract\x12\x37\n\x08\x61rtifact\x18\x08 \x01(\x0b\x32\x1b.assay.verifier.v1.ContractR\x08\x61rtifact\x12\x14\n\x05goals\x18\x03 \x03(\tR\x05goals\x12\x32\n\x05\x66iles\x18\x04 \x03(\x0b\x32\x1c.assay.generator.v1.DataFileR\x05\x66iles\x12\x31\n\x05\x64raft\x18\x05 \x01(\x0b\x32\x19.assay.generator.v1.DraftH\x00R\x05\x64raft\x12\x37\n\x07improve\x18\x06 \x01(\x0b\x32\x1b.assay.generator.v1.ImproveH\x00R\x07improve\x12\x31\n\x05\x64\x65\x62ug\x18\x07 \x01(\x0b\x32\x19.assay.generator.v1.DebugH\x00R\x05\x64\x65\x62ugB\x06\n\x04step\"W\n\x08\x44\x61taFile\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x1d\n\nsize_bytes\x18\x02 \x01(\x05R\tsizeBytes\x12\x18\n\x07preview\x18\x03 \x01(\tR\x07preview\"\x1d\n\x05\x44raft\x12\x14\n\x05tried\x18\x01 \x03(\tR\x05tried\"I\n\x07Improve\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05\x66\x61\x63ts\x18\x02 \x03(\tR\x05\x66\x61\x63ts\x12\x14\n\x05tried\x18\x03 \x03(\tR\x05tried\"1\n\x05\x44\x65\x62ug\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05\x65rror\x18\x02 \x01(\tR\x05\x65rror\"\xfe\x01\n\x06\x41nswer\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05tests\x18\x02 \x03(\tR\x05tests\x12>\n\nhypotheses\x18\x03 \x03(\x0b\x32\x1e.assay.generator.v1.HypothesisR\nhypotheses\x12\x37\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x1b.assay.generator.v1.FindingR\x08\x66indings\x12;\n\ntool_calls\x18\x05 \x03(\x0b\x32\x1c.assay.generator.v1.ToolCallR\ttoolCalls\x12\x14\n\x05notes\x18\x06 \x01(\tR\x05notes\"J\n\nHypothesis\x12\x14\n\x05\x63\x61use\x18\x01 \x01(\tR\x05\x63\x61use\x12\x10\n\x03\x66ix\x18\x02 \x01(\tR\x03\x66ix\x12\x14\n\x05probe\x18\x03 \x01(\tR\x05probe\"\xa5\x01\n\x07\x46inding\x12 \n\x0b\x64\x65scription\x18\x01 \x01(\tR\x0b\x64\x65scription\x12\x38\n\x08severity\x18\x02 \x01(\x0e\x32\x1c.assay.generator.v1.SeverityR\x08severity\x12\x1e\n\nconfidence\x18\x03 \x01(\x01R\nconfidence\x12\x1e\n\nreproducer\x18\x04 \x01(\tR\nreproducer*^\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x10\n\x0cSEVERITY_LOW\x10\x01\x12\x13\n\x0fSEVERITY_MEDIUM\x10\x02\x12\x11\n\rSEVERITY_HIGH\x10\x03\x42\x46ZDgithub.com/assay/assay/gen/go/assay/generator/v1;generatorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,50 +34,50 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'assay.generator.v1.turn_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZDgithub.com/assay/assay/gen/go/assay/generator/v1;generatorv1'
-  _globals['_SEVERITY']._serialized_start=3193
-  _globals['_SEVERITY']._serialized_end=3287
-  _globals['_TURN']._serialized_start=80
-  _globals['_TURN']._serialized_end=613
-  _globals['_RETRY']._serialized_start=615
-  _globals['_RETRY']._serialized_end=668
-  _globals['_WRITE']._serialized_start=670
-  _globals['_WRITE']._serialized_end=751
-  _globals['_FAILEDTEST']._serialized_start=754
-  _globals['_FAILEDTEST']._serialized_end=903
-  _globals['_PRIVATEFAILURE']._serialized_start=906
-  _globals['_PRIVATEFAILURE']._serialized_end=1057
-  _globals['_FEEDBACK']._serialized_start=1060
-  _globals['_FEEDBACK']._serialized_end=1223
-  _globals['_REPAIR']._serialized_start=1225
-  _globals['_REPAIR']._serialized_end=1352
-  _globals['_HYPOTHESIZE']._serialized_start=1355
-  _globals['_HYPOTHESIZE']._serialized_end=1509
-  _globals['_PROPOSETESTS']._serialized_start=1511
-  _globals['_PROPOSETESTS']._serialized_end=1588
-  _globals['_REVIEW']._serialized_start=1590
-  _globals['_REVIEW']._serialized_end=1659
-  _globals['_REVISE']._serialized_start=1661
-  _globals['_REVISE']._serialized_end=1787
-  _globals['_USETOOLS']._serialized_start=1790
-  _globals['_USETOOLS']._serialized_end=1949
-  _globals['_TOOLROUND']._serialized_start=1951
-  _globals['_TOOLROUND']._serialized_end=2060
-  _globals['_TOOLCALL']._serialized_start=2062
-  _globals['_TOOLCALL']._serialized_end=2138
-  _globals['_SEARCH']._serialized_start=2141
-  _globals['_SEARCH']._serialized_end=2444
-  _globals['_DATAFILE']._serialized_start=2446
-  _globals['_DATAFILE']._serialized_end=2533
-  _globals['_DRAFT']._serialized_start=2535
-  _globals['_DRAFT']._serialized_end=2564
-  _globals['_IMPROVE']._serialized_start=2566
-  _globals['_IMPROVE']._serialized_end=2639
-  _globals['_DEBUG']._serialized_start=2641
-  _globals['_DEBUG']._serialized_end=2690
-  _globals['_ANSWER']._serialized_start=2693
-  _globals['_ANSWER']._serialized_end=2947
-  _globals['_HYPOTHESIS']._serialized_start=2949
-  _globals['_HYPOTHESIS']._serialized_end=3023
-  _globals['_FINDING']._serialized_start=3026
-  _globals['_FINDING']._serialized_end=3191
+  _globals['_SEVERITY']._serialized_start=3283
+  _globals['_SEVERITY']._serialized_end=3377
+  _globals['_TURN']._serialized_start=113
+  _globals['_TURN']._serialized_end=646
+  _globals['_RETRY']._serialized_start=648
+  _globals['_RETRY']._serialized_end=701
+  _globals['_WRITE']._serialized_start=703
+  _globals['_WRITE']._serialized_end=784
+  _globals['_FAILEDTEST']._serialized_start=787
+  _globals['_FAILEDTEST']._serialized_end=936
+  _globals['_PRIVATEFAILURE']._serialized_start=939
+  _globals['_PRIVATEFAILURE']._serialized_end=1090
+  _globals['_FEEDBACK']._serialized_start=1093
+  _globals['_FEEDBACK']._serialized_end=1256
+  _globals['_REPAIR']._serialized_start=1258
+  _globals['_REPAIR']._serialized_end=1385
+  _globals['_HYPOTHESIZE']._serialized_start=1388
+  _globals['_HYPOTHESIZE']._serialized_end=1542
+  _globals['_PROPOSETESTS']._serialized_start=1544
+  _globals['_PROPOSETESTS']._serialized_end=1621
+  _globals['_REVIEW']._serialized_start=1623
+  _globals['_REVIEW']._serialized_end=1692
+  _globals['_REVISE']._serialized_start=1694
+  _globals['_REVISE']._serialized_end=1820
+  _globals['_USETOOLS']._serialized_start=1823
+  _globals['_USETOOLS']._serialized_end=1982
+  _globals['_TOOLROUND']._serialized_start=1984
+  _globals['_TOOLROUND']._serialized_end=2093
+  _globals['_TOOLCALL']._serialized_start=2095
+  _globals['_TOOLCALL']._serialized_end=2171
+  _globals['_SEARCH']._serialized_start=2174
+  _globals['_SEARCH']._serialized_end=2534
+  _globals['_DATAFILE']._serialized_start=2536
+  _globals['_DATAFILE']._serialized_end=2623
+  _globals['_DRAFT']._serialized_start=2625
+  _globals['_DRAFT']._serialized_end=2654
+  _globals['_IMPROVE']._serialized_start=2656
+  _globals['_IMPROVE']._serialized_end=2729
+  _globals['_DEBUG']._serialized_start=2731
+  _globals['_DEBUG']._serialized_end=2780
+  _globals['_ANSWER']._serialized_start=2783
+  _globals['_ANSWER']._serialized_end=3037
+  _globals['_HYPOTHESIS']._serialized_start=3039
+  _globals['_HYPOTHESIS']._serialized_end=3113
+  _globals['_FINDING']._serialized_start=3116
+  _globals['_FINDING']._serialized_end=3281
 # @@protoc_insertion_point(module_scope)

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 import assay.core.v1.core_pb2
+import assay.verifier.v1.problem_pb2
 import builtins
 import collections.abc
 import google.protobuf.descriptor
@@ -459,6 +460,7 @@ class Search(google.protobuf.message.Message):
 
     PROBLEM_FIELD_NUMBER: builtins.int
     CONTRACT_FIELD_NUMBER: builtins.int
+    ARTIFACT_FIELD_NUMBER: builtins.int
     GOALS_FIELD_NUMBER: builtins.int
     FILES_FIELD_NUMBER: builtins.int
     DRAFT_FIELD_NUMBER: builtins.int
@@ -467,7 +469,9 @@ class Search(google.protobuf.message.Message):
     problem: builtins.str
     """The problem's own prompt."""
     contract: builtins.str
-    """What the program must leave behind: the artifact's path, format and schema."""
+    """What the program must leave behind, in words. It is written from `artifact` where that is set."""
+    @property
+    def artifact(self) -> assay.verifier.v1.problem_pb2.Contract: ...
     @property
     def goals(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Gates and objectives, a line each."""
@@ -487,14 +491,15 @@ class Search(google.protobuf.message.Message):
         *,
         problem: builtins.str = ...,
         contract: builtins.str = ...,
+        artifact: assay.verifier.v1.problem_pb2.Contract | None = ...,
         goals: collections.abc.Iterable[builtins.str] | None = ...,
         files: collections.abc.Iterable[global___DataFile] | None = ...,
         draft: global___Draft | None = ...,
         improve: global___Improve | None = ...,
         debug: global___Debug | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["debug", b"debug", "draft", b"draft", "improve", b"improve", "step", b"step"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["contract", b"contract", "debug", b"debug", "draft", b"draft", "files", b"files", "goals", b"goals", "improve", b"improve", "problem", b"problem", "step", b"step"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["artifact", b"artifact", "debug", b"debug", "draft", b"draft", "improve", b"improve", "step", b"step"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["artifact", b"artifact", "contract", b"contract", "debug", b"debug", "draft", b"draft", "files", b"files", "goals", b"goals", "improve", b"improve", "problem", b"problem", "step", b"step"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["step", b"step"]) -> typing.Literal["draft", "improve", "debug"] | None: ...
 
 global___Search = Search

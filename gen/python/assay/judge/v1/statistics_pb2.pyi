@@ -58,7 +58,7 @@ global___Interval = Interval
 
 @typing.final
 class Metric(google.protobuf.message.Message):
-    """A ratio of two sums. docs/metrics.md defines each by name."""
+    """A ratio of two sums. docs/evaluation.md defines each by name."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

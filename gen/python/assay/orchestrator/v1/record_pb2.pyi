@@ -29,12 +29,15 @@ class RunCreated(google.protobuf.message.Message):
     VERSION_FIELD_NUMBER: builtins.int
     CALLER_FIELD_NUMBER: builtins.int
     OWN_TESTS_FIELD_NUMBER: builtins.int
+    RULES_VERSION_FIELD_NUMBER: builtins.int
     version: builtins.str
     """The version of Assay."""
     caller: builtins.str
     """Tells API keys apart without revealing them. Empty where the request had no key."""
     own_tests: builtins.bool
     """The caller supplied the run's private tests, and so may see their detail."""
+    rules_version: builtins.int
+    """The version of the prompts, extraction and flows that work and audit this run. Unset means 1."""
     @property
     def spec(self) -> google.protobuf.any_pb2.Any:
         """The flow's settings, with every default filled in."""
@@ -49,9 +52,10 @@ class RunCreated(google.protobuf.message.Message):
         version: builtins.str = ...,
         caller: builtins.str = ...,
         own_tests: builtins.bool = ...,
+        rules_version: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["budget", b"budget", "spec", b"spec"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["budget", b"budget", "caller", b"caller", "own_tests", b"own_tests", "spec", b"spec", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["budget", b"budget", "caller", b"caller", "own_tests", b"own_tests", "rules_version", b"rules_version", "spec", b"spec", "version", b"version"]) -> None: ...
 
 global___RunCreated = RunCreated
 

@@ -111,19 +111,129 @@ class VerifyResponse(google.protobuf.message.Message):
 global___VerifyResponse = VerifyResponse
 
 @typing.final
+class UserTests(google.protobuf.message.Message):
+    """A user's tests as they came. The Verifier tells which kind of suite they make."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FILES_FIELD_NUMBER: builtins.int
+    PASTED_FIELD_NUMBER: builtins.int
+    LABEL_FIELD_NUMBER: builtins.int
+    IS_PUBLIC_FIELD_NUMBER: builtins.int
+    ENTRY_POINT_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
+    STYLE_FIELD_NUMBER: builtins.int
+    REFERENCE_FIELD_NUMBER: builtins.int
+    CHECKER_FIELD_NUMBER: builtins.int
+    COMPARISON_FIELD_NUMBER: builtins.int
+    TOLERANCE_FIELD_NUMBER: builtins.int
+    label: builtins.str
+    is_public: builtins.bool
+    """Makes the suite `examples`, which prompts may quote, and not the private `tests`."""
+    entry_point: builtins.str
+    """The rest are as in `Suite` and its bodies."""
+    style: assay.verifier.v1.suite_pb2.TestStyle.ValueType
+    reference: builtins.str
+    checker: builtins.str
+    comparison: assay.verifier.v1.suite_pb2.Comparison.ValueType
+    tolerance: builtins.float
+    @property
+    def files(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.File]:
+        """Python tests, stdin/stdout pairs or, beside a `reference`, one call's arguments a line."""
+
+    @property
+    def pasted(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """In place of files: text from a page or a chat, which errors call by `label`."""
+
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        files: collections.abc.Iterable[assay.core.v1.core_pb2.File] | None = ...,
+        pasted: collections.abc.Iterable[builtins.str] | None = ...,
+        label: builtins.str = ...,
+        is_public: builtins.bool = ...,
+        entry_point: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        style: assay.verifier.v1.suite_pb2.TestStyle.ValueType = ...,
+        reference: builtins.str = ...,
+        checker: builtins.str = ...,
+        comparison: assay.verifier.v1.suite_pb2.Comparison.ValueType = ...,
+        tolerance: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["checker", b"checker", "comparison", b"comparison", "entry_point", b"entry_point", "files", b"files", "is_public", b"is_public", "label", b"label", "pasted", b"pasted", "reference", b"reference", "requirements", b"requirements", "style", b"style", "tolerance", b"tolerance"]) -> None: ...
+
+global___UserTests = UserTests
+
+@typing.final
+class ModelTests(google.protobuf.message.Message):
+    """Asserts or inputs that a model wrote. Fields are as in `Suite` and its bodies."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    ENTRY_POINT_FIELD_NUMBER: builtins.int
+    SETUP_FIELD_NUMBER: builtins.int
+    TESTS_FIELD_NUMBER: builtins.int
+    WEIGHTS_FIELD_NUMBER: builtins.int
+    MERGE_REPEATS_FIELD_NUMBER: builtins.int
+    ARGUMENTS_FIELD_NUMBER: builtins.int
+    SECONDS_EACH_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    entry_point: builtins.str
+    setup: builtins.str
+    merge_repeats: builtins.bool
+    """Runs a repeated test once, with its count as its weight, and drops blank ones."""
+    seconds_each: builtins.float
+    @property
+    def tests(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def weights(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    @property
+    def arguments(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """In place of tests: the arguments of calls."""
+
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        entry_point: builtins.str = ...,
+        setup: builtins.str = ...,
+        tests: collections.abc.Iterable[builtins.str] | None = ...,
+        weights: collections.abc.Iterable[builtins.int] | None = ...,
+        merge_repeats: builtins.bool = ...,
+        arguments: collections.abc.Iterable[builtins.str] | None = ...,
+        seconds_each: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["arguments", b"arguments", "entry_point", b"entry_point", "merge_repeats", b"merge_repeats", "name", b"name", "seconds_each", b"seconds_each", "setup", b"setup", "tests", b"tests", "weights", b"weights"]) -> None: ...
+
+global___ModelTests = ModelTests
+
+@typing.final
 class PutSuiteRequest(google.protobuf.message.Message):
+    """Just one field is set."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     SUITE_FIELD_NUMBER: builtins.int
+    USER_TESTS_FIELD_NUMBER: builtins.int
+    MODEL_TESTS_FIELD_NUMBER: builtins.int
     @property
     def suite(self) -> assay.verifier.v1.suite_pb2.Suite: ...
+    @property
+    def user_tests(self) -> global___UserTests: ...
+    @property
+    def model_tests(self) -> global___ModelTests: ...
     def __init__(
         self,
         *,
         suite: assay.verifier.v1.suite_pb2.Suite | None = ...,
+        user_tests: global___UserTests | None = ...,
+        model_tests: global___ModelTests | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["suite", b"suite"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["suite", b"suite"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["model_tests", b"model_tests", "suite", b"suite", "user_tests", b"user_tests"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["model_tests", b"model_tests", "suite", b"suite", "user_tests", b"user_tests"]) -> None: ...
 
 global___PutSuiteRequest = PutSuiteRequest
 
@@ -132,15 +242,23 @@ class PutSuiteResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     SUITE_FIELD_NUMBER: builtins.int
+    NAMES_FIELD_NUMBER: builtins.int
     @property
-    def suite(self) -> assay.core.v1.core_pb2.SuiteRef: ...
+    def suite(self) -> assay.core.v1.core_pb2.SuiteRef:
+        """Unset where pasted or model-written tests are all blank."""
+
+    @property
+    def names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The names that pasted tests expect the code to define."""
+
     def __init__(
         self,
         *,
         suite: assay.core.v1.core_pb2.SuiteRef | None = ...,
+        names: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["suite", b"suite"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["suite", b"suite"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["names", b"names", "suite", b"suite"]) -> None: ...
 
 global___PutSuiteResponse = PutSuiteResponse
 

@@ -458,6 +458,25 @@ export declare type TestDetail = Message<"assay.core.v1.TestDetail"> & {
    * @generated from field: string message = 7;
    */
   message: string;
+
+  /**
+   * Unique in its suite and the same for every candidate, such as `test_a.py::test_sum[2]` or `case 3`.
+   *
+   * @generated from field: string id = 8;
+   */
+  id: string;
+
+  /**
+   * Where the test is written, for tests in files. Lines count from 1.
+   *
+   * @generated from field: string file = 9;
+   */
+  file: string;
+
+  /**
+   * @generated from field: int32 line = 10;
+   */
+  line: number;
 };
 
 /**

@@ -4,8 +4,8 @@
 
 import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import type { Message as Message$1 } from "@bufbuild/protobuf";
-import type { Answer, ToolCall, Turn } from "./turn_pb.js";
-import type { Task, Usage } from "../../core/v1/core_pb.js";
+import type { Answer, Feedback, ToolCall, Turn } from "./turn_pb.js";
+import type { Task, TestResults, Usage } from "../../core/v1/core_pb.js";
 
 /**
  * Describes the file assay/generator/v1/generator.proto.
@@ -122,6 +122,13 @@ export declare type GenerateRequest = Message$1<"assay.generator.v1.GenerateRequ
    * @generated from field: optional string scripted_reply = 4;
    */
   scriptedReply?: string;
+
+  /**
+   * The version of the prompts and of the rules of extraction. Unset means the newest.
+   *
+   * @generated from field: int32 rules_version = 5;
+   */
+  rulesVersion: number;
 };
 
 /**
@@ -369,6 +376,13 @@ export declare type RenderRequest = Message$1<"assay.generator.v1.RenderRequest"
    * @generated from field: repeated assay.generator.v1.Turn turns = 1;
    */
   turns: Turn[];
+
+  /**
+   * The version of the prompts and of the rules of extraction. Unset means the newest.
+   *
+   * @generated from field: int32 rules_version = 2;
+   */
+  rulesVersion: number;
 };
 
 /**
@@ -426,6 +440,13 @@ export declare type ParseRequest = Message$1<"assay.generator.v1.ParseRequest"> 
    * @generated from field: repeated assay.generator.v1.Exchange exchanges = 1;
    */
   exchanges: Exchange[];
+
+  /**
+   * The version of the prompts and of the rules of extraction. Unset means the newest.
+   *
+   * @generated from field: int32 rules_version = 2;
+   */
+  rulesVersion: number;
 };
 
 /**
@@ -506,6 +527,13 @@ export declare type ExtractRequest = Message$1<"assay.generator.v1.ExtractReques
    * @generated from field: repeated assay.generator.v1.RawReply replies = 1;
    */
   replies: RawReply[];
+
+  /**
+   * The version of the prompts and of the rules of extraction. Unset means the newest.
+   *
+   * @generated from field: int32 rules_version = 2;
+   */
+  rulesVersion: number;
 };
 
 /**
@@ -554,6 +582,71 @@ export declare type ExtractResponse = Message$1<"assay.generator.v1.ExtractRespo
  * Use `create(ExtractResponseSchema)` to create a new message.
  */
 export declare const ExtractResponseSchema: GenMessage<ExtractResponse>;
+
+/**
+ * @generated from message assay.generator.v1.AnswerToolRequest
+ */
+export declare type AnswerToolRequest = Message$1<"assay.generator.v1.AnswerToolRequest"> & {
+  /**
+   * @generated from field: assay.core.v1.Task task = 1;
+   */
+  task?: Task;
+
+  /**
+   * Unset for a call beyond the coder's allowance.
+   *
+   * @generated from field: assay.generator.v1.ToolCall call = 2;
+   */
+  call?: ToolCall;
+
+  /**
+   * How `AnswerToolResponse.code` did on the visible tests, once the caller has run it.
+   *
+   * @generated from field: assay.core.v1.TestResults tests = 3;
+   */
+  tests?: TestResults;
+
+  /**
+   * @generated from field: assay.generator.v1.Feedback feedback = 4;
+   */
+  feedback?: Feedback;
+
+  /**
+   * The version of the prompts and of the rules of extraction. Unset means the newest.
+   *
+   * @generated from field: int32 rules_version = 5;
+   */
+  rulesVersion: number;
+};
+
+/**
+ * Describes the message assay.generator.v1.AnswerToolRequest.
+ * Use `create(AnswerToolRequestSchema)` to create a new message.
+ */
+export declare const AnswerToolRequestSchema: GenMessage<AnswerToolRequest>;
+
+/**
+ * @generated from message assay.generator.v1.AnswerToolResponse
+ */
+export declare type AnswerToolResponse = Message$1<"assay.generator.v1.AnswerToolResponse"> & {
+  /**
+   * @generated from field: string result = 1;
+   */
+  result: string;
+
+  /**
+   * In place of a result: code to run on the visible tests before asking again.
+   *
+   * @generated from field: string code = 2;
+   */
+  code: string;
+};
+
+/**
+ * Describes the message assay.generator.v1.AnswerToolResponse.
+ * Use `create(AnswerToolResponseSchema)` to create a new message.
+ */
+export declare const AnswerToolResponseSchema: GenMessage<AnswerToolResponse>;
 
 /**
  * @generated from message assay.generator.v1.DescribeRequest
@@ -795,6 +888,16 @@ export declare const GeneratorService: GenService<{
     methodKind: "unary";
     input: typeof ExtractRequestSchema;
     output: typeof ExtractResponseSchema;
+  },
+  /**
+   * Words the result of a coder's tool call. It needs no model.
+   *
+   * @generated from rpc assay.generator.v1.GeneratorService.AnswerTool
+   */
+  answerTool: {
+    methodKind: "unary";
+    input: typeof AnswerToolRequestSchema;
+    output: typeof AnswerToolResponseSchema;
   },
   /**
    * Says which models are set. It never returns a key.

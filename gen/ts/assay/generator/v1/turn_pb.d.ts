@@ -5,6 +5,7 @@
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
 import type { Cause, Task } from "../../core/v1/core_pb.js";
+import type { Contract } from "../../verifier/v1/problem_pb.js";
 
 /**
  * Describes the file assay/generator/v1/turn.proto.
@@ -509,11 +510,16 @@ export declare type Search = Message<"assay.generator.v1.Search"> & {
   problem: string;
 
   /**
-   * What the program must leave behind: the artifact's path, format and schema.
+   * What the program must leave behind, in words. It is written from `artifact` where that is set.
    *
    * @generated from field: string contract = 2;
    */
   contract: string;
+
+  /**
+   * @generated from field: assay.verifier.v1.Contract artifact = 8;
+   */
+  artifact?: Contract;
 
   /**
    * Gates and objectives, a line each.

@@ -65,7 +65,7 @@ export declare type Interval = Message<"assay.judge.v1.Interval"> & {
 export declare const IntervalSchema: GenMessage<Interval>;
 
 /**
- * A ratio of two sums. docs/metrics.md defines each by name.
+ * A ratio of two sums. docs/evaluation.md defines each by name.
  *
  * @generated from message assay.judge.v1.Metric
  */

@@ -54,6 +54,13 @@ export declare type RunCreated = Message<"assay.orchestrator.v1.RunCreated"> & {
    * @generated from field: bool own_tests = 5;
    */
   ownTests: boolean;
+
+  /**
+   * The version of the prompts, extraction and flows that work and audit this run. Unset means 1.
+   *
+   * @generated from field: int32 rules_version = 6;
+   */
+  rulesVersion: number;
 };
 
 /**

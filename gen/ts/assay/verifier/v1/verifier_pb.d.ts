@@ -4,8 +4,8 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
-import type { Candidate, Execution, Limits, SuiteRef } from "../../core/v1/core_pb.js";
-import type { Suite } from "./suite_pb.js";
+import type { Candidate, Execution, File, Limits, SuiteRef } from "../../core/v1/core_pb.js";
+import type { Comparison, Suite, TestStyle } from "./suite_pb.js";
 import type { DescribeResponse as DescribeResponse$1 } from "../../sandbox/v1/sandbox_pb.js";
 
 /**
@@ -125,6 +125,141 @@ export declare type VerifyResponse = Message<"assay.verifier.v1.VerifyResponse">
 export declare const VerifyResponseSchema: GenMessage<VerifyResponse>;
 
 /**
+ * A user's tests as they came. The Verifier tells which kind of suite they make.
+ *
+ * @generated from message assay.verifier.v1.UserTests
+ */
+export declare type UserTests = Message<"assay.verifier.v1.UserTests"> & {
+  /**
+   * Python tests, stdin/stdout pairs or, beside a `reference`, one call's arguments a line.
+   *
+   * @generated from field: repeated assay.core.v1.File files = 1;
+   */
+  files: File[];
+
+  /**
+   * In place of files: text from a page or a chat, which errors call by `label`.
+   *
+   * @generated from field: repeated string pasted = 2;
+   */
+  pasted: string[];
+
+  /**
+   * @generated from field: string label = 3;
+   */
+  label: string;
+
+  /**
+   * Makes the suite `examples`, which prompts may quote, and not the private `tests`.
+   *
+   * @generated from field: bool is_public = 4;
+   */
+  isPublic: boolean;
+
+  /**
+   * The rest are as in `Suite` and its bodies.
+   *
+   * @generated from field: string entry_point = 5;
+   */
+  entryPoint: string;
+
+  /**
+   * @generated from field: repeated string requirements = 6;
+   */
+  requirements: string[];
+
+  /**
+   * @generated from field: assay.verifier.v1.TestStyle style = 7;
+   */
+  style: TestStyle;
+
+  /**
+   * @generated from field: string reference = 8;
+   */
+  reference: string;
+
+  /**
+   * @generated from field: string checker = 9;
+   */
+  checker: string;
+
+  /**
+   * @generated from field: assay.verifier.v1.Comparison comparison = 10;
+   */
+  comparison: Comparison;
+
+  /**
+   * @generated from field: double tolerance = 11;
+   */
+  tolerance: number;
+};
+
+/**
+ * Describes the message assay.verifier.v1.UserTests.
+ * Use `create(UserTestsSchema)` to create a new message.
+ */
+export declare const UserTestsSchema: GenMessage<UserTests>;
+
+/**
+ * Asserts or inputs that a model wrote. Fields are as in `Suite` and its bodies.
+ *
+ * @generated from message assay.verifier.v1.ModelTests
+ */
+export declare type ModelTests = Message<"assay.verifier.v1.ModelTests"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: string entry_point = 2;
+   */
+  entryPoint: string;
+
+  /**
+   * @generated from field: string setup = 3;
+   */
+  setup: string;
+
+  /**
+   * @generated from field: repeated string tests = 4;
+   */
+  tests: string[];
+
+  /**
+   * @generated from field: repeated int32 weights = 5;
+   */
+  weights: number[];
+
+  /**
+   * Runs a repeated test once, with its count as its weight, and drops blank ones.
+   *
+   * @generated from field: bool merge_repeats = 6;
+   */
+  mergeRepeats: boolean;
+
+  /**
+   * In place of tests: the arguments of calls.
+   *
+   * @generated from field: repeated string arguments = 7;
+   */
+  arguments: string[];
+
+  /**
+   * @generated from field: double seconds_each = 8;
+   */
+  secondsEach: number;
+};
+
+/**
+ * Describes the message assay.verifier.v1.ModelTests.
+ * Use `create(ModelTestsSchema)` to create a new message.
+ */
+export declare const ModelTestsSchema: GenMessage<ModelTests>;
+
+/**
+ * Just one field is set.
+ *
  * @generated from message assay.verifier.v1.PutSuiteRequest
  */
 export declare type PutSuiteRequest = Message<"assay.verifier.v1.PutSuiteRequest"> & {
@@ -132,6 +267,16 @@ export declare type PutSuiteRequest = Message<"assay.verifier.v1.PutSuiteRequest
    * @generated from field: assay.verifier.v1.Suite suite = 1;
    */
   suite?: Suite;
+
+  /**
+   * @generated from field: assay.verifier.v1.UserTests user_tests = 2;
+   */
+  userTests?: UserTests;
+
+  /**
+   * @generated from field: assay.verifier.v1.ModelTests model_tests = 3;
+   */
+  modelTests?: ModelTests;
 };
 
 /**
@@ -145,9 +290,18 @@ export declare const PutSuiteRequestSchema: GenMessage<PutSuiteRequest>;
  */
 export declare type PutSuiteResponse = Message<"assay.verifier.v1.PutSuiteResponse"> & {
   /**
+   * Unset where pasted or model-written tests are all blank.
+   *
    * @generated from field: assay.core.v1.SuiteRef suite = 1;
    */
   suite?: SuiteRef;
+
+  /**
+   * The names that pasted tests expect the code to define.
+   *
+   * @generated from field: repeated string names = 2;
+   */
+  names: string[];
 };
 
 /**

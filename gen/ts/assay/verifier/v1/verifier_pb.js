@@ -11,7 +11,7 @@ import { file_assay_verifier_v1_suite } from "./suite_pb.js";
  * Describes the file assay/verifier/v1/verifier.proto.
  */
 export const file_assay_verifier_v1_verifier = /*@__PURE__*/
-  fileDesc("CiBhc3NheS92ZXJpZmllci92MS92ZXJpZmllci5wcm90bxIRYXNzYXkudmVyaWZpZXIudjEizwEKDVZlcmlmeU9wdGlvbnMSJQoGbGltaXRzGAEgASgLMhUuYXNzYXkuY29yZS52MS5MaW1pdHMSEQoJZmFpbF9mYXN0GAIgASgIEhEKCXNhbWVfY2VsbBgDIAEoCBIUCgxyZXF1aXJlbWVudHMYBCADKAkSEwoLZnVsbF9kZXRhaWwYBSABKAgSFgoOb3V0cHV0X2RpZ2VzdHMYBiABKAgSDAoEc2VlZBgHIAEoDRIgChh0aW1lb3V0X3BhdGllbmNlX3NlY29uZHMYCCABKAEihAEKDVZlcmlmeVJlcXVlc3QSLAoKY2FuZGlkYXRlcxgBIAMoCzIYLmFzc2F5LmNvcmUudjEuQ2FuZGlkYXRlEhIKCnN1aXRlX3JlZnMYAiADKAkSMQoHb3B0aW9ucxgDIAEoCzIgLmFzc2F5LnZlcmlmaWVyLnYxLlZlcmlmeU9wdGlvbnMiPQoOVmVyaWZ5UmVzcG9uc2USKwoJZXhlY3V0aW9uGAEgASgLMhguYXNzYXkuY29yZS52MS5FeGVjdXRpb24iOgoPUHV0U3VpdGVSZXF1ZXN0EicKBXN1aXRlGAEgASgLMhguYXNzYXkudmVyaWZpZXIudjEuU3VpdGUiOgoQUHV0U3VpdGVSZXNwb25zZRImCgVzdWl0ZRgBIAEoCzIXLmFzc2F5LmNvcmUudjEuU3VpdGVSZWYiIQoOSW5zcGVjdFJlcXVlc3QSDwoHc291cmNlcxgBIAMoCSJQCgpEZWZpbml0aW9uEgwKBG5hbWUYASABKAkSEQoJc2lnbmF0dXJlGAIgASgJEhAKCGlzX2NsYXNzGAMgASgIEg8KB2lzX3VzZWQYBCABKAgiKwoIRnJlZUNhbGwSDAoEbmFtZRgBIAEoCRIRCglhcmd1bWVudHMYAiABKAkipAEKB091dGxpbmUSFAoMc3ludGF4X2Vycm9yGAEgASgJEhIKCmVycm9yX2xpbmUYAiABKAUSMgoLZGVmaW5pdGlvbnMYAyADKAsyHS5hc3NheS52ZXJpZmllci52MS5EZWZpbml0aW9uEioKBWNhbGxzGAQgAygLMhsuYXNzYXkudmVyaWZpZXIudjEuRnJlZUNhbGwSDwoHYXNzZXJ0cxgFIAMoCSI/Cg9JbnNwZWN0UmVzcG9uc2USLAoIb3V0bGluZXMYASADKAsyGi5hc3NheS52ZXJpZmllci52MS5PdXRsaW5lIhEKD0Rlc2NyaWJlUmVxdWVzdCJHChBEZXNjcmliZVJlc3BvbnNlEjMKB3NhbmRib3gYASABKAsyIi5hc3NheS5zYW5kYm94LnYxLkRlc2NyaWJlUmVzcG9uc2Uy3gIKD1ZlcmlmaWVyU2VydmljZRJPCgZWZXJpZnkSIC5hc3NheS52ZXJpZmllci52MS5WZXJpZnlSZXF1ZXN0GiEuYXNzYXkudmVyaWZpZXIudjEuVmVyaWZ5UmVzcG9uc2UwARJTCghQdXRTdWl0ZRIiLmFzc2F5LnZlcmlmaWVyLnYxLlB1dFN1aXRlUmVxdWVzdBojLmFzc2F5LnZlcmlmaWVyLnYxLlB1dFN1aXRlUmVzcG9uc2USUAoHSW5zcGVjdBIhLmFzc2F5LnZlcmlmaWVyLnYxLkluc3BlY3RSZXF1ZXN0GiIuYXNzYXkudmVyaWZpZXIudjEuSW5zcGVjdFJlc3BvbnNlElMKCERlc2NyaWJlEiIuYXNzYXkudmVyaWZpZXIudjEuRGVzY3JpYmVSZXF1ZXN0GiMuYXNzYXkudmVyaWZpZXIudjEuRGVzY3JpYmVSZXNwb25zZUJEWkJnaXRodWIuY29tL3NlZWQtMGU5MTBiNjgvYXNzYXkvZ2VuL2dvL2Fzc2F5L3ZlcmlmaWVyL3YxO3ZlcmlmaWVydjFiBnByb3RvMw", [file_assay_core_v1_core, file_assay_sandbox_v1_sandbox, file_assay_verifier_v1_suite]);
+  fileDesc("CiBhc3NheS92ZXJpZmllci92MS92ZXJpZmllci5wcm90bxIRYXNzYXkudmVyaWZpZXIudjEizwEKDVZlcmlmeU9wdGlvbnMSJQoGbGltaXRzGAEgASgLMhUuYXNzYXkuY29yZS52MS5MaW1pdHMSEQoJZmFpbF9mYXN0GAIgASgIEhEKCXNhbWVfY2VsbBgDIAEoCBIUCgxyZXF1aXJlbWVudHMYBCADKAkSEwoLZnVsbF9kZXRhaWwYBSABKAgSFgoOb3V0cHV0X2RpZ2VzdHMYBiABKAgSDAoEc2VlZBgHIAEoDRIgChh0aW1lb3V0X3BhdGllbmNlX3NlY29uZHMYCCABKAEihAEKDVZlcmlmeVJlcXVlc3QSLAoKY2FuZGlkYXRlcxgBIAMoCzIYLmFzc2F5LmNvcmUudjEuQ2FuZGlkYXRlEhIKCnN1aXRlX3JlZnMYAiADKAkSMQoHb3B0aW9ucxgDIAEoCzIgLmFzc2F5LnZlcmlmaWVyLnYxLlZlcmlmeU9wdGlvbnMiPQoOVmVyaWZ5UmVzcG9uc2USKwoJZXhlY3V0aW9uGAEgASgLMhguYXNzYXkuY29yZS52MS5FeGVjdXRpb24iowIKCVVzZXJUZXN0cxIiCgVmaWxlcxgBIAMoCzITLmFzc2F5LmNvcmUudjEuRmlsZRIOCgZwYXN0ZWQYAiADKAkSDQoFbGFiZWwYAyABKAkSEQoJaXNfcHVibGljGAQgASgIEhMKC2VudHJ5X3BvaW50GAUgASgJEhQKDHJlcXVpcmVtZW50cxgGIAMoCRIrCgVzdHlsZRgHIAEoDjIcLmFzc2F5LnZlcmlmaWVyLnYxLlRlc3RTdHlsZRIRCglyZWZlcmVuY2UYCCABKAkSDwoHY2hlY2tlchgJIAEoCRIxCgpjb21wYXJpc29uGAogASgOMh0uYXNzYXkudmVyaWZpZXIudjEuQ29tcGFyaXNvbhIRCgl0b2xlcmFuY2UYCyABKAEingEKCk1vZGVsVGVzdHMSDAoEbmFtZRgBIAEoCRITCgtlbnRyeV9wb2ludBgCIAEoCRINCgVzZXR1cBgDIAEoCRINCgV0ZXN0cxgEIAMoCRIPCgd3ZWlnaHRzGAUgAygFEhUKDW1lcmdlX3JlcGVhdHMYBiABKAgSEQoJYXJndW1lbnRzGAcgAygJEhQKDHNlY29uZHNfZWFjaBgIIAEoASKgAQoPUHV0U3VpdGVSZXF1ZXN0EicKBXN1aXRlGAEgASgLMhguYXNzYXkudmVyaWZpZXIudjEuU3VpdGUSMAoKdXNlcl90ZXN0cxgCIAEoCzIcLmFzc2F5LnZlcmlmaWVyLnYxLlVzZXJUZXN0cxIyCgttb2RlbF90ZXN0cxgDIAEoCzIdLmFzc2F5LnZlcmlmaWVyLnYxLk1vZGVsVGVzdHMiSQoQUHV0U3VpdGVSZXNwb25zZRImCgVzdWl0ZRgBIAEoCzIXLmFzc2F5LmNvcmUudjEuU3VpdGVSZWYSDQoFbmFtZXMYAiADKAkiIQoOSW5zcGVjdFJlcXVlc3QSDwoHc291cmNlcxgBIAMoCSJQCgpEZWZpbml0aW9uEgwKBG5hbWUYASABKAkSEQoJc2lnbmF0dXJlGAIgASgJEhAKCGlzX2NsYXNzGAMgASgIEg8KB2lzX3VzZWQYBCABKAgiKwoIRnJlZUNhbGwSDAoEbmFtZRgBIAEoCRIRCglhcmd1bWVudHMYAiABKAkipAEKB091dGxpbmUSFAoMc3ludGF4X2Vycm9yGAEgASgJEhIKCmVycm9yX2xpbmUYAiABKAUSMgoLZGVmaW5pdGlvbnMYAyADKAsyHS5hc3NheS52ZXJpZmllci52MS5EZWZpbml0aW9uEioKBWNhbGxzGAQgAygLMhsuYXNzYXkudmVyaWZpZXIudjEuRnJlZUNhbGwSDwoHYXNzZXJ0cxgFIAMoCSI/Cg9JbnNwZWN0UmVzcG9uc2USLAoIb3V0bGluZXMYASADKAsyGi5hc3NheS52ZXJpZmllci52MS5PdXRsaW5lIhEKD0Rlc2NyaWJlUmVxdWVzdCJHChBEZXNjcmliZVJlc3BvbnNlEjMKB3NhbmRib3gYASABKAsyIi5hc3NheS5zYW5kYm94LnYxLkRlc2NyaWJlUmVzcG9uc2Uy3gIKD1ZlcmlmaWVyU2VydmljZRJPCgZWZXJpZnkSIC5hc3NheS52ZXJpZmllci52MS5WZXJpZnlSZXF1ZXN0GiEuYXNzYXkudmVyaWZpZXIudjEuVmVyaWZ5UmVzcG9uc2UwARJTCghQdXRTdWl0ZRIiLmFzc2F5LnZlcmlmaWVyLnYxLlB1dFN1aXRlUmVxdWVzdBojLmFzc2F5LnZlcmlmaWVyLnYxLlB1dFN1aXRlUmVzcG9uc2USUAoHSW5zcGVjdBIhLmFzc2F5LnZlcmlmaWVyLnYxLkluc3BlY3RSZXF1ZXN0GiIuYXNzYXkudmVyaWZpZXIudjEuSW5zcGVjdFJlc3BvbnNlElMKCERlc2NyaWJlEiIuYXNzYXkudmVyaWZpZXIudjEuRGVzY3JpYmVSZXF1ZXN0GiMuYXNzYXkudmVyaWZpZXIudjEuRGVzY3JpYmVSZXNwb25zZUJEWkJnaXRodWIuY29tL3NlZWQtMGU5MTBiNjgvYXNzYXkvZ2VuL2dvL2Fzc2F5L3ZlcmlmaWVyL3YxO3ZlcmlmaWVydjFiBnByb3RvMw", [file_assay_core_v1_core, file_assay_sandbox_v1_sandbox, file_assay_verifier_v1_suite]);
 
 /**
  * Describes the message assay.verifier.v1.VerifyOptions.
@@ -35,67 +35,81 @@ export const VerifyResponseSchema = /*@__PURE__*/
   messageDesc(file_assay_verifier_v1_verifier, 2);
 
 /**
+ * Describes the message assay.verifier.v1.UserTests.
+ * Use `create(UserTestsSchema)` to create a new message.
+ */
+export const UserTestsSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_verifier, 3);
+
+/**
+ * Describes the message assay.verifier.v1.ModelTests.
+ * Use `create(ModelTestsSchema)` to create a new message.
+ */
+export const ModelTestsSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_verifier, 4);
+
+/**
  * Describes the message assay.verifier.v1.PutSuiteRequest.
  * Use `create(PutSuiteRequestSchema)` to create a new message.
  */
 export const PutSuiteRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_verifier, 3);
+  messageDesc(file_assay_verifier_v1_verifier, 5);
 
 /**
  * Describes the message assay.verifier.v1.PutSuiteResponse.
  * Use `create(PutSuiteResponseSchema)` to create a new message.
  */
 export const PutSuiteResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_verifier, 4);
+  messageDesc(file_assay_verifier_v1_verifier, 6);
 
 /**
  * Describes the message assay.verifier.v1.InspectRequest.
  * Use `create(InspectRequestSchema)` to create a new message.
  */
 export const InspectRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_verifier, 5);
+  messageDesc(file_assay_verifier_v1_verifier, 7);
 
 /**
  * Describes the message assay.verifier.v1.Definition.
  * Use `create(DefinitionSchema)` to create a new message.
  */
 export const DefinitionSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_verifier, 6);
+  messageDesc(file_assay_verifier_v1_verifier, 8);
 
 /**
  * Describes the message assay.verifier.v1.FreeCall.
  * Use `create(FreeCallSchema)` to create a new message.
  */
 export const FreeCallSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_verifier, 7);
+  messageDesc(file_assay_verifier_v1_verifier, 9);
 
 /**
  * Describes the message assay.verifier.v1.Outline.
  * Use `create(OutlineSchema)` to create a new message.
  */
 export const OutlineSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_verifier, 8);
+  messageDesc(file_assay_verifier_v1_verifier, 10);
 
 /**
  * Describes the message assay.verifier.v1.InspectResponse.
  * Use `create(InspectResponseSchema)` to create a new message.
  */
 export const InspectResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_verifier, 9);
+  messageDesc(file_assay_verifier_v1_verifier, 11);
 
 /**
  * Describes the message assay.verifier.v1.DescribeRequest.
  * Use `create(DescribeRequestSchema)` to create a new message.
  */
 export const DescribeRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_verifier, 10);
+  messageDesc(file_assay_verifier_v1_verifier, 12);
 
 /**
  * Describes the message assay.verifier.v1.DescribeResponse.
  * Use `create(DescribeResponseSchema)` to create a new message.
  */
 export const DescribeResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_verifier, 11);
+  messageDesc(file_assay_verifier_v1_verifier, 13);
 
 /**
  * Runs candidates against suites, with the tests in a cell apart from the code.

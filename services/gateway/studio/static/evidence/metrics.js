@@ -1,4 +1,4 @@
-// Metrics with their intervals. docs/metrics.md defines each.
+// Metrics with their intervals. docs/evaluation.md defines each.
 import { h } from '../lib/dom.js';
 import { NONE, capital, duration, money, number, percent } from '../lib/format.js';
 import { table } from '../ui/layout.js';

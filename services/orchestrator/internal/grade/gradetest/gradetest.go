@@ -21,11 +21,11 @@ import (
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
-	"github.com/assay/assay/services/internal/cli"
+	"github.com/assay/assay/services/cli"
 	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/internal/mesh"
-	"github.com/assay/assay/services/internal/meshtest"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/mesh"
+	"github.com/assay/assay/services/mesh/meshtest"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 )
 

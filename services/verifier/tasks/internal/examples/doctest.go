@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
+	"github.com/assay/assay/services/internal/language/python"
 )
 
 // doctests reads `>>>` examples. It also returns the text with those blanked, so that a line such
@@ -54,8 +54,8 @@ func splitDoctest(lines []string) (source, output string, n int) {
 }
 
 func (f function) doctest(source, output string) (example, bool) {
-	lines := slices.Collect(pytext.Lines(source))
-	if len(lines) != 1 || isStatement(source) || !slices.ContainsFunc(lines[0].Tokens, func(t pytext.Token) bool { return t.Text == f.name }) {
+	lines := slices.Collect(python.Lines(source))
+	if len(lines) != 1 || isStatement(source) || !slices.ContainsFunc(lines[0].Tokens, func(t python.Token) bool { return t.Text == f.name }) {
 		return example{}, false
 	}
 	e := example{expression: source[:lines[0].End]}
@@ -67,17 +67,17 @@ func (f function) doctest(source, output string) (example, bool) {
 		e.expression = "(" + e.expression + ")"
 	}
 	printed := lines[0].Tokens[0].Text == "print"
-	want, rest, isLiteral := pytext.Literal(output)
+	want, rest, isLiteral := python.Literal(output)
 	switch {
 	case strings.HasPrefix(output, "Traceback"):
-		e.test = raises(e.expression, pytext.Name(output[strings.LastIndexByte(output, '\n')+1:]))
+		e.test = raises(e.expression, python.Name(output[strings.LastIndexByte(output, '\n')+1:]))
 		return e, e.test != ""
 	case printed:
-		e.test = fmt.Sprintf("assert str%s.split() == %s.split()", strings.TrimPrefix(e.expression, "print"), pytext.Quote(output))
+		e.test = fmt.Sprintf("assert str%s.split() == %s.split()", strings.TrimPrefix(e.expression, "print"), python.Quote(output))
 		return e, plain && output != ""
 	case output == "":
 		// Silence means None, unless the value stands in a comment.
-		e.want = pytext.Value{Kind: pytext.Constant, Text: "None"}
+		e.want = python.Value{Kind: python.Constant, Text: "None"}
 		return e, lines[0].End == len(source)
 	}
 	e.want = want
@@ -86,13 +86,13 @@ func (f function) doctest(source, output string) (example, bool) {
 }
 
 // isCallChain reports whether an expression is names, calls and attributes alone, such as `round(f(1), 2)`.
-func isCallChain(tokens []pytext.Token) bool {
+func isCallChain(tokens []python.Token) bool {
 	previous := "."
 	for _, token := range tokens {
 		if token.Depth > 0 {
 			continue
 		}
-		isName := pytext.Name(token.Text) == token.Text
+		isName := python.Name(token.Text) == token.Text
 		if isName != (previous == ".") || !isName && !strings.Contains(".()", token.Text) {
 			return false
 		}
@@ -103,7 +103,7 @@ func isCallChain(tokens []pytext.Token) bool {
 
 // isStatement picks out the imports, definitions and assignments that later examples build on.
 func isStatement(source string) bool {
-	first := pytext.Name(source)
+	first := python.Name(source)
 	rest := strings.TrimSpace(source[len(first):])
 	assigns := first != "" && strings.HasPrefix(rest, "=") && !strings.HasPrefix(rest, "==")
 	return assigns || slices.Contains([]string{"import", "from", "def", "class"}, first)

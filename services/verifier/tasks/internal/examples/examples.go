@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
+	"github.com/assay/assay/services/internal/language/python"
 )
 
 const (
@@ -36,7 +36,7 @@ func (f function) takes(n int) bool { return !f.declared || n >= f.required && n
 type example struct {
 	offset     int
 	expression string
-	want       pytext.Value
+	want       python.Value
 	// bracketed marks a value written as ("x"), which may be meant as a tuple.
 	bracketed bool
 	test      string
@@ -48,7 +48,7 @@ type example struct {
 func Find(spec, starter, entryPoint string) []string {
 	f := function{name: entryPoint}
 	texts := []string{spec}
-	for _, statement := range pytext.Statements(starter) {
+	for _, statement := range python.Statements(starter) {
 		if statement.Name == entryPoint {
 			f.parameters, f.required = statement.Parameters()
 			f.declared = statement.Keyword == "def" && !strings.Contains(headerOf(statement), "*")
@@ -72,7 +72,7 @@ func Find(spec, starter, entryPoint string) []string {
 	return tests(found)
 }
 
-func headerOf(statement pytext.Statement) string {
+func headerOf(statement python.Statement) string {
 	var b strings.Builder
 	for _, token := range statement.Lines[0].Tokens {
 		b.WriteString(token.Text)
@@ -80,12 +80,12 @@ func headerOf(statement pytext.Statement) string {
 	return b.String()
 }
 
-func docstrings(statement pytext.Statement) []string {
+func docstrings(statement python.Statement) []string {
 	var texts []string
 	for _, line := range statement.Lines {
 		if first := line.Tokens[0]; first.IsString() {
 			// Authors write "\n" in an example without doubling the backslash as often as with, and mean the same.
-			body, raw := pytext.Body(first.Text)
+			body, raw := python.Body(first.Text)
 			if !raw {
 				body = strings.ReplaceAll(body, `\\`, `\`)
 			}
@@ -113,11 +113,11 @@ func afterDefinitions(text string, f function) string {
 
 func tests(found []example) []string {
 	slices.SortStableFunc(found, func(a, b example) int { return cmp.Compare(a.offset, b.offset) })
-	tuples := slices.ContainsFunc(found, func(e example) bool { return e.want.Kind == pytext.Tuple })
+	tuples := slices.ContainsFunc(found, func(e example) bool { return e.want.Kind == python.Tuple })
 	var tests []string
 	for _, e := range found[:min(len(found), maxExamples)] {
 		if e.bracketed && tuples {
-			e.want = pytext.Value{Kind: pytext.Tuple, Items: []pytext.Value{e.want}}
+			e.want = python.Value{Kind: python.Tuple, Items: []python.Value{e.want}}
 		}
 		if test := strings.ToValidUTF8(e.context+e.source(), "\ufffd"); !slices.Contains(tests, test) {
 			tests = append(tests, test)
@@ -130,7 +130,7 @@ func (e example) source() string {
 	switch {
 	case e.test != "":
 		return e.test
-	case e.want.Kind == pytext.Float:
+	case e.want.Kind == python.Float:
 		// A statement rounds its floats, and right answers differ in their last bits.
 		return fmt.Sprintf("assert abs(%s - %s) < 1e-6", e.expression, e.want)
 	case e.want.Text == "None":
@@ -149,7 +149,7 @@ func firstLine(text string) string {
 func words(text string) func(yield func(int, string) bool) {
 	return func(yield func(int, string) bool) {
 		for at := 0; at < len(text); {
-			word := pytext.Name(text[at:])
+			word := python.Name(text[at:])
 			if word != "" && !yield(at, word) {
 				return
 			}

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/verifier/tasks/internal/examples"
-	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
 )
 
 func find(parameters, docstring string) []string {
@@ -71,7 +71,7 @@ func TestStdio(t *testing.T) {
 func TestInputsKeepTheExamplesTypesAndSigns(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		n, text := rapid.IntRange(1, 99).Draw(t, "n"), rapid.StringN(1, 9, -1).Draw(t, "text")
-		tests := []string{fmt.Sprintf("assert f([%d, 5], %s) == 1", n, pytext.Quote(text))}
+		tests := []string{fmt.Sprintf("assert f([%d, 5], %s) == 1", n, python.Quote(text))}
 		inputs := examples.Inputs(tests, "f")
 		require.Equal(t, inputs, examples.Inputs(tests, "f"))
 		require.Greater(t, len(inputs), 10)

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
+	"github.com/assay/assay/services/internal/language/python"
 )
 
 const (
@@ -24,8 +24,8 @@ func Inputs(tests []string, entryPoint string) []string {
 		return nil
 	}
 	var inputs []string
-	add := func(arguments []pytext.Value) {
-		input := pytext.Value{Kind: pytext.List, Items: arguments}.String()
+	add := func(arguments []python.Value) {
+		input := python.Value{Kind: python.List, Items: arguments}.String()
 		if len(inputs) < maxInputs && !slices.Contains(inputs, input) {
 			inputs = append(inputs, input)
 		}
@@ -40,7 +40,7 @@ func Inputs(tests []string, entryPoint string) []string {
 			if v.IntN(len(arguments)) > 0 && v.IntN(2) > 0 {
 				continue
 			}
-			var peers []pytext.Value
+			var peers []python.Value
 			for _, seed := range seeds {
 				if i < len(seed) {
 					peers = append(peers, seed[i])
@@ -53,15 +53,15 @@ func Inputs(tests []string, entryPoint string) []string {
 	return inputs
 }
 
-func literalCalls(tests []string, entryPoint string) [][]pytext.Value {
-	var calls [][]pytext.Value
+func literalCalls(tests []string, entryPoint string) [][]python.Value {
+	var calls [][]python.Value
 	for _, test := range tests {
-		for token := range pytext.Tokens(test) {
+		for token := range python.Tokens(test) {
 			if token.Text != entryPoint || len(calls) == maxInputs {
 				continue
 			}
 			source := test[token.Offset+len(entryPoint):]
-			call, rest, ok := pytext.ParseCall(source, nil)
+			call, rest, ok := python.ParseCall(source, nil)
 			if ok && len(call.Arguments) > 0 && strings.Join(call.Keywords, "") == "" && len(source)-len(rest) <= maxInputBytes {
 				calls = append(calls, call.Arguments)
 			}
@@ -73,16 +73,16 @@ func literalCalls(tests []string, entryPoint string) [][]pytext.Value {
 type varier struct{ *rand.Rand }
 
 // vary changes a value a little. Its peers are the values seen in the same place, itself among them.
-func (v varier) vary(value pytext.Value, peers []pytext.Value) pytext.Value {
-	peers = slices.DeleteFunc(slices.Clone(peers), func(peer pytext.Value) bool { return peer.Kind != value.Kind })
+func (v varier) vary(value python.Value, peers []python.Value) python.Value {
+	peers = slices.DeleteFunc(slices.Clone(peers), func(peer python.Value) bool { return peer.Kind != value.Kind })
 	switch value.Kind {
-	case pytext.Int, pytext.Float:
+	case python.Int, python.Float:
 		value.Text = v.number(value, peers)
-	case pytext.String:
+	case python.String:
 		if !strings.ContainsAny(value.Text[:1], "bB") {
-			value.Text = pytext.Quote(v.text(pytext.Unquote(value.Text), peers))
+			value.Text = python.Quote(v.text(python.Unquote(value.Text), peers))
 		}
-	case pytext.List, pytext.Tuple:
+	case python.List, python.Tuple:
 		value.Items = v.items(value, peers)
 	default:
 		value = peers[v.IntN(len(peers))]
@@ -90,7 +90,7 @@ func (v varier) vary(value pytext.Value, peers []pytext.Value) pytext.Value {
 	return value
 }
 
-func (v varier) number(value pytext.Value, peers []pytext.Value) string {
+func (v varier) number(value python.Value, peers []python.Value) string {
 	x, err := strconv.ParseFloat(value.Text, 64)
 	if err != nil || x > 1e12 || x < -1e12 {
 		return value.Text
@@ -103,21 +103,21 @@ func (v varier) number(value pytext.Value, peers []pytext.Value) string {
 			floor = min(floor, 0)
 		}
 	}
-	if value.Kind == pytext.Float {
+	if value.Kind == python.Float {
 		return strconv.FormatFloat(max(x+float64(v.IntN(41)-15)/10, floor), 'f', 2, 64)
 	}
 	return strconv.FormatFloat(max(x+float64(v.IntN(12)-4), floor), 'f', 0, 64)
 }
 
 // text rearranges words where there are several, and characters otherwise.
-func (v varier) text(text string, peers []pytext.Value) string {
+func (v varier) text(text string, peers []python.Value) string {
 	separator := ""
 	if strings.Contains(text, " ") {
 		separator = " "
 	}
 	var pool []string
 	for _, peer := range peers {
-		pool = append(pool, strings.Split(pytext.Unquote(peer.Text), separator)...)
+		pool = append(pool, strings.Split(python.Unquote(peer.Text), separator)...)
 	}
 	if len(pool) == 0 {
 		return text
@@ -125,10 +125,10 @@ func (v varier) text(text string, peers []pytext.Value) string {
 	return strings.Join(edit(v, strings.Split(text, separator), func() string { return pool[v.IntN(len(pool))] }), separator)
 }
 
-func (v varier) items(value pytext.Value, peers []pytext.Value) []pytext.Value {
-	var pool []pytext.Value
+func (v varier) items(value python.Value, peers []python.Value) []python.Value {
+	var pool []python.Value
 	// A length that several examples share may be required: a pair, or the rows of a grid.
-	fixed := len(peers) > 1 || value.Kind == pytext.Tuple
+	fixed := len(peers) > 1 || value.Kind == python.Tuple
 	for _, peer := range peers {
 		pool = append(pool, peer.Items...)
 		fixed = fixed && len(peer.Items) == len(value.Items)
@@ -142,7 +142,7 @@ func (v varier) items(value pytext.Value, peers []pytext.Value) []pytext.Value {
 		items[at] = v.vary(items[at], pool)
 		return items
 	}
-	return edit(v, value.Items, func() pytext.Value { return v.vary(pool[v.IntN(len(pool))], pool) })
+	return edit(v, value.Items, func() python.Value { return v.vary(pool[v.IntN(len(pool))], pool) })
 }
 
 // edit inserts, drops, replaces or swaps a few items, and never drops the last.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
+	"github.com/assay/assay/services/internal/language/python"
 )
 
 const (
@@ -41,7 +41,7 @@ func (f function) calls(text string, misnamed bool) []example {
 		if strings.HasSuffix(before, "(") || strings.HasSuffix(text[:at], ".") || isOperand(before) {
 			continue
 		}
-		call, rest, ok := pytext.ParseCall(strings.TrimPrefix(text[at+len(name):], " "), isText)
+		call, rest, ok := python.ParseCall(strings.TrimPrefix(text[at+len(name):], " "), isText)
 		if !ok || !f.takes(len(call.Arguments)) {
 			continue
 		}
@@ -72,7 +72,7 @@ func afterConnector(rest string) string {
 	}
 	// With no connector, a value that fills the rest of the line is the call's.
 	bare := strings.TrimLeft(firstLine(rest), " \t#:")
-	if _, after, ok := pytext.Literal(bare); ok && strings.TrimSpace(after) == "" {
+	if _, after, ok := python.Literal(bare); ok && strings.TrimSpace(after) == "" {
 		return bare
 	}
 	return ""
@@ -96,11 +96,11 @@ func (f function) asserts(text string, known []example) []example {
 
 // isExpression tells code from a sentence, which has words side by side, and from a line that goes on.
 func isExpression(line string) bool {
-	isWord := func(t pytext.Token) bool {
-		return pytext.Name(t.Text) != "" && !slices.Contains(strings.Fields("and else for if in is lambda not or"), t.Text)
+	isWord := func(t python.Token) bool {
+		return python.Name(t.Text) != "" && !slices.Contains(strings.Fields("and else for if in is lambda not or"), t.Text)
 	}
-	var last pytext.Token
-	for token := range pytext.Tokens(line + "\n") {
+	var last python.Token
+	for token := range python.Tokens(line + "\n") {
 		if isWord(last) && isWord(token) {
 			return false
 		}
@@ -111,15 +111,15 @@ func isExpression(line string) bool {
 
 // readValue takes the value that text starts with. Of a worked sum, "19 - 5 - 6 = 8", it takes the result.
 func (e *example) readValue(text string) bool {
-	want, rest, ok := pytext.Literal(text)
+	want, rest, ok := python.Literal(text)
 	tail := strings.TrimLeft(firstLine(rest), " \t")
 	if ok && tail != "" && strings.ContainsAny(tail[:1], "+-*/%^=") {
 		sum, _, _ := strings.Cut(tail, "#")
 		at := strings.LastIndexByte(sum, '=')
 		return at >= 0 && e.readValue(sum[at+1:])
 	}
-	glued := pytext.Name(rest) != "" || strings.HasPrefix(rest, `"`) || strings.HasPrefix(rest, "'")
-	e.want, e.bracketed = want, strings.HasPrefix(text, "(") && want.Kind != pytext.Tuple
+	glued := python.Name(rest) != "" || strings.HasPrefix(rest, `"`) || strings.HasPrefix(rest, "'")
+	e.want, e.bracketed = want, strings.HasPrefix(text, "(") && want.Kind != python.Tuple
 	return ok && !glued && !strings.HasPrefix(tail, "if ") && !strings.HasPrefix(tail, "or ")
 }
 
@@ -128,7 +128,7 @@ func (e *example) readValue(text string) bool {
 func (f function) assignments(text string) []example {
 	var (
 		found []example
-		given pytext.Call
+		given python.Call
 		next  int
 	)
 	for at, word := range words(text) {
@@ -139,13 +139,13 @@ func (f function) assignments(text string) []example {
 		if match := outcome().FindString(text[at:]); match != "" {
 			e := example{offset: at}
 			if call, ok := f.bind(given); ok && e.readValue(text[at+len(match):]) {
-				e.expression, given = f.name+call.String(), pytext.Call{}
+				e.expression, given = f.name+call.String(), python.Call{}
 				found = append(found, e)
 			}
 			continue
 		}
 		if strings.EqualFold(word, "example") || strings.EqualFold(word, "input") || word == "For" || slices.Contains(given.Keywords, word) && assigned(rest) != "" {
-			given = pytext.Call{}
+			given = python.Call{}
 		}
 		source := assigned(rest)
 		if source == "" && slices.Contains(f.parameters, word) && strings.HasPrefix(rest, "[") {
@@ -154,7 +154,7 @@ func (f function) assignments(text string) []example {
 		if strings.EqualFold(word, "input") && !slices.Contains(f.parameters, word) {
 			word = ""
 		}
-		for value, after, ok := pytext.Literal(source); ok; value, after, ok = pytext.Literal(source) {
+		for value, after, ok := python.Literal(source); ok; value, after, ok = python.Literal(source) {
 			given.Arguments, given.Keywords = append(given.Arguments, value), append(given.Keywords, word)
 			next = len(text) - len(after)
 			if source, ok = strings.CutPrefix(after, ","); !ok || word != "" {
@@ -175,12 +175,12 @@ func assigned(text string) string {
 }
 
 // bind orders named values as the function's arguments: by name if all the names are its own, else as written.
-func (f function) bind(given pytext.Call) (pytext.Call, bool) {
+func (f function) bind(given python.Call) (python.Call, bool) {
 	n := len(given.Arguments)
 	if n == 0 || !f.takes(n) {
-		return pytext.Call{}, false
+		return python.Call{}, false
 	}
-	call := pytext.Call{Arguments: slices.Clone(given.Arguments), Keywords: make([]string, n)}
+	call := python.Call{Arguments: slices.Clone(given.Arguments), Keywords: make([]string, n)}
 	for i, name := range given.Keywords {
 		at := slices.Index(f.parameters, name)
 		if at < 0 || at >= n {

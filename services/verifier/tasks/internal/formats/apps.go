@@ -12,15 +12,15 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/userfile"
 	"github.com/assay/assay/services/verifier/tasks/internal/examples"
-	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
 )
 
 // appsSeconds is the limit for each case in APPS's own harness.
 const appsSeconds = 4
 
-func readAPPS(row userfile.Row, inputOutput []byte) (*Draft, error) {
+func readAPPS(row userfile.Row, has rawFields) (*Draft, error) {
 	var r struct {
 		ProblemID userfile.ID     `json:"problem_id"`
 		TaskID    userfile.ID     `json:"task_id"`
@@ -42,7 +42,7 @@ func readAPPS(row userfile.Row, inputOutput []byte) (*Draft, error) {
 		Outputs  []json.RawMessage `json:"outputs"`
 		Function string            `json:"fn_name"`
 	}
-	if err := json.Unmarshal(unwrap(inputOutput), &tests); err != nil || len(tests.Inputs) == 0 {
+	if err := json.Unmarshal(unwrap(has["input_output"]), &tests); err != nil || len(tests.Inputs) == 0 {
 		return nil, row.Errorf(`"input_output" must hold the lists "inputs" and "outputs", with at least one case`)
 	}
 	if len(tests.Inputs) != len(tests.Outputs) {
@@ -73,7 +73,7 @@ func readAPPS(row userfile.Row, inputOutput []byte) (*Draft, error) {
 // addAPPSCalls reads the tasks that name a function, or a method of `Solution`. APPS wraps some
 // expected values in a list and writes tuples as lists, so answers are compared as JSON.
 func addAPPSCalls(row userfile.Row, d *Draft, function string, inputs, outputs []json.RawMessage) error {
-	if pytext.Name(function) != function {
+	if python.Name(function) != function {
 		return row.Errorf(`"fn_name" must be the name of a function, not %.60q`, function)
 	}
 	d.Task.Kind, d.Task.EntryPoint = corev1.TaskKind_TASK_KIND_FUNCTION, function
@@ -84,11 +84,11 @@ func addAPPSCalls(row userfile.Row, d *Draft, function string, inputs, outputs [
 	for i := range inputs {
 		arguments, ok := fromJSON(inputs[i])
 		want, wantOK := fromJSON(outputs[i])
-		if !ok || !wantOK || arguments.Kind != pytext.List {
+		if !ok || !wantOK || arguments.Kind != python.List {
 			return row.Errorf(`input %d of "input_output" must be a list of arguments`, i+1)
 		}
-		accepted := pytext.Value{Kind: pytext.List, Items: []pytext.Value{want}}
-		if want.Kind == pytext.List && len(want.Items) == 1 {
+		accepted := python.Value{Kind: python.List, Items: []python.Value{want}}
+		if want.Kind == python.List && len(want.Items) == 1 {
 			accepted.Items = append(accepted.Items, want.Items[0])
 		}
 		fmt.Fprintf(&tests, "assert json.loads(json.dumps(%s(*%s))) in %s\n", function, arguments, accepted)

@@ -1,11 +1,11 @@
 package formats
 
 import (
-	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
+	"github.com/assay/assay/services/internal/language/python"
 )
 
 // A conversion restores, in place, the type that JSON took from the argument at a position.
-type conversion func(position int, argument *pytext.Value)
+type conversion func(position int, argument *python.Value)
 
 // mbppConversion returns the conversion that EvalPlus applies to a task of MBPP+. The file
 // itself does not say which of its lists were tuples, sets or complex numbers.
@@ -34,20 +34,20 @@ func mbppConversion(task int) conversion {
 	case 252:
 		return only(0, through("complex"))
 	case 124:
-		return func(position int, argument *pytext.Value) {
+		return func(position int, argument *python.Value) {
 			only(0, through("float"))(position, argument)
 			only(1, through("complex"))(position, argument)
 		}
 	}
-	return func(int, *pytext.Value) {}
+	return func(int, *python.Value) {}
 }
 
-type change func(*pytext.Value)
+type change func(*python.Value)
 
-func every(c change) conversion { return func(_ int, argument *pytext.Value) { c(argument) } }
+func every(c change) conversion { return func(_ int, argument *python.Value) { c(argument) } }
 
 func only(wanted int, c change) conversion {
-	return func(position int, argument *pytext.Value) {
+	return func(position int, argument *python.Value) {
 		if position == wanted {
 			c(argument)
 		}
@@ -55,7 +55,7 @@ func only(wanted int, c change) conversion {
 }
 
 func items(c change) change {
-	return func(value *pytext.Value) {
+	return func(value *python.Value) {
 		for i := range value.Items {
 			c(&value.Items[i])
 		}
@@ -63,7 +63,7 @@ func items(c change) change {
 }
 
 func both(first, second change) change {
-	return func(value *pytext.Value) {
+	return func(value *python.Value) {
 		first(value)
 		second(value)
 	}
@@ -71,35 +71,35 @@ func both(first, second change) change {
 
 // through wraps a value in a call of a built-in.
 func through(builtin string) change {
-	return func(value *pytext.Value) {
-		*value = pytext.Value{Kind: pytext.Constant, Text: builtin + "(" + value.String() + ")"}
+	return func(value *python.Value) {
+		*value = python.Value{Kind: python.Constant, Text: builtin + "(" + value.String() + ")"}
 	}
 }
 
-func listToTuple(value *pytext.Value) {
-	if value.Kind == pytext.List {
-		value.Kind = pytext.Tuple
+func listToTuple(value *python.Value) {
+	if value.Kind == python.List {
+		value.Kind = python.Tuple
 	}
 }
 
 // toTuple is Python's tuple(), which also splits a string.
-func toTuple(value *pytext.Value) {
-	if listToTuple(value); value.Kind != pytext.Tuple {
+func toTuple(value *python.Value) {
+	if listToTuple(value); value.Kind != python.Tuple {
 		through("tuple")(value)
 	}
 }
 
-func tuplesThroughout(value *pytext.Value) {
-	if value.Kind == pytext.List {
+func tuplesThroughout(value *python.Value) {
+	if value.Kind == python.List {
 		both(items(tuplesThroughout), listToTuple)(value)
 	}
 }
 
 // toSet makes a set of a list with items, and an empty dict of anything else.
-func toSet(value *pytext.Value) {
-	if value.Kind == pytext.List && len(value.Items) > 0 {
-		value.Kind = pytext.Set
+func toSet(value *python.Value) {
+	if value.Kind == python.List && len(value.Items) > 0 {
+		value.Kind = python.Set
 	} else {
-		*value = pytext.Value{Kind: pytext.Dict}
+		*value = python.Value{Kind: python.Dict}
 	}
 }

@@ -11,8 +11,8 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/userfile"
-	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
 )
 
 // EvalPlus's limits.
@@ -31,7 +31,7 @@ var (
 	specialOracles string
 )
 
-func readPlus(row userfile.Row, baseInputs, plusInputs []byte) (*Draft, error) {
+func readPlus(row userfile.Row, has rawFields) (*Draft, error) {
 	r, d, _, err := readPrompt(row)
 	if err != nil {
 		return nil, err
@@ -40,11 +40,11 @@ func readPlus(row userfile.Row, baseInputs, plusInputs []byte) (*Draft, error) {
 		return nil, err
 	}
 	d.Format, d.Split = "evalplus", cmp.Or(r.Split, mbppSplit(string(r.ID)))
-	original, err := plusArguments(string(r.ID), baseInputs)
+	original, err := plusArguments(string(r.ID), has["base_input"])
 	if err != nil {
 		return nil, row.Errorf(`"base_input" %v`, err)
 	}
-	added, err := plusArguments(string(r.ID), plusInputs)
+	added, err := plusArguments(string(r.ID), has["plus_input"])
 	if err != nil {
 		return nil, row.Errorf(`"plus_input" %v`, err)
 	}
@@ -105,13 +105,13 @@ func plusArguments(id string, raw []byte) ([]string, error) {
 		return nil, nil
 	}
 	inputs, ok := fromJSON(raw)
-	if !ok || inputs.Kind != pytext.List {
+	if !ok || inputs.Kind != python.List {
 		return nil, errors.New("must be a list of argument lists, nested at most 100 deep")
 	}
 	convert := mbppConversion(mbppNumber(id))
 	arguments := make([]string, len(inputs.Items))
 	for i, input := range inputs.Items {
-		if input.Kind != pytext.List {
+		if input.Kind != python.List {
 			return nil, fmt.Errorf("must be a list of argument lists, but item %d is %.40s", i+1, input)
 		}
 		for j := range input.Items {
@@ -123,23 +123,23 @@ func plusArguments(id string, raw []byte) ([]string, error) {
 }
 
 // fromJSON reads JSON as Python's json module does, bare NaN included.
-func fromJSON(raw []byte) (pytext.Value, bool) {
-	value, _, ok := pytext.Literal(string(raw))
+func fromJSON(raw []byte) (python.Value, bool) {
+	value, _, ok := python.Literal(string(raw))
 	respell(&value)
 	return value, ok
 }
 
 // respell rewrites the two escapes that Python source reads otherwise: `\/` and surrogate pairs.
-func respell(value *pytext.Value) {
+func respell(value *python.Value) {
 	for i := range value.Items {
 		respell(&value.Items[i])
 	}
-	if value.Kind != pytext.String || !strings.Contains(value.Text, `\/`) && !strings.Contains(strings.ToLower(value.Text), `\ud`) {
+	if value.Kind != python.String || !strings.Contains(value.Text, `\/`) && !strings.Contains(strings.ToLower(value.Text), `\ud`) {
 		return
 	}
 	// encoding/json turns a lone surrogate into U+FFFD; as written, Python reads it right.
 	var text string
 	if json.Unmarshal([]byte(value.Text), &text) == nil && !strings.ContainsRune(text, '\ufffd') {
-		value.Text = pytext.Quote(text)
+		value.Text = python.Quote(text)
 	}
 }

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-yaml"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
@@ -149,11 +148,21 @@ func (f taskFolder) settings() (settings, error) {
 	if len(text) > maxSettingsBytes {
 		return s, userfile.Errorf(name, 0, "is larger than the limit of %d KiB", maxSettingsBytes>>10)
 	}
-	if err := yaml.UnmarshalWithOptions([]byte(text), &s, yaml.DisallowUnknownField()); err != nil {
-		if located, ok := err.(yaml.Error); ok && located.GetToken() != nil { //nolint:errorlint // the library returns it bare
-			return s, userfile.Errorf(name, located.GetToken().Position.Line, "%s", located.GetMessage())
+	members, err := userfile.Mapping(name, text)
+	if err != nil {
+		return s, err
+	}
+	targets := map[string]any{}
+	for field, value := range reflect.ValueOf(&s).Elem().Fields() {
+		targets[field.Tag.Get("json")] = value.Addr().Interface()
+	}
+	for _, member := range members {
+		if targets[member.Key] == nil {
+			return s, userfile.Errorf(name, member.Line, "unknown field %.80q", member.Key)
 		}
-		return s, userfile.Errorf(name, 0, "%v", err)
+		if member.Value.Decode(targets[member.Key]) != nil {
+			return s, userfile.Errorf(name, member.Line, "%s has a value of the wrong type", member.Key)
+		}
 	}
 	for line := range strings.Lines(f.texts["requirements"]) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {

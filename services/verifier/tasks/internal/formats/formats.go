@@ -82,30 +82,42 @@ func readRows(file *corev1.File) ([]*Draft, error) {
 	return drafts, nil
 }
 
+// rawFields holds the JSON of a row's fields, without those that are null.
+type rawFields map[string][]byte
+
+// rowFormats lists the formats of rows. A row is in the first format whose marker field it has.
+var rowFormats = []struct {
+	title, marker string
+	read          func(userfile.Row, rawFields) (*Draft, error)
+}{
+	{"Assay", "hidden_tests", readOwn},
+	{"EvalPlus", "base_input", readPlus},
+	{"MBPP", "test_list", readMBPP},
+	{"APPS", "input_output", readAPPS},
+	{"HumanEval", "test", readHumanEval},
+}
+
 func readRow(row userfile.Row) (*Draft, error) {
-	fields := map[string][]byte{}
+	has := rawFields{}
 	for _, field := range row.Fields() {
 		if !bytes.Equal(field.Raw, []byte("null")) {
-			fields[field.Name] = field.Raw
+			has[field.Name] = field.Raw
 		}
 	}
-	switch {
-	case fields["hidden_tests"] != nil:
-		return readOwn(row)
-	case fields["prompt"] == nil && fields["entry_point"] != nil && (fields["test"] != nil || fields["base_input"] != nil):
+	if has["hidden_tests"] == nil && has["prompt"] == nil && has["entry_point"] != nil && (has["test"] != nil || has["base_input"] != nil) {
 		return nil, row.Errorf(`the task has no "prompt"`)
-	case fields["base_input"] != nil:
-		return readPlus(row, fields["base_input"], fields["plus_input"])
-	case fields["test_list"] != nil:
-		return readMBPP(row)
-	case fields["input_output"] != nil:
-		return readAPPS(row, fields["input_output"])
-	case fields["test"] != nil:
-		return readHumanEval(row)
-	case fields["completion"] != nil || fields["solution"] != nil && fields["prompt"] == nil:
+	}
+	var markers []string
+	for _, format := range rowFormats {
+		if has[format.marker] != nil {
+			return format.read(row, has)
+		}
+		markers = append(markers, fmt.Sprintf("%q (%s)", format.marker, format.title))
+	}
+	if has["completion"] != nil || has["solution"] != nil && has["prompt"] == nil {
 		return nil, row.Errorf("this row is a sample, not a task: a data set holds the tests")
 	}
-	return nil, row.Errorf(`the task has no tests: it needs "hidden_tests", or "test" (HumanEval), "base_input" (EvalPlus), "test_list" (MBPP) or "input_output" (APPS)`)
+	return nil, row.Errorf("the task has no tests: it needs one of %s", strings.Join(markers, ", "))
 }
 
 func checkIDs(drafts []*Draft) error {

@@ -6,9 +6,9 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/userfile"
 	"github.com/assay/assay/services/verifier/tasks/internal/examples"
-	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
 )
 
 // humanEvalSeconds is twice openai/human-eval's limit. At 3 s, right answers that search by brute
@@ -26,7 +26,7 @@ type promptRow struct {
 	Tolerance  float64     `json:"atol"`
 }
 
-func readHumanEval(row userfile.Row) (*Draft, error) {
+func readHumanEval(row userfile.Row, _ rawFields) (*Draft, error) {
 	r, d, base, err := readPrompt(row)
 	if err != nil {
 		return nil, err
@@ -53,15 +53,15 @@ func readPrompt(row userfile.Row) (promptRow, *Draft, *verifierv1.Suite, error) 
 	if err := need(row, "task_id", string(r.ID), "entry_point", r.EntryPoint); err != nil {
 		return r, nil, nil, err
 	}
-	if pytext.Name(r.EntryPoint) != r.EntryPoint {
+	if python.Name(r.EntryPoint) != r.EntryPoint {
 		return r, nil, nil, row.Errorf(`"entry_point" must be the name of a function or class, not %.60q`, r.EntryPoint)
 	}
 	task := &corev1.Task{Id: string(r.ID), Kind: corev1.TaskKind_TASK_KIND_FUNCTION, EntryPoint: r.EntryPoint}
 	switch prompt := strings.TrimSpace(r.Prompt); {
 	case isCode(r.Prompt):
 		task.Starter = r.Prompt
-	case prompt != "" && pytext.StringLen(prompt) == len(prompt):
-		body, _ := pytext.Body(prompt)
+	case prompt != "" && python.StringLen(prompt) == len(prompt):
+		body, _ := python.Body(prompt)
 		task.Spec = strings.TrimSpace(body)
 	default:
 		task.Spec = prompt
@@ -78,19 +78,19 @@ func readPrompt(row userfile.Row) (promptRow, *Draft, *verifierv1.Suite, error) 
 }
 
 func isCode(prompt string) bool {
-	return slices.ContainsFunc(pytext.Statements(prompt), func(s pytext.Statement) bool {
+	return slices.ContainsFunc(python.Statements(prompt), func(s python.Statement) bool {
 		return s.Name != "" || s.Keyword == "import" || s.Keyword == "from" && strings.Contains(s.Source, " import ")
 	})
 }
 
 func defines(source, name string) bool {
-	return slices.ContainsFunc(pytext.Statements(source), func(s pytext.Statement) bool { return s.Name == name })
+	return slices.ContainsFunc(python.Statements(source), func(s python.Statement) bool { return s.Name == name })
 }
 
 // helpers returns a starter without the definitions that an answer has to supply, which may not even compile.
 func helpers(starter, entryPoint string) string {
 	var b strings.Builder
-	for _, s := range pytext.Statements(starter) {
+	for _, s := range python.Statements(starter) {
 		if s.Name != entryPoint && (s.Keyword != "def" || !s.IsStub()) {
 			b.WriteString(s.Source + "\n")
 		}
@@ -103,7 +103,7 @@ func importsFor(tests []string, setup string) string {
 	used := map[string]bool{}
 	for _, test := range tests {
 		var name, before string
-		for token := range pytext.Tokens(test) {
+		for token := range python.Tokens(test) {
 			used[name] = used[name] || token.Text == "." && before != "."
 			name, before = token.Text, name
 		}

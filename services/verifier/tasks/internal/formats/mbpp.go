@@ -8,14 +8,14 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/userfile"
-	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
 )
 
 // mbppSeconds leaves room for the slowest of the set's own solutions.
 const mbppSeconds = 20
 
-func readMBPP(row userfile.Row) (*Draft, error) {
+func readMBPP(row userfile.Row, _ rawFields) (*Draft, error) {
 	var r struct {
 		ID      userfile.ID `json:"task_id"`
 		Text    string      `json:"text"`
@@ -61,11 +61,11 @@ func readMBPP(row userfile.Row) (*Draft, error) {
 // it is the first that is not one of the built-ins that tests wrap around a result.
 func calledIn(test, solution string) string {
 	wrappers := strings.Fields("assert not abs all any bool dict float int len list round set sorted str tuple")
-	statements := pytext.Statements(solution)
+	statements := python.Statements(solution)
 	var name, before string
-	for token := range pytext.Tokens(test) {
-		if token.Text == "(" && before != "." && pytext.Name(name) != "" {
-			defined := slices.ContainsFunc(statements, func(s pytext.Statement) bool { return s.Keyword == "def" && s.Name == name })
+	for token := range python.Tokens(test) {
+		if token.Text == "(" && before != "." && python.Name(name) != "" {
+			defined := slices.ContainsFunc(statements, func(s python.Statement) bool { return s.Keyword == "def" && s.Name == name })
 			if defined || len(statements) == 0 && !slices.Contains(wrappers, name) {
 				return name
 			}

@@ -10,9 +10,9 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/userfile"
 	"github.com/assay/assay/services/verifier/tasks/internal/examples"
-	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
 )
 
 // The bounds of core.Limits.
@@ -51,7 +51,7 @@ type ownTests struct {
 	cases []*verifierv1.StdioCase
 }
 
-func readOwn(row userfile.Row) (*Draft, error) {
+func readOwn(row userfile.Row, _ rawFields) (*Draft, error) {
 	var r struct {
 		ownTask
 		Visible json.RawMessage `json:"visible_tests"`
@@ -119,7 +119,7 @@ func (t ownTask) check() error {
 		return errors.New("the task has no hidden tests")
 	case isProgram && len(t.hidden.files)+len(t.visible.files) > 0, !isProgram && len(t.visible.cases) > 0:
 		return errors.New("the task's tests must be all Python, or all stdin/stdout cases")
-	case pytext.Name(t.EntryPoint) != t.EntryPoint:
+	case python.Name(t.EntryPoint) != t.EntryPoint:
 		return fmt.Errorf("entry_point must be the name of a function or class, not %.60q", t.EntryPoint)
 	case !(t.Seconds >= 0 && t.Seconds <= maxSeconds):
 		return fmt.Errorf("timeout must be from 0 to %d seconds", maxSeconds)
@@ -175,9 +175,9 @@ func (t ownTask) addFunctionSuites(d *Draft, base *verifierv1.Suite) {
 	}
 	// Only a starter that leaves one function to write has helpers. In any other, what looks like
 	// one may be the code to mend, and the tests must call the candidate's.
-	statements := pytext.Statements(t.Starter)
-	entry := slices.IndexFunc(statements, func(s pytext.Statement) bool { return s.Name != "" && s.Name == d.Task.GetEntryPoint() })
-	if entry >= 0 && statements[entry].IsStub() && !slices.ContainsFunc(statements, func(s pytext.Statement) bool {
+	statements := python.Statements(t.Starter)
+	entry := slices.IndexFunc(statements, func(s python.Statement) bool { return s.Name != "" && s.Name == d.Task.GetEntryPoint() })
+	if entry >= 0 && statements[entry].IsStub() && !slices.ContainsFunc(statements, func(s python.Statement) bool {
 		return s.Keyword == "class" || s.IsStub() && s.Name != d.Task.GetEntryPoint()
 	}) {
 		base.Setup = helpers(t.Starter, d.Task.GetEntryPoint())
@@ -204,7 +204,7 @@ func (t ownTask) addFunctionSuites(d *Draft, base *verifierv1.Suite) {
 // is the one public definition of the starter or, with no starter, of the reference.
 func (t ownTask) soleEntryPoint() string {
 	var stubs, public []string
-	for _, s := range pytext.Statements(cmp.Or(t.Starter, t.Reference)) {
+	for _, s := range python.Statements(cmp.Or(t.Starter, t.Reference)) {
 		if s.Keyword == "def" && s.IsStub() {
 			stubs = append(stubs, s.Name)
 		}
@@ -226,7 +226,7 @@ func onlyAsserts(files []*corev1.File) []string {
 		return nil
 	}
 	var asserts []string
-	for _, s := range pytext.Statements(string(files[0].GetContent())) {
+	for _, s := range python.Statements(string(files[0].GetContent())) {
 		if s.Keyword != "assert" || len(s.Lines) > 1 {
 			return nil
 		}

@@ -28,12 +28,15 @@ type Finder struct {
 }
 
 // New returns a Finder for what is private in material. What the texts show is public too.
-func New(material *verifierv1.Material, texts []string) *Finder {
+func New(material *verifierv1.Material, texts []string) (*Finder, error) {
 	f := &Finder{}
 	texts = slices.Clone(texts)
 	for _, ref := range slices.Sorted(maps.Keys(material.GetSuites())) {
 		suite := material.GetSuites()[ref]
-		secrets := suiteSecrets(suite)
+		secrets, err := suiteSecrets(suite)
+		if err != nil {
+			return nil, err
+		}
 		if suite.GetVisibility() == corev1.Visibility_VISIBILITY_PRIVATE {
 			f.secrets = append(f.secrets, secrets...)
 			continue
@@ -52,7 +55,7 @@ func New(material *verifierv1.Material, texts []string) *Finder {
 		slices.SortStableFunc(s.fragments, func(a, b string) int { return len(b) - len(a) })
 	}
 	f.public = joinTexts(texts)
-	return f
+	return f, nil
 }
 
 // joinTexts parts texts by a character that flattening keeps, so that no match spans two of them.

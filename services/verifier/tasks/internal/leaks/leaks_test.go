@@ -25,7 +25,7 @@ const (
 
 func finder() *leaks.Finder {
 	private := corev1.Visibility_VISIBILITY_PRIVATE
-	return leaks.New(&verifierv1.Material{
+	return must(leaks.New(&verifierv1.Material{
 		Tasks: map[string]*verifierv1.StoredTask{"t": {
 			Task:      &corev1.Task{Id: "T", Starter: "def total(xs):\n    '''>>> total([1, 2])\n    3'''\n"},
 			Reference: "def total(xs):\n    return functools.reduce(operator.add, xs)",
@@ -39,7 +39,7 @@ func finder() *leaks.Finder {
 				Stdio: &verifierv1.Stdio{Cases: []*verifierv1.StdioCase{{Stdin: "3\n901 902 903 904\n", Stdout: "4\n"}}},
 			}},
 		},
-	}, nil)
+	}, nil))
 }
 
 func TestLeaks(t *testing.T) {
@@ -92,8 +92,20 @@ func FuzzFind(f *testing.F) {
 	f.Fuzz(func(t *testing.T, tests, prompt string) {
 		suite := &verifierv1.Suite{Visibility: corev1.Visibility_VISIBILITY_PRIVATE, Body: &verifierv1.Suite_Statements{Statements: &verifierv1.Statements{Tests: []string{tests}}}}
 		material := &verifierv1.Material{Suites: map[string]*verifierv1.Suite{"s": suite}}
-		for _, leak := range leaks.New(material, nil).Find(&verifierv1.Prompt{Text: prompt + tests}) {
+		for _, leak := range must(leaks.New(material, nil)).Find(&verifierv1.Prompt{Text: prompt + tests}) {
 			require.True(t, utf8.ValidString(leak.GetExcerpt()))
 		}
 	})
+}
+
+func must(f *leaks.Finder, err error) *leaks.Finder {
+	if err != nil {
+		panic(err)
+	}
+	return f
+}
+
+func TestASuiteOfNoKnownKindIsNotCalledClean(t *testing.T) {
+	_, err := leaks.New(&verifierv1.Material{Suites: map[string]*verifierv1.Suite{"a": {Name: "hidden"}}}, nil)
+	require.Error(t, err)
 }

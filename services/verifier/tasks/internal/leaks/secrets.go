@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
-	"github.com/assay/assay/services/verifier/tasks/internal/pytext"
+	"github.com/assay/assay/services/internal/language/python"
+	"github.com/assay/assay/services/verifier/internal/kinds"
 )
 
 // Lengths are in flattened bytes. Anything shorter turns up in honest prompts by chance.
@@ -55,40 +56,34 @@ func (s *secret) addCall(names []string, arguments string) {
 }
 
 // suiteSecrets splits a suite into its tests.
-func suiteSecrets(suite *verifierv1.Suite) []secret {
+func suiteSecrets(suite *verifierv1.Suite) ([]secret, error) {
+	kind, err := kinds.Of(suite)
+	if err != nil {
+		return nil, err
+	}
 	names := slices.DeleteFunc([]string{"candidate", suite.GetEntryPoint()}, func(name string) bool { return name == "" })
-	origin := "suite " + suite.GetName()
-	secrets := sourceSecrets(origin+", set-up", suite.GetSetup(), names)
-	for _, file := range suite.GetFiles().GetFiles() {
-		secrets = append(secrets, sourceSecrets(origin+", "+file.GetPath(), string(file.GetContent()), names)...)
-	}
-	for i, test := range suite.GetStatements().GetTests() {
-		secrets = append(secrets, sourceSecrets(fmt.Sprintf("%s, test %d", origin, i+1), test, names)...)
-	}
-	for i, arguments := range suite.GetCalls().GetArguments() {
-		s := secret{origin: fmt.Sprintf("%s, input %d", origin, i+1)}
-		if flat := flatten(arguments); len(flat) > 2 {
+	var secrets []secret
+	for _, part := range slices.Insert(kind.Secrets(), 0, kinds.Secret{Origin: "set-up", Tests: suite.GetSetup()}) {
+		s := secret{origin: "suite " + suite.GetName() + ", " + part.Origin}
+		if flat := flatten(part.Arguments); len(flat) > 2 {
 			s.facts = []string{flat[1 : len(flat)-1]}
 			s.addCall(names, s.facts[0])
+		} else if part.Stdin+part.Stdout != "" {
+			s.facts = []string{flatten(part.Stdin), flatten(part.Stdout)}
+			s.add("Input:"+s.facts[0]+"Output:"+s.facts[1], 0)
+			s.addValue(s.facts[0])
+			s.addValue(s.facts[1])
 		}
-		secrets = append(secrets, s)
+		secrets = append(append(append(secrets, s), sourceSecrets(s.origin, part.Tests, names)...), codeSecrets(s.origin, part.Code)...)
 	}
-	for i, c := range suite.GetStdio().GetCases() {
-		s := secret{origin: fmt.Sprintf("%s, case %d", origin, i+1), facts: []string{flatten(c.GetStdin()), flatten(c.GetStdout())}}
-		s.add("Input:"+s.facts[0]+"Output:"+s.facts[1], 0)
-		s.addValue(s.facts[0])
-		s.addValue(s.facts[1])
-		secrets = append(secrets, s)
-	}
-	secrets = append(secrets, codeSecrets(origin+", reference", suite.GetCalls().GetReference())...)
-	return append(secrets, codeSecrets(origin+", checker", suite.GetStdio().GetChecker())...)
+	return secrets, nil
 }
 
 // sourceSecrets makes a secret of each logical line of tests.
 func sourceSecrets(origin, source string, names []string) []secret {
 	var secrets []secret
 	number, counted := 1, 0
-	for line := range pytext.Lines(source) {
+	for line := range python.Lines(source) {
 		number, counted = number+strings.Count(source[counted:line.Offset], "\n"), line.Offset
 		if first := line.Tokens[0].Text; first == "import" || first == "from" {
 			continue
@@ -100,11 +95,11 @@ func sourceSecrets(origin, source string, names []string) []secret {
 	return secrets
 }
 
-func (s *secret) addLine(tokens []pytext.Token, names []string) {
+func (s *secret) addLine(tokens []python.Token, names []string) {
 	least := minCode
 	if tokens[0].Text == "assert" {
 		// The message after a comma is no part of the claim.
-		if comma := slices.IndexFunc(tokens, func(t pytext.Token) bool { return t.Depth == 0 && t.Text == "," }); comma > 0 {
+		if comma := slices.IndexFunc(tokens, func(t python.Token) bool { return t.Depth == 0 && t.Text == "," }); comma > 0 {
 			tokens = tokens[:comma]
 		}
 		s.add(join(tokens), minValue)
@@ -152,13 +147,13 @@ func (s *secret) addTested(names []string, arguments, claim string) {
 	}
 }
 
-func holdsData(tokens []pytext.Token) bool {
-	return slices.ContainsFunc(tokens, func(t pytext.Token) bool {
+func holdsData(tokens []python.Token) bool {
+	return slices.ContainsFunc(tokens, func(t python.Token) bool {
 		return t.IsString() || t.Text[0] >= '0' && t.Text[0] <= '9' || slices.Contains([]string{"True", "False", "None", "]", "}"}, t.Text)
 	})
 }
 
-func join(tokens []pytext.Token) string {
+func join(tokens []python.Token) string {
 	var b strings.Builder
 	for _, token := range tokens {
 		b.WriteString(token.Text)
@@ -169,7 +164,7 @@ func join(tokens []pytext.Token) string {
 // codeSecrets makes a secret of each run of lines that is too long to be an idiom, and of the whole.
 func codeSecrets(origin, source string) []secret {
 	var lines []string
-	for line := range pytext.Lines(source) {
+	for line := range python.Lines(source) {
 		if first := line.Tokens[0]; !first.IsString() && !slices.Contains([]string{"import", "from", "def"}, first.Text) {
 			lines = append(lines, join(line.Tokens))
 		}

@@ -1,0 +1,127 @@
+"""Generated from proto/assay/cell/v1 by `make generate`. Import it only for type checking."""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+
+class Preparation(TypedDict, total=False):
+    suite: Suite
+    paths: list[str]
+    sizes: list[int]
+
+
+class PlanSummary(TypedDict, total=False):
+    error: str
+    python: int
+    count: int
+    needs_pytest: bool
+    needs_files: bool
+    flaw: str
+
+
+class Layout(TypedDict, total=False):
+    named: bool
+    modules: list[str]
+    roots: list[str]
+    main: str
+    entry: str
+
+
+class Job(TypedDict, total=False):
+    layout: Layout
+    python: int
+    fail_fast: bool
+    full_detail: bool
+    digests: bool
+    seconds: float
+    seconds_each: float
+    timeout_budget: float
+    output_bytes: int
+    only: int
+    source: str
+
+
+class Report(TypedDict, total=False):
+    stale: bool
+    outcomes: str
+    cause: str
+    builtin: str
+    message: str
+    tests: list[TestDetail]
+    truncated: bool
+    caveats: list[str]
+    digests: str
+    unsendable_value: bool
+
+
+class Suite(TypedDict, total=False):
+    name: str
+    visibility: str
+    entry_point: str
+    setup: str
+    limits: Limits
+    requirements: list[str]
+    files: TestFiles
+    statements: Statements
+    calls: Calls
+    stdio: Stdio
+
+
+class TestDetail(TypedDict, total=False):
+    index: int
+    name: str
+    outcome: str
+    input: str
+    expected: str
+    actual: str
+    message: str
+    id: str
+    file: str
+    line: int
+
+
+class Limits(TypedDict, total=False):
+    cpu_seconds: float
+    wall_seconds: float
+    memory_mib: int
+    processes: int
+    disk_mib: int
+    output_kib: int
+
+
+class TestFiles(TypedDict, total=False):
+    files: list[File]
+    style: str
+
+
+class Statements(TypedDict, total=False):
+    tests: list[str]
+    weights: list[int]
+    seconds_each: float
+
+
+class Calls(TypedDict, total=False):
+    arguments: list[str]
+    reference: str
+    oracle: str
+    seconds_each: float
+    reference_factor: float
+
+
+class Stdio(TypedDict, total=False):
+    cases: list[StdioCase]
+    comparison: str
+    tolerance: float
+    checker: str
+    seconds_each: float
+
+
+class File(TypedDict, total=False):
+    path: str
+    content: str
+
+
+class StdioCase(TypedDict, total=False):
+    stdin: str
+    stdout: str

@@ -1,0 +1,8 @@
+"""The kinds of suite, by the name of their field in `Suite`.
+
+Each has `plan`, which turns its body into parts once, and `run`, which runs one part against a candidate.
+"""
+
+from . import calls, files, statements, stdio
+
+KINDS = {"files": files, "statements": statements, "calls": calls, "stdio": stdio}

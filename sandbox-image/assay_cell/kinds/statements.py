@@ -1,0 +1,83 @@
+"""Tests that each stand alone."""
+
+from __future__ import annotations
+
+import ast
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ..runners import signs
+from ..runners.context import Part, Planning, Session
+from ..runners.digest import digest
+from ..runners.planning.rewrite import watch_asserts
+from ..runners.planning.source import BrokenSuite, Source, Usage
+from ..runners.probe import PROBE, Probe, attempt
+from ..runners.results import broken
+
+if TYPE_CHECKING:
+    from ..contract import Statements
+
+
+def plan(statements: Statements, planning: Planning) -> list[Part]:
+    tests: list[tuple[object, str, str, str]] = []
+    for number, text in enumerate(statements.get("tests", ()), 1):
+        try:
+            source = Source(f"test {number}", text)
+            own = Usage(source.tree)
+            relations = watch_asserts(source)
+            body = source.tree.body
+            if not body:
+                raise BrokenSuite(f"test {number}, line 1: it is empty")
+            # A pasted test function is meant to be run.
+            names = [n.name for n in body if isinstance(n, ast.FunctionDef) and n.name.startswith("test")]
+            body += [ast.parse(f"{name}()").body[0] for name in names if name not in own.loaded]
+            relation = relations.get(id(body[-1]), "")
+            tests.append((source.compile(), text.strip(), relation, signs.find(own.words, own.packages)))
+            planning.usage.merge(own)
+        except BrokenSuite as error:
+            tests.append((str(error), text.strip(), "", ""))
+    planning.plan["flaw"] = next((test[0] for test in tests if isinstance(test[0], str)), "")
+    seconds = statements.get("seconds_each", 0)
+    return [{"noun": "test", "tests": tests, "count": len(tests), "seconds": seconds}]
+
+
+def run(part: Part, session: Session) -> None:
+    names, results, only = session.names, session.results, session.job["only"]
+    probe = names[PROBE] = Probe(results)
+    first = results.add_part(part)
+    base = names.module("__main__")
+    answers: list[bytes] = []
+    if results.digests is not None and names.entry:
+        names[names.entry] = base[names.entry] = _digesting(names[names.entry], answers)
+    for index, (code, source, relation, sign) in enumerate(part["tests"], first):
+        if results.finished:
+            return
+        if only >= 0 and index != only:
+            continue
+        probe.reset()
+        answers.clear()
+        names.missed = False
+        if isinstance(code, str):
+            finding = broken(code)
+        else:
+            finding = attempt(results, partial(exec, code, dict(base)), part["seconds"], sign)
+        if names.entry and finding.builtin == "NameError" and finding.cause == "EXCEPTION" and names.missed:
+            # The code owes only the entry point.
+            finding = broken(finding.message)
+        probe.record(index, finding, source, relation)
+        if answers and results.digests is not None:
+            results.digests[index] = answers[0] if len(answers) == 1 else digest(answers)
+
+
+def _digesting(entry: Any, answers: list[bytes]) -> Any:
+    """Digest each answer as it is given, since the test may go on to change it."""
+    if isinstance(entry, type) or not callable(entry):
+        return entry
+
+    def call(*arguments: object, **keywords: object) -> object:
+        answer = entry(*arguments, **keywords)
+        if any(found := digest(answer)):
+            answers.append(found)
+        return answer
+
+    return call

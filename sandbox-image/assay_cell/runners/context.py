@@ -1,0 +1,25 @@
+"""What every kind of suite is given, to plan and to run."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..contract import Job
+    from .names import Names
+    from .planning.source import Usage
+    from .results import Results
+
+# Plans and their parts are marshalled between cells, and never read in Go.
+Plan = dict[str, Any]
+Part = dict[str, Any]
+
+
+class Planning:
+    def __init__(self, plan: Plan, contents: dict[str, bytes], usage: Usage) -> None:
+        self.plan, self.contents, self.usage = plan, contents, usage
+
+
+class Session:
+    def __init__(self, job: Job, plan: Plan, names: Names, results: Results) -> None:
+        self.job, self.plan, self.names, self.results = job, plan, names, results

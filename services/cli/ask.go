@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/cli/internal/checkfiles"
+	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/outcome"
+	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/userfile"
+)
+
+// maxQuestionBytes is above what the API takes, so that it refuses a long question and none is cut.
+const maxQuestionBytes = 1 << 20
+
+func newAskCommand(a *app) *cobra.Command {
+	request := &orchestratorv1.StartAskRequest{Options: &orchestratorv1.RunOptions{}}
+	cmd := &cobra.Command{
+		Use:   "ask QUESTION",
+		Short: "Get code for a question, and see how far it was verified",
+		Long: `Has a model write several answers, runs them in the sandbox, and prints the best with a label.
+Your tests decide, if you give any; the model never sees them. Otherwise the checks that came
+with each answer are run against all. A QUESTION of - is read from stdin.
+
+What is printed is a Python file: the label and any disagreements are comments.`,
+		Example: `  assay ask "Merge overlapping intervals" --tests test_merge.py > merge.py
+  assay ask "Is a year a leap year?" --test "assert not is_leap(1900)"`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	flags := cmd.Flags()
+	files := flags.StringArray("tests", nil, "a `FILE` of asserts, or a pytest or unittest file; may be repeated")
+	inline := flags.StringArray("test", nil, "one `TEST`, such as an assert; may be repeated")
+	requirementsFlag(flags, &request.Requirements)
+	request.Settings = repairFlags(flags)
+	oneRunFlags(flags, request.Settings.Model, request.Options)
+	roles, budget := commandFlags(flags), budgetFlags(flags)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := a.readAsk(request, strings.Join(args, " "), *files, *inline); err != nil {
+			return err
+		}
+		_, overrides, err := a.applyRoles(roles, request.GetSettings())
+		if err != nil {
+			return err
+		}
+		conn := a.api(overrides)
+		request.Options.Budget = budget()
+		started, err := orchestratorv1.NewAskServiceClient(conn).StartAsk(cmd.Context(), request)
+		if err != nil {
+			return err
+		}
+		run, err := a.runToEnd(cmd.Context(), conn, started.GetRun())
+		if err != nil {
+			return err
+		}
+		result := &orchestratorv1.AskResult{}
+		if err := run.GetResult().UnmarshalTo(result); err != nil {
+			return err
+		}
+		if err := a.emit(run, func(w io.Writer) {
+			writeAsk(w, result)
+			fmt.Fprintf(w, "# %s\n# Run %d. %s, %.1f s\n", safeLine(result.GetLabel(), 300), run.GetNumber(), usageLine(run.GetUsage()), run.GetSeconds())
+		}); err != nil {
+			return err
+		}
+		return verdictError(run.GetVerdict())
+	}
+	return cmd
+}
+
+// requirementsFlag adds --requirements, which reads its file into lines.
+func requirementsFlag(flags *pflag.FlagSet, lines *[]string) {
+	flags.Func("requirements", "a pip requirements `FILE` of packages that the code or the tests import", func(name string) (err error) {
+		if *lines, err = checkfiles.Requirements(name); err != nil {
+			return errors.New(rpc.Message(err))
+		}
+		return nil
+	})
+}
+
+func (a *app) readAsk(request *orchestratorv1.StartAskRequest, question string, files, inline []string) error {
+	if request.Question = question; question == "-" {
+		data, err := io.ReadAll(io.LimitReader(a.stdin, maxQuestionBytes))
+		if err != nil {
+			return err
+		}
+		if request.Question, err = userfile.Text("stdin", data); err != nil {
+			return err
+		}
+	}
+	for _, name := range files {
+		if name == "" {
+			return usageErrorf("--tests must name a file")
+		}
+		source, err := readSource(name)
+		if err != nil {
+			return err
+		}
+		request.Tests = append(request.Tests, source)
+	}
+	if request.Tests = append(request.Tests, inline...); len(files) == 1 && len(inline) == 0 {
+		request.TestsName = files[0]
+	}
+	return nil
+}
+
+// writeAsk prints the answer, and then the evidence as comments.
+func writeAsk(w io.Writer, result *orchestratorv1.AskResult) {
+	comment := func(format string, args ...any) { fmt.Fprintf(w, "# "+format+"\n", args...) }
+	if result.GetFinalAnswer() == "" {
+		for line := range strings.Lines(result.GetAttempts()[0].GetReply()) {
+			comment("> %s", safeLine(line, 1000))
+		}
+		return
+	}
+	fmt.Fprintf(w, "%s\n\n", strings.TrimSpace(result.GetFinalAnswer()))
+	for _, attempt := range result.GetAttempts() {
+		line := attemptLine(attempt, observe.Tests, observe.Generated)
+		if attempt.GetId() != result.GetSelectedId() {
+			comment("%s", line)
+			continue
+		}
+		comment("%s (the answer)", line)
+		writeFailedTests(w, attempt, observe.Tests, "#   ")
+	}
+	for _, disagreement := range result.GetDisagreements() {
+		comment("They disagree on %s", safeLine(strings.ReplaceAll(disagreement.GetInput(), "\n", "; "), 200))
+		for _, answer := range disagreement.GetAnswers() {
+			comment("  %s  (%s)", safeLine(answer.GetValue(), 200), strings.Join(answer.GetCandidateIds(), ", "))
+		}
+	}
+	if len(result.GetDisagreements()) > 0 {
+		comment("To settle one, ask again with --test and an assert of the answer that you want.")
+	}
+}
+
+// attemptLine says how an attempt did on those of the suites that it met.
+func attemptLine(attempt *orchestratorv1.Attempt, suites ...string) string {
+	titles := map[string]string{observe.Tests: "your tests", observe.Generated: "checks", observe.Examples: "visible tests", observe.Hidden: "hidden tests"}
+	var facts []string
+	for _, suite := range suites {
+		if count := tally(attempt, suite); count != "-" {
+			facts = append(facts, titles[suite]+" "+count)
+		}
+	}
+	return attempt.GetId() + ": " + cmp.Or(strings.Join(facts, ", "), safeLine(attempt.GetFailure().GetMessage(), 120), "no tests")
+}
+
+// writeFailedTests prints the first few of an attempt's failures on a suite, a line each.
+func writeFailedTests(w io.Writer, attempt *orchestratorv1.Attempt, suite, prefix string) {
+	const most = 5
+	for _, execution := range attempt.GetExecutions() {
+		if execution.GetSuite().GetName() != suite {
+			continue
+		}
+		shown := 0
+		for _, test := range execution.GetDetail().GetTests() {
+			if got := outcome.OfTest(test); shown == most || got.IsClear() || got == outcome.NotRun {
+				continue
+			}
+			what := test.GetMessage()
+			if test.GetActual() != "" {
+				what = "got " + test.GetActual()
+			}
+			fmt.Fprintf(w, "%sFailed: %s: %s\n", prefix, safeLine(cmp.Or(test.GetInput(), test.GetName()), 120), safeLine(what, 200))
+			shown++
+		}
+		if message := execution.GetDetail().GetMessage(); shown == 0 && message != "" {
+			fmt.Fprintf(w, "%sFailed: %s\n", prefix, safeLine(message, 300))
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/cli/internal/checkfiles"
+	"github.com/assay/assay/services/internal/outcome"
+	"github.com/assay/assay/services/internal/userfile"
+)
+
+// checkPaths are the files that the flags of `check` name.
+type checkPaths struct {
+	tests                            []string
+	requirements, reference, checker string
+}
+
+func newCheckCommand(a *app) *cobra.Command {
+	var paths checkPaths
+	request := &orchestratorv1.CheckRequest{}
+	command := &cobra.Command{
+		Use:   "check CODE --tests FILE",
+		Short: "Verify a file or package against your tests; needs no model",
+		Long: `Runs CODE, a Python file or a folder, in a sandbox, and your tests in another. The verdict
+is made where the code can't reach it.
+
+The tests may be bare asserts, check(candidate), doctest, unittest or pytest; stdin/stdout
+pairs, as NAME.in beside NAME.out or as JSON; or, with --reference, one call's arguments a line.`,
+		Example: `  assay check solution.py --tests test_solution.py
+  assay check src/shapes --tests tests --requirements requirements.txt
+  assay check main.py --tests cases --tolerance 1e-6`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := a.readCheck(request, args[0], paths); err != nil {
+				return err
+			}
+			return a.check(cmd.Context(), request)
+		},
+	}
+	flags := command.Flags()
+	flags.StringArrayVar(&paths.tests, "tests", nil, "a test `FILE` or folder; may be repeated")
+	flags.StringVar(&paths.requirements, "requirements", "", "a pip requirements `FILE` of packages that the code or the tests import")
+	flags.BoolVar(&request.SameCell, "same-cell", false, "run tests and code together, where the code can influence the verdict")
+	flags.StringVar(&request.EntryPoint, "entry-point", "", "the `NAME` of the function under test, for tests that do not name it")
+	flags.BoolVar(&request.FailFast, "fail-fast", false, "stop at the first failure")
+	flags.Uint32Var(&request.Seed, "seed", 0, "the seed of Python's random module")
+	flags.StringVar(&paths.reference, "reference", "", "a solution `FILE` that gives the expected answers")
+	flags.StringVar(&paths.checker, "checker", "", "a Python `FILE` that decides whether an answer is right")
+	flags.Float64Var(&request.Tolerance, "tolerance", 0, "how far numbers in stdout may differ, absolutely or relatively")
+	choiceFlag(flags, &request.Comparison, "compare", "compare stdout by this `UNIT`",
+		verifierv1.Comparison_COMPARISON_TOKENS, verifierv1.Comparison_COMPARISON_LINES)
+	choiceFlag(flags, &request.Style, "style", "the tests' `STYLE`, if the content misleads",
+		verifierv1.TestStyle_TEST_STYLE_ASSERTS, verifierv1.TestStyle_TEST_STYLE_CHECK, verifierv1.TestStyle_TEST_STYLE_DOCTEST,
+		verifierv1.TestStyle_TEST_STYLE_UNITTEST, verifierv1.TestStyle_TEST_STYLE_PYTEST)
+	request.Limits = limitFlags(flags, "the code")
+	return command
+}
+
+func (a *app) readCheck(request *orchestratorv1.CheckRequest, code string, paths checkPaths) error {
+	if len(paths.tests) == 0 {
+		return usageErrorf("check needs tests: add --tests FILE")
+	}
+	upload, err := checkfiles.Read(code, paths.tests)
+	if err != nil {
+		return err
+	}
+	request.Files, request.TestFiles = upload.Code, upload.Tests
+	for _, note := range upload.Notes {
+		a.notef("note: %s", note)
+	}
+	if request.Reference, err = readSource(paths.reference); err != nil {
+		return err
+	}
+	if request.Checker, err = readSource(paths.checker); err != nil {
+		return err
+	}
+	if paths.requirements != "" {
+		request.Requirements, err = checkfiles.Requirements(paths.requirements)
+	}
+	return err
+}
+
+// readSource reads the file that an optional flag names.
+func readSource(name string) (string, error) {
+	if name == "" {
+		return "", nil
+	}
+	source, err := userfile.ReadText(name)
+	if err == nil && strings.TrimSpace(source) == "" {
+		err = userfile.Errorf(name, 0, "is empty")
+	}
+	return source, err
+}
+
+func (a *app) check(ctx context.Context, request *orchestratorv1.CheckRequest) error {
+	progress := a.startProgress("checking")
+	// A message type's tables are built on first use. That can be done while the server works.
+	go proto.Size(&orchestratorv1.CheckResponse{Run: &orchestratorv1.Run{}, Execution: &corev1.Execution{Detail: &corev1.ExecutionDetail{}}})
+	response, err := orchestratorv1.NewCheckServiceClient(a.api(nil)).Check(ctx, request)
+	progress.stop()
+	if err != nil {
+		return err
+	}
+	if err := a.emit(response, func(w io.Writer) { printCheck(w, response) }); err != nil {
+		return err
+	}
+	return verdictError(response.GetVerdict())
+}
+
+// printCheck sets every word of the code's own off by an indent, so that none can pose as the verdict.
+func printCheck(w io.Writer, response *orchestratorv1.CheckResponse) {
+	execution := response.GetExecution()
+	detail := execution.GetDetail()
+	tests := slices.SortedFunc(slices.Values(detail.GetTests()), func(a, b *corev1.TestDetail) int { return cmp.Compare(a.GetIndex(), b.GetIndex()) })
+	listed := map[outcome.Outcome]int{}
+	for _, test := range tests {
+		printTestOutcome(w, test)
+		listed[outcome.OfTest(test)]++
+	}
+	for _, each := range []outcome.Outcome(outcome.All) {
+		if rest := outcome.Of(execution.GetTests()).Count(each) - listed[each]; rest > 0 {
+			fmt.Fprintf(w, "%-10s %d more\n", each, rest)
+		}
+	}
+	if response.GetVerdict() != corev1.Verdict_VERDICT_ACCEPTED {
+		if listed[outcome.Passed]+listed[outcome.NotRun] == len(tests) {
+			printLabelled(w, "cause", cmp.Or(detail.GetMessage(), word(execution.GetCause())))
+		}
+		printLabelled(w, "stdout", detail.GetStdout())
+		printLabelled(w, "stderr", detail.GetStderr())
+	}
+	for _, event := range execution.GetSafetyEvents() {
+		printLabelled(w, "safety", strings.TrimSuffix(event.GetKind()+": "+event.GetDetail(), ": "))
+	}
+	for _, caveat := range execution.GetCaveats() {
+		printLabelled(w, "note", caveat)
+	}
+	fmt.Fprintf(w, "%s: %s (run %d)\n", strings.ToUpper(word(response.GetVerdict())), response.GetMessage(), response.GetRun().GetNumber())
+}
+
+func printTestOutcome(w io.Writer, test *corev1.TestDetail) {
+	name := cmp.Or(test.GetName(), test.GetInput(), fmt.Sprintf("test %d", test.GetIndex()+1))
+	fmt.Fprintf(w, "%-10s %s\n", outcome.OfTest(test), safeLine(name, 160))
+	if outcome.OfTest(test) == outcome.Passed {
+		return
+	}
+	if test.GetInput() != safeLine(name, 160) {
+		printLabelled(w, "input", test.GetInput())
+	}
+	printLabelled(w, "expected", test.GetExpected())
+	printLabelled(w, "actual", test.GetActual())
+	printLabelled(w, "message", test.GetMessage())
+}
+
+func printLabelled(w io.Writer, label, text string) {
+	for line := range strings.Lines(strings.TrimRight(text, "\n")) {
+		fmt.Fprintf(w, "  %-8s   %s\n", label, strings.TrimRight(line, "\r\n"))
+		label = ""
+	}
+}

@@ -1,0 +1,117 @@
+package cli_test
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/assay/assay/services/internal/testing/scripted"
+)
+
+// awkwardTasks has ids that a spreadsheet and a browser would act on.
+const awkwardTasks = `{"task_id": "=1+1", "entry_point": "f", "prompt": "def f():\n    \"\"\"One.\"\"\"\n", "test": "def check(f):\n    assert f() == 1\n"}
+{"task_id": "<img src=x>", "entry_point": "f", "prompt": "def f():\n    \"\"\"Two.\"\"\"\n", "test": "def check(f):\n    assert f() == 2\n"}
+`
+
+func returnsOne(scripted.Request) scripted.Reply { return scripted.Code("def f():\n    return 1") }
+
+func (d desk) table(name string) [][]string {
+	rows, err := csv.NewReader(strings.NewReader(d.read(name))).ReadAll()
+	require.NoError(d, err)
+	return rows
+}
+
+func TestEvalWritesItsResultsAndResumesOnlyItself(t *testing.T) {
+	d := newDesk(t)
+	model := d.useModel(returnsOne)
+	d.write("tasks.jsonl", awkwardTasks)
+	const line = "eval --dataset tasks.jsonl --candidates 2 --k 1,5 --out out"
+
+	plan, _ := d.assay(0, line+" --dry-run")
+	assert.Contains(t, plan, "6 to 10 model calls")
+	assert.Empty(t, model.Requests())
+	assert.NoDirExists(t, "out")
+
+	printed, _ := d.assay(0, line)
+	assert.Regexp(t, `task success +50\.0%`, printed)
+	assert.Regexp(t, `pass@5 +– +\[\d\]`, printed)
+	assert.Len(t, model.Requests(), 6)
+	assert.Contains(t, d.read("out/aggregate_metrics.csv"), "scripted,verified,,,task_success,0.5,")
+	assert.Contains(t, d.read("out/aggregate_metrics.csv"), "scripted,verified,baseline,,call_overhead,2,")
+	assert.Contains(t, d.read("out/per_task_metrics.csv"), "scripted,baseline,'=1+1,1,1,")
+	assert.Len(t, d.table("out/per_task_metrics.csv"), 5)
+	assert.Contains(t, d.read("out/report.html"), "&lt;img src=x&gt;")
+	assert.NotContains(t, d.read("out/report.html"), "<img")
+	assert.True(t, json.Valid([]byte(d.read("out/results.json"))))
+
+	d.assay(0, "score out/samples-verified.jsonl --dataset tasks.jsonl --out scored.jsonl")
+	assert.Regexp(t, `"passed": ?true.*\n.*"passed": ?false`, d.read("scored.jsonl"))
+
+	report := d.read("out/report.html")
+	d.write("out/report.html", "")
+	d.assay(0, line+" --concurrency 1")
+	assert.Len(t, model.Requests(), 6)
+	assert.Equal(t, report, d.read("out/report.html"))
+
+	_, refusal := d.assay(2, line+" --trials 2")
+	assert.Contains(t, refusal, "trials was 1, and is now 2")
+	d.edit("tasks.jsonl", "== 2", "== 3")
+	_, refusal = d.assay(2, line)
+	assert.Contains(t, refusal, "the dataset was")
+}
+
+func TestEvalPausesOnASpentQuotaAndTheSameCommandGoesOn(t *testing.T) {
+	d := newDesk(t)
+	var paid atomic.Bool
+	model := d.useModel(func(request scripted.Request) scripted.Reply {
+		if request.Index > 0 && !paid.Load() {
+			return scripted.Reply{Status: http.StatusTooManyRequests, ErrorCode: "insufficient_quota"}
+		}
+		return returnsOne(request)
+	})
+	d.write("tasks.jsonl", awkwardTasks)
+	const line = "eval --dataset tasks.jsonl --modes baseline --concurrency 1 --out out"
+	_, message := d.assay(3, line)
+	assert.Contains(t, message, "quota")
+	assert.Contains(t, message, "1 of 2 trials are on record")
+	listed, _ := d.assay(0, "runs --state paused")
+	assert.Contains(t, listed, "scripted on tasks.jsonl")
+
+	paid.Store(true)
+	d.assay(0, line)
+	assert.Len(t, model.Requests(), 3)
+}
+
+func TestEvalTakesItsSettingsFromAFile(t *testing.T) {
+	d := newDesk(t)
+	d.write("x.yaml", "\uFEFF# An experiment\r\ndataset: ' builtin '\r\nmodels: [1.10, other]\r\nmodes:\r\n  - baseline\r\ntask_limit: 3.0\r\ntrials: 7\r\n")
+	plan, _ := d.assay(0, "eval --config x.yaml --trials 2 --dry-run --json")
+	assert.Contains(t, plan, `"1.10"`)
+	assert.Contains(t, plan, `"max_calls": 12`)
+
+	for content, complaint := range map[string]string{
+		"trials: 2\ntrails: 3\n":         `bad.yaml:2: "trails" is not a setting`,
+		"task-limit: 2\ntask_limit: 3\n": `bad.yaml:2: "task_limit" is set twice`,
+		"\ntrials: many\n":               `bad.yaml:2: trials can't be "many"`,
+		"trials: [1, 2]\n":               "trials must be a plain value",
+		"- trials\n":                     "one mapping",
+		"modes: [sideways]\n":            `"sideways"`,
+	} {
+		d.write("bad.yaml", content)
+		_, message := d.assay(2, "eval --config bad.yaml --dry-run")
+		assert.Contains(t, message, complaint)
+	}
+}
+
+func TestEvalOverwritesNobodyElsesResults(t *testing.T) {
+	d := newDesk(t)
+	d.write("out/report.html", "mine")
+	d.assay(2, "eval --dataset builtin --models any --out out")
+	assert.Equal(t, "mine", d.read("out/report.html"))
+}
