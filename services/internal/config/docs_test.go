@@ -33,7 +33,7 @@ func readEveryArea(s *Settings) {
 
 func TestEverySettingIsInTheManual(t *testing.T) {
 	var manual string
-	for _, page := range []string{"settings.md", "models.md"} {
+	for _, page := range []string{"settings.md", "models.md", "datasets.md"} {
 		text, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", page))
 		require.NoError(t, err)
 		manual += string(text)

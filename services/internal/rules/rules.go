@@ -16,8 +16,10 @@ type Version int32
 const (
 	// First made every run that records no version.
 	First Version = 1
+	// Second adds assurance to verdicts, and reads more kinds of replies.
+	Second Version = 2
 	// Current makes new runs.
-	Current = First
+	Current = Second
 )
 
 // ScriptedModel is the model's name on record where a script gave the reply.
