@@ -24,6 +24,11 @@ var Dockerfile []byte
 //go:embed packages.Dockerfile
 var PackagesDockerfile []byte
 
+// RunPip is the program that runs pip on the host.
+//
+//go:embed assay_cell/native/run_pip.py
+var RunPip string
+
 // A Source is one Python file.
 type Source struct {
 	Path    string

@@ -96,7 +96,7 @@ func TestAVirtualEnvironmentShowsNoneOfItsPackages(t *testing.T) {
 	home := t.TempDir()
 	require.NoError(t, os.Chmod(home, 0o700))
 	venv := filepath.Join(home, "my venv")
-	output, err := exec.Command(testenv.Program(t, "python3"), "-m", "venv", "--without-pip", "--copies", venv).CombinedOutput()
+	output, err := exec.Command(testenv.Python(t), "-m", "venv", "--without-pip", "--copies", venv).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	packages, _ := filepath.Glob(filepath.Join(venv, "lib/*/site-packages"))
 	require.NoError(t, os.WriteFile(filepath.Join(packages[0], "private.py"), nil, 0o644))

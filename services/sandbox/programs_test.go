@@ -56,6 +56,25 @@ func testPrograms(t *testing.T, box harness) {
 		assert.Equal(t, "0.13436424411240122 True 0\n", draw(1))
 		assert.Equal(t, "0.8444218515250481 True 0\n", draw(0))
 	})
+	t.Run("the stack may fill the memory", func(t *testing.T) {
+		// Nested tuples are hashed by recursion in C, with no check of depth in any version.
+		succeeded(t, box.asPeer(t, script(`
+			import subprocess
+			nest = ()
+			for _ in range(1_000_000):
+				nest = (nest,)
+			hash(nest)
+			stack = next(line for line in open("/proc/self/status") if line.startswith("VmStk"))
+			assert int(stack.split()[1]) > 16 << 10, stack
+			threads = """if True:
+				import threading
+				all_started = threading.Barrier(33)
+				for _ in range(32):
+					threading.Thread(target=all_started.wait).start()
+				all_started.wait()"""
+			exec(threads)
+			subprocess.run([sys.executable, "-c", threads], check=True)`)))
+	})
 	t.Run("honest code meets no wall", func(t *testing.T) {
 		result := succeeded(t, box.asPeer(t, script(`
 			import asyncio, decimal, getpass, hashlib, multiprocessing, shutil, sqlite3, ssl, subprocess, tempfile, threading, uuid, zlib

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-# The C halves of `json`, made once: the package would build an encoder for each message.
-import _json
+import json
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -22,30 +21,17 @@ def _refuse(value: object) -> NoReturn:
     raise ValueError(f"{type(value).__name__} is not part of the encoding")
 
 
-class _Grammar:
-    strict = True
-    object_hook: Any = None
-    object_pairs_hook = None
-    parse_float = float
-    parse_int = int
-    parse_constant = float
-
-
-class _Nodes(_Grammar):
-    object_hook = staticmethod(_refuse)
-
-
-_scan_document = _json.make_scanner(_Grammar())  # type: ignore[arg-type]
-_scan_nodes = _json.make_scanner(_Nodes())  # type: ignore[arg-type]
-_write_nodes = _json.make_encoder(None, _refuse, _json.encode_basestring, None, ":", ",", False, False, True)
-_write_document = _json.make_encoder(
-    None, _refuse, _json.encode_basestring_ascii, None, ":", ",", False, False, True
-)
+_read_document = json.JSONDecoder().raw_decode
+_read_nodes = json.JSONDecoder(object_hook=_refuse).raw_decode
+_write_document = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=_refuse).encode
+_write_nodes = json.JSONEncoder(
+    separators=(",", ":"), check_circular=False, default=_refuse, ensure_ascii=False
+).encode
 
 
 def dumps(message: list[Any]) -> bytes:
     """Write a message. Lone surrogates stay unescaped, so that two of them never merge."""
-    data = "".join(_write_nodes(message, 0)).encode("utf-8", "surrogatepass")
+    data = _write_nodes(message).encode("utf-8", "surrogatepass")
     if len(data) > MAX_MESSAGE:
         raise CannotCross(f"a value is larger than the {MAX_MESSAGE >> 20} MiB that can cross between cells")
     return data
@@ -55,7 +41,7 @@ def loads(data: bytes) -> Any:
     """Read a message, or raise `Malformed`."""
     try:
         text = data.decode("utf-8", "surrogatepass")
-        message, end = _scan_nodes(text, 0)
+        message, end = _read_nodes(text)
     except Exception as error:
         raise Malformed("it is not JSON") from error
     if end != len(text):
@@ -65,13 +51,13 @@ def loads(data: bytes) -> Any:
 
 def pack(header: Mapping[str, object], body: bytes = b"") -> bytes:
     """Write a program's report: a line of JSON, then any bytes."""
-    return "".join(_write_document(header, 0)).encode() + b"\n" + body
+    return _write_document(header).encode() + b"\n" + body
 
 
 def unpack(data: bytes) -> tuple[Any, bytes]:
     """Read a program's input, which has the shape of a report."""
     line, _, body = data.partition(b"\n")
-    return _scan_document(line.decode(), 0)[0], body
+    return _read_document(line.decode())[0], body
 
 
 class Headroom:

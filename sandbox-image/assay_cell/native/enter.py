@@ -10,7 +10,7 @@ import os
 import struct
 import sys
 
-from assay_cell.warm import libc
+from assay_cell.warm import libc, stack
 
 _READ_ONLY, _NO_SUID, _NO_DEVICES, _NO_EXEC, _REMOUNT, _NO_ATIME = 1, 2, 4, 8, 32, 1024
 _BIND, _RECURSIVE, _PRIVATE = 1 << 12, 1 << 14, 1 << 18
@@ -110,6 +110,7 @@ def main() -> None:
         libc.call("sethostname", b"cell", 4)
         _build(steps)
         _drop_privileges(next(int(user) for step, user, _ in steps if step == "user"))
+        stack.lift_limit()
         os.execve(command[0], command, {name: value for step, name, value in steps if step == "env"})
     except OSError as error:
         raise SystemExit(f"can't build the jail: {error}") from None

@@ -8,6 +8,7 @@ import glob
 import json
 import os
 import sys
+import sysconfig
 
 
 def libraries() -> list[str]:
@@ -29,11 +30,14 @@ def libraries() -> list[str]:
 
 
 if __name__ == "__main__":
+    zone_folders = (sysconfig.get_config_var("TZPATH") or "").split(os.pathsep)
     facts = {
         "executable": os.path.realpath(getattr(sys, "_base_executable", sys.executable)),
+        "launcher": sys.executable,
         "version": sys.version_info[:3],
         "prefix": os.path.realpath(sys.base_prefix),
         "folders": [os.path.realpath(folder) for folder in sys.path if os.path.isdir(folder)],
         "libraries": libraries(),
+        "timezones": next(filter(os.path.isdir, zone_folders), ""),
     }
     print(json.dumps(facts))

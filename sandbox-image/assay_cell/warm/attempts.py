@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_WRITABLE = ("/tmp/work/", "/dev/")
+_WRITABLE = ("/tmp/work/", "/tmp/.cache/", "/tmp/.config/", "/dev/")
 # Libraries probe these for optional files all the time.
 _PROBED = ("/usr/", "/opt/python/", "/assay/", "/packages/", "/proc/self/", "/sys/", "/tmp/work/", "/dev/")
 _WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT

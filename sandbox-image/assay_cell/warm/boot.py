@@ -8,7 +8,7 @@ import site
 import sys
 
 from assay_cell import programs
-from assay_cell.warm import attempts, link, walls, wire
+from assay_cell.warm import attempts, link, stack, walls, wire
 from assay_cell.warm.meter import Cgroup
 from assay_cell.warm.nursery import Nursery
 from assay_cell.warm.parent import Parent
@@ -23,6 +23,9 @@ COMMON_MODULES = ("collections", "copy", "functools", "heapq", "itertools", "mat
 
 
 def main() -> None:
+    if stack.lift_limit():
+        os.execv(sys.executable, sys.orig_argv)
+    stack.keep_usual_thread_size()
     options = dict(argument.split("=", 1) for argument in sys.argv[1:])
     is_peer, preload = options["role"] == "peer", options["preload"].split()
     memory, processes = int(options["memory"]), int(options["processes"])

@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,6 +27,12 @@ func Program(t testing.TB, name string) string {
 		Missing(t, "%s is not installed", name)
 	}
 	return path
+}
+
+// Python returns the path of the interpreter under test: ASSAY_PYTHON, or else python3.
+func Python(t testing.TB) string {
+	t.Helper()
+	return Program(t, cmp.Or(os.Getenv("ASSAY_PYTHON"), "python3"))
 }
 
 // Data returns the path of a file in the public data folder, such as "tasks/HumanEval.jsonl.gz".

@@ -69,7 +69,7 @@ func (b *backend) buildPackages(ctx context.Context, tag string, requirements []
 	if err != nil {
 		return found, err
 	}
-	installer := pip.Installer{Dir: filepath.Join(b.config.Dir, "packages"), Python: b.config.Python, Target: strings.Join(target, " "), Options: target}
+	installer := pip.Installer{Dir: filepath.Join(b.config.Dir, "packages"), Python: b.config.Python, Target: b.image, Foreign: target}
 	folder, err := installer.Install(ctx, requirements)
 	if err != nil {
 		return found, err
@@ -98,24 +98,24 @@ func (b *backend) buildPackages(ctx context.Context, tag string, requirements []
 	})
 }
 
-// pipTarget asks the image's interpreter which wheels it takes, as options of pip.
-func (b *backend) pipTarget(ctx context.Context) ([]string, error) {
+// pipTarget asks the image's interpreter which packages it takes.
+func (b *backend) pipTarget(ctx context.Context) (target pip.Foreign, err error) {
 	config, host := confined(b.image, jail.Shape{MemoryMiB: 64, Processes: 4, DiskMiB: 1})
 	config.Env = []string{"PYTHONPATH=" + jail.CodeDir}
 	config.Entrypoint = []string{"python3", "-m", "assay_cell.wheels"}
 	id, err := b.create(ctx, config, host)
 	if err != nil {
-		return nil, err
+		return target, err
 	}
 	process, err := b.start(ctx, id)
 	if err != nil {
-		return nil, err
+		return target, err
 	}
 	output, err := io.ReadAll(process)
-	if state := process.Destroy(); err != nil || len(output) == 0 {
-		return nil, errors.Join(fmt.Errorf("the image's Python did not say which wheels it takes: %s", state.Stderr), err)
+	if state := process.Destroy(); err != nil || json.Unmarshal(output, &target) != nil {
+		return target, errors.Join(fmt.Errorf("the image's Python did not say which wheels it takes: %s", state.Stderr), err)
 	}
-	return append(strings.Fields(string(output)), "--no-compile"), nil
+	return target, nil
 }
 
 func (b *backend) build(ctx context.Context, tag string, options build.ImageBuildOptions, dockerfile []byte, fill func(*tar.Writer) error) (image.InspectResponse, error) {

@@ -128,6 +128,11 @@ func (s Spec) Launches() []Launch {
 func (l Launch) Variables() []string {
 	return []string{
 		"HOME=/tmp/work",
+		"TMPDIR=/tmp",
+		// Libraries keep their caches here, and not among the files of the working folder.
+		"XDG_CACHE_HOME=/tmp/.cache",
+		"XDG_CONFIG_HOME=/tmp/.config",
+		"MPLBACKEND=Agg",
 		"LANG=C.UTF-8",
 		"USER=nobody",
 		"PYTHONPATH=" + CodeDir,
@@ -138,6 +143,9 @@ func (l Launch) Variables() []string {
 		// Otherwise a library's threads and arenas, and so its verdict, depend on the host's cores.
 		"OPENBLAS_NUM_THREADS=1",
 		"OMP_NUM_THREADS=1",
+		"MKL_NUM_THREADS=1",
+		"NUMEXPR_NUM_THREADS=1",
+		"LOKY_MAX_CPU_COUNT=1",
 		"MALLOC_ARENA_MAX=1",
 	}
 }
@@ -154,7 +162,7 @@ func (l Launch) Command(python string, link Link, filter *seccomp.Filter, hasCgr
 	if hasCgroup {
 		cgroup = fmt.Sprint(l.CgroupMemory())
 	}
-	keep := []string{"PATH", "LD_LIBRARY_PATH", "PYTHONHOME"}
+	keep := []string{"PATH", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONTZPATH"}
 	for _, variable := range l.Variables() {
 		name, _, _ := strings.Cut(variable, "=")
 		keep = append(keep, name)

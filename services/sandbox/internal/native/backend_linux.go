@@ -46,7 +46,7 @@ func Open(ctx context.Context, config Config, log *zap.Logger) (jail.Backend, er
 		python:    python,
 		layout:    newLayout(python),
 		filter:    filter,
-		installer: pip.Installer{Dir: filepath.Join(config.Dir, "packages"), Python: python.Executable, Target: python.Executable + " " + python.version()},
+		installer: pip.Installer{Dir: filepath.Join(config.Dir, "packages"), Python: python.Launcher, Target: python.Executable + " " + python.version()},
 	}
 	if !config.NoCgroups {
 		if b.cgroups, err = cgroup.Open(cgroupMount, "/proc"); err != nil {

@@ -19,12 +19,17 @@ import (
 
 // An interpreter is what assay_cell/native/probe.py found.
 type interpreter struct {
+	// Executable is the base interpreter, which cells run.
 	Executable string
+	// Launcher is the interpreter as the user runs it, which may be a virtual environment's.
+	Launcher string
 	Version    []int
 	Prefix     string
 	// Folders hold the standard library.
 	Folders   []string
 	Libraries []string
+	// TimeZones is the folder that zoneinfo reads, if there is one.
+	TimeZones string
 	// Stamp changes when the executable is replaced.
 	Stamp string
 	// code is the folder that holds assay_cell, compiled by this interpreter.
@@ -35,7 +40,7 @@ type interpreter struct {
 func findInterpreter(ctx context.Context, dir, name string) (*interpreter, error) {
 	names := []string{name}
 	if name == "" {
-		names = []string{"python3", "python", "/usr/bin/python3", "python3.13", "python3.12", "python3.11", "python3.10"}
+		names = []string{"python3", "python", "/usr/bin/python3", "python3.15", "python3.14", "python3.13", "python3.12", "python3.11", "python3.10"}
 	}
 	var first error
 	for _, name := range names {

@@ -14,6 +14,9 @@ import (
 // user's own folders appears in it.
 const pythonHome = "/opt/python"
 
+// timeZones is where a jail shows the interpreter's time zone database.
+const timeZones = pythonHome + "/share/zoneinfo"
+
 // systemFolders hold the distribution's programs and libraries, and nothing of the user's.
 var systemFolders = []string{
 	"/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share/zoneinfo", "/bin", "/lib", "/lib64", "/nix/store",
@@ -47,6 +50,11 @@ func newLayout(python *interpreter) layout {
 	}
 	for _, library := range python.Libraries {
 		plan.add("bind", filepath.Join(pythonHome, "lib", filepath.Base(library)), library)
+	}
+	// conda keeps the time zones under its prefix, and compiles that path into the interpreter.
+	if python.TimeZones != "" {
+		plan.add("bind", timeZones, python.TimeZones)
+		plan.add("env", "PYTHONTZPATH", timeZones)
 	}
 	plan.add("env", "LD_LIBRARY_PATH", pythonHome+"/lib")
 	plan.add("env", "PATH", search)

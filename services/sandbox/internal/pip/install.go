@@ -2,105 +2,166 @@ package pip
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/singleflight"
+
 	"github.com/assay/assay/services/sandbox/internal/cache"
 )
 
-var errNoPip = errors.New("installing packages for cells needs pip: install it (apt install python3-pip), or set ASSAY_PYTHON to a Python that has it")
+const unpacksAtOnce = 4
+
+// unpacking keeps two sets that need one wheel at the same time from both unpacking it.
+var unpacking singleflight.Group
 
 // An Installer installs into a cache with the host's pip, and so with the user's pip settings.
+// Each wheel is unpacked once, and a set of requirements is a folder of hard links to its wheels' files.
 type Installer struct {
-	// Dir holds one folder for each set of requirements.
+	// Dir holds one folder for each set of requirements, and the unpacked wheels.
 	Dir string
-	// Python is the host's interpreter. Empty means whichever is on PATH.
+	// Python is the host's interpreter. A virtual environment's has that environment's pip and pip.conf.
 	Python string
 	// Target names the interpreter that will import the packages.
 	Target string
-	// Options are further options of pip install, for a target that is not Python itself.
-	Options []string
+	// Foreign describes the target if it is not Python itself. Its packages are left uncompiled.
+	Foreign Foreign
 }
+
+// Foreign is what assay_cell/wheels.py says of an interpreter on another system.
+type Foreign struct {
+	// Options make pip pick its wheels.
+	Options []string
+	// Markers are the values that decide which dependencies it needs.
+	Markers map[string]string
+}
+
+func (i Installer) isForeign() bool { return len(i.Foreign.Options) > 0 }
 
 // Install returns the folder of the installed requirements, which Clean has passed.
 func (i Installer) Install(ctx context.Context, requirements []string) (string, error) {
 	return cache.Folder(i.Dir, cache.Key(append([]string{i.Target}, requirements...)...), func(draft string) error {
-		launcher, err := i.findPip(ctx)
+		pip, err := i.findPip(ctx)
 		if err != nil {
 			return err
 		}
-		list := filepath.Join(draft, ".requirements.txt")
-		if err := os.WriteFile(list, []byte(strings.Join(requirements, "\n")), 0o600); err != nil {
+		list, downloads := filepath.Join(draft, ".requirements.txt"), filepath.Join(draft, ".downloads")
+		if err := errors.Join(os.WriteFile(list, []byte(strings.Join(requirements, "\n")), 0o600), os.Mkdir(downloads, 0o700)); err != nil {
 			return err
 		}
-		arguments := slices.Concat(launcher[1:], []string{
-			"install", "--target", draft, "--requirement", list, "--only-binary=:all:",
-			"--no-input", "--quiet", "--disable-pip-version-check", "--no-warn-script-location",
-		}, i.Options)
-		command := exec.CommandContext(ctx, launcher[0], arguments...)
-		command.Dir = draft
-		command.Env = append(os.Environ(), "PIP_REQUIRE_VIRTUALENV=0", "PIP_USER=0", "PIP_ROOT_USER_ACTION=ignore")
-		if output, err := command.CombinedOutput(); err != nil {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			return failure(string(output))
+		if err := pip.run(ctx, append([]string{"download", "--dest", downloads, "--requirement", list, "--only-binary=:all:"}, i.Foreign.Options...)...); err != nil {
+			return err
 		}
-		return nil
+		folders, err := i.unpackAll(ctx, pip, downloads)
+		if err != nil {
+			return err
+		}
+		for _, folder := range folders {
+			if err := linkTree(folder, draft); err != nil {
+				return err
+			}
+		}
+		return os.RemoveAll(downloads)
 	})
 }
 
-func (i Installer) findPip(ctx context.Context) ([]string, error) {
-	// A Python without pip may still carry the wheel that ensurepip would install.
-	const bundled = `import ensurepip, glob, runpy, sys
-sys.path[:0] = glob.glob(ensurepip.__path__[0] + "/_bundled/pip-*.whl") + glob.glob("/usr/share/python-wheels/pip-*.whl")
-runpy.run_module("pip", run_name="__main__", alter_sys=True)`
-	launchers := [][]string{{i.Python, "-m", "pip"}, {i.Python, "-c", bundled}, {"pip3", "--python", i.Python}}
-	if i.Python == "" {
-		launchers = [][]string{{"python3", "-m", "pip"}, {"python", "-m", "pip"}, {"py", "-m", "pip"}, {"python3", "-c", bundled}}
+// unpackAll returns the unpacked folder of each wheel in downloads.
+func (i Installer) unpackAll(ctx context.Context, pip command, downloads string) ([]string, error) {
+	wheels, err := os.ReadDir(downloads)
+	if err != nil {
+		return nil, err
 	}
-	for _, launcher := range launchers {
-		command := exec.CommandContext(ctx, launcher[0], append(launcher[1:], "--version")...)
-		// Python imports from the working folder, which must not be the user's project.
-		command.Dir = i.Dir
-		if command.Run() == nil {
-			return launcher, nil
-		}
+	folders := make([]string, len(wheels))
+	var group errgroup.Group
+	group.SetLimit(unpacksAtOnce)
+	for n, wheel := range wheels {
+		group.Go(func() (err error) {
+			folders[n], err = i.unpack(ctx, pip, filepath.Join(downloads, wheel.Name()))
+			return err
+		})
 	}
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	return nil, errNoPip
+	return folders, group.Wait()
 }
 
-// failure turns the output of a failed pip into an error, and blames the requirements only if the
-// index was reached.
-func failure(output string) error {
-	var causes []string
-	for line := range strings.Lines(strings.ToValidUTF8(output, "?")) {
-		if _, cause, found := strings.Cut(line, "ERROR: "); found {
-			causes = append(causes, fmt.Sprintf("%.200s", strings.TrimSpace(cause)))
+func (i Installer) unpack(ctx context.Context, pip command, wheel string) (string, error) {
+	// A package's own dependency may name a URL, and so an archive of source.
+	if filepath.Ext(wheel) != ".whl" {
+		return "", fmt.Errorf("%w: %s is not a wheel. Only packages that have a wheel can be installed", ErrRequirements, filepath.Base(wheel))
+	}
+	sum, err := fileHash(wheel)
+	if err != nil {
+		return "", err
+	}
+	parent, key := filepath.Join(i.Dir, "wheels"), cache.Key(i.Target, sum)
+	_, err, _ = unpacking.Do(filepath.Join(parent, key), func() (any, error) {
+		return cache.Folder(parent, key, func(draft string) error {
+			// The user's demand for hashes was met when the wheel was downloaded.
+			list := wheel + ".txt"
+			if err := os.WriteFile(list, fmt.Appendf(nil, "./%s --hash=sha256:%s", filepath.Base(wheel), sum), 0o600); err != nil {
+				return err
+			}
+			pip.dir = filepath.Dir(wheel)
+			if err := pip.run(ctx, slices.Concat([]string{
+				"install", "--target", draft, "--requirement", list, "--no-deps", "--no-index", "--only-binary=:all:", "--no-compile", "--no-warn-script-location",
+			}, i.Foreign.Options)...); err != nil {
+				return err
+			}
+			if !i.isForeign() {
+				i.compile(ctx, draft)
+			}
+			return ctx.Err()
+		})
+	})
+	return filepath.Join(parent, key), err
+}
+
+// compile writes the bytecode that a read-only jail could never keep. It leaves out packages' own
+// tests, which are half of some and are seldom imported.
+func (i Installer) compile(ctx context.Context, folder string) {
+	process := exec.CommandContext(ctx, i.Python, "-I", "-S", "-m", "compileall", "-qq", "--invalidation-mode=unchecked-hash", "-x", "/tests/", ".")
+	process.Dir = folder
+	_ = process.Run() // Some packages ship files that are not meant to compile.
+}
+
+func fileHash(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
+}
+
+// linkTree shows the files of source in target too. Where two wheels hold one path, the first keeps it.
+func linkTree(source, target string) error {
+	return fs.WalkDir(os.DirFS(source), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
 		}
-	}
-	cause := strings.Join(causes, "; ")
-	if cause == "" {
-		cause = fmt.Sprintf("%.600s", strings.TrimSpace(output))
-	}
-	mentions := func(signs ...string) bool {
-		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) })
-	}
-	switch {
-	case mentions("Retrying (", "ConnectionError", "ProxyError", "SSLError", "timed out"):
-		return fmt.Errorf("pip can't reach its index (%s). Check the network, or set PIP_INDEX_URL or PIP_FIND_LINKS", cause)
-	case mentions("No matching distribution", "ResolutionImpossible", "Invalid requirement", "hashes", "HASHES"):
-		return fmt.Errorf("%w: %s. Only packages that have a wheel can be installed", ErrRequirements, cause)
-	}
-	return fmt.Errorf("pip failed: %s", cause)
+		if entry.IsDir() {
+			return os.MkdirAll(filepath.Join(target, name), 0o755)
+		}
+		if err := os.Link(filepath.Join(source, name), filepath.Join(target, name)); err == nil || errors.Is(err, fs.ErrExist) {
+			return nil
+		}
+		// Shared folders of virtual machines, among others, have no hard links.
+		content, err := os.ReadFile(filepath.Join(source, name))
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(target, name), content, 0o755)
+	})
 }
 
 // Packages lists what is installed in a folder, as name==version.
