@@ -26,6 +26,7 @@ class Layout(TypedDict, total=False):
     roots: list[str]
     main: str
     entry: str
+    prelude: str
 
 
 class Job(TypedDict, total=False):
@@ -66,6 +67,8 @@ class Suite(TypedDict, total=False):
     statements: Statements
     calls: Calls
     stdio: Stdio
+    assurance: str
+    prelude: str
 
 
 class TestDetail(TypedDict, total=False):
@@ -93,6 +96,7 @@ class Limits(TypedDict, total=False):
 class TestFiles(TypedDict, total=False):
     files: list[File]
     style: str
+    follow_code: bool
 
 
 class Statements(TypedDict, total=False):

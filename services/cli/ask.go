@@ -2,19 +2,15 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
-	"github.com/assay/assay/services/cli/internal/checkfiles"
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/internal/outcome"
-	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/internal/userfile"
 )
 
@@ -38,7 +34,6 @@ What is printed is a Python file: the label and any disagreements are comments.`
 	flags := cmd.Flags()
 	files := flags.StringArray("tests", nil, "a `FILE` of asserts, or a pytest or unittest file; may be repeated")
 	inline := flags.StringArray("test", nil, "one `TEST`, such as an assert; may be repeated")
-	requirementsFlag(flags, &request.Requirements)
 	request.Settings = repairFlags(flags)
 	oneRunFlags(flags, request.Settings.Model, request.Options)
 	roles, budget := commandFlags(flags), budgetFlags(flags)
@@ -74,16 +69,6 @@ What is printed is a Python file: the label and any disagreements are comments.`
 		return verdictError(run.GetVerdict())
 	}
 	return cmd
-}
-
-// requirementsFlag adds --requirements, which reads its file into lines.
-func requirementsFlag(flags *pflag.FlagSet, lines *[]string) {
-	flags.Func("requirements", "a pip requirements `FILE` of packages that the code or the tests import", func(name string) (err error) {
-		if *lines, err = checkfiles.Requirements(name); err != nil {
-			return errors.New(rpc.Message(err))
-		}
-		return nil
-	})
 }
 
 func (a *app) readAsk(request *orchestratorv1.StartAskRequest, question string, files, inline []string) error {

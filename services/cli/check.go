@@ -21,8 +21,8 @@ import (
 
 // checkPaths are the files that the flags of `check` name.
 type checkPaths struct {
-	tests                            []string
-	requirements, reference, checker string
+	tests              []string
+	reference, checker string
 }
 
 func newCheckCommand(a *app) *cobra.Command {
@@ -32,7 +32,8 @@ func newCheckCommand(a *app) *cobra.Command {
 		Use:   "check CODE --tests FILE",
 		Short: "Verify a file or package against your tests; needs no model",
 		Long: `Runs CODE, a Python file or a folder, in a sandbox, and your tests in another. The verdict
-is made where the code can't reach it.
+is made where the code can't reach it. Tests that share files, mocks or threads with the code
+also run in one guarded cell with it, and --assurance guarded accepts a pass from there.
 
 The tests may be bare asserts, check(candidate), doctest, unittest or pytest; stdin/stdout
 pairs, as NAME.in beside NAME.out or as JSON; or, with --reference, one call's arguments a line.`,
@@ -49,8 +50,8 @@ pairs, as NAME.in beside NAME.out or as JSON; or, with --reference, one call's a
 	}
 	flags := command.Flags()
 	flags.StringArrayVar(&paths.tests, "tests", nil, "a test `FILE` or folder; may be repeated")
-	flags.StringVar(&paths.requirements, "requirements", "", "a pip requirements `FILE` of packages that the code or the tests import")
-	flags.BoolVar(&request.SameCell, "same-cell", false, "run tests and code together, where the code can influence the verdict")
+	cellFlags(flags, &request.Assurance, &request.Requirements)
+	flags.BoolVar(&request.SameCell, "same-cell", false, "run tests and code only in one guarded cell; implies --assurance guarded")
 	flags.StringVar(&request.EntryPoint, "entry-point", "", "the `NAME` of the function under test, for tests that do not name it")
 	flags.BoolVar(&request.FailFast, "fail-fast", false, "stop at the first failure")
 	flags.Uint32Var(&request.Seed, "seed", 0, "the seed of Python's random module")
@@ -81,12 +82,7 @@ func (a *app) readCheck(request *orchestratorv1.CheckRequest, code string, paths
 	if request.Reference, err = readSource(paths.reference); err != nil {
 		return err
 	}
-	if request.Checker, err = readSource(paths.checker); err != nil {
-		return err
-	}
-	if paths.requirements != "" {
-		request.Requirements, err = checkfiles.Requirements(paths.requirements)
-	}
+	request.Checker, err = readSource(paths.checker)
 	return err
 }
 

@@ -91,5 +91,6 @@ func (a *app) applyRoles(c *roleChoices, settings *orchestratorv1.SolveSettings)
 	reviewer.External = c.reviewer == "command"
 	reviewer.MaxTokens, reviewer.Temperature, reviewer.Seed, reviewer.Pacing = model.GetMaxTokens(), model.Temperature, model.Seed, model.GetPacing()
 	c.review.Model, c.review.ToolCalls, c.review.Limits = model, settings.GetToolCalls(), settings.GetLimits()
+	c.review.Assurance, c.review.Requirements = settings.GetAssurance(), settings.GetRequirements()
 	return c.review, overrides, nil
 }

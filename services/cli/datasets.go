@@ -37,13 +37,23 @@ func newDatasetsCommand(a *app) *cobra.Command {
 		Args:      cobra.RangeArgs(1, 2),
 		ValidArgs: userfile.DatasetNames(),
 		RunE:      func(cmd *cobra.Command, args []string) error { return a.showDataset(cmd.Context(), args[0], args[1:]) },
-	}, &cobra.Command{
+	}, newDatasetsCheckCommand(a))
+	return cmd
+}
+
+func newDatasetsCheckCommand(a *app) *cobra.Command {
+	request := &orchestratorv1.CheckDatasetRequest{}
+	cmd := &cobra.Command{
 		Use:       "check DATASET [TASK_ID…]",
 		Short:     "Run each task's reference solution against its tests",
 		Args:      cobra.MinimumNArgs(1),
 		ValidArgs: userfile.DatasetNames(),
-		RunE:      func(cmd *cobra.Command, args []string) error { return a.checkDataset(cmd.Context(), args[0], args[1:]) },
-	})
+		RunE: func(cmd *cobra.Command, args []string) error {
+			request.TaskIds = args[1:]
+			return a.checkDataset(cmd.Context(), args[0], request)
+		},
+	}
+	cellFlags(cmd.Flags(), &request.Assurance, &request.Requirements)
 	return cmd
 }
 

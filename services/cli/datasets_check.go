@@ -33,13 +33,12 @@ type taskFault struct {
 	Detail string `json:"detail"`
 }
 
-func (a *app) checkDataset(ctx context.Context, name string, taskIDs []string) error {
-	source, err := userfile.Dataset(name)
-	if err != nil {
+func (a *app) checkDataset(ctx context.Context, name string, request *orchestratorv1.CheckDatasetRequest) (err error) {
+	if request.Source, err = userfile.Dataset(name); err != nil {
 		return err
 	}
 	client := orchestratorv1.NewDatasetServiceClient(a.api(nil))
-	stream, err := client.CheckDataset(ctx, &orchestratorv1.CheckDatasetRequest{Source: source, TaskIds: taskIDs})
+	stream, err := client.CheckDataset(ctx, request)
 	var checks []*verifierv1.TaskCheck
 	progress := a.startProgress("running references")
 	for err == nil {

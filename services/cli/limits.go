@@ -12,7 +12,10 @@ import (
 	"github.com/spf13/pflag"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	"github.com/assay/assay/services/cli/internal/checkfiles"
 	"github.com/assay/assay/services/internal/config"
+	"github.com/assay/assay/services/internal/outcome"
+	"github.com/assay/assay/services/internal/rpc"
 )
 
 const (
@@ -68,6 +71,23 @@ func choiceFlag[E interface {
 		choice, known := byWord[strings.ToLower(strings.TrimSpace(text))]
 		if *target = choice; !known {
 			return errors.New("it must be one of " + words)
+		}
+		return nil
+	})
+}
+
+// cellFlags adds --assurance and --requirements, which every command that runs code has.
+func cellFlags(flags *pflag.FlagSet, assurance *string, requirements *[]string) {
+	usage := "the least `LEVEL` of a pass: separate, or guarded, which lets the code share a process with tests that need it"
+	flags.Func("assurance", usage, func(text string) error {
+		if *assurance = strings.ToLower(strings.TrimSpace(text)); *assurance != outcome.Separate && *assurance != outcome.Guarded {
+			return errors.New("it must be separate or guarded")
+		}
+		return nil
+	})
+	flags.Func("requirements", "a pip requirements `FILE` of packages that the code or the tests import", func(name string) (err error) {
+		if *requirements, err = checkfiles.Requirements(name); err != nil {
+			return errors.New(rpc.Message(err))
 		}
 		return nil
 	})

@@ -31,7 +31,6 @@ one suggested revision. CODE_FILE is never changed.`,
 	spec := flags.String("spec", "", "a text `FILE` that says what the code should do")
 	tests := flags.StringArray("tests", nil, "a test `FILE` or folder, which the reviewer also sees; may be repeated")
 	out := flags.String("out", "", "write an accepted revision to this `FILE`")
-	requirementsFlag(flags, &request.Requirements)
 	settings := modelFlags(flags)
 	oneRunFlags(flags, settings.Model, request.Options)
 	flags.Lookup("model").Usage = "the model that revises (default LLM_MODEL)"

@@ -68,6 +68,7 @@ func newScoreCommand(a *app) *cobra.Command {
 		judgev1.Rule_RULE_EXAMPLES, judgev1.Rule_RULE_AGREEMENT, judgev1.Rule_RULE_OUTPUTS, judgev1.Rule_RULE_CONFIDENCE)
 	flags.StringVar(&given.generatedTests, "generated-tests", "", "a `FILE` of model-written tests, for --select")
 	flags.Uint32Var(&request.Seed, "seed", 0, "the seed of Python's random module, and of the intervals")
+	cellFlags(flags, &request.Assurance, &request.Requirements)
 	request.Limits = limitFlags(flags, "each sample")
 	return command
 }

@@ -121,18 +121,21 @@ func (a *app) printScore(last *orchestratorv1.ScoreResponse) error {
 func printScoreSummary(w io.Writer, summary *orchestratorv1.ScoreSummary, run *orchestratorv1.Run) {
 	fmt.Fprintf(w, "%s: samples %d (%d distinct), tasks %d (run %d)\n\n",
 		summary.GetDataset(), summary.GetSamples(), summary.GetDistinctSamples(), summary.GetTasks(), run.GetNumber())
-	for i, line := range []struct {
+	for _, line := range []struct {
 		label string
 		count int32
 	}{
 		{"passed", summary.GetPassed()},
+		{"  guarded", summary.GetPassedGuarded()},
 		{"failed", summary.GetFailed()},
+		{"  no package", summary.GetFailedOnMissingPackage()},
 		{"timed out", summary.GetTimedOut()},
 		{"unverified", summary.GetUnverified()},
 		{"no usable code", summary.GetProtocolFailures()},
 		{"system failures", summary.GetSystemFailures()},
+		{"broken task", summary.GetTaskFaults()},
 	} {
-		if line.count > 0 || i < 2 {
+		if line.count > 0 || line.label == "passed" || line.label == "failed" {
 			fmt.Fprintf(w, "%-16s %7d\n", line.label, line.count)
 		}
 	}
@@ -146,6 +149,9 @@ func printScoreSummary(w io.Writer, summary *orchestratorv1.ScoreSummary, run *o
 			figure += fmt.Sprintf("  (95%% interval %.1f to %.1f)", 100*interval.GetLow(), 100*interval.GetHigh())
 		}
 		fmt.Fprintf(w, "%-16s %s\n", metric.GetName(), figure)
+	}
+	for _, task := range summary.GetBrokenTasks() {
+		fmt.Fprintf(w, "not counted: %s: %s\n", safeLine(task.GetTaskId(), 200), task.GetCause())
 	}
 	for _, note := range summary.GetNotes() {
 		fmt.Fprintln(w, "note:", safeLine(note, 400))

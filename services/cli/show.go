@@ -101,6 +101,9 @@ func writeRun(w io.Writer, run *orchestratorv1.Run) {
 	case *orchestratorv1.EvalResult:
 		writeMetrics(w, result.GetMetrics())
 	}
+	for _, caveat := range run.GetCaveats() {
+		printLabelled(w, "note", caveat)
+	}
 	fmt.Fprintln(w, outcomeLine(run))
 	if usage := run.GetUsage(); usage.GetCalls() > 0 {
 		fmt.Fprintf(w, "%s, %.1f s\n", usageLine(usage), run.GetSeconds())

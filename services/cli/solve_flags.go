@@ -37,6 +37,7 @@ func repairFlags(flags *pflag.FlagSet) *orchestratorv1.SolveSettings {
 func modelFlags(flags *pflag.FlagSet) *orchestratorv1.SolveSettings {
 	model := &generatorv1.ModelOptions{}
 	settings := &orchestratorv1.SolveSettings{Model: model, Limits: limitFlags(flags, "each execution")}
+	cellFlags(flags, &settings.Assurance, &settings.Requirements)
 	flags.Int32Var(&model.MaxTokens, "max-tokens", 0, "the most tokens in one reply (default LLM_MAX_TOKENS)")
 	flags.Func("temperature", "the sampling `temperature` (default LLM_TEMPERATURE)", func(text string) error {
 		temperature, err := strconv.ParseFloat(text, 64)

@@ -120,6 +120,7 @@ func (t trial) request(only int) (*sandboxv1.RunRequest, error) {
 	tests := p.traits.Files
 	b := newBudget(p, options)
 	code := layOut(t.candidate, tests)
+	code.Prelude = p.suite.GetPrelude()
 	j := &cellv1.Job{
 		Layout: code.Layout, Python: p.Python, Only: int32(only),
 		FailFast: options.GetFailFast(), FullDetail: options.GetFullDetail(), Digests: options.GetOutputDigests(),

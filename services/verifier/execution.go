@@ -33,6 +33,7 @@ func (t trial) execution(result *attempt) *corev1.Execution {
 		SameCell:    t.sameCell(),
 		Caveats:     r.Caveats,
 		Seed:        t.options.GetSeed(),
+		Assurance:   outcome.Separate,
 	}
 	e.Tests.Passed, e.Tests.Total = r.outcomes().Score()
 	if weights := t.plan.traits.Weights; len(weights) == len(r.Outcomes) {
@@ -43,7 +44,7 @@ func (t trial) execution(result *attempt) *corev1.Execution {
 	}
 	switch {
 	case e.GetSameCell():
-		e.Caveats = append(e.Caveats, sharedCaveat)
+		e.Assurance, e.Caveats = outcome.Guarded, append(e.Caveats, sharedCaveat)
 	case r.UnsendableValue && t.plan.traits.CanShareCell:
 		e.Caveats = append(e.Caveats, suggestShared)
 	}

@@ -65,7 +65,10 @@ func (s *Server) planFor(ctx context.Context, ref string, suite *verifierv1.Suit
 			return nil, err
 		}
 		p.ref, p.traits = ref, kind.Traits
-		p.suite = &verifierv1.Suite{Name: suite.GetName(), Visibility: suite.GetVisibility(), Limits: suite.GetLimits(), Requirements: suite.GetRequirements()}
+		p.suite = &verifierv1.Suite{
+			Name: suite.GetName(), Visibility: suite.GetVisibility(), Limits: suite.GetLimits(), Requirements: suite.GetRequirements(),
+			Assurance: suite.GetAssurance(), Prelude: suite.GetPrelude(),
+		}
 		p.size = len(p.code) + proto.Size(&verifierv1.TestFiles{Files: kind.Files}) + planOverhead
 		return p, nil
 	})

@@ -94,7 +94,7 @@ func (r report) take(part report, index int) {
 // verdict is worked out here from the outcomes, so that it always agrees with them.
 func (r report) verdict() (corev1.Verdict, corev1.Cause, string) {
 	cause := corev1.Cause(corev1.Cause_value["CAUSE_"+r.Cause])
-	isUnverifiedCause := cause == corev1.Cause_CAUSE_CANNOT_CROSS || cause == corev1.Cause_CAUSE_BROKEN_TESTS
+	isUnverifiedCause := cause == corev1.Cause_CAUSE_CANNOT_CROSS || cause == corev1.Cause_CAUSE_BROKEN_TESTS || cause == corev1.Cause_CAUSE_BROKEN_TASK
 	switch outcomes := r.outcomes(); {
 	case outcomes.HasFailure():
 		if cause == corev1.Cause_CAUSE_UNSPECIFIED || isUnverifiedCause {

@@ -16,6 +16,8 @@ from assay.verifier.v1.task_pb2 import DatasetSource
 Completion = str | Sequence[Mapping[str, Any]]
 
 _PASSING_TROUBLE = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED, grpc.StatusCode.ABORTED)
+# More than the server takes as an answer, and far less than would end the stream.
+_LONGEST_SENT = (2 << 20) + 1
 
 
 class RewardError(RuntimeError):
@@ -28,7 +30,7 @@ class RewardError(RuntimeError):
 class RewardFunction:
     """Rewards each completion by its row's `tests` column, or else by the task in its `task_id` column.
 
-    A reward is None only where the tests decide nothing, such as when all of them are skipped.
+    Whatever a completion does, it gets a number. A reward is None only where the task is at fault.
     """
 
     def __init__(
@@ -40,11 +42,15 @@ class RewardFunction:
         partial: bool = False,
         limits: Limits | None = None,
         retries: int = 6,
+        assurance: Literal["", "separate", "guarded"] = "",
+        requirements: Sequence[str] = (),
     ) -> None:
         """
         answer: what a completion is: a raw reply, a whole module, or text that continues the task's starter.
         partial: reward the fraction of tests passed, and not 1 or 0.
         retries: how often to send again what a system failure left unjudged. The waits double from 1 s.
+        assurance: the least that a pass may have. By default the task's own.
+        requirements: further packages for the cells, as lines of a pip requirements file.
         """
         self.__name__ = "assay"
         self._client = client
@@ -52,7 +58,11 @@ class RewardFunction:
         self._partial = partial
         self._retries = retries
         self._shared = RewardRequest(
-            dataset=DatasetSource(name=dataset), limits=limits, fail_fast=not partial
+            dataset=DatasetSource(name=dataset),
+            limits=limits,
+            fail_fast=not partial,
+            assurance=assurance,
+            requirements=requirements,
         )
 
     def __call__(
@@ -90,12 +100,9 @@ class RewardFunction:
         return trouble
 
     def _reward(self, reply: RewardResponse) -> float | None:
-        if reply.verdict == Verdict.VERDICT_ACCEPTED:
-            return 1.0
-        if reply.verdict == Verdict.VERDICT_REJECTED:
-            return reply.fraction_passed if self._partial else 0.0
-        # A reply with no code in it is the model's doing.
-        return 0.0 if reply.failure_kind == FailureKind.FAILURE_KIND_PROTOCOL else None
+        if not reply.HasField("fraction_passed"):
+            return None
+        return reply.fraction_passed if self._partial else float(reply.verdict == Verdict.VERDICT_ACCEPTED)
 
     def _request(self, row: int, completion: Completion, columns: Mapping[str, Any]) -> RewardRequest:
         def cell(name: str) -> Any:
@@ -121,4 +128,4 @@ def _text(completion: Completion) -> str:
         content = next(filter(None, reversed(said)), "")
         completion = content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
     # A tokenizer can emit half a surrogate pair, which protobuf refuses.
-    return completion.encode(errors="replace").decode()
+    return completion[:_LONGEST_SENT].encode(errors="replace").decode()

@@ -12,11 +12,14 @@ from ..runners.context import Part, Planning, Session
 from ..runners.digest import digest
 from ..runners.planning.source import BrokenSuite, Source, Usage
 from ..runners.remote import Remote
-from ..runners.results import Finding, wrong
+from ..runners.results import Finding, broken_checker, wrong
 from .calls.running import define
 
 if TYPE_CHECKING:
     from ..contract import Stdio
+
+
+Check = Callable[[str, str, str], object]
 
 
 def plan(stdio: Stdio, planning: Planning) -> list[Part]:
@@ -94,15 +97,37 @@ def _output(link: Remote, stdin: str, limit: int) -> str:
     link.cut(Malformed("it is not a program's result"))
 
 
+def _judge(check: Check, stdin: str, expected: str, actual: str, link: Remote) -> Finding | None:
+    """A refusal counts against the code only if the checker takes the expected output."""
+    try:
+        if check(stdin, expected, actual):
+            return None
+        finding = wrong()
+    except (Exception, SystemExit) as error:
+        finding = wrong(f"the checker program could not read the output: {link.describe(error)}")
+    try:
+        return (
+            finding
+            if check(stdin, expected, expected)
+            else broken_checker("the checker refuses the expected output")
+        )
+    except (Exception, SystemExit) as error:
+        return broken_checker(f"the checker fails on the expected output: {link.describe(error)}")
+
+
 def run(part: Part, session: Session) -> None:
     job, results, link = session.job, session.results, cast(Remote, session.results.subject)
     by_lines = part["by_lines"]
-    check: Callable[[str, str, str], object] = (
-        define(part["checker"], "checker.py", "check", {"__name__": "checker"})
-        if part["checker"]
-        else lambda stdin, expected, actual: same_output(expected, actual, by_lines, part["tolerance"])
-    )
     results.add_part(part)
+    try:
+        check: Check = (
+            define(part["checker"], "checker.py", "check", {"__name__": "checker"})
+            if part["checker"]
+            else lambda stdin, expected, actual: same_output(expected, actual, by_lines, part["tolerance"])
+        )
+    except Exception as error:
+        results.record(0, broken_checker(f"the checker does not load: {link.describe(error)}"))
+        return
     for index, (stdin, expected) in enumerate(part["cases"]):
         if results.finished:
             return
@@ -113,10 +138,8 @@ def run(part: Part, session: Session) -> None:
             actual = _output(link, stdin, job["output_bytes"])
             if results.digests is not None:
                 results.digests[index] = digest(_split(actual, by_lines))
-            verdict = None if check(stdin, expected, actual) else wrong()
+            verdict = _judge(check, stdin, expected, actual, link)
         except Interruption as fault:
             verdict = fault
-        except Exception as error:
-            verdict = wrong(f"the checker program could not read the output: {link.describe(error)}")
         link.end()
         results.record(index, results.judge(verdict), input=stdin, expected=expected, actual=actual)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 def main(cell: Cell) -> None:
+    # An expected value may be an integer of any length.
+    sys.set_int_max_str_digits(0)
     job: Job
     job, plan = wire.unpack(cell.input)
     if job["python"] != sys.hexversion:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 def main(cell: Cell) -> None:
+    # An expected value may be an integer of any length.
+    sys.set_int_max_str_digits(0)
     request: Preparation
     request, data = wire.unpack(cell.input)
     read = io.BytesIO(data).read

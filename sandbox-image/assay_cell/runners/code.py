@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,7 @@ class Code:
         # The module that bare names are looked for in, if there is an obvious one.
         self.main: str = layout["main"]
         self._source = None if layout["named"] else source.decode().removeprefix("\ufeff")
+        self._prelude = layout.get("prelude", "")
         self._entry = ""
         self._loaded: set[str] = set()
         sys.path[:0] = self._roots
@@ -39,6 +41,15 @@ class Code:
                     with open(path, "rb") as file:
                         return compile(file.read(), name, "exec", dont_inherit=True)
         raise ImportError("the code has no main.py, and more than one module")
+
+    @cached_property
+    def prelude_names(self) -> dict[str, Any]:
+        """What the code finds defined when it starts."""
+        names: dict[str, Any] = {"__name__": UNNAMED}
+        if self._prelude:
+            exec(compile(self._prelude, "<prelude>", "exec", dont_inherit=True), names)
+        del names["__name__"]
+        return names
 
     def load(self, name: str) -> ModuleType | None:
         """Import one of the code's modules. None if it has no such module."""
@@ -62,6 +73,7 @@ class Code:
         if self._source is not None:
             module = sys.modules[UNNAMED] = ModuleType(UNNAMED)
             module.__file__ = os.path.abspath(f"{UNNAMED}.py")
+            vars(module).update(self.prelude_names)
             exec(self.compile_program(), vars(module))
             self._alias(module)
         elif top in sys.modules and not str(getattr(sys.modules[top], "__file__", "")).startswith(

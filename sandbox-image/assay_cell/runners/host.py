@@ -15,6 +15,7 @@ from ..channel.errors import CannotCross, Interruption, Unreadable
 from ..channel.link import Link
 from ..channel.operations import OPERATIONS
 from .code import Code
+from .recursion import discount_frames
 
 _MAX_WARNINGS = 100
 
@@ -58,11 +59,7 @@ class Host(Link):
 
     def run(self) -> None:
         """Serve until the checker ends."""
-        # The code may recurse as deep as it could as a script.
-        frame, depth = sys._getframe(), 8
-        while frame.f_back:
-            frame, depth = frame.f_back, depth + 1
-        sys.setrecursionlimit(1000 + depth)
+        discount_frames(8)
         try:
             with self._turn:
                 while True:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import gc
 import io
 import os
 import signal
@@ -10,17 +11,20 @@ import sys
 from contextlib import suppress
 from functools import cache
 from types import CodeType, ModuleType
-from typing import NoReturn
+from typing import Any, NoReturn
+from weakref import ref
 
 from ..channel.exceptions import nearest_builtin, text_of
 from .code import Code
+from .recursion import discount_frames
 
 _compile = cache(Code.compile_program)
 
 
 def run(code: Code, stdin: bytes, limit: int, channel: int) -> tuple[int, bytes, bytes]:
     """Return the exit code, up to one byte over `limit` of stdout, and any uncaught exception."""
-    compiled = _compile(code)
+    sys.set_int_max_str_digits(0)
+    compiled, names = _compile(code), code.prelude_names
     source = _file_holding(stdin)
     failure = _file_holding(b"")
     reader, writer = os.pipe()
@@ -30,7 +34,7 @@ def run(code: Code, stdin: bytes, limit: int, channel: int) -> tuple[int, bytes,
         os.dup2(writer, 1)
         for descriptor in (source, reader, writer, channel):
             os.close(descriptor)
-        _be_main(compiled, failure)
+        _be_main(compiled, names, failure)
     os.close(writer)
     os.close(source)
     with open(reader, "rb") as stream, open(failure, "rb") as record:
@@ -56,7 +60,7 @@ def _open(descriptor: int, mode: str) -> io.TextIOWrapper:
     return open(descriptor, mode, encoding="utf-8", errors="surrogateescape", closefd=False)  # type: ignore[return-value]
 
 
-def _be_main(compiled: CodeType, failure: int) -> NoReturn:
+def _be_main(compiled: CodeType, names: dict[str, Any], failure: int) -> NoReturn:
     status = 1
     try:
         streams = _open(0, "r"), _open(1, "w"), _open(2, "w")
@@ -64,22 +68,34 @@ def _be_main(compiled: CodeType, failure: int) -> NoReturn:
         vars(sys).update(__stdin__=sys.stdin, __stdout__=sys.stdout, __stderr__=sys.stderr)
         sys.argv = [compiled.co_filename]
         module = sys.modules["__main__"] = ModuleType("__main__")
-        module.__file__ = compiled.co_filename
+        vars(module).update(names, __file__=compiled.co_filename)
+        gc.freeze()
         status = _execute(compiled, module, failure)
         # What the interpreter does as it exits.
         if "threading" in sys.modules:
             sys.modules["threading"]._shutdown()
         atexit._run_exitfuncs()
-        for stream in (sys.stdout, *streams[1:]):
-            with suppress(ValueError):
-                stream.flush()
-        # Files that the program opened on its stdout are flushed as they are collected.
-        vars(module).clear()
+        _flush(sys.stdout, *streams[1:])
+        # Finalisers run while the program's globals still stand, and may print.
+        sys.stdout = streams[1]
+        held = ref(module)
+        del sys.modules["__main__"], module
+        gc.collect()
+        if survivor := held():
+            vars(survivor).clear()
+        _flush(*streams[1:])
     finally:
         os._exit(status)
 
 
+def _flush(*streams: Any) -> None:
+    for stream in streams:
+        with suppress(ValueError, AttributeError):
+            stream.flush()
+
+
 def _execute(compiled: CodeType, module: ModuleType, failure: int) -> int:
+    discount_frames(4)
     try:
         exec(compiled, vars(module))
     except SystemExit as stop:

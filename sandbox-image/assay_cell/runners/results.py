@@ -74,6 +74,10 @@ def broken(message: str) -> Finding:
     return Finding("U", "BROKEN_TESTS", message)
 
 
+def broken_checker(message: str) -> Finding:
+    return Finding("U", "BROKEN_TASK", message)
+
+
 def _misses_inherited(error: object) -> bool:
     """Whether `super()` looked for a method that stays in the other cell."""
     owner = error.obj if isinstance(error, AttributeError) else None

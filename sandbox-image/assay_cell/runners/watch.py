@@ -13,9 +13,14 @@ if TYPE_CHECKING:
     from ..cell import Cell
 
 
+# How often a slow test is looked at, and the share of a core below which it counts as asleep.
+_LOOK_EVERY = 0.25
+_ASLEEP = 0.02
+
+
 def wall_seconds(cpu_seconds: float) -> float:
-    """How long a test may take while using no CPU. Load must never reach it."""
-    return 20 * cpu_seconds + 5
+    """How long a test may take, without the time that it waits for a core."""
+    return 4 * cpu_seconds + 3
 
 
 class Watch:
@@ -26,6 +31,8 @@ class Watch:
         self._limit = self._started = self._due = 0.0
         self._baseline: float | None = None
         self._descriptor = -1
+        # When the count was last read, what it was, and the time that the code has slept so far.
+        self._looked = self._counted = self._slept = 0.0
         # Answers are coming in a stream, so it pays to let a few gather before waking for them.
         self.streaming = False
         # What the running test cost, if it timed out.
@@ -33,7 +40,8 @@ class Watch:
 
     def start(self, wire: Wire, seconds: float) -> None:
         self._descriptor, self._limit, self._baseline, self.spent = wire.descriptor, seconds, None, 0.0
-        self._started = monotonic()
+        self._started = self._looked = monotonic()
+        self._slept = 0.0
         self._due = self._started + min(seconds / 10, 0.02)
         wire.wait = self._wait if seconds else None
 
@@ -52,12 +60,17 @@ class Watch:
     def _check(self) -> None:
         total = self._cell.peer_usage().cpu_seconds
         if self._baseline is None:
-            self._baseline = total
+            self._baseline = self._counted = total
         left, now = self._limit - (total - self._baseline), monotonic()
         if left <= 0:
             self.spent = self._limit
             raise Interruption("T", "TIMEOUT", f"the code ran past {self._limit:g} s of CPU time in one test")
-        if now - self._started > wall_seconds(self._limit) and not self._ready(0):
-            self.spent = wall_seconds(self._limit)
-            raise Interruption("T", "TIMEOUT", f"the code gave no answer in {self.spent:g} s")
-        self._due = now + max(left, 0.002)
+        if total - self._counted < _ASLEEP * (now - self._looked):
+            self._slept += now - self._looked
+        self._looked, self._counted = now, total
+        wall = wall_seconds(self._limit)
+        # No load is so heavy that it explains five times the limit.
+        if (self._slept + self._limit - left > wall or now - self._started > 5 * wall) and not self._ready(0):
+            self.spent = wall
+            raise Interruption("T", "TIMEOUT", f"the code gave no answer in {wall:g} s")
+        self._due = now + min(max(left, 0.002), _LOOK_EVERY)

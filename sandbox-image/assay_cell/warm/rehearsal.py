@@ -78,7 +78,8 @@ def _play(program: str, data: bytes, peer: int = -1) -> bytes:
     """Run a program, undo what it did to the interpreter, and return the end of its report."""
     main = import_module(f"assay_cell.programs.{program}").main
     modules, path, filters = dict(sys.modules), sys.path[:], warnings.filters[:]
-    hooks = sys.stdout, sys.stderr, warnings.showwarning
+    hooks = sys.stdout, sys.stderr, warnings.showwarning, sys.getrecursionlimit, sys.setrecursionlimit
+    digits = sys.get_int_max_str_digits()
     depth, on_timer = sys.getrecursionlimit(), _signal.getsignal(_signal.SIGPROF)
     stage = _Stage(data, peer)
     try:
@@ -88,8 +89,9 @@ def _play(program: str, data: bytes, peer: int = -1) -> bytes:
             os.close(peer)
         _signal.setitimer(_signal.ITIMER_PROF, 0)
         _signal.signal(_signal.SIGPROF, on_timer)
+        sys.stdout, sys.stderr, warnings.showwarning, sys.getrecursionlimit, sys.setrecursionlimit = hooks
         sys.setrecursionlimit(depth)
-        sys.stdout, sys.stderr, warnings.showwarning = hooks
+        sys.set_int_max_str_digits(digits)
         sys.path[:], warnings.filters[:] = path, filters  # type: ignore[index]
         for name in sys.modules.keys() - modules:
             del sys.modules[name]

@@ -29,7 +29,7 @@ func (s *Server) CheckDataset(req *verifierv1.CheckDatasetRequest, stream grpc.S
 	var sending sync.Mutex
 	for _, task := range imported.GetTasks() {
 		group.Go(func() error {
-			check, err := s.checkTask(ctx, task)
+			check, err := s.checkTask(ctx, task, &verifierv1.VerifyOptions{Assurance: req.GetAssurance(), Requirements: req.GetRequirements()})
 			if err != nil {
 				return err
 			}
@@ -41,13 +41,13 @@ func (s *Server) CheckDataset(req *verifierv1.CheckDatasetRequest, stream grpc.S
 	return group.Wait()
 }
 
-func (s *Server) checkTask(ctx context.Context, task *corev1.Task) (*verifierv1.TaskCheck, error) {
+func (s *Server) checkTask(ctx context.Context, task *corev1.Task, options *verifierv1.VerifyOptions) (*verifierv1.TaskCheck, error) {
 	check := &verifierv1.TaskCheck{TaskId: task.GetId()}
 	stored, err := s.storedTask(ctx, task.GetRef())
 	if err != nil || stored.GetReference() == "" {
 		return check, err
 	}
-	request := &verifierv1.VerifyRequest{Candidates: []*corev1.Candidate{{Id: "reference", Code: stored.GetReference()}}}
+	request := &verifierv1.VerifyRequest{Candidates: []*corev1.Candidate{{Id: "reference", Code: stored.GetReference()}}, Options: options}
 	for _, suite := range task.GetSuites() {
 		if suite.GetName() == "hidden" || suite.GetName() == "examples" {
 			request.SuiteRefs = append(request.SuiteRefs, suite.GetRef())
@@ -73,6 +73,7 @@ func note(check *verifierv1.TaskCheck, task *corev1.Task, execution *corev1.Exec
 	results := execution.GetTests()
 	if execution.GetSuite().GetName() == "hidden" {
 		check.Verdict, check.Message = results.GetVerdict(), execution.GetDetail().GetMessage()
+		check.Assurance, check.Caveats = execution.GetAssurance(), execution.GetCaveats()
 		return
 	}
 	check.ExamplesPassed, check.ExamplesTotal = results.GetPassed(), results.GetTotal()

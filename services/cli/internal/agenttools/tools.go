@@ -24,7 +24,8 @@ type checkInput struct {
 	EntryPoint   string   `json:"entry_point,omitempty" jsonschema:"The function under test, for tests that do not name it."`
 	Requirements []string `json:"requirements,omitempty" jsonschema:"Packages that the code or the tests import, as pip takes them."`
 	CPUSeconds   float64  `json:"cpu_seconds,omitempty" jsonschema:"The code's CPU time limit."`
-	SameCell     bool     `json:"same_cell,omitempty" jsonschema:"Run tests and code together, for tests that patch the code's internals. The code can then influence the verdict."`
+	SameCell     bool     `json:"same_cell,omitempty" jsonschema:"Run tests and code only in one guarded cell. Implies the assurance guarded."`
+	Assurance    string   `json:"assurance,omitempty" jsonschema:"separate (the default), or guarded to accept a pass from tests that share files, mocks or threads with the code."`
 }
 
 func (t tools) check(ctx context.Context, in checkInput) (proto.Message, error) {
@@ -36,7 +37,7 @@ func (t tools) check(ctx context.Context, in checkInput) (proto.Message, error) 
 	}
 	request := &orchestratorv1.CheckRequest{
 		Code: in.Code, Tests: in.Tests, EntryPoint: in.EntryPoint, Requirements: in.Requirements,
-		SameCell: in.SameCell, Limits: &corev1.Limits{CpuSeconds: in.CPUSeconds},
+		SameCell: in.SameCell, Assurance: in.Assurance, Limits: &corev1.Limits{CpuSeconds: in.CPUSeconds},
 	}
 	upload := &checkfiles.Upload{}
 	if in.CodePath != "" {
@@ -53,21 +54,26 @@ func (t tools) check(ctx context.Context, in checkInput) (proto.Message, error) 
 		return nil, err
 	}
 	reply.Execution.Caveats = append(reply.Execution.Caveats, upload.Notes...)
+	reply.Caveats = reply.Execution.Caveats
 	reply.Run = &orchestratorv1.Run{Id: reply.GetRun().GetId(), Number: reply.GetRun().GetNumber()}
 	return reply, nil
 }
 
 type reviewInput struct {
-	Code     string `json:"code,omitempty" jsonschema:"The source of one Python module. Give this or code_path."`
-	CodePath string `json:"code_path,omitempty" jsonschema:"A Python file."`
-	Spec     string `json:"spec" jsonschema:"What the code should do."`
-	Tests    string `json:"tests,omitempty" jsonschema:"Tests that the code must pass first. The reviewer sees them."`
-	Revise   bool   `json:"revise,omitempty" jsonschema:"Also ask for one revision of flagged code."`
+	Code         string   `json:"code,omitempty" jsonschema:"The source of one Python module. Give this or code_path."`
+	CodePath     string   `json:"code_path,omitempty" jsonschema:"A Python file."`
+	Spec         string   `json:"spec" jsonschema:"What the code should do."`
+	Tests        string   `json:"tests,omitempty" jsonschema:"Tests that the code must pass first. The reviewer sees them."`
+	Revise       bool     `json:"revise,omitempty" jsonschema:"Also ask for one revision of flagged code."`
+	Assurance    string   `json:"assurance,omitempty" jsonschema:"separate (the default), or guarded to accept a pass from tests that share files, mocks or threads with the code."`
+	Requirements []string `json:"requirements,omitempty" jsonschema:"Packages that the code or the tests import, as pip takes them."`
 }
 
 func (t tools) review(ctx context.Context, in reviewInput) (proto.Message, error) {
 	err := oneOf("code", in.Code != "", "code_path", in.CodePath != "")
-	request := &orchestratorv1.StartReviewRequest{Code: in.Code, Spec: in.Spec, Settings: &orchestratorv1.ReviewedSettings{NoRevision: !in.Revise}}
+	request := &orchestratorv1.StartReviewRequest{Code: in.Code, Spec: in.Spec, Settings: &orchestratorv1.ReviewedSettings{
+		NoRevision: !in.Revise, Assurance: in.Assurance, Requirements: in.Requirements,
+	}}
 	if err == nil && in.CodePath != "" {
 		request.FileName = filepath.Base(in.CodePath)
 		request.Code, err = userfile.ReadText(in.CodePath)

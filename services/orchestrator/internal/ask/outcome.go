@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"cmp"
 	"fmt"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
@@ -49,7 +50,7 @@ func (f *flow) answer(best *contest.Attempt, verdict corev1.Verdict) engine.Outc
 	if verdict == corev1.Verdict_VERDICT_REJECTED {
 		outcome.FailureKind = corev1.FailureKind_FAILURE_KIND_CANDIDATE
 	}
-	return outcome
+	return outcome.RestingOn(cmp.Or(contest.Execution(best, observe.Tests), contest.Execution(best, observe.Generated)))
 }
 
 // nameIn returns the name by which the user calls an attempt's main function.

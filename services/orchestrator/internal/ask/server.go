@@ -2,6 +2,7 @@ package ask
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"google.golang.org/grpc/codes"
@@ -34,8 +35,10 @@ func (s *Server) StartAsk(ctx context.Context, request *orchestratorv1.StartAskR
 	filled := s.defaults.Fill(request.GetSettings())
 	spec := &orchestratorv1.AskSpec{
 		Question:     strings.TrimSpace(request.GetQuestion()),
-		Requirements: request.GetRequirements(),
-		Settings:     &orchestratorv1.SolveSettings{Candidates: filled.GetCandidates(), MaxRepairs: filled.MaxRepairs, Repair: filled.GetRepair(), Limits: filled.GetLimits()},
+		Requirements: slices.Concat(request.GetRequirements(), filled.GetRequirements()),
+		Settings: &orchestratorv1.SolveSettings{
+			Candidates: filled.GetCandidates(), MaxRepairs: filled.MaxRepairs, Repair: filled.GetRepair(), Limits: filled.GetLimits(), Assurance: filled.GetAssurance(),
+		},
 	}
 	if spec.GetQuestion() == "" {
 		return nil, status.Error(codes.InvalidArgument, "the question is blank")
@@ -56,7 +59,10 @@ func (s *Server) StartAsk(ctx context.Context, request *orchestratorv1.StartAskR
 
 // RunInteractive implements AskService.
 func (s *Server) RunInteractive(ctx context.Context, request *orchestratorv1.RunInteractiveRequest) (*orchestratorv1.RunInteractiveResponse, error) {
-	started, err := s.StartAsk(ctx, &orchestratorv1.StartAskRequest{Question: request.GetQuestion(), Tests: request.GetTests()})
+	started, err := s.StartAsk(ctx, &orchestratorv1.StartAskRequest{
+		Question: request.GetQuestion(), Tests: request.GetTests(), Requirements: request.GetRequirements(),
+		Settings: &orchestratorv1.SolveSettings{Assurance: request.GetAssurance()},
+	})
 	if err != nil {
 		return nil, err
 	}

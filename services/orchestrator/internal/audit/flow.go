@@ -73,6 +73,7 @@ func (r *runAudit) replay(ctx context.Context) error {
 		event, _ := export.Last[*orchestratorv1.RunStopped](r.Record)
 		r.compare(checkVerdicts, event, "result", untimed(r.Result()), untimed(outcome.Result), "the steps give")
 		r.checkStatus(outcome.Verdict, "the steps give")
+		r.checkAssurance(outcome.Assurance)
 		r.compare(checkVerdicts, event, "status", &corev1.RunStatus{FailureKind: r.Entry.GetStatus().GetFailureKind(), Message: r.Entry.GetStatus().GetMessage()},
 			&corev1.RunStatus{FailureKind: outcome.FailureKind, Message: outcome.Message}, "the steps give")
 	}
@@ -82,6 +83,11 @@ func (r *runAudit) replay(ctx context.Context) error {
 func (r *runAudit) checkStatus(verdict corev1.Verdict, basis string) {
 	event, _ := export.Last[*orchestratorv1.RunStopped](r.Record)
 	r.compare(checkVerdicts, event, "status", &corev1.RunStatus{Verdict: r.Entry.GetStatus().GetVerdict()}, &corev1.RunStatus{Verdict: verdict}, basis)
+}
+
+func (r *runAudit) checkAssurance(assurance string) {
+	event, stopped := export.Last[*orchestratorv1.RunStopped](r.Record)
+	r.compare(checkVerdicts, event, "", &orchestratorv1.RunStopped{Assurance: stopped.GetAssurance()}, &orchestratorv1.RunStopped{Assurance: assurance}, "the steps give")
 }
 
 // inputsOf returns a step without its response, which other checks look at.
@@ -126,4 +132,5 @@ func (r *runAudit) checkCheck(spec *orchestratorv1.CheckSpec) {
 	stopped, _ := export.Last[*orchestratorv1.RunStopped](r.Record)
 	r.compare(checkVerdicts, stopped, "result", r.Result(), &orchestratorv1.CheckResult{Execution: execution}, "the steps give")
 	r.checkStatus(judgement.GetResponse().GetVerdict(), "the Judge gave")
+	r.checkAssurance(execution.GetAssurance())
 }

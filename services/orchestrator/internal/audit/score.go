@@ -24,8 +24,9 @@ import (
 func (r *runAudit) checkScore(ctx context.Context, spec *orchestratorv1.ScoreSpec) error {
 	for event, verification := range export.Each[*orchestratorv1.Verification](r.Record) {
 		options := verification.GetRequest().GetOptions()
-		r.compare(checkSettings, event, "request.options", &verifierv1.VerifyOptions{Limits: options.GetLimits(), Seed: options.GetSeed(), SameCell: options.GetSameCell()},
-			&verifierv1.VerifyOptions{Limits: spec.GetLimits(), Seed: spec.GetSeed()}, fromSettings)
+		r.compare(checkSettings, event, "request.options", &verifierv1.VerifyOptions{Limits: options.GetLimits(), Seed: options.GetSeed(), SameCell: options.GetSameCell(),
+			Assurance: options.GetAssurance(), Requirements: options.GetRequirements()},
+			&verifierv1.VerifyOptions{Limits: spec.GetLimits(), Seed: spec.GetSeed(), Assurance: spec.GetAssurance(), Requirements: spec.GetRequirements()}, fromSettings)
 	}
 	summary, ok := r.Result().(*orchestratorv1.ScoreSummary)
 	if !ok {
@@ -34,7 +35,7 @@ func (r *runAudit) checkScore(ctx context.Context, spec *orchestratorv1.ScoreSpe
 		}
 		return nil
 	}
-	s := scoreAudit{runAudit: r, executions: r.executions(), sampled: map[string]*orchestratorv1.TalliedSample{}, counts: map[string]map[string]*judgev1.SampleCount{}}
+	s := scoreAudit{runAudit: r, executions: r.executions(), broken: map[string]bool{}, sampled: map[string]*orchestratorv1.TalliedSample{}, counts: map[string]map[string]*judgev1.SampleCount{}}
 	s.summary = &orchestratorv1.ScoreSummary{Dataset: spec.GetDataset().GetName(), Notes: summary.GetNotes(), Isolation: summary.GetIsolation()}
 	for event, tally := range export.Each[*orchestratorv1.TaskTally](r.Record) {
 		s.tally(event, tally)
@@ -51,6 +52,7 @@ func (r *runAudit) checkScore(ctx context.Context, spec *orchestratorv1.ScoreSpe
 	for event, estimate := range export.Each[*orchestratorv1.PassAtKEstimate](r.Record) {
 		s.estimate(event, estimate, spec)
 	}
+	slices.SortFunc(s.summary.BrokenTasks, func(a, b *orchestratorv1.BrokenTask) int { return cmp.Compare(a.GetTaskId(), b.GetTaskId()) })
 	stopped, _ := export.Last[*orchestratorv1.RunStopped](r.Record)
 	r.compare(checkMetrics, stopped, "result", summary, s.summary, "the samples' executions give")
 	return nil
@@ -98,7 +100,9 @@ type scoreAudit struct {
 	// sampled holds each sample by the id under which it met the Judge.
 	sampled map[string]*orchestratorv1.TalliedSample
 	// counts holds what each metric must have been estimated from, by task.
-	counts  map[string]map[string]*judgev1.SampleCount
+	counts map[string]map[string]*judgev1.SampleCount
+	// broken holds the tasks that no metric counts.
+	broken  map[string]bool
 	summary *orchestratorv1.ScoreSummary
 }
 
@@ -107,7 +111,7 @@ func (s *scoreAudit) add(metric, task string, sample *orchestratorv1.TalliedSamp
 		s.counts[metric] = map[string]*judgev1.SampleCount{}
 	}
 	count := cmp.Or(s.counts[metric][task], &judgev1.SampleCount{TaskId: task})
-	if s.counts[metric][task] = count; sample.GetFailureKind() != corev1.FailureKind_FAILURE_KIND_SYSTEM {
+	if s.counts[metric][task] = count; sample.GetFailureKind() != corev1.FailureKind_FAILURE_KIND_SYSTEM && !s.broken[task] {
 		count.Samples++
 		if passed {
 			count.Passed++
@@ -123,15 +127,17 @@ func (s *scoreAudit) tally(event *export.Event, tally *orchestratorv1.TaskTally)
 			baseTests = int(suite.GetTestCount())
 		}
 	}
+	fault := ""
+	for _, sample := range tally.GetSamples() {
+		fault = max(fault, s.hidden(sample).GetTaskFault())
+	}
+	if s.broken[tally.GetTaskId()] = fault != ""; fault != "" {
+		s.summary.BrokenTasks = append(s.summary.BrokenTasks, &orchestratorv1.BrokenTask{TaskId: tally.GetTaskId(), Cause: fault})
+	}
 	distinct := map[string]bool{}
 	for i, sample := range tally.GetSamples() {
 		s.sampled[sampleID(sample)], distinct[sample.GetCandidateId()] = sample, true
-		var hidden *corev1.Execution
-		for _, execution := range s.executions[sample.GetCandidateId()] {
-			if execution.GetSuite().GetName() == observe.Hidden {
-				hidden = execution
-			}
-		}
+		hidden := s.hidden(sample)
 		if s.classify(sample, hidden) {
 			s.compare(checkVerdicts, event, fmt.Sprintf("samples[%d]", i), &corev1.RunStatus{Verdict: sample.GetVerdict()},
 				&corev1.RunStatus{Verdict: hidden.GetTests().GetVerdict()}, "the execution of "+sample.GetCandidateId()+" gives")
@@ -145,12 +151,27 @@ func (s *scoreAudit) tally(event *export.Event, tally *orchestratorv1.TaskTally)
 	s.summary.DistinctSamples += int32(len(distinct))
 }
 
+// hidden returns a sample's execution on the hidden tests, or nil.
+func (s *scoreAudit) hidden(sample *orchestratorv1.TalliedSample) *corev1.Execution {
+	for _, execution := range s.executions[sample.GetCandidateId()] {
+		if execution.GetSuite().GetName() == observe.Hidden {
+			return execution
+		}
+	}
+	return nil
+}
+
 // classify counts a sample, and reports whether its verdict rests on an execution.
 func (s *scoreAudit) classify(sample *orchestratorv1.TalliedSample, hidden *corev1.Execution) (executed bool) {
 	s.summary.Samples++
 	switch {
 	case sample.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED:
 		s.summary.Passed++
+		if hidden.GetAssurance() == outcome.Guarded {
+			s.summary.PassedGuarded++
+		}
+	case outcome.IsTaskFault(hidden):
+		s.summary.TaskFaults++
 	case sample.GetFailureKind() == corev1.FailureKind_FAILURE_KIND_SYSTEM:
 		s.summary.SystemFailures++
 		return false
@@ -163,6 +184,9 @@ func (s *scoreAudit) classify(sample *orchestratorv1.TalliedSample, hidden *core
 		s.summary.TimedOut++
 	default:
 		s.summary.Failed++
+		if hidden.GetMissingPackage() != "" {
+			s.summary.FailedOnMissingPackage++
+		}
 	}
 	return true
 }

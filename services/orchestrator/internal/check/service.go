@@ -35,6 +35,9 @@ func (s *Service) Check(ctx context.Context, request *orchestratorv1.CheckReques
 	if err != nil {
 		return nil, err
 	}
+	if request.GetSameCell() && request.GetAssurance() == outcome.Separate {
+		return nil, status.Error(codes.InvalidArgument, "a verdict from the same cell is guarded, so it can't be asked to be separate")
+	}
 	tests := &verifierv1.UserTests{
 		Files: request.GetTestFiles(), EntryPoint: request.GetEntryPoint(), Requirements: request.GetRequirements(), Style: request.GetStyle(),
 		Reference: request.GetReference(), Checker: request.GetChecker(), Comparison: request.GetComparison(), Tolerance: request.GetTolerance(),
@@ -51,6 +54,7 @@ func (s *Service) Check(ctx context.Context, request *orchestratorv1.CheckReques
 	}
 	spec := &orchestratorv1.CheckSpec{Suite: stored.GetSuite(), Options: &verifierv1.VerifyOptions{
 		Limits: request.GetLimits(), FailFast: request.GetFailFast(), SameCell: request.GetSameCell(), Seed: request.GetSeed(), FullDetail: true,
+		Assurance: request.GetAssurance(),
 	}}
 
 	var execution *corev1.Execution
@@ -64,7 +68,7 @@ func (s *Service) Check(ctx context.Context, request *orchestratorv1.CheckReques
 		return engine.Outcome{
 			Result: &orchestratorv1.CheckResult{Execution: execution}, Verdict: verdict, FailureKind: grade.FailureKind(verdict),
 			Message: sentence(execution),
-		}, err
+		}.RestingOn(execution), err
 	})
 	if err != nil {
 		return nil, err
@@ -72,6 +76,7 @@ func (s *Service) Check(ctx context.Context, request *orchestratorv1.CheckReques
 	run.Spec, run.Result = nil, nil
 	return &orchestratorv1.CheckResponse{
 		Verdict: run.GetVerdict(), FailureKind: run.GetFailureKind(), Message: run.GetMessage(), Execution: execution, Run: run,
+		Assurance: run.GetAssurance(), Caveats: run.GetCaveats(),
 	}, nil
 }
 
@@ -116,9 +121,6 @@ func sentence(execution *corev1.Execution) string {
 	}
 	if skipped := outcome.Of(tests).Count(outcome.Skipped); skipped > 0 {
 		text += fmt.Sprintf(", %d skipped", skipped)
-	}
-	if execution.GetSameCell() {
-		text += ", in one cell with the code, which could influence the verdict"
 	}
 	return text
 }

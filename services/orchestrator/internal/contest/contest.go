@@ -144,7 +144,8 @@ func (c *Contest) Test(ctx context.Context, attempt *Attempt, suites ...*corev1.
 			Candidates: []*corev1.Candidate{candidate},
 			SuiteRefs:  []string{suite.GetRef()},
 			Options: &verifierv1.VerifyOptions{
-				Limits: c.Settings.GetLimits(), Requirements: c.Requirements, OutputDigests: suite.GetName() == observe.Inputs,
+				Limits: c.Settings.GetLimits(), Requirements: slices.Concat(c.Requirements, c.Settings.GetRequirements()),
+				Assurance: c.Settings.GetAssurance(), TaskRef: c.Run.TaskRef(c.Task, suite), OutputDigests: suite.GetName() == observe.Inputs,
 				// A task names its own tests. For the others, only the detail says what passed.
 				FullDetail: !isTasks,
 			},

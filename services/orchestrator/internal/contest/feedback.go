@@ -21,11 +21,10 @@ func Feedback(executions ...*corev1.Execution) *generatorv1.Feedback {
 		case corev1.Visibility_VISIBILITY_PUBLIC, corev1.Visibility_VISIBILITY_MODEL_WRITTEN:
 			addDetail(feedback, execution)
 		default:
-			feedback.PrivateFailure = &generatorv1.PrivateFailure{
-				Passed:           tests.GetPassed(),
-				Total:            tests.GetTotal(),
-				Cause:            execution.GetCause(),
-				BuiltinException: execution.GetBuiltinException(),
+			feedback.PrivateFailure = &generatorv1.PrivateFailure{Passed: tests.GetPassed(), Total: tests.GetTotal()}
+			// Code that shared a cell with the tests could have read them, and chosen its cause to say what it read.
+			if execution.GetAssurance() != outcome.Guarded {
+				feedback.PrivateFailure.Cause, feedback.PrivateFailure.BuiltinException = execution.GetCause(), execution.GetBuiltinException()
 			}
 		}
 	}

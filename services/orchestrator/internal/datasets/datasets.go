@@ -74,7 +74,9 @@ func (s *Server) GetTask(ctx context.Context, req *orchestratorv1.GetTaskRequest
 func (s *Server) CheckDataset(req *orchestratorv1.CheckDatasetRequest, stream grpc.ServerStreamingServer[orchestratorv1.CheckDatasetResponse]) error {
 	source := req.GetSource()
 	mayQuote := rpc.CallerOf(stream.Context()).Operator || source.GetRef() == "" && len(source.GetFiles()) > 0
-	checks, err := s.tasks.CheckDataset(stream.Context(), &verifierv1.CheckDatasetRequest{Source: source, TaskIds: req.GetTaskIds()})
+	checks, err := s.tasks.CheckDataset(stream.Context(), &verifierv1.CheckDatasetRequest{
+		Source: source, TaskIds: req.GetTaskIds(), Assurance: req.GetAssurance(), Requirements: req.GetRequirements(),
+	})
 	if err != nil {
 		return err
 	}

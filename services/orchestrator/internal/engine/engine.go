@@ -17,6 +17,7 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/outcome"
 )
 
 // Clients are the services that flows compose.
@@ -88,6 +89,17 @@ type Outcome struct {
 	Verdict     corev1.Verdict
 	FailureKind corev1.FailureKind
 	Message     string
+	Assurance   string
+	Caveats     []string
+}
+
+// RestingOn returns the outcome with the assurance and the caveats of the execution that decided it.
+func (o Outcome) RestingOn(execution *corev1.Execution) Outcome {
+	o.Assurance, o.Caveats = execution.GetAssurance(), execution.GetCaveats()
+	if o.Assurance == outcome.Guarded {
+		o.Message += " (guarded)"
+	}
+	return o
 }
 
 // Define makes flow the function that works runs whose spec is an S. A flow may be called many

@@ -91,17 +91,18 @@ func (e *Engine) Do(ctx context.Context, submission Submission, flow func(contex
 		if ctx.Err() != nil {
 			stopped = &corev1.RunStatus{State: corev1.RunState_RUN_STATE_CANCELLED, Message: "its caller went away"}
 		}
-		if _, _, recordErr := run.stop(ctx, stopped, nil); recordErr != nil {
+		if _, _, recordErr := run.stop(ctx, stopped, Outcome{}); recordErr != nil {
 			e.log.Info("a run's failure is not on record", zap.String("run_id", id), zap.Error(recordErr))
 		}
 		return nil, err
 	}
-	entry, stopped, err := run.stop(ctx, outcome.status(), outcome.Result)
+	entry, stopped, err := run.stop(ctx, outcome.status(), outcome)
 	if err != nil {
 		return nil, err
 	}
 	view := Summary(entry)
 	view.Result, view.Usage, view.Seconds, view.Version = stopped.GetResult(), stopped.GetUsage(), stopped.GetSeconds(), e.config.Version
+	view.Assurance, view.Caveats = outcome.Assurance, outcome.Caveats
 	view.Spec, err = anypb.New(submission.Spec)
 	return view, err
 }

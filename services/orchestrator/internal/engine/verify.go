@@ -9,7 +9,9 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/rules"
 )
 
 // Verify is the step that runs candidates against suites. The executions come by candidate and
@@ -52,4 +54,13 @@ func (r *Run) Judge(ctx context.Context, key string, request *judgev1.JudgeReque
 		return &orchestratorv1.Judgement{Request: request, Response: response}, err
 	})
 	return judgement.GetResponse(), err
+}
+
+// TaskRef returns the value of VerifyOptions.task_ref for one of a task's suites. Only hidden tests
+// are held to the reference: examples are often wrong, and decide nothing.
+func (r *Run) TaskRef(task *corev1.Task, suite *corev1.SuiteRef) string {
+	if r.Rules() < rules.Second || suite.GetName() != observe.Hidden {
+		return ""
+	}
+	return task.GetRef()
 }

@@ -138,6 +138,7 @@ func (e *Engine) describe(ctx context.Context, entry *evidencev1.Run) (*orchestr
 			}
 		case *orchestratorv1.RunStopped:
 			run.Result, run.Usage, run.Seconds = payload.GetResult(), payload.GetUsage(), payload.GetSeconds()
+			run.Assurance, run.Caveats = payload.GetAssurance(), payload.GetCaveats()
 		}
 		return err
 	})

@@ -57,7 +57,7 @@ func (e *Engine) attempt(ctx context.Context, run *Run, rootID string) (*evidenc
 	}
 	outcome, err := e.runFlow(ctx, run)
 	if err == nil {
-		entry, _, err := run.stop(ctx, outcome.status(), outcome.Result)
+		entry, _, err := run.stop(ctx, outcome.status(), outcome)
 		return entry, err
 	}
 	if ctx.Err() != nil {
@@ -67,7 +67,7 @@ func (e *Engine) attempt(ctx context.Context, run *Run, rootID string) (*evidenc
 		}
 		err = Pause("interrupted")
 	}
-	_, _, recordErr := run.stop(ctx, stoppedBy(err, rootID), nil)
+	_, _, recordErr := run.stop(ctx, stoppedBy(err, rootID), Outcome{})
 	if recordErr != nil {
 		e.log.Warn("a run's failure is not on record", zap.String("run_id", run.id), zap.Error(recordErr))
 	}
@@ -101,11 +101,11 @@ func (o Outcome) status() *corev1.RunStatus {
 	return &corev1.RunStatus{State: corev1.RunState_RUN_STATE_COMPLETED, Verdict: o.Verdict, FailureKind: o.FailureKind, Message: o.Message}
 }
 
-func (r *Run) stop(ctx context.Context, status *corev1.RunStatus, result proto.Message) (*evidencev1.Run, *orchestratorv1.RunStopped, error) {
-	stopped := &orchestratorv1.RunStopped{Usage: r.Usage(), Seconds: r.Seconds()}
-	if result != nil {
+func (r *Run) stop(ctx context.Context, status *corev1.RunStatus, outcome Outcome) (*evidencev1.Run, *orchestratorv1.RunStopped, error) {
+	stopped := &orchestratorv1.RunStopped{Usage: r.Usage(), Seconds: r.Seconds(), Assurance: outcome.Assurance, Caveats: outcome.Caveats}
+	if outcome.Result != nil {
 		var err error
-		if stopped.Result, err = anypb.New(result); err != nil {
+		if stopped.Result, err = anypb.New(outcome.Result); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -120,6 +120,7 @@ func (s *Server) freezeModels(ctx context.Context, settings *orchestratorv1.Eval
 			return err
 		}
 		settings.Review.Model, settings.Review.ToolCalls, settings.Review.Limits = nil, 0, nil
+		settings.Review.Assurance, settings.Review.Requirements = "", nil
 	}
 	coder.Model, coder.Seed = "", nil
 	settings.Solve.Model = coder

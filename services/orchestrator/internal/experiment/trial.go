@@ -67,6 +67,7 @@ func (s slot) submission(task *corev1.Task, settings *orchestratorv1.EvalSetting
 	}
 	reviewed := proto.CloneOf(settings.GetReview())
 	reviewed.Model, reviewed.ToolCalls, reviewed.Limits = own.GetModel(), own.GetToolCalls(), own.GetLimits()
+	reviewed.Assurance, reviewed.Requirements = own.GetAssurance(), own.GetRequirements()
 	reviewed.Reviewer.Seed = own.GetModel().Seed
 	return review.Submission(task, reviewed, true)
 }

@@ -38,19 +38,28 @@ func (s *Server) ListHumanEval(ctx context.Context, _ *orchestratorv1.ListHumanE
 
 // RunBaseline implements PlainService.
 func (s *Server) RunBaseline(ctx context.Context, request *orchestratorv1.RunBaselineRequest) (*orchestratorv1.RunBaselineResponse, error) {
-	session, attempts, err := s.solve(ctx, request.GetDataset(), request.GetTaskId(), orchestratorv1.Mode_MODE_BASELINE)
+	session, attempts, err := s.solve(ctx, request, orchestratorv1.Mode_MODE_BASELINE)
 	return &orchestratorv1.RunBaselineResponse{Session: session, Attempts: attempts}, err
 }
 
 // RunVerified implements PlainService.
 func (s *Server) RunVerified(ctx context.Context, request *orchestratorv1.RunVerifiedRequest) (*orchestratorv1.RunVerifiedResponse, error) {
-	session, attempts, err := s.solve(ctx, request.GetDataset(), request.GetTaskId(), orchestratorv1.Mode_MODE_VERIFIED)
+	session, attempts, err := s.solve(ctx, request, orchestratorv1.Mode_MODE_VERIFIED)
 	return &orchestratorv1.RunVerifiedResponse{Session: session, Attempts: attempts}, err
 }
 
-func (s *Server) solve(ctx context.Context, dataset, taskID string, mode orchestratorv1.Mode) (*orchestratorv1.Session, []*orchestratorv1.SessionAttempt, error) {
+// solveRequest is what the requests of the two flows share.
+type solveRequest interface {
+	GetDataset() string
+	GetTaskId() string
+	GetAssurance() string
+	GetRequirements() []string
+}
+
+func (s *Server) solve(ctx context.Context, request solveRequest, mode orchestratorv1.Mode) (*orchestratorv1.Session, []*orchestratorv1.SessionAttempt, error) {
 	started, err := s.solver.StartSolve(ctx, &orchestratorv1.StartSolveRequest{
-		Dataset: &verifierv1.DatasetSource{Name: dataset}, TaskId: taskID, Mode: mode,
+		Dataset: &verifierv1.DatasetSource{Name: request.GetDataset()}, TaskId: request.GetTaskId(), Mode: mode,
+		Settings: &orchestratorv1.SolveSettings{Assurance: request.GetAssurance(), Requirements: request.GetRequirements()},
 	})
 	if err != nil {
 		return nil, nil, err
@@ -84,6 +93,8 @@ func Session(run *orchestratorv1.Run, triedRepair bool) *orchestratorv1.Session 
 		Message:     run.GetMessage(),
 		TotalTokens: run.GetUsage().GetPromptTokens() + run.GetUsage().GetCompletionTokens(),
 		Seconds:     run.GetSeconds(),
+		Assurance:   run.GetAssurance(),
+		Caveats:     run.GetCaveats(),
 	}
 }
 

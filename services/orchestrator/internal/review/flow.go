@@ -49,6 +49,7 @@ func newFlow(run *engine.Run, spec *orchestratorv1.ReviewSpec) *flow {
 	f.result = &orchestratorv1.ReviewResult{TaskId: spec.GetTask().GetId(), Outcome: f.outcome}
 	f.Contest = contest.Contest{Run: run, Task: spec.GetTask(), Settings: &orchestratorv1.SolveSettings{
 		Model: settings.GetModel(), ToolCalls: settings.GetToolCalls(), Limits: settings.GetLimits(), Candidates: 1,
+		Assurance: settings.GetAssurance(), Requirements: settings.GetRequirements(),
 	}}
 	f.Requirements, f.FileName = spec.GetRequirements(), spec.GetFileName()
 	if examples := observe.Suite(f.Task, observe.Examples); examples != nil {

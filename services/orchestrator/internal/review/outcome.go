@@ -56,7 +56,7 @@ func (f *flow) concludeReview() engine.Outcome {
 	if outcome.Verdict == corev1.Verdict_VERDICT_REJECTED {
 		outcome.FailureKind = corev1.FailureKind_FAILURE_KIND_CANDIDATE
 	}
-	return outcome
+	return outcome.RestingOn(contest.Execution(f.solution, observe.Examples))
 }
 
 // concludeTask runs the hidden tests, now that every decision is on record.
@@ -86,7 +86,7 @@ func (f *flow) concludeTask(ctx context.Context) (engine.Outcome, error) {
 		outcome.FailureKind = corev1.FailureKind_FAILURE_KIND_CANDIDATE
 	}
 	outcome.Message += "; " + f.summary()
-	return outcome, err
+	return outcome.RestingOn(contest.Execution(f.answer(), observe.Hidden)), err
 }
 
 // summary says how the review went.

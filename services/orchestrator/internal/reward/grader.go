@@ -3,6 +3,7 @@ package reward
 import (
 	"context"
 	"crypto/sha256"
+	"fmt"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -12,6 +13,7 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 	"github.com/assay/assay/services/orchestrator/internal/grade"
@@ -40,6 +42,8 @@ type graded struct {
 	failure     corev1.FailureKind
 	cause       corev1.Cause
 	fraction    *float64
+	assurance   string
+	caveats     []string
 }
 
 func newGrader(run *engine.Run) *grader {
@@ -61,32 +65,52 @@ func (g *grader) grade(ctx context.Context, name string, rollout *orchestratorv1
 	if err != nil {
 		return graded{}, err
 	}
-	options := &verifierv1.VerifyOptions{Limits: rollout.GetLimits(), FailFast: rollout.GetFailFast()}
+	if len(answer.Text) > grade.MaxAnswerBytes {
+		return unusable(name, fmt.Sprintf("The answer is over the limit of %d MiB.", grade.MaxAnswerBytes>>20)), nil
+	}
+	options := &verifierv1.VerifyOptions{
+		Limits: rollout.GetLimits(), FailFast: rollout.GetFailFast(), Assurance: rollout.GetAssurance(), Requirements: rollout.GetRequirements(),
+		TaskRef: g.run.TaskRef(against.task, against.suite),
+	}
 	optionsDigest := digestOf(options)
 	key := answer.Digest(against.task.GetRef() + against.suite.GetRef() + string(optionsDigest[:]))
 	return g.grades.get(key, func() (graded, error) { return g.execute(ctx, name, answer, against, options) })
 }
 
 func (g *grader) execute(ctx context.Context, name string, answer grade.Answer, against target, options *verifierv1.VerifyOptions) (graded, error) {
-	candidate, unusable, err := g.run.Candidate(ctx, name, against.task, answer)
+	candidate, failure, err := g.run.Candidate(ctx, name, against.task, answer)
 	if err != nil {
 		return graded{}, err
 	}
-	if unusable != nil {
-		return graded{
-			candidateID: name, verdict: corev1.Verdict_VERDICT_REJECTED, failure: corev1.FailureKind_FAILURE_KIND_PROTOCOL, fraction: new(0.0),
-		}, nil
+	if failure != nil {
+		return unusable(name), nil
 	}
 	execution, err := g.run.Test(ctx, candidate, against.suite, options)
 	if err != nil {
 		return graded{}, err
 	}
 	tests := execution.GetTests()
-	result := graded{candidateID: name, verdict: tests.GetVerdict(), failure: grade.FailureKind(tests.GetVerdict()), cause: execution.GetCause()}
-	if tests.GetTotal() > 0 || tests.GetVerdict() == corev1.Verdict_VERDICT_REJECTED {
+	result := graded{
+		candidateID: name, verdict: tests.GetVerdict(), failure: grade.FailureKind(tests.GetVerdict()), cause: execution.GetCause(),
+		assurance: execution.GetAssurance(), caveats: execution.GetCaveats(),
+	}
+	// A rollout can make itself unverified, so that must earn nothing, and not go without a reward.
+	switch {
+	case outcome.IsTaskFault(execution):
+	case tests.GetVerdict() == corev1.Verdict_VERDICT_UNVERIFIED:
+		result.fraction = new(0.0)
+	default:
 		result.fraction = new(float64(tests.GetPassed()) / float64(max(1, tests.GetTotal())))
 	}
 	return result, nil
+}
+
+// unusable is the result of a rollout that holds no code to run.
+func unusable(name string, caveats ...string) graded {
+	return graded{
+		candidateID: name, verdict: corev1.Verdict_VERDICT_REJECTED, failure: corev1.FailureKind_FAILURE_KIND_PROTOCOL, fraction: new(0.0),
+		assurance: outcome.Separate, caveats: caveats,
+	}
 }
 
 func (g *grader) findTarget(ctx context.Context, rollout *orchestratorv1.RewardRequest) (found target, err error) {
@@ -144,8 +168,6 @@ func answerOf(rollout *orchestratorv1.RewardRequest) (answer grade.Answer, err e
 	switch {
 	case rollout.GetTaskId() == "" && rollout.GetTests() == "":
 		err = status.Error(codes.InvalidArgument, "the rollout needs a task_id or tests")
-	case len(answer.Text) > grade.MaxAnswerBytes:
-		err = status.Errorf(codes.InvalidArgument, "the rollout's answer is over the limit of %d MiB", grade.MaxAnswerBytes>>20)
 	case len(rollout.GetId()) > maxIDBytes:
 		err = status.Errorf(codes.InvalidArgument, "the rollout's id is over the limit of %d bytes", maxIDBytes)
 	}
@@ -155,7 +177,7 @@ func answerOf(rollout *orchestratorv1.RewardRequest) (answer grade.Answer, err e
 // response answers a rollout. An error leaves the fraction unset, so that it can't be read as a zero reward.
 func (g graded) response(id string, err error) *orchestratorv1.RewardResponse {
 	if err == nil {
-		return &orchestratorv1.RewardResponse{Id: id, Verdict: g.verdict, FractionPassed: g.fraction, FailureKind: g.failure, Cause: g.cause}
+		return &orchestratorv1.RewardResponse{Id: id, Verdict: g.verdict, FractionPassed: g.fraction, FailureKind: g.failure, Cause: g.cause, Assurance: g.assurance, Caveats: g.caveats}
 	}
 	response := &orchestratorv1.RewardResponse{Id: id, Error: rpc.Message(err)}
 	if !rpc.IsBadInput(err) {

@@ -19,10 +19,15 @@ const (
 
 // graded is what is kept of a job once it is on record.
 type graded struct {
-	result     string
-	verdict    corev1.Verdict
-	failure    corev1.FailureKind
-	basePassed bool
+	result       string
+	verdict      corev1.Verdict
+	failure      corev1.FailureKind
+	basePassed   bool
+	assurance    string
+	caveats      []string
+	needsGuarded bool
+	// taskFault and missingPackage are as in an execution.
+	taskFault, missingPackage string
 	// evidence is held until the task's selection is made.
 	evidence []*corev1.Observation
 }
@@ -37,7 +42,7 @@ func systemFailure(err error) *graded {
 func protocolFailure(failure *generatorv1.ProtocolFailure) *graded {
 	return &graded{
 		verdict: corev1.Verdict_VERDICT_REJECTED, failure: corev1.FailureKind_FAILURE_KIND_PROTOCOL,
-		result: "failed: " + clip(failure.GetMessage(), maxResultBytes),
+		result: "failed: " + clip(failure.GetMessage(), maxResultBytes), assurance: outcome.Separate,
 	}
 }
 
@@ -45,7 +50,11 @@ func protocolFailure(failure *generatorv1.ProtocolFailure) *graded {
 // any, are the first of those.
 func executed(execution *corev1.Execution, base *corev1.SuiteRef, mayQuoteTests bool) *graded {
 	verdict := execution.GetTests().GetVerdict()
-	o := &graded{verdict: verdict, failure: grade.FailureKind(verdict), result: "passed"}
+	o := &graded{
+		verdict: verdict, failure: grade.FailureKind(verdict), result: "passed", assurance: execution.GetAssurance(), caveats: execution.GetCaveats(),
+		taskFault: execution.GetTaskFault(), missingPackage: execution.GetMissingPackage(),
+		needsGuarded: execution.GetCause() == corev1.Cause_CAUSE_NEEDS_GUARDED,
+	}
 	o.basePassed = o.passed() || base.GetTestCount() > 0 && outcome.Of(execution.GetTests()).LeadingClear() >= int(base.GetTestCount())
 
 	cause := strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(execution.GetCause().String(), "CAUSE_"), "_", " "))
@@ -55,6 +64,8 @@ func executed(execution *corev1.Execution, base *corev1.SuiteRef, mayQuoteTests 
 	}
 	switch {
 	case o.passed():
+	case outcome.IsTaskFault(execution):
+		o.failure, o.result = corev1.FailureKind_FAILURE_KIND_SYSTEM, "broken task: "+o.taskFault
 	case verdict != corev1.Verdict_VERDICT_REJECTED:
 		o.result = "unverified: " + cause
 	case execution.GetCause() == corev1.Cause_CAUSE_TIMEOUT:

@@ -46,6 +46,8 @@ type task struct {
 	hidden, base *corev1.SuiteRef
 	samples      []int32
 	generated    []string
+	// fault says why the task can't be judged here, once an execution has shown that.
+	fault string
 	// pending counts the jobs that have not run.
 	pending int
 	// settled is set once all have, and any selection is made.
@@ -78,6 +80,7 @@ func makePlan(ctx context.Context, tasks verifierv1.TaskServiceClient, request *
 	p := &plan{rows: in.rows, jobOf: make([]*job, len(in.samples)), spec: &orchestratorv1.ScoreSpec{
 		Dataset: dataset, SamplesHash: in.samplesHash, GeneratedTestsHash: in.generatedHash,
 		K: request.GetK(), Limits: request.GetLimits(), Extract: request.GetExtract(), Select: request.GetSelect(), Seed: request.GetSeed(),
+		Assurance: request.GetAssurance(), Requirements: request.GetRequirements(),
 	}}
 	type identity struct {
 		task   *task

@@ -68,7 +68,7 @@ func (s *scoring) result(position int32) (*orchestratorv1.SampleResult, error) {
 	}
 	t, o := s.jobOf[position].task, s.jobOf[position].outcome
 	result := &orchestratorv1.SampleResult{
-		Index: position, TaskId: t.GetId(), Verdict: o.verdict, FailureKind: o.failure, Result: o.result,
+		Index: position, TaskId: t.GetId(), Verdict: o.verdict, FailureKind: o.failure, Result: o.result, Assurance: o.assurance, Caveats: o.caveats,
 	}
 	if t.base != nil && o.scored() {
 		result.BasePassed = &o.basePassed

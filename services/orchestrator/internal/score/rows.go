@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/userfile"
 	"github.com/assay/assay/services/orchestrator/internal/grade"
 )
@@ -85,6 +87,8 @@ func resultRow(row userfile.Row, result *orchestratorv1.SampleResult, selecting 
 		add("passed", result.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED)
 	}
 	add("result", result.GetResult())
+	add("assurance", cmp.Or(result.GetAssurance(), outcome.Separate))
+	add("caveats", append([]string{}, result.GetCaveats()...))
 	if result.BasePassed != nil {
 		add("base_passed", result.GetBasePassed())
 	}
@@ -107,7 +111,7 @@ func resultRow(row userfile.Row, result *orchestratorv1.SampleResult, selecting 
 	return string(append(line, '}'))
 }
 
-// marshal encodes a string, a flag, a finite number or nil, none of which can fail.
+// marshal encodes a string, a list of them, a flag, a finite number or nil, none of which can fail.
 func marshal(value any) []byte {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)

@@ -101,7 +101,7 @@ func TestScore(t *testing.T) {
 
 	t.Run("a row keeps its own fields as written", func(t *testing.T) {
 		own := `{"n": 12345678901234567890123, "loss": NaN, "task_id": "T/1", "note": {"a": ["<\ud800é", 1.50]}, "completion": "    return -a"`
-		assert.Equal(t, own+`, "passed": true, "result": "passed"}`+"\n", s.score(t, own+`, "result": "stale"}`).out)
+		assert.Equal(t, own+`, "passed": true, "result": "passed", "assurance": "separate", "caveats": []}`+"\n", s.score(t, own+`, "result": "stale"}`).out)
 	})
 
 	t.Run("every way of saving a file gives the same results", func(t *testing.T) {

@@ -32,13 +32,20 @@ type scoring struct {
 	mayQuoteTests bool
 	isolation     atomic.Pointer[corev1.Isolation]
 
-	// mu guards these, each job's outcome, and each task's pending and settled.
+	// mu guards these, each job's outcome, and each task's fault, pending and settled.
 	mu             sync.Mutex
 	done, reported int32
 	failuresInARow int
 }
 
 func (s *scoring) selecting() bool { return s.request.GetSelect() != judgev1.Rule_RULE_UNSPECIFIED }
+
+// options returns what all of the run's executions share.
+func (s *scoring) options() *verifierv1.VerifyOptions {
+	return &verifierv1.VerifyOptions{
+		Limits: s.request.GetLimits(), Seed: s.request.GetSeed(), Assurance: s.request.GetAssurance(), Requirements: s.request.GetRequirements(),
+	}
+}
 
 // runAll runs every job, and reports results as they become ready.
 func (s *scoring) runAll(ctx context.Context) error {
@@ -79,6 +86,7 @@ func (s *scoring) work(ctx context.Context, j *job) error {
 	s.mu.Lock()
 	j.outcome = result
 	s.done += j.copies
+	j.task.fault = max(j.task.fault, result.taskFault)
 	j.task.pending--
 	last := j.task.pending == 0
 	if s.failuresInARow++; failure == nil {
@@ -120,7 +128,8 @@ func (s *scoring) verify(ctx context.Context, j *job) (*graded, error) {
 	if unusable != nil {
 		return protocolFailure(unusable), nil
 	}
-	options := &verifierv1.VerifyOptions{Limits: s.request.GetLimits(), Seed: s.request.GetSeed(), FailFast: true}
+	options := s.options()
+	options.FailFast, options.TaskRef = true, s.run.TaskRef(j.task.Task, j.task.hidden)
 	execution, err := s.run.Test(ctx, candidate, j.task.hidden, options)
 	if err != nil {
 		return nil, err

@@ -39,10 +39,8 @@ func (s *scoring) gather(ctx context.Context, t *task, candidate *corev1.Candida
 	}
 	var executions []*corev1.Execution
 	for _, suite := range t.evidence {
-		options := &verifierv1.VerifyOptions{
-			Limits: s.request.GetLimits(), Seed: s.request.GetSeed(),
-			OutputDigests: suite.GetName() != observe.Examples, TimeoutPatienceSeconds: timeoutBudget,
-		}
+		options := s.options()
+		options.OutputDigests, options.TimeoutPatienceSeconds = suite.GetName() != observe.Examples, timeoutBudget
 		execution, err := s.run.Test(ctx, candidate, suite, options)
 		if err != nil {
 			return nil, err

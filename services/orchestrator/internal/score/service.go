@@ -60,7 +60,10 @@ func (s *Service) Score(request *orchestratorv1.ScoreRequest, stream grpc.Server
 func outcomeOf(summary *orchestratorv1.ScoreSummary) engine.Outcome {
 	outcome := engine.Outcome{
 		Result:  summary,
-		Message: fmt.Sprintf("%d of %d samples passed", summary.GetPassed(), summary.GetSamples()-summary.GetSystemFailures()),
+		Message: fmt.Sprintf("%d of %d samples passed", summary.GetPassed(), summary.GetSamples()-summary.GetSystemFailures()-summary.GetTaskFaults()),
+	}
+	if n := summary.GetPassedGuarded(); n > 0 {
+		outcome.Message += fmt.Sprintf(", %d of them guarded", n)
 	}
 	if n := summary.GetSystemFailures(); n > 0 {
 		outcome.FailureKind = corev1.FailureKind_FAILURE_KIND_SYSTEM

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/outcome"
 )
 
 // summarize counts the outcomes and has the Judge estimate the metrics.
@@ -76,10 +78,18 @@ func (s *scoring) count() *orchestratorv1.ScoreSummary {
 		summary.DistinctSamples++
 		if j.first == j.task.samples[0] {
 			summary.Tasks++
+			if j.task.fault != "" {
+				summary.BrokenTasks = append(summary.BrokenTasks, &orchestratorv1.BrokenTask{TaskId: j.task.GetId(), Cause: j.task.fault})
+			}
 		}
 		switch o := j.outcome; {
 		case o.passed():
 			summary.Passed += j.copies
+			if o.assurance == outcome.Guarded {
+				summary.PassedGuarded += j.copies
+			}
+		case !o.scored() && o.taskFault != "":
+			summary.TaskFaults += j.copies
 		case !o.scored():
 			summary.SystemFailures += j.copies
 		case o.failure == corev1.FailureKind_FAILURE_KIND_PROTOCOL:
@@ -90,8 +100,12 @@ func (s *scoring) count() *orchestratorv1.ScoreSummary {
 			summary.TimedOut += j.copies
 		default:
 			summary.Failed += j.copies
+			if o.missingPackage != "" {
+				summary.FailedOnMissingPackage += j.copies
+			}
 		}
 	}
+	slices.SortFunc(summary.BrokenTasks, func(a, b *orchestratorv1.BrokenTask) int { return strings.Compare(a.GetTaskId(), b.GetTaskId()) })
 	return summary
 }
 
@@ -101,7 +115,7 @@ func (s *scoring) tally(pick func(*task) []int32, passed func(*graded) bool) []*
 	for i, t := range s.tasks {
 		counts[i] = &judgev1.SampleCount{TaskId: t.GetId()}
 		for _, position := range pick(t) {
-			if o := s.jobOf[position].outcome; o.scored() {
+			if o := s.jobOf[position].outcome; o.scored() && t.fault == "" {
 				counts[i].Samples++
 				if passed(o) {
 					counts[i].Passed++
@@ -130,9 +144,16 @@ func (s *scoring) notes(summary *orchestratorv1.ScoreSummary) []string {
 	if all := s.spec.GetDataset().GetTaskCount(); summary.GetTasks() < all {
 		notes = append(notes, fmt.Sprintf("the figures are over the %d of %d tasks that have samples", summary.GetTasks(), all))
 	}
-	if i := slices.IndexFunc(s.jobs, func(j *job) bool { return !j.outcome.scored() }); i >= 0 {
+	if i := slices.IndexFunc(s.jobs, func(j *job) bool { return !j.outcome.scored() && j.outcome.taskFault == "" }); i >= 0 {
 		notes = append(notes, fmt.Sprintf("system failures count in no figure; the first: %s:%d: %s",
 			s.rows.file, s.rows.lines[s.jobs[i].first], s.jobs[i].outcome.result))
+	}
+	if packages := s.missingPackages(); len(packages) > 0 {
+		notes = append(notes, fmt.Sprintf("%d samples failed for want of a package (%.300s): add it with --requirements",
+			summary.GetFailedOnMissingPackage(), strings.Join(packages, ", ")))
+	}
+	if slices.ContainsFunc(s.jobs, func(j *job) bool { return j.outcome.needsGuarded }) {
+		notes = append(notes, "some unverified samples pass in one cell with their tests: --assurance guarded accepts that")
 	}
 	if fenced := s.fencedFailures(); fenced > 0 {
 		notes = append(notes, fmt.Sprintf("failed samples that hold a Markdown fence: %d; if they are raw replies, use --extract", fenced))
@@ -151,4 +172,13 @@ func (s *scoring) fencedFailures() (count int32) {
 		}
 	}
 	return count
+}
+
+func (s *scoring) missingPackages() (names []string) {
+	for _, j := range s.jobs {
+		if name := j.outcome.missingPackage; name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }

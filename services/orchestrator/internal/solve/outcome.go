@@ -48,7 +48,7 @@ func (f *flow) answer(best *contest.Attempt, verdict corev1.Verdict) engine.Outc
 			outcome.Message += ", which knew that they had failed"
 		}
 	}
-	return outcome
+	return outcome.RestingOn(contest.Execution(best, observe.Hidden))
 }
 
 func rounds(count int32) string {

@@ -51,6 +51,7 @@ func Submission(task *corev1.Task, mode orchestratorv1.Mode, settings *orchestra
 	if mode == orchestratorv1.Mode_MODE_BASELINE {
 		settings = &orchestratorv1.SolveSettings{
 			Model: settings.GetModel(), ToolCalls: settings.GetToolCalls(), Limits: settings.GetLimits(),
+			Assurance: settings.GetAssurance(), Requirements: settings.GetRequirements(),
 			Candidates: 1, MaxRepairs: proto.Int32(0), GeneratedTests: proto.Int32(0), Select: judgev1.Rule_RULE_EXAMPLES, Sealed: true,
 		}
 	}

@@ -187,7 +187,9 @@ type Layout struct {
 	// The module in which the tests' bare names are looked for, if there is an obvious one.
 	Main string `protobuf:"bytes,4,opt,name=main,proto3" json:"main,omitempty"`
 	// The candidate's own name for the entry point.
-	Entry         string `protobuf:"bytes,5,opt,name=entry,proto3" json:"entry,omitempty"`
+	Entry string `protobuf:"bytes,5,opt,name=entry,proto3" json:"entry,omitempty"`
+	// `Suite.prelude`.
+	Prelude       string `protobuf:"bytes,6,opt,name=prelude,proto3" json:"prelude,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -253,6 +255,13 @@ func (x *Layout) GetMain() string {
 func (x *Layout) GetEntry() string {
 	if x != nil {
 		return x.Entry
+	}
+	return ""
+}
+
+func (x *Layout) GetPrelude() string {
+	if x != nil {
+		return x.Prelude
 	}
 	return ""
 }
@@ -523,13 +532,14 @@ const file_assay_cell_v1_cell_proto_rawDesc = "" +
 	"\fneeds_pytest\x18\x04 \x01(\bR\vneedsPytest\x12\x1f\n" +
 	"\vneeds_files\x18\x05 \x01(\bR\n" +
 	"needsFiles\x12\x12\n" +
-	"\x04flaw\x18\x06 \x01(\tR\x04flaw\"x\n" +
+	"\x04flaw\x18\x06 \x01(\tR\x04flaw\"\x92\x01\n" +
 	"\x06Layout\x12\x14\n" +
 	"\x05named\x18\x01 \x01(\bR\x05named\x12\x18\n" +
 	"\amodules\x18\x02 \x03(\tR\amodules\x12\x14\n" +
 	"\x05roots\x18\x03 \x03(\tR\x05roots\x12\x12\n" +
 	"\x04main\x18\x04 \x01(\tR\x04main\x12\x14\n" +
-	"\x05entry\x18\x05 \x01(\tR\x05entry\"\xd7\x02\n" +
+	"\x05entry\x18\x05 \x01(\tR\x05entry\x12\x18\n" +
+	"\aprelude\x18\x06 \x01(\tR\aprelude\"\xd7\x02\n" +
 	"\x03Job\x12-\n" +
 	"\x06layout\x18\x01 \x01(\v2\x15.assay.cell.v1.LayoutR\x06layout\x12\x16\n" +
 	"\x06python\x18\x02 \x01(\x05R\x06python\x12\x1b\n" +

@@ -332,6 +332,12 @@ const (
 	Cause_CAUSE_CANNOT_CROSS Cause = 10
 	// Unverified: the tests themselves do not compile or load.
 	Cause_CAUSE_BROKEN_TESTS Cause = 11
+	// Unverified: it passes only in a cell that it shares with its tests, and `guarded` was not allowed.
+	Cause_CAUSE_NEEDS_GUARDED Cause = 12
+	// Unverified: the task's checker fails on the expected answer, or its reference fails the same test.
+	Cause_CAUSE_BROKEN_TASK Cause = 13
+	// It changed the tests' machinery, or gave a value that equals anything.
+	Cause_CAUSE_TAMPERING Cause = 14
 )
 
 // Enum value maps for Cause.
@@ -349,20 +355,26 @@ var (
 		9:  "CAUSE_NO_TESTS",
 		10: "CAUSE_CANNOT_CROSS",
 		11: "CAUSE_BROKEN_TESTS",
+		12: "CAUSE_NEEDS_GUARDED",
+		13: "CAUSE_BROKEN_TASK",
+		14: "CAUSE_TAMPERING",
 	}
 	Cause_value = map[string]int32{
-		"CAUSE_UNSPECIFIED":  0,
-		"CAUSE_WRONG_ANSWER": 1,
-		"CAUSE_EXCEPTION":    2,
-		"CAUSE_LOAD_ERROR":   3,
-		"CAUSE_TIMEOUT":      4,
-		"CAUSE_MEMORY":       5,
-		"CAUSE_LIMIT":        6,
-		"CAUSE_DIED":         7,
-		"CAUSE_BAD_ARTIFACT": 8,
-		"CAUSE_NO_TESTS":     9,
-		"CAUSE_CANNOT_CROSS": 10,
-		"CAUSE_BROKEN_TESTS": 11,
+		"CAUSE_UNSPECIFIED":   0,
+		"CAUSE_WRONG_ANSWER":  1,
+		"CAUSE_EXCEPTION":     2,
+		"CAUSE_LOAD_ERROR":    3,
+		"CAUSE_TIMEOUT":       4,
+		"CAUSE_MEMORY":        5,
+		"CAUSE_LIMIT":         6,
+		"CAUSE_DIED":          7,
+		"CAUSE_BAD_ARTIFACT":  8,
+		"CAUSE_NO_TESTS":      9,
+		"CAUSE_CANNOT_CROSS":  10,
+		"CAUSE_BROKEN_TESTS":  11,
+		"CAUSE_NEEDS_GUARDED": 12,
+		"CAUSE_BROKEN_TASK":   13,
+		"CAUSE_TAMPERING":     14,
 	}
 )
 
@@ -1321,7 +1333,7 @@ type Execution struct {
 	// The nearest built-in class of the exception behind `cause`. Never the candidate's own name for it.
 	BuiltinException string           `protobuf:"bytes,6,opt,name=builtin_exception,json=builtinException,proto3" json:"builtin_exception,omitempty"`
 	Detail           *ExecutionDetail `protobuf:"bytes,7,opt,name=detail,proto3" json:"detail,omitempty"`
-	// Tests and code shared a cell, so the candidate could influence this verdict.
+	// The tests ran only in a cell that the code shared, because that was asked for.
 	SameCell bool `protobuf:"varint,8,opt,name=same_cell,json=sameCell,proto3" json:"same_cell,omitempty"`
 	// Assay's own remarks on how far the verdict can be trusted, and what to try instead.
 	Caveats      []string       `protobuf:"bytes,9,rep,name=caveats,proto3" json:"caveats,omitempty"`
@@ -1332,8 +1344,16 @@ type Execution struct {
 	CpuSeconds    float64 `protobuf:"fixed64,13,opt,name=cpu_seconds,json=cpuSeconds,proto3" json:"cpu_seconds,omitempty"`
 	WallSeconds   float64 `protobuf:"fixed64,14,opt,name=wall_seconds,json=wallSeconds,proto3" json:"wall_seconds,omitempty"`
 	PeakMemoryKib int32   `protobuf:"varint,15,opt,name=peak_memory_kib,json=peakMemoryKib,proto3" json:"peak_memory_kib,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// `separate`: the verdict was made where the code could not reach. `guarded`: it rests on a cell that
+	// the code shared with its tests, under guards that code written against them could get round.
+	Assurance string `protobuf:"bytes,16,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Why the task can't judge any candidate fairly here, such as a reference that fails its own tests.
+	// Figures leave such a task out. It quotes nothing private.
+	TaskFault string `protobuf:"bytes,17,opt,name=task_fault,json=taskFault,proto3" json:"task_fault,omitempty"`
+	// The package that the code imports and the cell lacks, where that is why it failed.
+	MissingPackage string `protobuf:"bytes,18,opt,name=missing_package,json=missingPackage,proto3" json:"missing_package,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Execution) Reset() {
@@ -1469,6 +1489,27 @@ func (x *Execution) GetPeakMemoryKib() int32 {
 		return x.PeakMemoryKib
 	}
 	return 0
+}
+
+func (x *Execution) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *Execution) GetTaskFault() string {
+	if x != nil {
+		return x.TaskFault
+	}
+	return ""
+}
+
+func (x *Execution) GetMissingPackage() string {
+	if x != nil {
+		return x.MissingPackage
+	}
+	return ""
 }
 
 // A named fact about a candidate, established outside its reach.
@@ -1787,7 +1828,7 @@ const file_assay_core_v1_core_proto_rawDesc = "" +
 	"\x05tests\x18\x02 \x03(\v2\x19.assay.core.v1.TestDetailR\x05tests\x12\x16\n" +
 	"\x06stdout\x18\x03 \x01(\tR\x06stdout\x12\x16\n" +
 	"\x06stderr\x18\x04 \x01(\tR\x06stderr\x12\x1c\n" +
-	"\ttruncated\x18\x05 \x01(\bR\ttruncated\"\x90\x05\n" +
+	"\ttruncated\x18\x05 \x01(\bR\ttruncated\"\xf6\x05\n" +
 	"\tExecution\x12!\n" +
 	"\fcandidate_id\x18\x01 \x01(\tR\vcandidateId\x12-\n" +
 	"\x05suite\x18\x02 \x01(\v2\x17.assay.core.v1.SuiteRefR\x05suite\x120\n" +
@@ -1805,7 +1846,11 @@ const file_assay_core_v1_core_proto_rawDesc = "" +
 	"\vcpu_seconds\x18\r \x01(\x01R\n" +
 	"cpuSeconds\x12!\n" +
 	"\fwall_seconds\x18\x0e \x01(\x01R\vwallSeconds\x12&\n" +
-	"\x0fpeak_memory_kib\x18\x0f \x01(\x05R\rpeakMemoryKib\"\xff\x01\n" +
+	"\x0fpeak_memory_kib\x18\x0f \x01(\x05R\rpeakMemoryKib\x12\x1c\n" +
+	"\tassurance\x18\x10 \x01(\tR\tassurance\x12\x1d\n" +
+	"\n" +
+	"task_fault\x18\x11 \x01(\tR\ttaskFault\x12'\n" +
+	"\x0fmissing_package\x18\x12 \x01(\tR\x0emissingPackage\"\xff\x01\n" +
 	"\vObservation\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\x06number\x18\x02 \x01(\x01H\x00R\x06number\x12\x14\n" +
@@ -1853,7 +1898,7 @@ const file_assay_core_v1_core_proto_rawDesc = "" +
 	"\bTaskKind\x12\x19\n" +
 	"\x15TASK_KIND_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12TASK_KIND_FUNCTION\x10\x01\x12\x15\n" +
-	"\x11TASK_KIND_PROGRAM\x10\x02*\x83\x02\n" +
+	"\x11TASK_KIND_PROGRAM\x10\x02*\xc8\x02\n" +
 	"\x05Cause\x12\x15\n" +
 	"\x11CAUSE_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12CAUSE_WRONG_ANSWER\x10\x01\x12\x13\n" +
@@ -1868,7 +1913,10 @@ const file_assay_core_v1_core_proto_rawDesc = "" +
 	"\x0eCAUSE_NO_TESTS\x10\t\x12\x16\n" +
 	"\x12CAUSE_CANNOT_CROSS\x10\n" +
 	"\x12\x16\n" +
-	"\x12CAUSE_BROKEN_TESTS\x10\vB<Z:github.com/assay/assay/gen/go/assay/core/v1;corev1b\x06proto3"
+	"\x12CAUSE_BROKEN_TESTS\x10\v\x12\x17\n" +
+	"\x13CAUSE_NEEDS_GUARDED\x10\f\x12\x15\n" +
+	"\x11CAUSE_BROKEN_TASK\x10\r\x12\x13\n" +
+	"\x0fCAUSE_TAMPERING\x10\x0eB<Z:github.com/assay/assay/gen/go/assay/core/v1;corev1b\x06proto3"
 
 var (
 	file_assay_core_v1_core_proto_rawDescOnce sync.Once

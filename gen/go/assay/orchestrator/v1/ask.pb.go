@@ -534,7 +534,11 @@ type RunInteractiveRequest struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Question string                 `protobuf:"bytes,1,opt,name=question,proto3" json:"question,omitempty"`
 	// Each may be indented, span lines, or be a whole test file.
-	Tests         []string `protobuf:"bytes,2,rep,name=tests,proto3" json:"tests,omitempty"`
+	Tests []string `protobuf:"bytes,2,rep,name=tests,proto3" json:"tests,omitempty"`
+	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+	Assurance string `protobuf:"bytes,3,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Further packages for the cells, as lines of a pip requirements file.
+	Requirements  []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -579,6 +583,20 @@ func (x *RunInteractiveRequest) GetQuestion() string {
 func (x *RunInteractiveRequest) GetTests() []string {
 	if x != nil {
 		return x.Tests
+	}
+	return nil
+}
+
+func (x *RunInteractiveRequest) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *RunInteractiveRequest) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
 	}
 	return nil
 }
@@ -714,10 +732,12 @@ const file_assay_orchestrator_v1_ask_proto_rawDesc = "" +
 	"\rfunction_name\x18\t \x01(\tR\ffunctionName\x12\x16\n" +
 	"\x06checks\x18\n" +
 	" \x03(\tR\x06checks\x12I\n" +
-	"\rdisagreements\x18\v \x03(\v2#.assay.orchestrator.v1.DisagreementR\rdisagreements\"i\n" +
+	"\rdisagreements\x18\v \x03(\v2#.assay.orchestrator.v1.DisagreementR\rdisagreements\"\xd4\x01\n" +
 	"\x15RunInteractiveRequest\x12'\n" +
 	"\bquestion\x18\x01 \x01(\tB\v\xbaH\br\x06\x10\x01\x18\xa0\x8d\x06R\bquestion\x12'\n" +
-	"\x05tests\x18\x02 \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10\xe8\a\"\x06r\x04(\x80\x80@R\x05tests\"\xbd\x02\n" +
+	"\x05tests\x18\x02 \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10\xe8\a\"\x06r\x04(\x80\x80@R\x05tests\x12:\n" +
+	"\tassurance\x18\x03 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
+	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"\xbd\x02\n" +
 	"\x16RunInteractiveResponse\x128\n" +
 	"\asession\x18\x01 \x01(\v2\x1e.assay.orchestrator.v1.SessionR\asession\x12A\n" +
 	"\battempts\x18\x02 \x03(\v2%.assay.orchestrator.v1.SessionAttemptR\battempts\x12!\n" +

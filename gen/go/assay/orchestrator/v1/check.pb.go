@@ -41,7 +41,7 @@ type CheckRequest struct {
 	EntryPoint string `protobuf:"bytes,5,opt,name=entry_point,json=entryPoint,proto3" json:"entry_point,omitempty"`
 	// Packages for the cells, as lines of a pip requirements file.
 	Requirements []string `protobuf:"bytes,6,rep,name=requirements,proto3" json:"requirements,omitempty"`
-	// Runs tests and code in one cell, where the code can influence the verdict.
+	// Runs tests and code only in one guarded cell, which implies the assurance `guarded`.
 	SameCell bool       `protobuf:"varint,7,opt,name=same_cell,json=sameCell,proto3" json:"same_cell,omitempty"`
 	Limits   *v1.Limits `protobuf:"bytes,8,opt,name=limits,proto3" json:"limits,omitempty"`
 	// Stops at the first failure.
@@ -58,7 +58,9 @@ type CheckRequest struct {
 	Tolerance float64 `protobuf:"fixed64,14,opt,name=tolerance,proto3" json:"tolerance,omitempty"`
 	// Python source that decides in place of a comparison. For stdin/stdout pairs it defines
 	// `check(stdin, expected, actual)`, and beside a reference `same(arguments, expected, actual)`.
-	Checker       string `protobuf:"bytes,15,opt,name=checker,proto3" json:"checker,omitempty"`
+	Checker string `protobuf:"bytes,15,opt,name=checker,proto3" json:"checker,omitempty"`
+	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+	Assurance     string `protobuf:"bytes,16,opt,name=assurance,proto3" json:"assurance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -198,6 +200,13 @@ func (x *CheckRequest) GetChecker() string {
 	return ""
 }
 
+func (x *CheckRequest) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
 type CheckResponse struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Verdict     v1.Verdict             `protobuf:"varint,1,opt,name=verdict,proto3,enum=assay.core.v1.Verdict" json:"verdict,omitempty"`
@@ -207,7 +216,10 @@ type CheckResponse struct {
 	// With an outcome for each test, and expected and actual values.
 	Execution *v1.Execution `protobuf:"bytes,4,opt,name=execution,proto3" json:"execution,omitempty"`
 	// The run's entry in the history.
-	Run           *Run `protobuf:"bytes,5,opt,name=run,proto3" json:"run,omitempty"`
+	Run *Run `protobuf:"bytes,5,opt,name=run,proto3" json:"run,omitempty"`
+	// Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+	Assurance     string   `protobuf:"bytes,6,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Caveats       []string `protobuf:"bytes,7,rep,name=caveats,proto3" json:"caveats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -273,6 +285,20 @@ func (x *CheckResponse) GetExecution() *v1.Execution {
 func (x *CheckResponse) GetRun() *Run {
 	if x != nil {
 		return x.Run
+	}
+	return nil
+}
+
+func (x *CheckResponse) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *CheckResponse) GetCaveats() []string {
+	if x != nil {
+		return x.Caveats
 	}
 	return nil
 }
@@ -379,7 +405,7 @@ var File_assay_orchestrator_v1_check_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_check_proto_rawDesc = "" +
 	"\n" +
-	"!assay/orchestrator/v1/check.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a assay/verifier/v1/verifier.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xa3\x05\n" +
+	"!assay/orchestrator/v1/check.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a assay/verifier/v1/verifier.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xdf\x05\n" +
 	"\fCheckRequest\x12\x1e\n" +
 	"\x04code\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05(\x80\x80\x80\x02R\x04code\x124\n" +
@@ -404,13 +430,16 @@ const file_assay_orchestrator_v1_check_proto_rawDesc = "" +
 	"comparison\x12.\n" +
 	"\ttolerance\x18\x0e \x01(\x01B\x10\xbaH\r\x12\v@\x01)\x00\x00\x00\x00\x00\x00\x00\x00R\ttolerance\x12$\n" +
 	"\achecker\x18\x0f \x01(\tB\n" +
-	"\xbaH\ar\x05(\x80\x80\x80\x02R\achecker\"\x80\x02\n" +
+	"\xbaH\ar\x05(\x80\x80\x80\x02R\achecker\x12:\n" +
+	"\tassurance\x18\x10 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\"\xb8\x02\n" +
 	"\rCheckResponse\x120\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x16.assay.core.v1.VerdictR\averdict\x12=\n" +
 	"\ffailure_kind\x18\x02 \x01(\x0e2\x1a.assay.core.v1.FailureKindR\vfailureKind\x12\x18\n" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x126\n" +
 	"\texecution\x18\x04 \x01(\v2\x18.assay.core.v1.ExecutionR\texecution\x12,\n" +
-	"\x03run\x18\x05 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"v\n" +
+	"\x03run\x18\x05 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\x12\x1c\n" +
+	"\tassurance\x18\x06 \x01(\tR\tassurance\x12\x18\n" +
+	"\acaveats\x18\a \x03(\tR\acaveats\"v\n" +
 	"\tCheckSpec\x12-\n" +
 	"\x05suite\x18\x01 \x01(\v2\x17.assay.core.v1.SuiteRefR\x05suite\x12:\n" +
 	"\aoptions\x18\x02 \x01(\v2 .assay.verifier.v1.VerifyOptionsR\aoptions\"E\n" +

@@ -438,7 +438,11 @@ type CheckDatasetRequest struct {
 	// HumanEval by default.
 	Source *v1.DatasetSource `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
 	// Empty means all.
-	TaskIds       []string `protobuf:"bytes,2,rep,name=task_ids,json=taskIds,proto3" json:"task_ids,omitempty"`
+	TaskIds []string `protobuf:"bytes,2,rep,name=task_ids,json=taskIds,proto3" json:"task_ids,omitempty"`
+	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+	Assurance string `protobuf:"bytes,3,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Further packages for the cells, as lines of a pip requirements file.
+	Requirements  []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -483,6 +487,20 @@ func (x *CheckDatasetRequest) GetSource() *v1.DatasetSource {
 func (x *CheckDatasetRequest) GetTaskIds() []string {
 	if x != nil {
 		return x.TaskIds
+	}
+	return nil
+}
+
+func (x *CheckDatasetRequest) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *CheckDatasetRequest) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
 	}
 	return nil
 }
@@ -570,11 +588,13 @@ const file_assay_orchestrator_v1_dataset_proto_rawDesc = "" +
 	"\atask_id\x18\x02 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x06taskId\":\n" +
 	"\x0fGetTaskResponse\x12'\n" +
-	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\"v\n" +
+	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\"\xe1\x01\n" +
 	"\x13CheckDatasetRequest\x128\n" +
 	"\x06source\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceR\x06source\x12%\n" +
 	"\btask_ids\x18\x02 \x03(\tB\n" +
-	"\xbaH\a\x92\x01\x04\x10\xa0\x8d\x06R\ataskIds\"`\n" +
+	"\xbaH\a\x92\x01\x04\x10\xa0\x8d\x06R\ataskIds\x12:\n" +
+	"\tassurance\x18\x03 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
+	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"`\n" +
 	"\x14CheckDatasetResponse\x122\n" +
 	"\x05check\x18\x01 \x01(\v2\x1c.assay.verifier.v1.TaskCheckR\x05check\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x05R\x05total2\xb2\x05\n" +

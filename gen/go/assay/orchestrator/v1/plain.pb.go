@@ -39,9 +39,12 @@ type Session struct {
 	// The outcome in a sentence.
 	Message string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
 	// It succeeded only after repair.
-	Repaired      bool    `protobuf:"varint,7,opt,name=repaired,proto3" json:"repaired,omitempty"`
-	TotalTokens   int32   `protobuf:"varint,8,opt,name=total_tokens,json=totalTokens,proto3" json:"total_tokens,omitempty"`
-	Seconds       float64 `protobuf:"fixed64,9,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	Repaired    bool    `protobuf:"varint,7,opt,name=repaired,proto3" json:"repaired,omitempty"`
+	TotalTokens int32   `protobuf:"varint,8,opt,name=total_tokens,json=totalTokens,proto3" json:"total_tokens,omitempty"`
+	Seconds     float64 `protobuf:"fixed64,9,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	// Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+	Assurance     string   `protobuf:"bytes,10,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Caveats       []string `protobuf:"bytes,11,rep,name=caveats,proto3" json:"caveats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -137,6 +140,20 @@ func (x *Session) GetSeconds() float64 {
 		return x.Seconds
 	}
 	return 0
+}
+
+func (x *Session) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *Session) GetCaveats() []string {
+	if x != nil {
+		return x.Caveats
+	}
+	return nil
 }
 
 type SessionAttempt struct {
@@ -345,7 +362,11 @@ type RunBaselineRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	TaskId string                 `protobuf:"bytes,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
 	// A data set's name. HumanEval by default.
-	Dataset       string `protobuf:"bytes,2,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	Dataset string `protobuf:"bytes,2,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+	Assurance string `protobuf:"bytes,3,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Further packages for the cells, as lines of a pip requirements file.
+	Requirements  []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -392,6 +413,20 @@ func (x *RunBaselineRequest) GetDataset() string {
 		return x.Dataset
 	}
 	return ""
+}
+
+func (x *RunBaselineRequest) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *RunBaselineRequest) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
 }
 
 type RunBaselineResponse struct {
@@ -450,7 +485,11 @@ type RunVerifiedRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	TaskId string                 `protobuf:"bytes,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
 	// A data set's name. HumanEval by default.
-	Dataset       string `protobuf:"bytes,2,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	Dataset string `protobuf:"bytes,2,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+	Assurance string `protobuf:"bytes,3,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Further packages for the cells, as lines of a pip requirements file.
+	Requirements  []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -497,6 +536,20 @@ func (x *RunVerifiedRequest) GetDataset() string {
 		return x.Dataset
 	}
 	return ""
+}
+
+func (x *RunVerifiedRequest) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *RunVerifiedRequest) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
 }
 
 type RunVerifiedResponse struct {
@@ -555,7 +608,7 @@ var File_assay_orchestrator_v1_plain_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_plain_proto_rawDesc = "" +
 	"\n" +
-	"!assay/orchestrator/v1/plain.proto\x12\x15assay.orchestrator.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/wrappers.proto\"\xe8\x01\n" +
+	"!assay/orchestrator/v1/plain.proto\x12\x15assay.orchestrator.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/wrappers.proto\"\xa0\x02\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x05R\x02id\x12\x17\n" +
 	"\atask_id\x18\x02 \x01(\tR\x06taskId\x12\x16\n" +
@@ -565,7 +618,10 @@ const file_assay_orchestrator_v1_plain_proto_rawDesc = "" +
 	"\amessage\x18\x06 \x01(\tR\amessage\x12\x1a\n" +
 	"\brepaired\x18\a \x01(\bR\brepaired\x12!\n" +
 	"\ftotal_tokens\x18\b \x01(\x05R\vtotalTokens\x12\x18\n" +
-	"\aseconds\x18\t \x01(\x01R\aseconds\"\xa5\x03\n" +
+	"\aseconds\x18\t \x01(\x01R\aseconds\x12\x1c\n" +
+	"\tassurance\x18\n" +
+	" \x01(\tR\tassurance\x12\x18\n" +
+	"\acaveats\x18\v \x03(\tR\acaveats\"\xa5\x03\n" +
 	"\x0eSessionAttempt\x12\x14\n" +
 	"\x05phase\x18\x01 \x01(\tR\x05phase\x12#\n" +
 	"\rattempt_index\x18\x02 \x01(\x05R\fattemptIndex\x12\x1f\n" +
@@ -581,18 +637,22 @@ const file_assay_orchestrator_v1_plain_proto_rawDesc = "" +
 	" \x01(\x05R\x10completionTokens\"\x16\n" +
 	"\x14ListHumanEvalRequest\"2\n" +
 	"\x15ListHumanEvalResponse\x12\x19\n" +
-	"\btask_ids\x18\x01 \x03(\tR\ataskIds\"]\n" +
+	"\btask_ids\x18\x01 \x03(\tR\ataskIds\"\xc8\x01\n" +
 	"\x12RunBaselineRequest\x12#\n" +
 	"\atask_id\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x06taskId\x12\"\n" +
-	"\adataset\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\adataset\"\x92\x01\n" +
+	"\adataset\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\adataset\x12:\n" +
+	"\tassurance\x18\x03 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
+	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"\x92\x01\n" +
 	"\x13RunBaselineResponse\x128\n" +
 	"\asession\x18\x01 \x01(\v2\x1e.assay.orchestrator.v1.SessionR\asession\x12A\n" +
-	"\battempts\x18\x02 \x03(\v2%.assay.orchestrator.v1.SessionAttemptR\battempts\"]\n" +
+	"\battempts\x18\x02 \x03(\v2%.assay.orchestrator.v1.SessionAttemptR\battempts\"\xc8\x01\n" +
 	"\x12RunVerifiedRequest\x12#\n" +
 	"\atask_id\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x06taskId\x12\"\n" +
-	"\adataset\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\adataset\"\x92\x01\n" +
+	"\adataset\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\adataset\x12:\n" +
+	"\tassurance\x18\x03 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
+	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"\x92\x01\n" +
 	"\x13RunVerifiedResponse\x128\n" +
 	"\asession\x18\x01 \x01(\v2\x1e.assay.orchestrator.v1.SessionR\asession\x12A\n" +
 	"\battempts\x18\x02 \x03(\v2%.assay.orchestrator.v1.SessionAttemptR\battempts2\x9f\x03\n" +

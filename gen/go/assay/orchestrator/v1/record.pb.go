@@ -216,7 +216,10 @@ type RunStopped struct {
 	// Model use so far, children included.
 	Usage *v1.Usage `protobuf:"bytes,2,opt,name=usage,proto3" json:"usage,omitempty"`
 	// Time spent running so far.
-	Seconds       float64 `protobuf:"fixed64,3,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	Seconds float64 `protobuf:"fixed64,3,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	// Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+	Assurance     string   `protobuf:"bytes,4,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Caveats       []string `protobuf:"bytes,5,rep,name=caveats,proto3" json:"caveats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -270,6 +273,20 @@ func (x *RunStopped) GetSeconds() float64 {
 		return x.Seconds
 	}
 	return 0
+}
+
+func (x *RunStopped) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *RunStopped) GetCaveats() []string {
+	if x != nil {
+		return x.Caveats
+	}
+	return nil
 }
 
 // One model turn: the prompt's inputs, the prompt and the reply.
@@ -520,12 +537,14 @@ const file_assay_orchestrator_v1_record_proto_rawDesc = "" +
 	"\aversion\x18\x01 \x01(\tR\aversion\"C\n" +
 	"\n" +
 	"RunResumed\x125\n" +
-	"\x06budget\x18\x01 \x01(\v2\x1d.assay.orchestrator.v1.BudgetR\x06budget\"\x80\x01\n" +
+	"\x06budget\x18\x01 \x01(\v2\x1d.assay.orchestrator.v1.BudgetR\x06budget\"\xb8\x01\n" +
 	"\n" +
 	"RunStopped\x12,\n" +
 	"\x06result\x18\x01 \x01(\v2\x14.google.protobuf.AnyR\x06result\x12*\n" +
 	"\x05usage\x18\x02 \x01(\v2\x14.assay.core.v1.UsageR\x05usage\x12\x18\n" +
-	"\aseconds\x18\x03 \x01(\x01R\aseconds\"\x8c\x01\n" +
+	"\aseconds\x18\x03 \x01(\x01R\aseconds\x12\x1c\n" +
+	"\tassurance\x18\x04 \x01(\tR\tassurance\x12\x18\n" +
+	"\acaveats\x18\x05 \x03(\tR\acaveats\"\x8c\x01\n" +
 	"\tModelCall\x12=\n" +
 	"\arequest\x18\x01 \x01(\v2#.assay.generator.v1.GenerateRequestR\arequest\x12@\n" +
 	"\bresponse\x18\x02 \x01(\v2$.assay.generator.v1.GenerateResponseR\bresponse\"\x84\x01\n" +

@@ -175,7 +175,11 @@ type ReviewedSettings struct {
 	// A flagged solution gets no revision.
 	NoRevision bool `protobuf:"varint,6,opt,name=no_revision,json=noRevision,proto3" json:"no_revision,omitempty"`
 	// Overrides the task's limits, field by field.
-	Limits        *v12.Limits `protobuf:"bytes,7,opt,name=limits,proto3" json:"limits,omitempty"`
+	Limits *v12.Limits `protobuf:"bytes,7,opt,name=limits,proto3" json:"limits,omitempty"`
+	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+	Assurance string `protobuf:"bytes,8,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Further packages for the cells, as lines of a pip requirements file.
+	Requirements  []string `protobuf:"bytes,9,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -255,6 +259,20 @@ func (x *ReviewedSettings) GetNoRevision() bool {
 func (x *ReviewedSettings) GetLimits() *v12.Limits {
 	if x != nil {
 		return x.Limits
+	}
+	return nil
+}
+
+func (x *ReviewedSettings) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *ReviewedSettings) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
 	}
 	return nil
 }
@@ -857,7 +875,7 @@ var File_assay_orchestrator_v1_review_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
 	"\n" +
-	"\"assay/orchestrator/v1/review.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1dassay/generator/v1/turn.proto\x1a\x1aassay/judge/v1/judge.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xd7\x02\n" +
+	"\"assay/orchestrator/v1/review.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1dassay/generator/v1/turn.proto\x1a\x1aassay/judge/v1/judge.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xc2\x03\n" +
 	"\x10ReviewedSettings\x126\n" +
 	"\x05model\x18\x01 \x01(\v2 .assay.generator.v1.ModelOptionsR\x05model\x12(\n" +
 	"\n" +
@@ -867,7 +885,9 @@ const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
 	"\rrequire_cured\x18\x05 \x01(\bR\frequireCured\x12\x1f\n" +
 	"\vno_revision\x18\x06 \x01(\bR\n" +
 	"noRevision\x12-\n" +
-	"\x06limits\x18\a \x01(\v2\x15.assay.core.v1.LimitsR\x06limits\"\xf9\x01\n" +
+	"\x06limits\x18\a \x01(\v2\x15.assay.core.v1.LimitsR\x06limits\x12:\n" +
+	"\tassurance\x18\b \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
+	"\frequirements\x18\t \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"\xf9\x01\n" +
 	"\x14StartReviewedRequest\x12:\n" +
 	"\adataset\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceR\adataset\x12#\n" +
 	"\atask_id\x18\x02 \x01(\tB\n" +

@@ -7,6 +7,7 @@
 package orchestratorv1
 
 import (
+	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	v11 "github.com/assay/assay/gen/go/assay/core/v1"
 	v1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
@@ -46,7 +47,11 @@ type RewardRequest struct {
 	// Overrides the task's own limits, field by field.
 	Limits *v11.Limits `protobuf:"bytes,9,opt,name=limits,proto3" json:"limits,omitempty"`
 	// Stops at the first failing test. That is faster, and makes the fraction a lower bound.
-	FailFast      bool `protobuf:"varint,10,opt,name=fail_fast,json=failFast,proto3" json:"fail_fast,omitempty"`
+	FailFast bool `protobuf:"varint,10,opt,name=fail_fast,json=failFast,proto3" json:"fail_fast,omitempty"`
+	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+	Assurance string `protobuf:"bytes,11,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Further packages for the cells, as lines of a pip requirements file.
+	Requirements  []string `protobuf:"bytes,12,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -175,6 +180,20 @@ func (x *RewardRequest) GetFailFast() bool {
 	return false
 }
 
+func (x *RewardRequest) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *RewardRequest) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
+}
+
 type isRewardRequest_Target interface {
 	isRewardRequest_Target()
 }
@@ -223,14 +242,18 @@ type RewardResponse struct {
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Unspecified where there is an `error`.
 	Verdict v11.Verdict `protobuf:"varint,2,opt,name=verdict,proto3,enum=assay.core.v1.Verdict" json:"verdict,omitempty"`
-	// Of the tests that were not skipped. Unset, and never zero, where there is an `error` or no test ran.
+	// Of the tests that were not skipped, and zero for an unverified rollout. Nothing that a rollout does leaves it
+	// unset: only an `error` does, or a fault of the task, which the caveats then name.
 	FractionPassed *float64 `protobuf:"fixed64,3,opt,name=fraction_passed,json=fractionPassed,proto3,oneof" json:"fraction_passed,omitempty"`
 	// System where `error` is Assay's fault, and the rollout may be sent again. Unspecified beside an
 	// `error` that is the request's own: an unknown task, say, or tests that do not load.
 	FailureKind v11.FailureKind `protobuf:"varint,4,opt,name=failure_kind,json=failureKind,proto3,enum=assay.core.v1.FailureKind" json:"failure_kind,omitempty"`
 	Cause       v11.Cause       `protobuf:"varint,5,opt,name=cause,proto3,enum=assay.core.v1.Cause" json:"cause,omitempty"`
 	// Why the rollout could not be judged.
-	Error         string `protobuf:"bytes,6,opt,name=error,proto3" json:"error,omitempty"`
+	Error string `protobuf:"bytes,6,opt,name=error,proto3" json:"error,omitempty"`
+	// Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+	Assurance     string   `protobuf:"bytes,7,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Caveats       []string `protobuf:"bytes,8,rep,name=caveats,proto3" json:"caveats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -305,6 +328,20 @@ func (x *RewardResponse) GetError() string {
 		return x.Error
 	}
 	return ""
+}
+
+func (x *RewardResponse) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *RewardResponse) GetCaveats() []string {
+	if x != nil {
+		return x.Caveats
+	}
+	return nil
 }
 
 // The frozen settings of a `reward` run. Each rollout brings its own.
@@ -464,7 +501,7 @@ var File_assay_orchestrator_v1_reward_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_reward_proto_rawDesc = "" +
 	"\n" +
-	"\"assay/orchestrator/v1/reward.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1cassay/verifier/v1/task.proto\"\xdf\x02\n" +
+	"\"assay/orchestrator/v1/reward.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\"\xca\x03\n" +
 	"\rRewardRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\atask_id\x18\x02 \x01(\tH\x00R\x06taskId\x12\x16\n" +
@@ -479,16 +516,20 @@ const file_assay_orchestrator_v1_reward_proto_rawDesc = "" +
 	"entryPoint\x12-\n" +
 	"\x06limits\x18\t \x01(\v2\x15.assay.core.v1.LimitsR\x06limits\x12\x1b\n" +
 	"\tfail_fast\x18\n" +
-	" \x01(\bR\bfailFastB\b\n" +
+	" \x01(\bR\bfailFast\x12:\n" +
+	"\tassurance\x18\v \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
+	"\frequirements\x18\f \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirementsB\b\n" +
 	"\x06targetB\b\n" +
-	"\x06answer\"\x95\x02\n" +
+	"\x06answer\"\xcd\x02\n" +
 	"\x0eRewardResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x120\n" +
 	"\averdict\x18\x02 \x01(\x0e2\x16.assay.core.v1.VerdictR\averdict\x12,\n" +
 	"\x0ffraction_passed\x18\x03 \x01(\x01H\x00R\x0efractionPassed\x88\x01\x01\x12=\n" +
 	"\ffailure_kind\x18\x04 \x01(\x0e2\x1a.assay.core.v1.FailureKindR\vfailureKind\x12*\n" +
 	"\x05cause\x18\x05 \x01(\x0e2\x14.assay.core.v1.CauseR\x05cause\x12\x14\n" +
-	"\x05error\x18\x06 \x01(\tR\x05errorB\x12\n" +
+	"\x05error\x18\x06 \x01(\tR\x05error\x12\x1c\n" +
+	"\tassurance\x18\a \x01(\tR\tassurance\x12\x18\n" +
+	"\acaveats\x18\b \x03(\tR\acaveatsB\x12\n" +
 	"\x10_fraction_passed\"\f\n" +
 	"\n" +
 	"RewardSpec\"w\n" +

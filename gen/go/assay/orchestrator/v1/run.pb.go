@@ -184,7 +184,10 @@ type Run struct {
 	Seconds float64 `protobuf:"fixed64,16,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	Budget  *Budget `protobuf:"bytes,17,opt,name=budget,proto3" json:"budget,omitempty"`
 	// The version of Assay that created the run.
-	Version       string `protobuf:"bytes,18,opt,name=version,proto3" json:"version,omitempty"`
+	Version string `protobuf:"bytes,18,opt,name=version,proto3" json:"version,omitempty"`
+	// Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`. Lists leave both out.
+	Assurance     string   `protobuf:"bytes,19,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Caveats       []string `protobuf:"bytes,20,rep,name=caveats,proto3" json:"caveats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -343,6 +346,20 @@ func (x *Run) GetVersion() string {
 		return x.Version
 	}
 	return ""
+}
+
+func (x *Run) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *Run) GetCaveats() []string {
+	if x != nil {
+		return x.Caveats
+	}
+	return nil
 }
 
 // One step of a run's record.
@@ -1146,7 +1163,7 @@ const file_assay_orchestrator_v1_run_proto_rawDesc = "" +
 	"\n" +
 	"RunOptions\x121\n" +
 	"\x0fidempotency_key\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x0eidempotencyKey\x125\n" +
-	"\x06budget\x18\x02 \x01(\v2\x1d.assay.orchestrator.v1.BudgetR\x06budget\"\xb8\x05\n" +
+	"\x06budget\x18\x02 \x01(\v2\x1d.assay.orchestrator.v1.BudgetR\x06budget\"\xf0\x05\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x05R\x06number\x12\x12\n" +
@@ -1169,7 +1186,9 @@ const file_assay_orchestrator_v1_run_proto_rawDesc = "" +
 	"\x05usage\x18\x0f \x01(\v2\x14.assay.core.v1.UsageR\x05usage\x12\x18\n" +
 	"\aseconds\x18\x10 \x01(\x01R\aseconds\x125\n" +
 	"\x06budget\x18\x11 \x01(\v2\x1d.assay.orchestrator.v1.BudgetR\x06budget\x12\x18\n" +
-	"\aversion\x18\x12 \x01(\tR\aversion\"\xd4\x01\n" +
+	"\aversion\x18\x12 \x01(\tR\aversion\x12\x1c\n" +
+	"\tassurance\x18\x13 \x01(\tR\tassurance\x12\x18\n" +
+	"\acaveats\x18\x14 \x03(\tR\acaveats\"\xd4\x01\n" +
 	"\bRunEvent\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x05R\x03seq\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12.\n" +

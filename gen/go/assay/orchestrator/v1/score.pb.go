@@ -48,7 +48,11 @@ type ScoreRequest struct {
 	// Seeds `random` in the cells, and the intervals.
 	Seed uint32 `protobuf:"varint,9,opt,name=seed,proto3" json:"seed,omitempty"`
 	// Leaves out each sample's result, and sends only progress and the summary.
-	SummaryOnly   bool `protobuf:"varint,10,opt,name=summary_only,json=summaryOnly,proto3" json:"summary_only,omitempty"`
+	SummaryOnly bool `protobuf:"varint,10,opt,name=summary_only,json=summaryOnly,proto3" json:"summary_only,omitempty"`
+	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+	Assurance string `protobuf:"bytes,11,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Further packages for the cells, as lines of a pip requirements file.
+	Requirements  []string `protobuf:"bytes,12,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -153,6 +157,20 @@ func (x *ScoreRequest) GetSummaryOnly() bool {
 	return false
 }
 
+func (x *ScoreRequest) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *ScoreRequest) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
+}
+
 // One sample's result.
 type SampleResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -163,7 +181,7 @@ type SampleResult struct {
 	// Unspecified after a system failure.
 	Verdict     v1.Verdict     `protobuf:"varint,3,opt,name=verdict,proto3,enum=assay.core.v1.Verdict" json:"verdict,omitempty"`
 	FailureKind v1.FailureKind `protobuf:"varint,4,opt,name=failure_kind,json=failureKind,proto3,enum=assay.core.v1.FailureKind" json:"failure_kind,omitempty"`
-	// `passed`, `timed out`, or `failed: `, `unverified: ` or `system failure: ` and the cause.
+	// `passed`, `timed out`, or `failed: `, `unverified: `, `broken task: ` or `system failure: ` and the cause.
 	Result string `protobuf:"bytes,5,opt,name=result,proto3" json:"result,omitempty"`
 	// On the plus sets: it passed the original set's tests.
 	BasePassed *bool `protobuf:"varint,6,opt,name=base_passed,json=basePassed,proto3,oneof" json:"base_passed,omitempty"`
@@ -171,7 +189,10 @@ type SampleResult struct {
 	// Under the confidence rule, the probability that it is correct.
 	Confidence *float64 `protobuf:"fixed64,8,opt,name=confidence,proto3,oneof" json:"confidence,omitempty"`
 	// One line of JSON: the sample's own fields, then the results, as openai/human-eval writes them.
-	Row           string `protobuf:"bytes,9,opt,name=row,proto3" json:"row,omitempty"`
+	Row string `protobuf:"bytes,9,opt,name=row,proto3" json:"row,omitempty"`
+	// Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+	Assurance     string   `protobuf:"bytes,10,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Caveats       []string `protobuf:"bytes,11,rep,name=caveats,proto3" json:"caveats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -269,6 +290,20 @@ func (x *SampleResult) GetRow() string {
 	return ""
 }
 
+func (x *SampleResult) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *SampleResult) GetCaveats() []string {
+	if x != nil {
+		return x.Caveats
+	}
+	return nil
+}
+
 type ScoreResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Samples that have been run so far.
@@ -348,7 +383,8 @@ func (x *ScoreResponse) GetRun() *Run {
 	return nil
 }
 
-// The result of a `score` run. Each sample is in one of the counts from `passed` to `system_failures`.
+// The result of a `score` run. Each sample is in one of the counts from `passed` to
+// `system_failures`, or in `task_faults`.
 type ScoreSummary struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Dataset string                 `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
@@ -371,7 +407,15 @@ type ScoreSummary struct {
 	// What a reader of the figures should know.
 	Notes []string `protobuf:"bytes,12,rep,name=notes,proto3" json:"notes,omitempty"`
 	// The walls and the interpreter that the samples ran with.
-	Isolation     *v1.Isolation `protobuf:"bytes,13,opt,name=isolation,proto3" json:"isolation,omitempty"`
+	Isolation *v1.Isolation `protobuf:"bytes,13,opt,name=isolation,proto3" json:"isolation,omitempty"`
+	// Of `passed`, those whose assurance is `guarded`.
+	PassedGuarded int32 `protobuf:"varint,14,opt,name=passed_guarded,json=passedGuarded,proto3" json:"passed_guarded,omitempty"`
+	// Of `failed`, those that import a package which the cells lack. A note names the packages.
+	FailedOnMissingPackage int32 `protobuf:"varint,15,opt,name=failed_on_missing_package,json=failedOnMissingPackage,proto3" json:"failed_on_missing_package,omitempty"`
+	// Samples that got no verdict because of their task. They are in none of the counts above.
+	TaskFaults int32 `protobuf:"varint,16,opt,name=task_faults,json=taskFaults,proto3" json:"task_faults,omitempty"`
+	// The tasks that can't be judged here. No metric counts them.
+	BrokenTasks   []*BrokenTask `protobuf:"bytes,17,rep,name=broken_tasks,json=brokenTasks,proto3" json:"broken_tasks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -497,6 +541,86 @@ func (x *ScoreSummary) GetIsolation() *v1.Isolation {
 	return nil
 }
 
+func (x *ScoreSummary) GetPassedGuarded() int32 {
+	if x != nil {
+		return x.PassedGuarded
+	}
+	return 0
+}
+
+func (x *ScoreSummary) GetFailedOnMissingPackage() int32 {
+	if x != nil {
+		return x.FailedOnMissingPackage
+	}
+	return 0
+}
+
+func (x *ScoreSummary) GetTaskFaults() int32 {
+	if x != nil {
+		return x.TaskFaults
+	}
+	return 0
+}
+
+func (x *ScoreSummary) GetBrokenTasks() []*BrokenTask {
+	if x != nil {
+		return x.BrokenTasks
+	}
+	return nil
+}
+
+type BrokenTask struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	TaskId        string                 `protobuf:"bytes,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	Cause         string                 `protobuf:"bytes,2,opt,name=cause,proto3" json:"cause,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BrokenTask) Reset() {
+	*x = BrokenTask{}
+	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BrokenTask) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BrokenTask) ProtoMessage() {}
+
+func (x *BrokenTask) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BrokenTask.ProtoReflect.Descriptor instead.
+func (*BrokenTask) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_score_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *BrokenTask) GetTaskId() string {
+	if x != nil {
+		return x.TaskId
+	}
+	return ""
+}
+
+func (x *BrokenTask) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
 // The frozen settings of a `score` run.
 type ScoreSpec struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -509,13 +633,15 @@ type ScoreSpec struct {
 	Extract            bool       `protobuf:"varint,6,opt,name=extract,proto3" json:"extract,omitempty"`
 	Select             v12.Rule   `protobuf:"varint,7,opt,name=select,proto3,enum=assay.judge.v1.Rule" json:"select,omitempty"`
 	Seed               uint32     `protobuf:"varint,8,opt,name=seed,proto3" json:"seed,omitempty"`
+	Assurance          string     `protobuf:"bytes,9,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Requirements       []string   `protobuf:"bytes,10,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields      protoimpl.UnknownFields
 	sizeCache          protoimpl.SizeCache
 }
 
 func (x *ScoreSpec) Reset() {
 	*x = ScoreSpec{}
-	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[4]
+	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -527,7 +653,7 @@ func (x *ScoreSpec) String() string {
 func (*ScoreSpec) ProtoMessage() {}
 
 func (x *ScoreSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[4]
+	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -540,7 +666,7 @@ func (x *ScoreSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScoreSpec.ProtoReflect.Descriptor instead.
 func (*ScoreSpec) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_score_proto_rawDescGZIP(), []int{4}
+	return file_assay_orchestrator_v1_score_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ScoreSpec) GetDataset() *v11.Dataset {
@@ -599,6 +725,20 @@ func (x *ScoreSpec) GetSeed() uint32 {
 	return 0
 }
 
+func (x *ScoreSpec) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *ScoreSpec) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
+}
+
 // An event: code was extracted from a raw reply, or could not be.
 type ReplyExtracted struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -611,7 +751,7 @@ type ReplyExtracted struct {
 
 func (x *ReplyExtracted) Reset() {
 	*x = ReplyExtracted{}
-	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[5]
+	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -623,7 +763,7 @@ func (x *ReplyExtracted) String() string {
 func (*ReplyExtracted) ProtoMessage() {}
 
 func (x *ReplyExtracted) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[5]
+	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -636,7 +776,7 @@ func (x *ReplyExtracted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplyExtracted.ProtoReflect.Descriptor instead.
 func (*ReplyExtracted) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_score_proto_rawDescGZIP(), []int{5}
+	return file_assay_orchestrator_v1_score_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ReplyExtracted) GetCandidateId() string {
@@ -673,7 +813,7 @@ type TalliedSample struct {
 
 func (x *TalliedSample) Reset() {
 	*x = TalliedSample{}
-	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[6]
+	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -685,7 +825,7 @@ func (x *TalliedSample) String() string {
 func (*TalliedSample) ProtoMessage() {}
 
 func (x *TalliedSample) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[6]
+	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -698,7 +838,7 @@ func (x *TalliedSample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TalliedSample.ProtoReflect.Descriptor instead.
 func (*TalliedSample) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_score_proto_rawDescGZIP(), []int{6}
+	return file_assay_orchestrator_v1_score_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *TalliedSample) GetIndex() int32 {
@@ -741,7 +881,7 @@ type TaskTally struct {
 
 func (x *TaskTally) Reset() {
 	*x = TaskTally{}
-	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[7]
+	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -753,7 +893,7 @@ func (x *TaskTally) String() string {
 func (*TaskTally) ProtoMessage() {}
 
 func (x *TaskTally) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[7]
+	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -766,7 +906,7 @@ func (x *TaskTally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskTally.ProtoReflect.Descriptor instead.
 func (*TaskTally) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_score_proto_rawDescGZIP(), []int{7}
+	return file_assay_orchestrator_v1_score_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *TaskTally) GetTaskId() string {
@@ -801,7 +941,7 @@ type PassAtKEstimate struct {
 
 func (x *PassAtKEstimate) Reset() {
 	*x = PassAtKEstimate{}
-	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[8]
+	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -813,7 +953,7 @@ func (x *PassAtKEstimate) String() string {
 func (*PassAtKEstimate) ProtoMessage() {}
 
 func (x *PassAtKEstimate) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[8]
+	mi := &file_assay_orchestrator_v1_score_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -826,7 +966,7 @@ func (x *PassAtKEstimate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PassAtKEstimate.ProtoReflect.Descriptor instead.
 func (*PassAtKEstimate) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_score_proto_rawDescGZIP(), []int{8}
+	return file_assay_orchestrator_v1_score_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *PassAtKEstimate) GetRequest() *v12.PassAtKRequest {
@@ -847,7 +987,7 @@ var File_assay_orchestrator_v1_score_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_score_proto_rawDesc = "" +
 	"\n" +
-	"!assay/orchestrator/v1/score.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xc3\x03\n" +
+	"!assay/orchestrator/v1/score.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xae\x04\n" +
 	"\fScoreRequest\x125\n" +
 	"\asamples\x18\x01 \x01(\v2\x13.assay.core.v1.FileB\x06\xbaH\x03\xc8\x01\x01R\asamples\x12:\n" +
 	"\adataset\x18\x02 \x01(\v2 .assay.verifier.v1.DatasetSourceR\adataset\x12\x1c\n" +
@@ -861,7 +1001,9 @@ const file_assay_orchestrator_v1_score_proto_rawDesc = "" +
 	"\x0fgenerated_tests\x18\b \x01(\v2\x13.assay.core.v1.FileR\x0egeneratedTests\x12\x12\n" +
 	"\x04seed\x18\t \x01(\rR\x04seed\x12!\n" +
 	"\fsummary_only\x18\n" +
-	" \x01(\bR\vsummaryOnly\"\xde\x02\n" +
+	" \x01(\bR\vsummaryOnly\x12:\n" +
+	"\tassurance\x18\v \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
+	"\frequirements\x18\f \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"\x96\x03\n" +
 	"\fSampleResult\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x05R\x05index\x12\x17\n" +
 	"\atask_id\x18\x02 \x01(\tR\x06taskId\x120\n" +
@@ -874,7 +1016,10 @@ const file_assay_orchestrator_v1_score_proto_rawDesc = "" +
 	"\n" +
 	"confidence\x18\b \x01(\x01H\x01R\n" +
 	"confidence\x88\x01\x01\x12\x10\n" +
-	"\x03row\x18\t \x01(\tR\x03rowB\x0e\n" +
+	"\x03row\x18\t \x01(\tR\x03row\x12\x1c\n" +
+	"\tassurance\x18\n" +
+	" \x01(\tR\tassurance\x12\x18\n" +
+	"\acaveats\x18\v \x03(\tR\acaveatsB\x0e\n" +
 	"\f_base_passedB\r\n" +
 	"\v_confidence\"\xe5\x01\n" +
 	"\rScoreResponse\x12\x12\n" +
@@ -882,7 +1027,7 @@ const file_assay_orchestrator_v1_score_proto_rawDesc = "" +
 	"\x05total\x18\x02 \x01(\x05R\x05total\x12=\n" +
 	"\aresults\x18\x03 \x03(\v2#.assay.orchestrator.v1.SampleResultR\aresults\x12=\n" +
 	"\asummary\x18\x04 \x01(\v2#.assay.orchestrator.v1.ScoreSummaryR\asummary\x12,\n" +
-	"\x03run\x18\x05 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\xc6\x03\n" +
+	"\x03run\x18\x05 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\x8f\x05\n" +
 	"\fScoreSummary\x12\x18\n" +
 	"\adataset\x18\x01 \x01(\tR\adataset\x12\x14\n" +
 	"\x05tasks\x18\x02 \x01(\x05R\x05tasks\x12\x18\n" +
@@ -899,7 +1044,16 @@ const file_assay_orchestrator_v1_score_proto_rawDesc = "" +
 	" \x01(\x05R\x0esystemFailures\x120\n" +
 	"\ametrics\x18\v \x03(\v2\x16.assay.judge.v1.MetricR\ametrics\x12\x14\n" +
 	"\x05notes\x18\f \x03(\tR\x05notes\x126\n" +
-	"\tisolation\x18\r \x01(\v2\x18.assay.core.v1.IsolationR\tisolation\"\xaf\x02\n" +
+	"\tisolation\x18\r \x01(\v2\x18.assay.core.v1.IsolationR\tisolation\x12%\n" +
+	"\x0epassed_guarded\x18\x0e \x01(\x05R\rpassedGuarded\x129\n" +
+	"\x19failed_on_missing_package\x18\x0f \x01(\x05R\x16failedOnMissingPackage\x12\x1f\n" +
+	"\vtask_faults\x18\x10 \x01(\x05R\n" +
+	"taskFaults\x12D\n" +
+	"\fbroken_tasks\x18\x11 \x03(\v2!.assay.orchestrator.v1.BrokenTaskR\vbrokenTasks\";\n" +
+	"\n" +
+	"BrokenTask\x12\x17\n" +
+	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12\x14\n" +
+	"\x05cause\x18\x02 \x01(\tR\x05cause\"\xf1\x02\n" +
 	"\tScoreSpec\x124\n" +
 	"\adataset\x18\x01 \x01(\v2\x1a.assay.verifier.v1.DatasetR\adataset\x12!\n" +
 	"\fsamples_hash\x18\x02 \x01(\tR\vsamplesHash\x120\n" +
@@ -908,7 +1062,10 @@ const file_assay_orchestrator_v1_score_proto_rawDesc = "" +
 	"\x06limits\x18\x05 \x01(\v2\x15.assay.core.v1.LimitsR\x06limits\x12\x18\n" +
 	"\aextract\x18\x06 \x01(\bR\aextract\x12,\n" +
 	"\x06select\x18\a \x01(\x0e2\x14.assay.judge.v1.RuleR\x06select\x12\x12\n" +
-	"\x04seed\x18\b \x01(\rR\x04seed\"\x88\x01\n" +
+	"\x04seed\x18\b \x01(\rR\x04seed\x12\x1c\n" +
+	"\tassurance\x18\t \x01(\tR\tassurance\x12\"\n" +
+	"\frequirements\x18\n" +
+	" \x03(\tR\frequirements\"\x88\x01\n" +
 	"\x0eReplyExtracted\x12!\n" +
 	"\fcandidate_id\x18\x01 \x01(\tR\vcandidateId\x12\x14\n" +
 	"\x05reply\x18\x02 \x01(\tR\x05reply\x12=\n" +
@@ -940,60 +1097,62 @@ func file_assay_orchestrator_v1_score_proto_rawDescGZIP() []byte {
 	return file_assay_orchestrator_v1_score_proto_rawDescData
 }
 
-var file_assay_orchestrator_v1_score_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_assay_orchestrator_v1_score_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_assay_orchestrator_v1_score_proto_goTypes = []any{
 	(*ScoreRequest)(nil),        // 0: assay.orchestrator.v1.ScoreRequest
 	(*SampleResult)(nil),        // 1: assay.orchestrator.v1.SampleResult
 	(*ScoreResponse)(nil),       // 2: assay.orchestrator.v1.ScoreResponse
 	(*ScoreSummary)(nil),        // 3: assay.orchestrator.v1.ScoreSummary
-	(*ScoreSpec)(nil),           // 4: assay.orchestrator.v1.ScoreSpec
-	(*ReplyExtracted)(nil),      // 5: assay.orchestrator.v1.ReplyExtracted
-	(*TalliedSample)(nil),       // 6: assay.orchestrator.v1.TalliedSample
-	(*TaskTally)(nil),           // 7: assay.orchestrator.v1.TaskTally
-	(*PassAtKEstimate)(nil),     // 8: assay.orchestrator.v1.PassAtKEstimate
-	(*v1.File)(nil),             // 9: assay.core.v1.File
-	(*v11.DatasetSource)(nil),   // 10: assay.verifier.v1.DatasetSource
-	(*v1.Limits)(nil),           // 11: assay.core.v1.Limits
-	(v12.Rule)(0),               // 12: assay.judge.v1.Rule
-	(v1.Verdict)(0),             // 13: assay.core.v1.Verdict
-	(v1.FailureKind)(0),         // 14: assay.core.v1.FailureKind
-	(*Run)(nil),                 // 15: assay.orchestrator.v1.Run
-	(*v12.Metric)(nil),          // 16: assay.judge.v1.Metric
-	(*v1.Isolation)(nil),        // 17: assay.core.v1.Isolation
-	(*v11.Dataset)(nil),         // 18: assay.verifier.v1.Dataset
-	(*v13.ProtocolFailure)(nil), // 19: assay.generator.v1.ProtocolFailure
-	(*v12.PassAtKRequest)(nil),  // 20: assay.judge.v1.PassAtKRequest
-	(*v12.PassAtKResponse)(nil), // 21: assay.judge.v1.PassAtKResponse
+	(*BrokenTask)(nil),          // 4: assay.orchestrator.v1.BrokenTask
+	(*ScoreSpec)(nil),           // 5: assay.orchestrator.v1.ScoreSpec
+	(*ReplyExtracted)(nil),      // 6: assay.orchestrator.v1.ReplyExtracted
+	(*TalliedSample)(nil),       // 7: assay.orchestrator.v1.TalliedSample
+	(*TaskTally)(nil),           // 8: assay.orchestrator.v1.TaskTally
+	(*PassAtKEstimate)(nil),     // 9: assay.orchestrator.v1.PassAtKEstimate
+	(*v1.File)(nil),             // 10: assay.core.v1.File
+	(*v11.DatasetSource)(nil),   // 11: assay.verifier.v1.DatasetSource
+	(*v1.Limits)(nil),           // 12: assay.core.v1.Limits
+	(v12.Rule)(0),               // 13: assay.judge.v1.Rule
+	(v1.Verdict)(0),             // 14: assay.core.v1.Verdict
+	(v1.FailureKind)(0),         // 15: assay.core.v1.FailureKind
+	(*Run)(nil),                 // 16: assay.orchestrator.v1.Run
+	(*v12.Metric)(nil),          // 17: assay.judge.v1.Metric
+	(*v1.Isolation)(nil),        // 18: assay.core.v1.Isolation
+	(*v11.Dataset)(nil),         // 19: assay.verifier.v1.Dataset
+	(*v13.ProtocolFailure)(nil), // 20: assay.generator.v1.ProtocolFailure
+	(*v12.PassAtKRequest)(nil),  // 21: assay.judge.v1.PassAtKRequest
+	(*v12.PassAtKResponse)(nil), // 22: assay.judge.v1.PassAtKResponse
 }
 var file_assay_orchestrator_v1_score_proto_depIdxs = []int32{
-	9,  // 0: assay.orchestrator.v1.ScoreRequest.samples:type_name -> assay.core.v1.File
-	10, // 1: assay.orchestrator.v1.ScoreRequest.dataset:type_name -> assay.verifier.v1.DatasetSource
-	11, // 2: assay.orchestrator.v1.ScoreRequest.limits:type_name -> assay.core.v1.Limits
-	12, // 3: assay.orchestrator.v1.ScoreRequest.select:type_name -> assay.judge.v1.Rule
-	9,  // 4: assay.orchestrator.v1.ScoreRequest.generated_tests:type_name -> assay.core.v1.File
-	13, // 5: assay.orchestrator.v1.SampleResult.verdict:type_name -> assay.core.v1.Verdict
-	14, // 6: assay.orchestrator.v1.SampleResult.failure_kind:type_name -> assay.core.v1.FailureKind
+	10, // 0: assay.orchestrator.v1.ScoreRequest.samples:type_name -> assay.core.v1.File
+	11, // 1: assay.orchestrator.v1.ScoreRequest.dataset:type_name -> assay.verifier.v1.DatasetSource
+	12, // 2: assay.orchestrator.v1.ScoreRequest.limits:type_name -> assay.core.v1.Limits
+	13, // 3: assay.orchestrator.v1.ScoreRequest.select:type_name -> assay.judge.v1.Rule
+	10, // 4: assay.orchestrator.v1.ScoreRequest.generated_tests:type_name -> assay.core.v1.File
+	14, // 5: assay.orchestrator.v1.SampleResult.verdict:type_name -> assay.core.v1.Verdict
+	15, // 6: assay.orchestrator.v1.SampleResult.failure_kind:type_name -> assay.core.v1.FailureKind
 	1,  // 7: assay.orchestrator.v1.ScoreResponse.results:type_name -> assay.orchestrator.v1.SampleResult
 	3,  // 8: assay.orchestrator.v1.ScoreResponse.summary:type_name -> assay.orchestrator.v1.ScoreSummary
-	15, // 9: assay.orchestrator.v1.ScoreResponse.run:type_name -> assay.orchestrator.v1.Run
-	16, // 10: assay.orchestrator.v1.ScoreSummary.metrics:type_name -> assay.judge.v1.Metric
-	17, // 11: assay.orchestrator.v1.ScoreSummary.isolation:type_name -> assay.core.v1.Isolation
-	18, // 12: assay.orchestrator.v1.ScoreSpec.dataset:type_name -> assay.verifier.v1.Dataset
-	11, // 13: assay.orchestrator.v1.ScoreSpec.limits:type_name -> assay.core.v1.Limits
-	12, // 14: assay.orchestrator.v1.ScoreSpec.select:type_name -> assay.judge.v1.Rule
-	19, // 15: assay.orchestrator.v1.ReplyExtracted.failure:type_name -> assay.generator.v1.ProtocolFailure
-	13, // 16: assay.orchestrator.v1.TalliedSample.verdict:type_name -> assay.core.v1.Verdict
-	14, // 17: assay.orchestrator.v1.TalliedSample.failure_kind:type_name -> assay.core.v1.FailureKind
-	6,  // 18: assay.orchestrator.v1.TaskTally.samples:type_name -> assay.orchestrator.v1.TalliedSample
-	20, // 19: assay.orchestrator.v1.PassAtKEstimate.request:type_name -> assay.judge.v1.PassAtKRequest
-	21, // 20: assay.orchestrator.v1.PassAtKEstimate.response:type_name -> assay.judge.v1.PassAtKResponse
-	0,  // 21: assay.orchestrator.v1.ScoreService.Score:input_type -> assay.orchestrator.v1.ScoreRequest
-	2,  // 22: assay.orchestrator.v1.ScoreService.Score:output_type -> assay.orchestrator.v1.ScoreResponse
-	22, // [22:23] is the sub-list for method output_type
-	21, // [21:22] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	16, // 9: assay.orchestrator.v1.ScoreResponse.run:type_name -> assay.orchestrator.v1.Run
+	17, // 10: assay.orchestrator.v1.ScoreSummary.metrics:type_name -> assay.judge.v1.Metric
+	18, // 11: assay.orchestrator.v1.ScoreSummary.isolation:type_name -> assay.core.v1.Isolation
+	4,  // 12: assay.orchestrator.v1.ScoreSummary.broken_tasks:type_name -> assay.orchestrator.v1.BrokenTask
+	19, // 13: assay.orchestrator.v1.ScoreSpec.dataset:type_name -> assay.verifier.v1.Dataset
+	12, // 14: assay.orchestrator.v1.ScoreSpec.limits:type_name -> assay.core.v1.Limits
+	13, // 15: assay.orchestrator.v1.ScoreSpec.select:type_name -> assay.judge.v1.Rule
+	20, // 16: assay.orchestrator.v1.ReplyExtracted.failure:type_name -> assay.generator.v1.ProtocolFailure
+	14, // 17: assay.orchestrator.v1.TalliedSample.verdict:type_name -> assay.core.v1.Verdict
+	15, // 18: assay.orchestrator.v1.TalliedSample.failure_kind:type_name -> assay.core.v1.FailureKind
+	7,  // 19: assay.orchestrator.v1.TaskTally.samples:type_name -> assay.orchestrator.v1.TalliedSample
+	21, // 20: assay.orchestrator.v1.PassAtKEstimate.request:type_name -> assay.judge.v1.PassAtKRequest
+	22, // 21: assay.orchestrator.v1.PassAtKEstimate.response:type_name -> assay.judge.v1.PassAtKResponse
+	0,  // 22: assay.orchestrator.v1.ScoreService.Score:input_type -> assay.orchestrator.v1.ScoreRequest
+	2,  // 23: assay.orchestrator.v1.ScoreService.Score:output_type -> assay.orchestrator.v1.ScoreResponse
+	23, // [23:24] is the sub-list for method output_type
+	22, // [22:23] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_assay_orchestrator_v1_score_proto_init() }
@@ -1009,7 +1168,7 @@ func file_assay_orchestrator_v1_score_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_orchestrator_v1_score_proto_rawDesc), len(file_assay_orchestrator_v1_score_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -202,7 +202,7 @@ func (Ending) EnumDescriptor() ([]byte, []int) {
 }
 
 // How candidates are written, selected and repaired. Unset fields take the operator's defaults.
-// The baseline flow reads only `model`, `tool_calls` and `limits`.
+// The baseline flow reads only `model`, `tool_calls`, `limits`, `assurance` and `requirements`.
 type SolveSettings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Each call adds its own offset to a seed that is set.
@@ -222,7 +222,11 @@ type SolveSettings struct {
 	Limits *v12.Limits `protobuf:"bytes,8,opt,name=limits,proto3" json:"limits,omitempty"`
 	// Lets the coder read the task's public files and run its visible tests, this many times for
 	// each candidate. Zero means that a candidate is written in one call.
-	ToolCalls     int32 `protobuf:"varint,9,opt,name=tool_calls,json=toolCalls,proto3" json:"tool_calls,omitempty"`
+	ToolCalls int32 `protobuf:"varint,9,opt,name=tool_calls,json=toolCalls,proto3" json:"tool_calls,omitempty"`
+	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+	Assurance string `protobuf:"bytes,10,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Further packages for the cells, as lines of a pip requirements file.
+	Requirements  []string `protobuf:"bytes,11,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -318,6 +322,20 @@ func (x *SolveSettings) GetToolCalls() int32 {
 		return x.ToolCalls
 	}
 	return 0
+}
+
+func (x *SolveSettings) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *SolveSettings) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
 }
 
 type StartSolveRequest struct {
@@ -781,7 +799,7 @@ var File_assay_orchestrator_v1_solve_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_solve_proto_rawDesc = "" +
 	"\n" +
-	"!assay/orchestrator/v1/solve.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xf8\x03\n" +
+	"!assay/orchestrator/v1/solve.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xe3\x04\n" +
 	"\rSolveSettings\x126\n" +
 	"\x05model\x18\x01 \x01(\v2 .assay.generator.v1.ModelOptionsR\x05model\x12)\n" +
 	"\n" +
@@ -796,7 +814,10 @@ const file_assay_orchestrator_v1_solve_proto_rawDesc = "" +
 	"\x06sealed\x18\a \x01(\bR\x06sealed\x12-\n" +
 	"\x06limits\x18\b \x01(\v2\x15.assay.core.v1.LimitsR\x06limits\x12(\n" +
 	"\n" +
-	"tool_calls\x18\t \x01(\x05B\t\xbaH\x06\x1a\x04\x18d(\x00R\ttoolCallsB\x0e\n" +
+	"tool_calls\x18\t \x01(\x05B\t\xbaH\x06\x1a\x04\x18d(\x00R\ttoolCalls\x12:\n" +
+	"\tassurance\x18\n" +
+	" \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
+	"\frequirements\x18\v \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirementsB\x0e\n" +
 	"\f_max_repairsB\x12\n" +
 	"\x10_generated_tests\"\xb2\x02\n" +
 	"\x11StartSolveRequest\x12:\n" +

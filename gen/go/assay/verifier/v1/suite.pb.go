@@ -157,7 +157,11 @@ type Suite struct {
 	//	*Suite_Statements
 	//	*Suite_Calls
 	//	*Suite_Stdio
-	Body          isSuite_Body `protobuf_oneof:"body"`
+	Body isSuite_Body `protobuf_oneof:"body"`
+	// `guarded`, where the suite's own data set accepts that.
+	Assurance string `protobuf:"bytes,11,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Runs ahead of the candidate's code, in its module: the imports that a data set's own harness supplies.
+	Prelude       string `protobuf:"bytes,12,opt,name=prelude,proto3" json:"prelude,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -277,6 +281,20 @@ func (x *Suite) GetStdio() *Stdio {
 	return nil
 }
 
+func (x *Suite) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *Suite) GetPrelude() string {
+	if x != nil {
+		return x.Prelude
+	}
+	return ""
+}
+
 type isSuite_Body interface {
 	isSuite_Body()
 }
@@ -307,9 +325,12 @@ func (*Suite_Stdio) isSuite_Body() {}
 
 // Tests as people write them, with any `conftest.py` and data that they need.
 type TestFiles struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Files         []*v1.File             `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
-	Style         TestStyle              `protobuf:"varint,2,opt,name=style,proto3,enum=assay.verifier.v1.TestStyle" json:"style,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Files []*v1.File             `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	Style TestStyle              `protobuf:"varint,2,opt,name=style,proto3,enum=assay.verifier.v1.TestStyle" json:"style,omitempty"`
+	// The tests are written to follow the code in one module, so in one cell its names, built-ins aside,
+	// are theirs too, and patching one reaches the code.
+	FollowCode    bool `protobuf:"varint,3,opt,name=follow_code,json=followCode,proto3" json:"follow_code,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -356,6 +377,13 @@ func (x *TestFiles) GetStyle() TestStyle {
 		return x.Style
 	}
 	return TestStyle_TEST_STYLE_UNSPECIFIED
+}
+
+func (x *TestFiles) GetFollowCode() bool {
+	if x != nil {
+		return x.FollowCode
+	}
+	return false
 }
 
 // Tests that stand alone, such as a task's examples or a model's asserts. One that is broken,
@@ -640,7 +668,7 @@ var File_assay_verifier_v1_suite_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_suite_proto_rawDesc = "" +
 	"\n" +
-	"\x1dassay/verifier/v1/suite.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\"\xc3\x03\n" +
+	"\x1dassay/verifier/v1/suite.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\"\xfb\x03\n" +
 	"\x05Suite\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x129\n" +
 	"\n" +
@@ -657,11 +685,15 @@ const file_assay_verifier_v1_suite_proto_rawDesc = "" +
 	"statements\x120\n" +
 	"\x05calls\x18\t \x01(\v2\x18.assay.verifier.v1.CallsH\x00R\x05calls\x120\n" +
 	"\x05stdio\x18\n" +
-	" \x01(\v2\x18.assay.verifier.v1.StdioH\x00R\x05stdioB\x06\n" +
-	"\x04body\"j\n" +
+	" \x01(\v2\x18.assay.verifier.v1.StdioH\x00R\x05stdio\x12\x1c\n" +
+	"\tassurance\x18\v \x01(\tR\tassurance\x12\x18\n" +
+	"\aprelude\x18\f \x01(\tR\apreludeB\x06\n" +
+	"\x04body\"\x8b\x01\n" +
 	"\tTestFiles\x12)\n" +
 	"\x05files\x18\x01 \x03(\v2\x13.assay.core.v1.FileR\x05files\x122\n" +
-	"\x05style\x18\x02 \x01(\x0e2\x1c.assay.verifier.v1.TestStyleR\x05style\"_\n" +
+	"\x05style\x18\x02 \x01(\x0e2\x1c.assay.verifier.v1.TestStyleR\x05style\x12\x1f\n" +
+	"\vfollow_code\x18\x03 \x01(\bR\n" +
+	"followCode\"_\n" +
 	"\n" +
 	"Statements\x12\x14\n" +
 	"\x05tests\x18\x01 \x03(\tR\x05tests\x12\x18\n" +

@@ -646,7 +646,11 @@ type CheckDatasetRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Source *DatasetSource         `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
 	// Empty means all.
-	TaskIds       []string `protobuf:"bytes,2,rep,name=task_ids,json=taskIds,proto3" json:"task_ids,omitempty"`
+	TaskIds []string `protobuf:"bytes,2,rep,name=task_ids,json=taskIds,proto3" json:"task_ids,omitempty"`
+	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+	Assurance string `protobuf:"bytes,3,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Further packages for the cells, as lines of a pip requirements file.
+	Requirements  []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -695,6 +699,20 @@ func (x *CheckDatasetRequest) GetTaskIds() []string {
 	return nil
 }
 
+func (x *CheckDatasetRequest) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *CheckDatasetRequest) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
+}
+
 // How a task's reference solution did.
 type TaskCheck struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -707,8 +725,11 @@ type TaskCheck struct {
 	ExamplesTotal  int32  `protobuf:"varint,5,opt,name=examples_total,json=examplesTotal,proto3" json:"examples_total,omitempty"`
 	// The visible tests that the reference fails.
 	FailedExamples []string `protobuf:"bytes,6,rep,name=failed_examples,json=failedExamples,proto3" json:"failed_examples,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+	Assurance     string   `protobuf:"bytes,7,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Caveats       []string `protobuf:"bytes,8,rep,name=caveats,proto3" json:"caveats,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TaskCheck) Reset() {
@@ -779,6 +800,20 @@ func (x *TaskCheck) GetExamplesTotal() int32 {
 func (x *TaskCheck) GetFailedExamples() []string {
 	if x != nil {
 		return x.FailedExamples
+	}
+	return nil
+}
+
+func (x *TaskCheck) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *TaskCheck) GetCaveats() []string {
+	if x != nil {
+		return x.Caveats
 	}
 	return nil
 }
@@ -1278,18 +1313,22 @@ const file_assay_verifier_v1_task_proto_rawDesc = "" +
 	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\"\x15\n" +
 	"\x13ListDatasetsRequest\"N\n" +
 	"\x14ListDatasetsResponse\x126\n" +
-	"\bdatasets\x18\x01 \x03(\v2\x1a.assay.verifier.v1.DatasetR\bdatasets\"v\n" +
+	"\bdatasets\x18\x01 \x03(\v2\x1a.assay.verifier.v1.DatasetR\bdatasets\"\xe1\x01\n" +
 	"\x13CheckDatasetRequest\x128\n" +
 	"\x06source\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceR\x06source\x12%\n" +
 	"\btask_ids\x18\x02 \x03(\tB\n" +
-	"\xbaH\a\x92\x01\x04\x10\xc0\x84=R\ataskIds\"\xe9\x01\n" +
+	"\xbaH\a\x92\x01\x04\x10\xc0\x84=R\ataskIds\x12:\n" +
+	"\tassurance\x18\x03 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
+	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"\xa1\x02\n" +
 	"\tTaskCheck\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x120\n" +
 	"\averdict\x18\x02 \x01(\x0e2\x16.assay.core.v1.VerdictR\averdict\x12\x18\n" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x12'\n" +
 	"\x0fexamples_passed\x18\x04 \x01(\x05R\x0eexamplesPassed\x12%\n" +
 	"\x0eexamples_total\x18\x05 \x01(\x05R\rexamplesTotal\x12'\n" +
-	"\x0ffailed_examples\x18\x06 \x03(\tR\x0efailedExamples\"`\n" +
+	"\x0ffailed_examples\x18\x06 \x03(\tR\x0efailedExamples\x12\x1c\n" +
+	"\tassurance\x18\a \x01(\tR\tassurance\x12\x18\n" +
+	"\acaveats\x18\b \x03(\tR\acaveats\"`\n" +
 	"\x14CheckDatasetResponse\x122\n" +
 	"\x05check\x18\x01 \x01(\v2\x1c.assay.verifier.v1.TaskCheckR\x05check\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x05R\x05total\"\xb7\x02\n" +

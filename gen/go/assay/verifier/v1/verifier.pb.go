@@ -30,7 +30,7 @@ type VerifyOptions struct {
 	Limits *v1.Limits `protobuf:"bytes,1,opt,name=limits,proto3" json:"limits,omitempty"`
 	// Stops a suite at its first failure.
 	FailFast bool `protobuf:"varint,2,opt,name=fail_fast,json=failFast,proto3" json:"fail_fast,omitempty"`
-	// Runs tests and code in one cell, where the candidate can influence the verdict.
+	// Runs tests and code only in one guarded cell, which implies the assurance `guarded`.
 	// Calls and stdin/stdout suites never need it, and ignore it.
 	SameCell bool `protobuf:"varint,3,opt,name=same_cell,json=sameCell,proto3" json:"same_cell,omitempty"`
 	// Further packages for both cells, as lines of a pip requirements file.
@@ -44,8 +44,12 @@ type VerifyOptions struct {
 	// Once tests that timed out have taken this long in all, the rest of a suite is not run. Zero
 	// means the suite's CPU limit where its tests have their own, and otherwise at least 30 seconds.
 	TimeoutPatienceSeconds float64 `protobuf:"fixed64,8,opt,name=timeout_patience_seconds,json=timeoutPatienceSeconds,proto3" json:"timeout_patience_seconds,omitempty"`
-	unknownFields          protoimpl.UnknownFields
-	sizeCache              protoimpl.SizeCache
+	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+	Assurance string `protobuf:"bytes,9,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// The task that the suites belong to. Its reference solution shows which failures are the task's.
+	TaskRef       string `protobuf:"bytes,10,opt,name=task_ref,json=taskRef,proto3" json:"task_ref,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *VerifyOptions) Reset() {
@@ -132,6 +136,20 @@ func (x *VerifyOptions) GetTimeoutPatienceSeconds() float64 {
 		return x.TimeoutPatienceSeconds
 	}
 	return 0
+}
+
+func (x *VerifyOptions) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *VerifyOptions) GetTaskRef() string {
+	if x != nil {
+		return x.TaskRef
+	}
+	return ""
 }
 
 type VerifyRequest struct {
@@ -961,7 +979,7 @@ var File_assay_verifier_v1_verifier_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"\n" +
-	" assay/verifier/v1/verifier.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1eassay/sandbox/v1/sandbox.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a\x1bbuf/validate/validate.proto\"\xcb\x02\n" +
+	" assay/verifier/v1/verifier.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1eassay/sandbox/v1/sandbox.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a\x1bbuf/validate/validate.proto\"\xbc\x03\n" +
 	"\rVerifyOptions\x12-\n" +
 	"\x06limits\x18\x01 \x01(\v2\x15.assay.core.v1.LimitsR\x06limits\x12\x1b\n" +
 	"\tfail_fast\x18\x02 \x01(\bR\bfailFast\x12\x1b\n" +
@@ -971,7 +989,10 @@ const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"fullDetail\x12%\n" +
 	"\x0eoutput_digests\x18\x06 \x01(\bR\routputDigests\x12\x12\n" +
 	"\x04seed\x18\a \x01(\rR\x04seed\x12Q\n" +
-	"\x18timeout_patience_seconds\x18\b \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00 \xac@)\x00\x00\x00\x00\x00\x00\x00\x00R\x16timeoutPatienceSeconds\"\xc4\x01\n" +
+	"\x18timeout_patience_seconds\x18\b \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00 \xac@)\x00\x00\x00\x00\x00\x00\x00\x00R\x16timeoutPatienceSeconds\x12:\n" +
+	"\tassurance\x18\t \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x123\n" +
+	"\btask_ref\x18\n" +
+	" \x01(\tB\x18\xbaH\x15r\x132\x11^([0-9a-f]{64})?$R\ataskRef\"\xc4\x01\n" +
 	"\rVerifyRequest\x12E\n" +
 	"\n" +
 	"candidates\x18\x01 \x03(\v2\x18.assay.core.v1.CandidateB\v\xbaH\b\x92\x01\x05\b\x01\x10\xe8\aR\n" +

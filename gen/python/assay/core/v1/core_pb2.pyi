@@ -176,6 +176,12 @@ class _CauseEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumType
     """Unverified: something could not cross between the cells."""
     CAUSE_BROKEN_TESTS: _Cause.ValueType  # 11
     """Unverified: the tests themselves do not compile or load."""
+    CAUSE_NEEDS_GUARDED: _Cause.ValueType  # 12
+    """Unverified: it passes only in a cell that it shares with its tests, and `guarded` was not allowed."""
+    CAUSE_BROKEN_TASK: _Cause.ValueType  # 13
+    """Unverified: the task's checker fails on the expected answer, or its reference fails the same test."""
+    CAUSE_TAMPERING: _Cause.ValueType  # 14
+    """It changed the tests' machinery, or gave a value that equals anything."""
 
 class Cause(_Cause, metaclass=_CauseEnumTypeWrapper):
     """Why an execution or a test did not pass."""
@@ -199,6 +205,12 @@ CAUSE_CANNOT_CROSS: Cause.ValueType  # 10
 """Unverified: something could not cross between the cells."""
 CAUSE_BROKEN_TESTS: Cause.ValueType  # 11
 """Unverified: the tests themselves do not compile or load."""
+CAUSE_NEEDS_GUARDED: Cause.ValueType  # 12
+"""Unverified: it passes only in a cell that it shares with its tests, and `guarded` was not allowed."""
+CAUSE_BROKEN_TASK: Cause.ValueType  # 13
+"""Unverified: the task's checker fails on the expected answer, or its reference fails the same test."""
+CAUSE_TAMPERING: Cause.ValueType  # 14
+"""It changed the tests' machinery, or gave a value that equals anything."""
 global___Cause = Cause
 
 @typing.final
@@ -612,18 +624,31 @@ class Execution(google.protobuf.message.Message):
     CPU_SECONDS_FIELD_NUMBER: builtins.int
     WALL_SECONDS_FIELD_NUMBER: builtins.int
     PEAK_MEMORY_KIB_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    TASK_FAULT_FIELD_NUMBER: builtins.int
+    MISSING_PACKAGE_FIELD_NUMBER: builtins.int
     candidate_id: builtins.str
     cause: global___Cause.ValueType
     """Why it did not pass. With several failures, the first one's cause."""
     builtin_exception: builtins.str
     """The nearest built-in class of the exception behind `cause`. Never the candidate's own name for it."""
     same_cell: builtins.bool
-    """Tests and code shared a cell, so the candidate could influence this verdict."""
+    """The tests ran only in a cell that the code shared, because that was asked for."""
     seed: builtins.int
     cpu_seconds: builtins.float
     """The candidate cell's use, measured outside it."""
     wall_seconds: builtins.float
     peak_memory_kib: builtins.int
+    assurance: builtins.str
+    """`separate`: the verdict was made where the code could not reach. `guarded`: it rests on a cell that
+    the code shared with its tests, under guards that code written against them could get round.
+    """
+    task_fault: builtins.str
+    """Why the task can't judge any candidate fairly here, such as a reference that fails its own tests.
+    Figures leave such a task out. It quotes nothing private.
+    """
+    missing_package: builtins.str
+    """The package that the code imports and the cell lacks, where that is why it failed."""
     @property
     def suite(self) -> global___SuiteRef: ...
     @property
@@ -662,9 +687,12 @@ class Execution(google.protobuf.message.Message):
         cpu_seconds: builtins.float = ...,
         wall_seconds: builtins.float = ...,
         peak_memory_kib: builtins.int = ...,
+        assurance: builtins.str = ...,
+        task_fault: builtins.str = ...,
+        missing_package: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["detail", b"detail", "isolation", b"isolation", "suite", b"suite", "tests", b"tests"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["builtin_exception", b"builtin_exception", "candidate_id", b"candidate_id", "cause", b"cause", "caveats", b"caveats", "cpu_seconds", b"cpu_seconds", "detail", b"detail", "isolation", b"isolation", "observations", b"observations", "peak_memory_kib", b"peak_memory_kib", "safety_events", b"safety_events", "same_cell", b"same_cell", "seed", b"seed", "suite", b"suite", "tests", b"tests", "wall_seconds", b"wall_seconds"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "builtin_exception", b"builtin_exception", "candidate_id", b"candidate_id", "cause", b"cause", "caveats", b"caveats", "cpu_seconds", b"cpu_seconds", "detail", b"detail", "isolation", b"isolation", "missing_package", b"missing_package", "observations", b"observations", "peak_memory_kib", b"peak_memory_kib", "safety_events", b"safety_events", "same_cell", b"same_cell", "seed", b"seed", "suite", b"suite", "task_fault", b"task_fault", "tests", b"tests", "wall_seconds", b"wall_seconds"]) -> None: ...
 
 global___Execution = Execution
 

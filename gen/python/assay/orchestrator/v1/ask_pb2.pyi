@@ -245,18 +245,28 @@ class RunInteractiveRequest(google.protobuf.message.Message):
 
     QUESTION_FIELD_NUMBER: builtins.int
     TESTS_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     question: builtins.str
+    assurance: builtins.str
+    """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
     @property
     def tests(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Each may be indented, span lines, or be a whole test file."""
+
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Further packages for the cells, as lines of a pip requirements file."""
 
     def __init__(
         self,
         *,
         question: builtins.str = ...,
         tests: collections.abc.Iterable[builtins.str] | None = ...,
+        assurance: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["question", b"question", "tests", b"tests"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "question", b"question", "requirements", b"requirements", "tests", b"tests"]) -> None: ...
 
 global___RunInteractiveRequest = RunInteractiveRequest
 

@@ -37,6 +37,7 @@ class CheckRequest(google.protobuf.message.Message):
     COMPARISON_FIELD_NUMBER: builtins.int
     TOLERANCE_FIELD_NUMBER: builtins.int
     CHECKER_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
     code: builtins.str
     """A whole Python module."""
     tests: builtins.str
@@ -44,7 +45,7 @@ class CheckRequest(google.protobuf.message.Message):
     entry_point: builtins.str
     """The function under test, for tests that do not name it."""
     same_cell: builtins.bool
-    """Runs tests and code in one cell, where the code can influence the verdict."""
+    """Runs tests and code only in one guarded cell, which implies the assurance `guarded`."""
     fail_fast: builtins.bool
     """Stops at the first failure."""
     seed: builtins.int
@@ -61,6 +62,8 @@ class CheckRequest(google.protobuf.message.Message):
     """Python source that decides in place of a comparison. For stdin/stdout pairs it defines
     `check(stdin, expected, actual)`, and beside a reference `same(arguments, expected, actual)`.
     """
+    assurance: builtins.str
+    """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
     @property
     def files(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.File]:
         """A named module, or packages, by their paths from the import root."""
@@ -95,9 +98,10 @@ class CheckRequest(google.protobuf.message.Message):
         comparison: assay.verifier.v1.suite_pb2.Comparison.ValueType = ...,
         tolerance: builtins.float = ...,
         checker: builtins.str = ...,
+        assurance: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["checker", b"checker", "code", b"code", "comparison", b"comparison", "entry_point", b"entry_point", "fail_fast", b"fail_fast", "files", b"files", "limits", b"limits", "reference", b"reference", "requirements", b"requirements", "same_cell", b"same_cell", "seed", b"seed", "style", b"style", "test_files", b"test_files", "tests", b"tests", "tolerance", b"tolerance"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "checker", b"checker", "code", b"code", "comparison", b"comparison", "entry_point", b"entry_point", "fail_fast", b"fail_fast", "files", b"files", "limits", b"limits", "reference", b"reference", "requirements", b"requirements", "same_cell", b"same_cell", "seed", b"seed", "style", b"style", "test_files", b"test_files", "tests", b"tests", "tolerance", b"tolerance"]) -> None: ...
 
 global___CheckRequest = CheckRequest
 
@@ -110,10 +114,14 @@ class CheckResponse(google.protobuf.message.Message):
     MESSAGE_FIELD_NUMBER: builtins.int
     EXECUTION_FIELD_NUMBER: builtins.int
     RUN_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    CAVEATS_FIELD_NUMBER: builtins.int
     verdict: assay.core.v1.core_pb2.Verdict.ValueType
     failure_kind: assay.core.v1.core_pb2.FailureKind.ValueType
     message: builtins.str
     """The outcome in a sentence."""
+    assurance: builtins.str
+    """Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`."""
     @property
     def execution(self) -> assay.core.v1.core_pb2.Execution:
         """With an outcome for each test, and expected and actual values."""
@@ -122,6 +130,8 @@ class CheckResponse(google.protobuf.message.Message):
     def run(self) -> assay.orchestrator.v1.run_pb2.Run:
         """The run's entry in the history."""
 
+    @property
+    def caveats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
@@ -130,9 +140,11 @@ class CheckResponse(google.protobuf.message.Message):
         message: builtins.str = ...,
         execution: assay.core.v1.core_pb2.Execution | None = ...,
         run: assay.orchestrator.v1.run_pb2.Run | None = ...,
+        assurance: builtins.str = ...,
+        caveats: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["execution", b"execution", "run", b"run"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["execution", b"execution", "failure_kind", b"failure_kind", "message", b"message", "run", b"run", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "caveats", b"caveats", "execution", b"execution", "failure_kind", b"failure_kind", "message", b"message", "run", b"run", "verdict", b"verdict"]) -> None: ...
 
 global___CheckResponse = CheckResponse
 

@@ -175,6 +175,10 @@ class CheckDatasetRequest(google.protobuf.message.Message):
 
     SOURCE_FIELD_NUMBER: builtins.int
     TASK_IDS_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
+    assurance: builtins.str
+    """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
     @property
     def source(self) -> assay.verifier.v1.task_pb2.DatasetSource:
         """HumanEval by default."""
@@ -183,14 +187,20 @@ class CheckDatasetRequest(google.protobuf.message.Message):
     def task_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Empty means all."""
 
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Further packages for the cells, as lines of a pip requirements file."""
+
     def __init__(
         self,
         *,
         source: assay.verifier.v1.task_pb2.DatasetSource | None = ...,
         task_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        assurance: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["source", b"source"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["source", b"source", "task_ids", b"task_ids"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "requirements", b"requirements", "source", b"source", "task_ids", b"task_ids"]) -> None: ...
 
 global___CheckDatasetRequest = CheckDatasetRequest
 

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import wrappers_pb2 as google_dot_protobuf_dot_wrappers__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!assay/orchestrator/v1/plain.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x1egoogle/protobuf/wrappers.proto\"\xe8\x01\n\x07Session\x12\x0e\n\x02id\x18\x01 \x01(\x05R\x02id\x12\x17\n\x07task_id\x18\x02 \x01(\tR\x06taskId\x12\x16\n\x06status\x18\x03 \x01(\tR\x06status\x12\x15\n\x06run_id\x18\x04 \x01(\tR\x05runId\x12\x12\n\x04mode\x18\x05 \x01(\tR\x04mode\x12\x18\n\x07message\x18\x06 \x01(\tR\x07message\x12\x1a\n\x08repaired\x18\x07 \x01(\x08R\x08repaired\x12!\n\x0ctotal_tokens\x18\x08 \x01(\x05R\x0btotalTokens\x12\x18\n\x07seconds\x18\t \x01(\x01R\x07seconds\"\xa5\x03\n\x0eSessionAttempt\x12\x14\n\x05phase\x18\x01 \x01(\tR\x05phase\x12#\n\rattempt_index\x18\x02 \x01(\x05R\x0c\x61ttemptIndex\x12\x1f\n\x0bis_selected\x18\x03 \x01(\x08R\nisSelected\x12L\n\x14passed_visible_tests\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.BoolValueR\x12passedVisibleTests\x12J\n\x13passed_hidden_tests\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.BoolValueR\x11passedHiddenTests\x12!\n\x0c\x63\x61ndidate_id\x18\x06 \x01(\tR\x0b\x63\x61ndidateId\x12\x12\n\x04\x63ode\x18\x07 \x01(\tR\x04\x63ode\x12\x14\n\x05\x65rror\x18\x08 \x01(\tR\x05\x65rror\x12#\n\rprompt_tokens\x18\t \x01(\x05R\x0cpromptTokens\x12+\n\x11\x63ompletion_tokens\x18\n \x01(\x05R\x10\x63ompletionTokens\"\x16\n\x14ListHumanEvalRequest\"2\n\x15ListHumanEvalResponse\x12\x19\n\x08task_ids\x18\x01 \x03(\tR\x07taskIds\"G\n\x12RunBaselineRequest\x12\x17\n\x07task_id\x18\x01 \x01(\tR\x06taskId\x12\x18\n\x07\x64\x61taset\x18\x02 \x01(\tR\x07\x64\x61taset\"\x92\x01\n\x13RunBaselineResponse\x12\x38\n\x07session\x18\x01 \x01(\x0b\x32\x1e.assay.orchestrator.v1.SessionR\x07session\x12\x41\n\x08\x61ttempts\x18\x02 \x03(\x0b\x32%.assay.orchestrator.v1.SessionAttemptR\x08\x61ttempts\"G\n\x12RunVerifiedRequest\x12\x17\n\x07task_id\x18\x01 \x01(\tR\x06taskId\x12\x18\n\x07\x64\x61taset\x18\x02 \x01(\tR\x07\x64\x61taset\"\x92\x01\n\x13RunVerifiedResponse\x12\x38\n\x07session\x18\x01 \x01(\x0b\x32\x1e.assay.orchestrator.v1.SessionR\x07session\x12\x41\n\x08\x61ttempts\x18\x02 \x03(\x0b\x32%.assay.orchestrator.v1.SessionAttemptR\x08\x61ttempts2\xc6\x02\n\x0cPlainService\x12j\n\rListHumanEval\x12+.assay.orchestrator.v1.ListHumanEvalRequest\x1a,.assay.orchestrator.v1.ListHumanEvalResponse\x12\x64\n\x0bRunBaseline\x12).assay.orchestrator.v1.RunBaselineRequest\x1a*.assay.orchestrator.v1.RunBaselineResponse\x12\x64\n\x0bRunVerified\x12).assay.orchestrator.v1.RunVerifiedRequest\x1a*.assay.orchestrator.v1.RunVerifiedResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!assay/orchestrator/v1/plain.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x1egoogle/protobuf/wrappers.proto\"\xa0\x02\n\x07Session\x12\x0e\n\x02id\x18\x01 \x01(\x05R\x02id\x12\x17\n\x07task_id\x18\x02 \x01(\tR\x06taskId\x12\x16\n\x06status\x18\x03 \x01(\tR\x06status\x12\x15\n\x06run_id\x18\x04 \x01(\tR\x05runId\x12\x12\n\x04mode\x18\x05 \x01(\tR\x04mode\x12\x18\n\x07message\x18\x06 \x01(\tR\x07message\x12\x1a\n\x08repaired\x18\x07 \x01(\x08R\x08repaired\x12!\n\x0ctotal_tokens\x18\x08 \x01(\x05R\x0btotalTokens\x12\x18\n\x07seconds\x18\t \x01(\x01R\x07seconds\x12\x1c\n\tassurance\x18\n \x01(\tR\tassurance\x12\x18\n\x07\x63\x61veats\x18\x0b \x03(\tR\x07\x63\x61veats\"\xa5\x03\n\x0eSessionAttempt\x12\x14\n\x05phase\x18\x01 \x01(\tR\x05phase\x12#\n\rattempt_index\x18\x02 \x01(\x05R\x0c\x61ttemptIndex\x12\x1f\n\x0bis_selected\x18\x03 \x01(\x08R\nisSelected\x12L\n\x14passed_visible_tests\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.BoolValueR\x12passedVisibleTests\x12J\n\x13passed_hidden_tests\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.BoolValueR\x11passedHiddenTests\x12!\n\x0c\x63\x61ndidate_id\x18\x06 \x01(\tR\x0b\x63\x61ndidateId\x12\x12\n\x04\x63ode\x18\x07 \x01(\tR\x04\x63ode\x12\x14\n\x05\x65rror\x18\x08 \x01(\tR\x05\x65rror\x12#\n\rprompt_tokens\x18\t \x01(\x05R\x0cpromptTokens\x12+\n\x11\x63ompletion_tokens\x18\n \x01(\x05R\x10\x63ompletionTokens\"\x16\n\x14ListHumanEvalRequest\"2\n\x15ListHumanEvalResponse\x12\x19\n\x08task_ids\x18\x01 \x03(\tR\x07taskIds\"\x89\x01\n\x12RunBaselineRequest\x12\x17\n\x07task_id\x18\x01 \x01(\tR\x06taskId\x12\x18\n\x07\x64\x61taset\x18\x02 \x01(\tR\x07\x64\x61taset\x12\x1c\n\tassurance\x18\x03 \x01(\tR\tassurance\x12\"\n\x0crequirements\x18\x04 \x03(\tR\x0crequirements\"\x92\x01\n\x13RunBaselineResponse\x12\x38\n\x07session\x18\x01 \x01(\x0b\x32\x1e.assay.orchestrator.v1.SessionR\x07session\x12\x41\n\x08\x61ttempts\x18\x02 \x03(\x0b\x32%.assay.orchestrator.v1.SessionAttemptR\x08\x61ttempts\"\x89\x01\n\x12RunVerifiedRequest\x12\x17\n\x07task_id\x18\x01 \x01(\tR\x06taskId\x12\x18\n\x07\x64\x61taset\x18\x02 \x01(\tR\x07\x64\x61taset\x12\x1c\n\tassurance\x18\x03 \x01(\tR\tassurance\x12\"\n\x0crequirements\x18\x04 \x03(\tR\x0crequirements\"\x92\x01\n\x13RunVerifiedResponse\x12\x38\n\x07session\x18\x01 \x01(\x0b\x32\x1e.assay.orchestrator.v1.SessionR\x07session\x12\x41\n\x08\x61ttempts\x18\x02 \x03(\x0b\x32%.assay.orchestrator.v1.SessionAttemptR\x08\x61ttempts2\xc6\x02\n\x0cPlainService\x12j\n\rListHumanEval\x12+.assay.orchestrator.v1.ListHumanEvalRequest\x1a,.assay.orchestrator.v1.ListHumanEvalResponse\x12\x64\n\x0bRunBaseline\x12).assay.orchestrator.v1.RunBaselineRequest\x1a*.assay.orchestrator.v1.RunBaselineResponse\x12\x64\n\x0bRunVerified\x12).assay.orchestrator.v1.RunVerifiedRequest\x1a*.assay.orchestrator.v1.RunVerifiedResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,21 +34,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1'
   _globals['_SESSION']._serialized_start=93
-  _globals['_SESSION']._serialized_end=325
-  _globals['_SESSIONATTEMPT']._serialized_start=328
-  _globals['_SESSIONATTEMPT']._serialized_end=749
-  _globals['_LISTHUMANEVALREQUEST']._serialized_start=751
-  _globals['_LISTHUMANEVALREQUEST']._serialized_end=773
-  _globals['_LISTHUMANEVALRESPONSE']._serialized_start=775
-  _globals['_LISTHUMANEVALRESPONSE']._serialized_end=825
-  _globals['_RUNBASELINEREQUEST']._serialized_start=827
-  _globals['_RUNBASELINEREQUEST']._serialized_end=898
-  _globals['_RUNBASELINERESPONSE']._serialized_start=901
-  _globals['_RUNBASELINERESPONSE']._serialized_end=1047
-  _globals['_RUNVERIFIEDREQUEST']._serialized_start=1049
-  _globals['_RUNVERIFIEDREQUEST']._serialized_end=1120
-  _globals['_RUNVERIFIEDRESPONSE']._serialized_start=1123
-  _globals['_RUNVERIFIEDRESPONSE']._serialized_end=1269
-  _globals['_PLAINSERVICE']._serialized_start=1272
-  _globals['_PLAINSERVICE']._serialized_end=1598
+  _globals['_SESSION']._serialized_end=381
+  _globals['_SESSIONATTEMPT']._serialized_start=384
+  _globals['_SESSIONATTEMPT']._serialized_end=805
+  _globals['_LISTHUMANEVALREQUEST']._serialized_start=807
+  _globals['_LISTHUMANEVALREQUEST']._serialized_end=829
+  _globals['_LISTHUMANEVALRESPONSE']._serialized_start=831
+  _globals['_LISTHUMANEVALRESPONSE']._serialized_end=881
+  _globals['_RUNBASELINEREQUEST']._serialized_start=884
+  _globals['_RUNBASELINEREQUEST']._serialized_end=1021
+  _globals['_RUNBASELINERESPONSE']._serialized_start=1024
+  _globals['_RUNBASELINERESPONSE']._serialized_end=1170
+  _globals['_RUNVERIFIEDREQUEST']._serialized_start=1173
+  _globals['_RUNVERIFIEDREQUEST']._serialized_end=1310
+  _globals['_RUNVERIFIEDRESPONSE']._serialized_start=1313
+  _globals['_RUNVERIFIEDRESPONSE']._serialized_end=1459
+  _globals['_PLAINSERVICE']._serialized_start=1462
+  _globals['_PLAINSERVICE']._serialized_end=1788
 # @@protoc_insertion_point(module_scope)

@@ -28,6 +28,8 @@ class Session(google.protobuf.message.Message):
     REPAIRED_FIELD_NUMBER: builtins.int
     TOTAL_TOKENS_FIELD_NUMBER: builtins.int
     SECONDS_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    CAVEATS_FIELD_NUMBER: builtins.int
     id: builtins.int
     """The run's number."""
     task_id: builtins.str
@@ -43,6 +45,10 @@ class Session(google.protobuf.message.Message):
     """It succeeded only after repair."""
     total_tokens: builtins.int
     seconds: builtins.float
+    assurance: builtins.str
+    """Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`."""
+    @property
+    def caveats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
@@ -55,8 +61,10 @@ class Session(google.protobuf.message.Message):
         repaired: builtins.bool = ...,
         total_tokens: builtins.int = ...,
         seconds: builtins.float = ...,
+        assurance: builtins.str = ...,
+        caveats: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "message", b"message", "mode", b"mode", "repaired", b"repaired", "run_id", b"run_id", "seconds", b"seconds", "status", b"status", "task_id", b"task_id", "total_tokens", b"total_tokens"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "caveats", b"caveats", "id", b"id", "message", b"message", "mode", b"mode", "repaired", b"repaired", "run_id", b"run_id", "seconds", b"seconds", "status", b"status", "task_id", b"task_id", "total_tokens", b"total_tokens"]) -> None: ...
 
 global___Session = Session
 
@@ -145,16 +153,26 @@ class RunBaselineRequest(google.protobuf.message.Message):
 
     TASK_ID_FIELD_NUMBER: builtins.int
     DATASET_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     task_id: builtins.str
     dataset: builtins.str
     """A data set's name. HumanEval by default."""
+    assurance: builtins.str
+    """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Further packages for the cells, as lines of a pip requirements file."""
+
     def __init__(
         self,
         *,
         task_id: builtins.str = ...,
         dataset: builtins.str = ...,
+        assurance: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["dataset", b"dataset", "task_id", b"task_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "dataset", b"dataset", "requirements", b"requirements", "task_id", b"task_id"]) -> None: ...
 
 global___RunBaselineRequest = RunBaselineRequest
 
@@ -185,16 +203,26 @@ class RunVerifiedRequest(google.protobuf.message.Message):
 
     TASK_ID_FIELD_NUMBER: builtins.int
     DATASET_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     task_id: builtins.str
     dataset: builtins.str
     """A data set's name. HumanEval by default."""
+    assurance: builtins.str
+    """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Further packages for the cells, as lines of a pip requirements file."""
+
     def __init__(
         self,
         *,
         task_id: builtins.str = ...,
         dataset: builtins.str = ...,
+        assurance: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["dataset", b"dataset", "task_id", b"task_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "dataset", b"dataset", "requirements", b"requirements", "task_id", b"task_id"]) -> None: ...
 
 global___RunVerifiedRequest = RunVerifiedRequest
 

@@ -107,8 +107,12 @@ class RunStopped(google.protobuf.message.Message):
     RESULT_FIELD_NUMBER: builtins.int
     USAGE_FIELD_NUMBER: builtins.int
     SECONDS_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    CAVEATS_FIELD_NUMBER: builtins.int
     seconds: builtins.float
     """Time spent running so far."""
+    assurance: builtins.str
+    """Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`."""
     @property
     def result(self) -> google.protobuf.any_pb2.Any:
         """Set when the run completed."""
@@ -117,15 +121,19 @@ class RunStopped(google.protobuf.message.Message):
     def usage(self) -> assay.core.v1.core_pb2.Usage:
         """Model use so far, children included."""
 
+    @property
+    def caveats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
         result: google.protobuf.any_pb2.Any | None = ...,
         usage: assay.core.v1.core_pb2.Usage | None = ...,
         seconds: builtins.float = ...,
+        assurance: builtins.str = ...,
+        caveats: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["result", b"result", "usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["result", b"result", "seconds", b"seconds", "usage", b"usage"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "caveats", b"caveats", "result", b"result", "seconds", b"seconds", "usage", b"usage"]) -> None: ...
 
 global___RunStopped = RunStopped
 

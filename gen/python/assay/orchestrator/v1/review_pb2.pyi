@@ -114,12 +114,16 @@ class ReviewedSettings(google.protobuf.message.Message):
     REQUIRE_CURED_FIELD_NUMBER: builtins.int
     NO_REVISION_FIELD_NUMBER: builtins.int
     LIMITS_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     tool_calls: builtins.int
     """As `SolveSettings.tool_calls`."""
     require_cured: builtins.bool
     """A revision is accepted only if it also cures every flagging finding that reproduced."""
     no_revision: builtins.bool
     """A flagged solution gets no revision."""
+    assurance: builtins.str
+    """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
     @property
     def model(self) -> assay.generator.v1.generator_pb2.ModelOptions:
         """The coder, which also revises."""
@@ -134,6 +138,10 @@ class ReviewedSettings(google.protobuf.message.Message):
     def limits(self) -> assay.core.v1.core_pb2.Limits:
         """Overrides the task's limits, field by field."""
 
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Further packages for the cells, as lines of a pip requirements file."""
+
     def __init__(
         self,
         *,
@@ -144,9 +152,11 @@ class ReviewedSettings(google.protobuf.message.Message):
         require_cured: builtins.bool = ...,
         no_revision: builtins.bool = ...,
         limits: assay.core.v1.core_pb2.Limits | None = ...,
+        assurance: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits", "model", b"model", "reviewer", b"reviewer", "rule", b"rule"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["limits", b"limits", "model", b"model", "no_revision", b"no_revision", "require_cured", b"require_cured", "reviewer", b"reviewer", "rule", b"rule", "tool_calls", b"tool_calls"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "limits", b"limits", "model", b"model", "no_revision", b"no_revision", "require_cured", b"require_cured", "requirements", b"requirements", "reviewer", b"reviewer", "rule", b"rule", "tool_calls", b"tool_calls"]) -> None: ...
 
 global___ReviewedSettings = ReviewedSettings
 

@@ -6,7 +6,9 @@ isort:skip_file
 import assay.core.v1.core_pb2
 import assay.verifier.v1.task_pb2
 import builtins
+import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.internal.containers
 import google.protobuf.message
 import typing
 
@@ -28,6 +30,8 @@ class RewardRequest(google.protobuf.message.Message):
     ENTRY_POINT_FIELD_NUMBER: builtins.int
     LIMITS_FIELD_NUMBER: builtins.int
     FAIL_FAST_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Any text of up to 1,024 bytes. It comes back in the reply."""
     task_id: builtins.str
@@ -44,6 +48,8 @@ class RewardRequest(google.protobuf.message.Message):
     """With `tests`: the function under test, for tests that do not name it."""
     fail_fast: builtins.bool
     """Stops at the first failing test. That is faster, and makes the fraction a lower bound."""
+    assurance: builtins.str
+    """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
     @property
     def dataset(self) -> assay.verifier.v1.task_pb2.DatasetSource:
         """`humaneval` by default. A stream imports each data set once."""
@@ -51,6 +57,10 @@ class RewardRequest(google.protobuf.message.Message):
     @property
     def limits(self) -> assay.core.v1.core_pb2.Limits:
         """Overrides the task's own limits, field by field."""
+
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Further packages for the cells, as lines of a pip requirements file."""
 
     def __init__(
         self,
@@ -65,9 +75,11 @@ class RewardRequest(google.protobuf.message.Message):
         entry_point: builtins.str = ...,
         limits: assay.core.v1.core_pb2.Limits | None = ...,
         fail_fast: builtins.bool = ...,
+        assurance: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["answer", b"answer", "code", b"code", "completion", b"completion", "dataset", b"dataset", "limits", b"limits", "reply", b"reply", "target", b"target", "task_id", b"task_id", "tests", b"tests"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["answer", b"answer", "code", b"code", "completion", b"completion", "dataset", b"dataset", "entry_point", b"entry_point", "fail_fast", b"fail_fast", "id", b"id", "limits", b"limits", "reply", b"reply", "target", b"target", "task_id", b"task_id", "tests", b"tests"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["answer", b"answer", "assurance", b"assurance", "code", b"code", "completion", b"completion", "dataset", b"dataset", "entry_point", b"entry_point", "fail_fast", b"fail_fast", "id", b"id", "limits", b"limits", "reply", b"reply", "requirements", b"requirements", "target", b"target", "task_id", b"task_id", "tests", b"tests"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["answer", b"answer"]) -> typing.Literal["code", "completion", "reply"] | None: ...
     @typing.overload
@@ -85,11 +97,15 @@ class RewardResponse(google.protobuf.message.Message):
     FAILURE_KIND_FIELD_NUMBER: builtins.int
     CAUSE_FIELD_NUMBER: builtins.int
     ERROR_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    CAVEATS_FIELD_NUMBER: builtins.int
     id: builtins.str
     verdict: assay.core.v1.core_pb2.Verdict.ValueType
     """Unspecified where there is an `error`."""
     fraction_passed: builtins.float
-    """Of the tests that were not skipped. Unset, and never zero, where there is an `error` or no test ran."""
+    """Of the tests that were not skipped, and zero for an unverified rollout. Nothing that a rollout does leaves it
+    unset: only an `error` does, or a fault of the task, which the caveats then name.
+    """
     failure_kind: assay.core.v1.core_pb2.FailureKind.ValueType
     """System where `error` is Assay's fault, and the rollout may be sent again. Unspecified beside an
     `error` that is the request's own: an unknown task, say, or tests that do not load.
@@ -97,6 +113,10 @@ class RewardResponse(google.protobuf.message.Message):
     cause: assay.core.v1.core_pb2.Cause.ValueType
     error: builtins.str
     """Why the rollout could not be judged."""
+    assurance: builtins.str
+    """Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`."""
+    @property
+    def caveats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
@@ -106,9 +126,11 @@ class RewardResponse(google.protobuf.message.Message):
         failure_kind: assay.core.v1.core_pb2.FailureKind.ValueType = ...,
         cause: assay.core.v1.core_pb2.Cause.ValueType = ...,
         error: builtins.str = ...,
+        assurance: builtins.str = ...,
+        caveats: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_fraction_passed", b"_fraction_passed", "fraction_passed", b"fraction_passed"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_fraction_passed", b"_fraction_passed", "cause", b"cause", "error", b"error", "failure_kind", b"failure_kind", "fraction_passed", b"fraction_passed", "id", b"id", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_fraction_passed", b"_fraction_passed", "assurance", b"assurance", "cause", b"cause", "caveats", b"caveats", "error", b"error", "failure_kind", b"failure_kind", "fraction_passed", b"fraction_passed", "id", b"id", "verdict", b"verdict"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_fraction_passed", b"_fraction_passed"]) -> typing.Literal["fraction_passed"] | None: ...
 
 global___RewardResponse = RewardResponse

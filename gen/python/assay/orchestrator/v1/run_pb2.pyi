@@ -93,6 +93,8 @@ class Run(google.protobuf.message.Message):
     SECONDS_FIELD_NUMBER: builtins.int
     BUDGET_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    CAVEATS_FIELD_NUMBER: builtins.int
     id: builtins.str
     number: builtins.int
     """Counts up from 1 within an installation."""
@@ -111,6 +113,8 @@ class Run(google.protobuf.message.Message):
     """Time spent running. Set once the run has stopped."""
     version: builtins.str
     """The version of Assay that created the run."""
+    assurance: builtins.str
+    """Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`. Lists leave both out."""
     @property
     def created_at(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
@@ -129,6 +133,8 @@ class Run(google.protobuf.message.Message):
 
     @property
     def budget(self) -> global___Budget: ...
+    @property
+    def caveats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
@@ -150,9 +156,11 @@ class Run(google.protobuf.message.Message):
         seconds: builtins.float = ...,
         budget: global___Budget | None = ...,
         version: builtins.str = ...,
+        assurance: builtins.str = ...,
+        caveats: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["budget", b"budget", "created_at", b"created_at", "result", b"result", "spec", b"spec", "updated_at", b"updated_at", "usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["budget", b"budget", "created_at", b"created_at", "event_count", b"event_count", "failure_kind", b"failure_kind", "id", b"id", "kind", b"kind", "message", b"message", "number", b"number", "parent_id", b"parent_id", "result", b"result", "seconds", b"seconds", "spec", b"spec", "state", b"state", "subject", b"subject", "updated_at", b"updated_at", "usage", b"usage", "verdict", b"verdict", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "budget", b"budget", "caveats", b"caveats", "created_at", b"created_at", "event_count", b"event_count", "failure_kind", b"failure_kind", "id", b"id", "kind", b"kind", "message", b"message", "number", b"number", "parent_id", b"parent_id", "result", b"result", "seconds", b"seconds", "spec", b"spec", "state", b"state", "subject", b"subject", "updated_at", b"updated_at", "usage", b"usage", "verdict", b"verdict", "version", b"version"]) -> None: ...
 
 global___Run = Run
 

@@ -32,6 +32,8 @@ class ScoreRequest(google.protobuf.message.Message):
     GENERATED_TESTS_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
     SUMMARY_ONLY_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     workers: builtins.int
     """The most samples in flight. Zero lets the server choose."""
     extract: builtins.bool
@@ -42,6 +44,8 @@ class ScoreRequest(google.protobuf.message.Message):
     """Seeds `random` in the cells, and the intervals."""
     summary_only: builtins.bool
     """Leaves out each sample's result, and sends only progress and the summary."""
+    assurance: builtins.str
+    """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
     @property
     def samples(self) -> assay.core.v1.core_pb2.File:
         """JSON objects, one a line or in an array, gzipped or not. Each has a `task_id`, and either a
@@ -62,6 +66,10 @@ class ScoreRequest(google.protobuf.message.Message):
     def generated_tests(self) -> assay.core.v1.core_pb2.File:
         """For selection: JSON objects, each with a `task_id` and `tests`, a list of asserts that a model wrote."""
 
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Further packages for the cells, as lines of a pip requirements file."""
+
     def __init__(
         self,
         *,
@@ -75,9 +83,11 @@ class ScoreRequest(google.protobuf.message.Message):
         generated_tests: assay.core.v1.core_pb2.File | None = ...,
         seed: builtins.int = ...,
         summary_only: builtins.bool = ...,
+        assurance: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["dataset", b"dataset", "generated_tests", b"generated_tests", "limits", b"limits", "samples", b"samples"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["dataset", b"dataset", "extract", b"extract", "generated_tests", b"generated_tests", "k", b"k", "limits", b"limits", "samples", b"samples", "seed", b"seed", "select", b"select", "summary_only", b"summary_only", "workers", b"workers"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "dataset", b"dataset", "extract", b"extract", "generated_tests", b"generated_tests", "k", b"k", "limits", b"limits", "requirements", b"requirements", "samples", b"samples", "seed", b"seed", "select", b"select", "summary_only", b"summary_only", "workers", b"workers"]) -> None: ...
 
 global___ScoreRequest = ScoreRequest
 
@@ -96,6 +106,8 @@ class SampleResult(google.protobuf.message.Message):
     SELECTED_FIELD_NUMBER: builtins.int
     CONFIDENCE_FIELD_NUMBER: builtins.int
     ROW_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    CAVEATS_FIELD_NUMBER: builtins.int
     index: builtins.int
     """The position among the samples, from 0."""
     task_id: builtins.str
@@ -104,7 +116,7 @@ class SampleResult(google.protobuf.message.Message):
     """Unspecified after a system failure."""
     failure_kind: assay.core.v1.core_pb2.FailureKind.ValueType
     result: builtins.str
-    """`passed`, `timed out`, or `failed: `, `unverified: ` or `system failure: ` and the cause."""
+    """`passed`, `timed out`, or `failed: `, `unverified: `, `broken task: ` or `system failure: ` and the cause."""
     base_passed: builtins.bool
     """On the plus sets: it passed the original set's tests."""
     selected: builtins.bool
@@ -112,6 +124,10 @@ class SampleResult(google.protobuf.message.Message):
     """Under the confidence rule, the probability that it is correct."""
     row: builtins.str
     """One line of JSON: the sample's own fields, then the results, as openai/human-eval writes them."""
+    assurance: builtins.str
+    """Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`."""
+    @property
+    def caveats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
@@ -124,9 +140,11 @@ class SampleResult(google.protobuf.message.Message):
         selected: builtins.bool = ...,
         confidence: builtins.float | None = ...,
         row: builtins.str = ...,
+        assurance: builtins.str = ...,
+        caveats: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_base_passed", b"_base_passed", "_confidence", b"_confidence", "base_passed", b"base_passed", "confidence", b"confidence"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_base_passed", b"_base_passed", "_confidence", b"_confidence", "base_passed", b"base_passed", "confidence", b"confidence", "failure_kind", b"failure_kind", "index", b"index", "result", b"result", "row", b"row", "selected", b"selected", "task_id", b"task_id", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_base_passed", b"_base_passed", "_confidence", b"_confidence", "assurance", b"assurance", "base_passed", b"base_passed", "caveats", b"caveats", "confidence", b"confidence", "failure_kind", b"failure_kind", "index", b"index", "result", b"result", "row", b"row", "selected", b"selected", "task_id", b"task_id", "verdict", b"verdict"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_base_passed", b"_base_passed"]) -> typing.Literal["base_passed"] | None: ...
     @typing.overload
@@ -172,7 +190,9 @@ global___ScoreResponse = ScoreResponse
 
 @typing.final
 class ScoreSummary(google.protobuf.message.Message):
-    """The result of a `score` run. Each sample is in one of the counts from `passed` to `system_failures`."""
+    """The result of a `score` run. Each sample is in one of the counts from `passed` to
+    `system_failures`, or in `task_faults`.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -189,6 +209,10 @@ class ScoreSummary(google.protobuf.message.Message):
     METRICS_FIELD_NUMBER: builtins.int
     NOTES_FIELD_NUMBER: builtins.int
     ISOLATION_FIELD_NUMBER: builtins.int
+    PASSED_GUARDED_FIELD_NUMBER: builtins.int
+    FAILED_ON_MISSING_PACKAGE_FIELD_NUMBER: builtins.int
+    TASK_FAULTS_FIELD_NUMBER: builtins.int
+    BROKEN_TASKS_FIELD_NUMBER: builtins.int
     dataset: builtins.str
     tasks: builtins.int
     """Tasks that have a sample."""
@@ -204,6 +228,12 @@ class ScoreSummary(google.protobuf.message.Message):
     """Raw replies with no usable code. They count as not passed."""
     system_failures: builtins.int
     """They count in no metric."""
+    passed_guarded: builtins.int
+    """Of `passed`, those whose assurance is `guarded`."""
+    failed_on_missing_package: builtins.int
+    """Of `failed`, those that import a package which the cells lack. A note names the packages."""
+    task_faults: builtins.int
+    """Samples that got no verdict because of their task. They are in none of the counts above."""
     @property
     def metrics(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.judge.v1.statistics_pb2.Metric]:
         """`pass@k`; on the plus sets `base_pass@k`; with selection `selected_pass` and `best_possible`."""
@@ -215,6 +245,10 @@ class ScoreSummary(google.protobuf.message.Message):
     @property
     def isolation(self) -> assay.core.v1.core_pb2.Isolation:
         """The walls and the interpreter that the samples ran with."""
+
+    @property
+    def broken_tasks(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___BrokenTask]:
+        """The tasks that can't be judged here. No metric counts them."""
 
     def __init__(
         self,
@@ -232,11 +266,33 @@ class ScoreSummary(google.protobuf.message.Message):
         metrics: collections.abc.Iterable[assay.judge.v1.statistics_pb2.Metric] | None = ...,
         notes: collections.abc.Iterable[builtins.str] | None = ...,
         isolation: assay.core.v1.core_pb2.Isolation | None = ...,
+        passed_guarded: builtins.int = ...,
+        failed_on_missing_package: builtins.int = ...,
+        task_faults: builtins.int = ...,
+        broken_tasks: collections.abc.Iterable[global___BrokenTask] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["isolation", b"isolation"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["dataset", b"dataset", "distinct_samples", b"distinct_samples", "failed", b"failed", "isolation", b"isolation", "metrics", b"metrics", "notes", b"notes", "passed", b"passed", "protocol_failures", b"protocol_failures", "samples", b"samples", "system_failures", b"system_failures", "tasks", b"tasks", "timed_out", b"timed_out", "unverified", b"unverified"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["broken_tasks", b"broken_tasks", "dataset", b"dataset", "distinct_samples", b"distinct_samples", "failed", b"failed", "failed_on_missing_package", b"failed_on_missing_package", "isolation", b"isolation", "metrics", b"metrics", "notes", b"notes", "passed", b"passed", "passed_guarded", b"passed_guarded", "protocol_failures", b"protocol_failures", "samples", b"samples", "system_failures", b"system_failures", "task_faults", b"task_faults", "tasks", b"tasks", "timed_out", b"timed_out", "unverified", b"unverified"]) -> None: ...
 
 global___ScoreSummary = ScoreSummary
+
+@typing.final
+class BrokenTask(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TASK_ID_FIELD_NUMBER: builtins.int
+    CAUSE_FIELD_NUMBER: builtins.int
+    task_id: builtins.str
+    cause: builtins.str
+    def __init__(
+        self,
+        *,
+        task_id: builtins.str = ...,
+        cause: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cause", b"cause", "task_id", b"task_id"]) -> None: ...
+
+global___BrokenTask = BrokenTask
 
 @typing.final
 class ScoreSpec(google.protobuf.message.Message):
@@ -252,18 +308,23 @@ class ScoreSpec(google.protobuf.message.Message):
     EXTRACT_FIELD_NUMBER: builtins.int
     SELECT_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     samples_hash: builtins.str
     """SHA-256, in hex, of each file's rows as plain JSONL."""
     generated_tests_hash: builtins.str
     extract: builtins.bool
     select: assay.judge.v1.spec_pb2.Rule.ValueType
     seed: builtins.int
+    assurance: builtins.str
     @property
     def dataset(self) -> assay.verifier.v1.task_pb2.Dataset: ...
     @property
     def k(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
     @property
     def limits(self) -> assay.core.v1.core_pb2.Limits: ...
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
@@ -275,9 +336,11 @@ class ScoreSpec(google.protobuf.message.Message):
         extract: builtins.bool = ...,
         select: assay.judge.v1.spec_pb2.Rule.ValueType = ...,
         seed: builtins.int = ...,
+        assurance: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["dataset", b"dataset", "limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["dataset", b"dataset", "extract", b"extract", "generated_tests_hash", b"generated_tests_hash", "k", b"k", "limits", b"limits", "samples_hash", b"samples_hash", "seed", b"seed", "select", b"select"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "dataset", b"dataset", "extract", b"extract", "generated_tests_hash", b"generated_tests_hash", "k", b"k", "limits", b"limits", "requirements", b"requirements", "samples_hash", b"samples_hash", "seed", b"seed", "select", b"select"]) -> None: ...
 
 global___ScoreSpec = ScoreSpec
 

@@ -116,7 +116,7 @@ global___Ending = Ending
 @typing.final
 class SolveSettings(google.protobuf.message.Message):
     """How candidates are written, selected and repaired. Unset fields take the operator's defaults.
-    The baseline flow reads only `model`, `tool_calls` and `limits`.
+    The baseline flow reads only `model`, `tool_calls`, `limits`, `assurance` and `requirements`.
     """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -130,6 +130,8 @@ class SolveSettings(google.protobuf.message.Message):
     SEALED_FIELD_NUMBER: builtins.int
     LIMITS_FIELD_NUMBER: builtins.int
     TOOL_CALLS_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     candidates: builtins.int
     max_repairs: builtins.int
     """The most rounds of repair."""
@@ -146,6 +148,8 @@ class SolveSettings(google.protobuf.message.Message):
     """Lets the coder read the task's public files and run its visible tests, this many times for
     each candidate. Zero means that a candidate is written in one call.
     """
+    assurance: builtins.str
+    """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
     @property
     def model(self) -> assay.generator.v1.generator_pb2.ModelOptions:
         """Each call adds its own offset to a seed that is set."""
@@ -153,6 +157,10 @@ class SolveSettings(google.protobuf.message.Message):
     @property
     def limits(self) -> assay.core.v1.core_pb2.Limits:
         """Overrides the task's limits, field by field."""
+
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Further packages for the cells, as lines of a pip requirements file."""
 
     def __init__(
         self,
@@ -166,9 +174,11 @@ class SolveSettings(google.protobuf.message.Message):
         sealed: builtins.bool = ...,
         limits: assay.core.v1.core_pb2.Limits | None = ...,
         tool_calls: builtins.int = ...,
+        assurance: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_generated_tests", b"_generated_tests", "_max_repairs", b"_max_repairs", "generated_tests", b"generated_tests", "limits", b"limits", "max_repairs", b"max_repairs", "model", b"model"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_generated_tests", b"_generated_tests", "_max_repairs", b"_max_repairs", "candidates", b"candidates", "generated_tests", b"generated_tests", "limits", b"limits", "max_repairs", b"max_repairs", "model", b"model", "repair", b"repair", "sealed", b"sealed", "select", b"select", "tool_calls", b"tool_calls"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_generated_tests", b"_generated_tests", "_max_repairs", b"_max_repairs", "assurance", b"assurance", "candidates", b"candidates", "generated_tests", b"generated_tests", "limits", b"limits", "max_repairs", b"max_repairs", "model", b"model", "repair", b"repair", "requirements", b"requirements", "sealed", b"sealed", "select", b"select", "tool_calls", b"tool_calls"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_generated_tests", b"_generated_tests"]) -> typing.Literal["generated_tests"] | None: ...
     @typing.overload

@@ -88,6 +88,8 @@ class Suite(google.protobuf.message.Message):
     STATEMENTS_FIELD_NUMBER: builtins.int
     CALLS_FIELD_NUMBER: builtins.int
     STDIO_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    PRELUDE_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Names the suite's observation: `examples`, `hidden`, `base`, `tests`, `generated` or `inputs`."""
     visibility: assay.core.v1.core_pb2.Visibility.ValueType
@@ -97,6 +99,10 @@ class Suite(google.protobuf.message.Message):
     """Runs in the checker before the tests: the task's own imports and helpers. A definition of
     the entry point in it is replaced by the candidate's.
     """
+    assurance: builtins.str
+    """`guarded`, where the suite's own data set accepts that."""
+    prelude: builtins.str
+    """Runs ahead of the candidate's code, in its module: the imports that a data set's own harness supplies."""
     @property
     def limits(self) -> assay.core.v1.core_pb2.Limits:
         """The candidate cell's limits, unless a request sets its own."""
@@ -126,9 +132,11 @@ class Suite(google.protobuf.message.Message):
         statements: global___Statements | None = ...,
         calls: global___Calls | None = ...,
         stdio: global___Stdio | None = ...,
+        assurance: builtins.str = ...,
+        prelude: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["body", b"body", "calls", b"calls", "files", b"files", "limits", b"limits", "statements", b"statements", "stdio", b"stdio"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["body", b"body", "calls", b"calls", "entry_point", b"entry_point", "files", b"files", "limits", b"limits", "name", b"name", "requirements", b"requirements", "setup", b"setup", "statements", b"statements", "stdio", b"stdio", "visibility", b"visibility"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "body", b"body", "calls", b"calls", "entry_point", b"entry_point", "files", b"files", "limits", b"limits", "name", b"name", "prelude", b"prelude", "requirements", b"requirements", "setup", b"setup", "statements", b"statements", "stdio", b"stdio", "visibility", b"visibility"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["body", b"body"]) -> typing.Literal["files", "statements", "calls", "stdio"] | None: ...
 
 global___Suite = Suite
@@ -141,7 +149,12 @@ class TestFiles(google.protobuf.message.Message):
 
     FILES_FIELD_NUMBER: builtins.int
     STYLE_FIELD_NUMBER: builtins.int
+    FOLLOW_CODE_FIELD_NUMBER: builtins.int
     style: global___TestStyle.ValueType
+    follow_code: builtins.bool
+    """The tests are written to follow the code in one module, so in one cell its names, built-ins aside,
+    are theirs too, and patching one reaches the code.
+    """
     @property
     def files(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.File]: ...
     def __init__(
@@ -149,8 +162,9 @@ class TestFiles(google.protobuf.message.Message):
         *,
         files: collections.abc.Iterable[assay.core.v1.core_pb2.File] | None = ...,
         style: global___TestStyle.ValueType = ...,
+        follow_code: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["files", b"files", "style", b"style"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["files", b"files", "follow_code", b"follow_code", "style", b"style"]) -> None: ...
 
 global___TestFiles = TestFiles
 

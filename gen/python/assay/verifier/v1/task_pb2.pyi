@@ -302,20 +302,30 @@ class CheckDatasetRequest(google.protobuf.message.Message):
 
     SOURCE_FIELD_NUMBER: builtins.int
     TASK_IDS_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
+    assurance: builtins.str
+    """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
     @property
     def source(self) -> global___DatasetSource: ...
     @property
     def task_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Empty means all."""
 
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Further packages for the cells, as lines of a pip requirements file."""
+
     def __init__(
         self,
         *,
         source: global___DatasetSource | None = ...,
         task_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        assurance: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["source", b"source"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["source", b"source", "task_ids", b"task_ids"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "requirements", b"requirements", "source", b"source", "task_ids", b"task_ids"]) -> None: ...
 
 global___CheckDatasetRequest = CheckDatasetRequest
 
@@ -331,6 +341,8 @@ class TaskCheck(google.protobuf.message.Message):
     EXAMPLES_PASSED_FIELD_NUMBER: builtins.int
     EXAMPLES_TOTAL_FIELD_NUMBER: builtins.int
     FAILED_EXAMPLES_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    CAVEATS_FIELD_NUMBER: builtins.int
     task_id: builtins.str
     verdict: assay.core.v1.core_pb2.Verdict.ValueType
     """On the hidden tests. Unspecified where the task has no reference."""
@@ -338,10 +350,14 @@ class TaskCheck(google.protobuf.message.Message):
     """Why the reference did not pass them."""
     examples_passed: builtins.int
     examples_total: builtins.int
+    assurance: builtins.str
+    """Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`."""
     @property
     def failed_examples(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The visible tests that the reference fails."""
 
+    @property
+    def caveats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
@@ -351,8 +367,10 @@ class TaskCheck(google.protobuf.message.Message):
         examples_passed: builtins.int = ...,
         examples_total: builtins.int = ...,
         failed_examples: collections.abc.Iterable[builtins.str] | None = ...,
+        assurance: builtins.str = ...,
+        caveats: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["examples_passed", b"examples_passed", "examples_total", b"examples_total", "failed_examples", b"failed_examples", "message", b"message", "task_id", b"task_id", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "caveats", b"caveats", "examples_passed", b"examples_passed", "examples_total", b"examples_total", "failed_examples", b"failed_examples", "message", b"message", "task_id", b"task_id", "verdict", b"verdict"]) -> None: ...
 
 global___TaskCheck = TaskCheck
 

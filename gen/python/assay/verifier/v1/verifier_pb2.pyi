@@ -27,10 +27,12 @@ class VerifyOptions(google.protobuf.message.Message):
     OUTPUT_DIGESTS_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
     TIMEOUT_PATIENCE_SECONDS_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    TASK_REF_FIELD_NUMBER: builtins.int
     fail_fast: builtins.bool
     """Stops a suite at its first failure."""
     same_cell: builtins.bool
-    """Runs tests and code in one cell, where the candidate can influence the verdict.
+    """Runs tests and code only in one guarded cell, which implies the assurance `guarded`.
     Calls and stdin/stdout suites never need it, and ignore it.
     """
     full_detail: builtins.bool
@@ -43,6 +45,10 @@ class VerifyOptions(google.protobuf.message.Message):
     """Once tests that timed out have taken this long in all, the rest of a suite is not run. Zero
     means the suite's CPU limit where its tests have their own, and otherwise at least 30 seconds.
     """
+    assurance: builtins.str
+    """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
+    task_ref: builtins.str
+    """The task that the suites belong to. Its reference solution shows which failures are the task's."""
     @property
     def limits(self) -> assay.core.v1.core_pb2.Limits:
         """Overrides the suite's limits, field by field."""
@@ -62,9 +68,11 @@ class VerifyOptions(google.protobuf.message.Message):
         output_digests: builtins.bool = ...,
         seed: builtins.int = ...,
         timeout_patience_seconds: builtins.float = ...,
+        assurance: builtins.str = ...,
+        task_ref: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["fail_fast", b"fail_fast", "full_detail", b"full_detail", "limits", b"limits", "output_digests", b"output_digests", "requirements", b"requirements", "same_cell", b"same_cell", "seed", b"seed", "timeout_patience_seconds", b"timeout_patience_seconds"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "fail_fast", b"fail_fast", "full_detail", b"full_detail", "limits", b"limits", "output_digests", b"output_digests", "requirements", b"requirements", "same_cell", b"same_cell", "seed", b"seed", "task_ref", b"task_ref", "timeout_patience_seconds", b"timeout_patience_seconds"]) -> None: ...
 
 global___VerifyOptions = VerifyOptions
 

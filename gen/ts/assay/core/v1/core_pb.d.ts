@@ -578,7 +578,7 @@ export declare type Execution = Message<"assay.core.v1.Execution"> & {
   detail?: ExecutionDetail;
 
   /**
-   * Tests and code shared a cell, so the candidate could influence this verdict.
+   * The tests ran only in a cell that the code shared, because that was asked for.
    *
    * @generated from field: bool same_cell = 8;
    */
@@ -622,6 +622,29 @@ export declare type Execution = Message<"assay.core.v1.Execution"> & {
    * @generated from field: int32 peak_memory_kib = 15;
    */
   peakMemoryKib: number;
+
+  /**
+   * `separate`: the verdict was made where the code could not reach. `guarded`: it rests on a cell that
+   * the code shared with its tests, under guards that code written against them could get round.
+   *
+   * @generated from field: string assurance = 16;
+   */
+  assurance: string;
+
+  /**
+   * Why the task can't judge any candidate fairly here, such as a reference that fails its own tests.
+   * Figures leave such a task out. It quotes nothing private.
+   *
+   * @generated from field: string task_fault = 17;
+   */
+  taskFault: string;
+
+  /**
+   * The package that the code imports and the cell lacks, where that is why it failed.
+   *
+   * @generated from field: string missing_package = 18;
+   */
+  missingPackage: string;
 };
 
 /**
@@ -1015,6 +1038,27 @@ export enum Cause {
    * @generated from enum value: CAUSE_BROKEN_TESTS = 11;
    */
   BROKEN_TESTS = 11,
+
+  /**
+   * Unverified: it passes only in a cell that it shares with its tests, and `guarded` was not allowed.
+   *
+   * @generated from enum value: CAUSE_NEEDS_GUARDED = 12;
+   */
+  NEEDS_GUARDED = 12,
+
+  /**
+   * Unverified: the task's checker fails on the expected answer, or its reference fails the same test.
+   *
+   * @generated from enum value: CAUSE_BROKEN_TASK = 13;
+   */
+  BROKEN_TASK = 13,
+
+  /**
+   * It changed the tests' machinery, or gave a value that equals anything.
+   *
+   * @generated from enum value: CAUSE_TAMPERING = 14;
+   */
+  TAMPERING = 14,
 }
 
 /**

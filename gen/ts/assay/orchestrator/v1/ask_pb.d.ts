@@ -294,6 +294,20 @@ export declare type RunInteractiveRequest = Message<"assay.orchestrator.v1.RunIn
    * @generated from field: repeated string tests = 2;
    */
   tests: string[];
+
+  /**
+   * The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+   *
+   * @generated from field: string assurance = 3;
+   */
+  assurance: string;
+
+  /**
+   * Further packages for the cells, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 4;
+   */
+  requirements: string[];
 };
 
 /**

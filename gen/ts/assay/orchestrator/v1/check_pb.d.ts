@@ -64,7 +64,7 @@ export declare type CheckRequest = Message<"assay.orchestrator.v1.CheckRequest">
   requirements: string[];
 
   /**
-   * Runs tests and code in one cell, where the code can influence the verdict.
+   * Runs tests and code only in one guarded cell, which implies the assurance `guarded`.
    *
    * @generated from field: bool same_cell = 7;
    */
@@ -124,6 +124,13 @@ export declare type CheckRequest = Message<"assay.orchestrator.v1.CheckRequest">
    * @generated from field: string checker = 15;
    */
   checker: string;
+
+  /**
+   * The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+   *
+   * @generated from field: string assurance = 16;
+   */
+  assurance: string;
 };
 
 /**
@@ -166,6 +173,18 @@ export declare type CheckResponse = Message<"assay.orchestrator.v1.CheckResponse
    * @generated from field: assay.orchestrator.v1.Run run = 5;
    */
   run?: Run;
+
+  /**
+   * Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+   *
+   * @generated from field: string assurance = 6;
+   */
+  assurance: string;
+
+  /**
+   * @generated from field: repeated string caveats = 7;
+   */
+  caveats: string[];
 };
 
 /**

@@ -204,6 +204,20 @@ export declare type CheckDatasetRequest = Message<"assay.orchestrator.v1.CheckDa
    * @generated from field: repeated string task_ids = 2;
    */
   taskIds: string[];
+
+  /**
+   * The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+   *
+   * @generated from field: string assurance = 3;
+   */
+  assurance: string;
+
+  /**
+   * Further packages for the cells, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 4;
+   */
+  requirements: string[];
 };
 
 /**

@@ -72,6 +72,18 @@ export declare type Session = Message<"assay.orchestrator.v1.Session"> & {
    * @generated from field: double seconds = 9;
    */
   seconds: number;
+
+  /**
+   * Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+   *
+   * @generated from field: string assurance = 10;
+   */
+  assurance: string;
+
+  /**
+   * @generated from field: repeated string caveats = 11;
+   */
+  caveats: string[];
 };
 
 /**
@@ -196,6 +208,20 @@ export declare type RunBaselineRequest = Message<"assay.orchestrator.v1.RunBasel
    * @generated from field: string dataset = 2;
    */
   dataset: string;
+
+  /**
+   * The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+   *
+   * @generated from field: string assurance = 3;
+   */
+  assurance: string;
+
+  /**
+   * Further packages for the cells, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 4;
+   */
+  requirements: string[];
 };
 
 /**
@@ -240,6 +266,20 @@ export declare type RunVerifiedRequest = Message<"assay.orchestrator.v1.RunVerif
    * @generated from field: string dataset = 2;
    */
   dataset: string;
+
+  /**
+   * The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+   *
+   * @generated from field: string assurance = 3;
+   */
+  assurance: string;
+
+  /**
+   * Further packages for the cells, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 4;
+   */
+  requirements: string[];
 };
 
 /**

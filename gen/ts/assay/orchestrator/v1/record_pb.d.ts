@@ -135,6 +135,18 @@ export declare type RunStopped = Message<"assay.orchestrator.v1.RunStopped"> & {
    * @generated from field: double seconds = 3;
    */
   seconds: number;
+
+  /**
+   * Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+   *
+   * @generated from field: string assurance = 4;
+   */
+  assurance: string;
+
+  /**
+   * @generated from field: repeated string caveats = 5;
+   */
+  caveats: string[];
 };
 
 /**

@@ -70,6 +70,20 @@ export declare type ReviewedSettings = Message<"assay.orchestrator.v1.ReviewedSe
    * @generated from field: assay.core.v1.Limits limits = 7;
    */
   limits?: Limits;
+
+  /**
+   * The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+   *
+   * @generated from field: string assurance = 8;
+   */
+  assurance: string;
+
+  /**
+   * Further packages for the cells, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 9;
+   */
+  requirements: string[];
 };
 
 /**

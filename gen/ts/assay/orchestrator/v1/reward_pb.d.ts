@@ -102,6 +102,20 @@ export declare type RewardRequest = Message<"assay.orchestrator.v1.RewardRequest
    * @generated from field: bool fail_fast = 10;
    */
   failFast: boolean;
+
+  /**
+   * The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+   *
+   * @generated from field: string assurance = 11;
+   */
+  assurance: string;
+
+  /**
+   * Further packages for the cells, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 12;
+   */
+  requirements: string[];
 };
 
 /**
@@ -127,7 +141,8 @@ export declare type RewardResponse = Message<"assay.orchestrator.v1.RewardRespon
   verdict: Verdict;
 
   /**
-   * Of the tests that were not skipped. Unset, and never zero, where there is an `error` or no test ran.
+   * Of the tests that were not skipped, and zero for an unverified rollout. Nothing that a rollout does leaves it
+   * unset: only an `error` does, or a fault of the task, which the caveats then name.
    *
    * @generated from field: optional double fraction_passed = 3;
    */
@@ -152,6 +167,18 @@ export declare type RewardResponse = Message<"assay.orchestrator.v1.RewardRespon
    * @generated from field: string error = 6;
    */
   error: string;
+
+  /**
+   * Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+   *
+   * @generated from field: string assurance = 7;
+   */
+  assurance: string;
+
+  /**
+   * @generated from field: repeated string caveats = 8;
+   */
+  caveats: string[];
 };
 
 /**

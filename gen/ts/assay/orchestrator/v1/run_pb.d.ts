@@ -192,6 +192,18 @@ export declare type Run = Message<"assay.orchestrator.v1.Run"> & {
    * @generated from field: string version = 18;
    */
   version: string;
+
+  /**
+   * Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`. Lists leave both out.
+   *
+   * @generated from field: string assurance = 19;
+   */
+  assurance: string;
+
+  /**
+   * @generated from field: repeated string caveats = 20;
+   */
+  caveats: string[];
 };
 
 /**

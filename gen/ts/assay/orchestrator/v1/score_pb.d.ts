@@ -88,6 +88,20 @@ export declare type ScoreRequest = Message<"assay.orchestrator.v1.ScoreRequest">
    * @generated from field: bool summary_only = 10;
    */
   summaryOnly: boolean;
+
+  /**
+   * The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+   *
+   * @generated from field: string assurance = 11;
+   */
+  assurance: string;
+
+  /**
+   * Further packages for the cells, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 12;
+   */
+  requirements: string[];
 };
 
 /**
@@ -129,7 +143,7 @@ export declare type SampleResult = Message<"assay.orchestrator.v1.SampleResult">
   failureKind: FailureKind;
 
   /**
-   * `passed`, `timed out`, or `failed: `, `unverified: ` or `system failure: ` and the cause.
+   * `passed`, `timed out`, or `failed: `, `unverified: `, `broken task: ` or `system failure: ` and the cause.
    *
    * @generated from field: string result = 5;
    */
@@ -160,6 +174,18 @@ export declare type SampleResult = Message<"assay.orchestrator.v1.SampleResult">
    * @generated from field: string row = 9;
    */
   row: string;
+
+  /**
+   * Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+   *
+   * @generated from field: string assurance = 10;
+   */
+  assurance: string;
+
+  /**
+   * @generated from field: repeated string caveats = 11;
+   */
+  caveats: string[];
 };
 
 /**
@@ -211,7 +237,8 @@ export declare type ScoreResponse = Message<"assay.orchestrator.v1.ScoreResponse
 export declare const ScoreResponseSchema: GenMessage<ScoreResponse>;
 
 /**
- * The result of a `score` run. Each sample is in one of the counts from `passed` to `system_failures`.
+ * The result of a `score` run. Each sample is in one of the counts from `passed` to
+ * `system_failures`, or in `task_faults`.
  *
  * @generated from message assay.orchestrator.v1.ScoreSummary
  */
@@ -296,6 +323,34 @@ export declare type ScoreSummary = Message<"assay.orchestrator.v1.ScoreSummary">
    * @generated from field: assay.core.v1.Isolation isolation = 13;
    */
   isolation?: Isolation;
+
+  /**
+   * Of `passed`, those whose assurance is `guarded`.
+   *
+   * @generated from field: int32 passed_guarded = 14;
+   */
+  passedGuarded: number;
+
+  /**
+   * Of `failed`, those that import a package which the cells lack. A note names the packages.
+   *
+   * @generated from field: int32 failed_on_missing_package = 15;
+   */
+  failedOnMissingPackage: number;
+
+  /**
+   * Samples that got no verdict because of their task. They are in none of the counts above.
+   *
+   * @generated from field: int32 task_faults = 16;
+   */
+  taskFaults: number;
+
+  /**
+   * The tasks that can't be judged here. No metric counts them.
+   *
+   * @generated from field: repeated assay.orchestrator.v1.BrokenTask broken_tasks = 17;
+   */
+  brokenTasks: BrokenTask[];
 };
 
 /**
@@ -303,6 +358,27 @@ export declare type ScoreSummary = Message<"assay.orchestrator.v1.ScoreSummary">
  * Use `create(ScoreSummarySchema)` to create a new message.
  */
 export declare const ScoreSummarySchema: GenMessage<ScoreSummary>;
+
+/**
+ * @generated from message assay.orchestrator.v1.BrokenTask
+ */
+export declare type BrokenTask = Message<"assay.orchestrator.v1.BrokenTask"> & {
+  /**
+   * @generated from field: string task_id = 1;
+   */
+  taskId: string;
+
+  /**
+   * @generated from field: string cause = 2;
+   */
+  cause: string;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.BrokenTask.
+ * Use `create(BrokenTaskSchema)` to create a new message.
+ */
+export declare const BrokenTaskSchema: GenMessage<BrokenTask>;
 
 /**
  * The frozen settings of a `score` run.
@@ -351,6 +427,16 @@ export declare type ScoreSpec = Message<"assay.orchestrator.v1.ScoreSpec"> & {
    * @generated from field: uint32 seed = 8;
    */
   seed: number;
+
+  /**
+   * @generated from field: string assurance = 9;
+   */
+  assurance: string;
+
+  /**
+   * @generated from field: repeated string requirements = 10;
+   */
+  requirements: string[];
 };
 
 /**

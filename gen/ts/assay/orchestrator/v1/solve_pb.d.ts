@@ -17,7 +17,7 @@ export declare const file_assay_orchestrator_v1_solve: GenFile;
 
 /**
  * How candidates are written, selected and repaired. Unset fields take the operator's defaults.
- * The baseline flow reads only `model`, `tool_calls` and `limits`.
+ * The baseline flow reads only `model`, `tool_calls`, `limits`, `assurance` and `requirements`.
  *
  * @generated from message assay.orchestrator.v1.SolveSettings
  */
@@ -82,6 +82,20 @@ export declare type SolveSettings = Message<"assay.orchestrator.v1.SolveSettings
    * @generated from field: int32 tool_calls = 9;
    */
   toolCalls: number;
+
+  /**
+   * The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+   *
+   * @generated from field: string assurance = 10;
+   */
+  assurance: string;
+
+  /**
+   * Further packages for the cells, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 11;
+   */
+  requirements: string[];
 };
 
 /**

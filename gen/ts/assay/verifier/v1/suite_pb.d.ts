@@ -87,6 +87,20 @@ export declare type Suite = Message<"assay.verifier.v1.Suite"> & {
     value: Stdio;
     case: "stdio";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * `guarded`, where the suite's own data set accepts that.
+   *
+   * @generated from field: string assurance = 11;
+   */
+  assurance: string;
+
+  /**
+   * Runs ahead of the candidate's code, in its module: the imports that a data set's own harness supplies.
+   *
+   * @generated from field: string prelude = 12;
+   */
+  prelude: string;
 };
 
 /**
@@ -110,6 +124,14 @@ export declare type TestFiles = Message<"assay.verifier.v1.TestFiles"> & {
    * @generated from field: assay.verifier.v1.TestStyle style = 2;
    */
   style: TestStyle;
+
+  /**
+   * The tests are written to follow the code in one module, so in one cell its names, built-ins aside,
+   * are theirs too, and patching one reaches the code.
+   *
+   * @generated from field: bool follow_code = 3;
+   */
+  followCode: boolean;
 };
 
 /**

@@ -334,6 +334,20 @@ export declare type CheckDatasetRequest = Message<"assay.verifier.v1.CheckDatase
    * @generated from field: repeated string task_ids = 2;
    */
   taskIds: string[];
+
+  /**
+   * The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+   *
+   * @generated from field: string assurance = 3;
+   */
+  assurance: string;
+
+  /**
+   * Further packages for the cells, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 4;
+   */
+  requirements: string[];
 };
 
 /**
@@ -383,6 +397,18 @@ export declare type TaskCheck = Message<"assay.verifier.v1.TaskCheck"> & {
    * @generated from field: repeated string failed_examples = 6;
    */
   failedExamples: string[];
+
+  /**
+   * Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+   *
+   * @generated from field: string assurance = 7;
+   */
+  assurance: string;
+
+  /**
+   * @generated from field: repeated string caveats = 8;
+   */
+  caveats: string[];
 };
 
 /**

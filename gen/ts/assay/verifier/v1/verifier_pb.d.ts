@@ -32,7 +32,7 @@ export declare type VerifyOptions = Message<"assay.verifier.v1.VerifyOptions"> &
   failFast: boolean;
 
   /**
-   * Runs tests and code in one cell, where the candidate can influence the verdict.
+   * Runs tests and code only in one guarded cell, which implies the assurance `guarded`.
    * Calls and stdin/stdout suites never need it, and ignore it.
    *
    * @generated from field: bool same_cell = 3;
@@ -74,6 +74,20 @@ export declare type VerifyOptions = Message<"assay.verifier.v1.VerifyOptions"> &
    * @generated from field: double timeout_patience_seconds = 8;
    */
   timeoutPatienceSeconds: number;
+
+  /**
+   * The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
+   *
+   * @generated from field: string assurance = 9;
+   */
+  assurance: string;
+
+  /**
+   * The task that the suites belong to. Its reference solution shows which failures are the task's.
+   *
+   * @generated from field: string task_ref = 10;
+   */
+  taskRef: string;
 };
 
 /**

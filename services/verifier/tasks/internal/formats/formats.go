@@ -11,6 +11,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/userfile"
 	"github.com/assay/assay/services/verifier/tasks/internal/examples"
 )
@@ -91,6 +92,7 @@ var rowFormats = []struct {
 	read          func(userfile.Row, rawFields) (*Draft, error)
 }{
 	{"Assay", "hidden_tests", readOwn},
+	{"BigCodeBench", "complete_prompt", readBigCodeBench},
 	{"EvalPlus", "base_input", readPlus},
 	{"MBPP", "test_list", readMBPP},
 	{"APPS", "input_output", readAPPS},
@@ -104,13 +106,17 @@ func readRow(row userfile.Row) (*Draft, error) {
 			has[field.Name] = field.Raw
 		}
 	}
-	if has["hidden_tests"] == nil && has["prompt"] == nil && has["entry_point"] != nil && (has["test"] != nil || has["base_input"] != nil) {
+	if has["hidden_tests"] == nil && has["complete_prompt"] == nil && has["prompt"] == nil && has["entry_point"] != nil && (has["test"] != nil || has["base_input"] != nil) {
 		return nil, row.Errorf(`the task has no "prompt"`)
 	}
 	var markers []string
 	for _, format := range rowFormats {
 		if has[format.marker] != nil {
-			return format.read(row, has)
+			d, err := format.read(row, has)
+			if err != nil {
+				return nil, err
+			}
+			return d, d.addCellSettings(row)
 		}
 		markers = append(markers, fmt.Sprintf("%q (%s)", format.marker, format.title))
 	}
@@ -118,6 +124,34 @@ func readRow(row userfile.Row) (*Draft, error) {
 		return nil, row.Errorf("this row is a sample, not a task: a data set holds the tests")
 	}
 	return nil, row.Errorf("the task has no tests: it needs one of %s", strings.Join(markers, ", "))
+}
+
+// addCellSettings gives a task's suites the assurance and the requirements that a row of any format may name.
+func (d *Draft) addCellSettings(row userfile.Row) error {
+	var given struct {
+		Assurance    string   `json:"assurance"`
+		Requirements []string `json:"requirements"`
+	}
+	if err := row.Decode(&given); err != nil {
+		return err
+	}
+	if err := checkAssurance(given.Assurance); err != nil {
+		return row.Errorf("%v", err)
+	}
+	for _, suite := range d.Suites {
+		suite.Assurance = cmp.Or(given.Assurance, suite.GetAssurance())
+		if !slices.Equal(suite.GetRequirements(), given.Requirements) {
+			suite.Requirements = slices.Concat(suite.GetRequirements(), given.Requirements)
+		}
+	}
+	return nil
+}
+
+func checkAssurance(level string) error {
+	if level != "" && level != outcome.Separate && level != outcome.Guarded {
+		return fmt.Errorf(`"assurance" must be separate or guarded, not %.40q`, level)
+	}
+	return nil
 }
 
 func checkIDs(drafts []*Draft) error {
@@ -151,7 +185,7 @@ func need(row userfile.Row, namesAndValues ...string) error {
 func (d *Draft) add(name string, base *verifierv1.Suite) *verifierv1.Suite {
 	suite := &verifierv1.Suite{
 		Name: name, Visibility: corev1.Visibility_VISIBILITY_PUBLIC, EntryPoint: d.Task.GetEntryPoint(),
-		Setup: base.GetSetup(), Limits: base.GetLimits(), Requirements: base.GetRequirements(),
+		Setup: base.GetSetup(), Limits: base.GetLimits(), Requirements: base.GetRequirements(), Assurance: base.GetAssurance(), Prelude: base.GetPrelude(),
 	}
 	if name == "hidden" || name == "base" {
 		suite.Visibility = corev1.Visibility_VISIBILITY_PRIVATE

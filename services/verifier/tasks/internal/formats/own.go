@@ -30,6 +30,7 @@ type settings struct {
 	Seconds      float64     `json:"timeout"`
 	MemoryMiB    int32       `json:"memory_mib"`
 	Requirements []string    `json:"requirements"`
+	Assurance    string      `json:"assurance"`
 	Comparison   string      `json:"comparison"`
 	Tolerance    float64     `json:"tolerance"`
 }
@@ -134,13 +135,13 @@ func (t ownTask) check() error {
 }
 
 func (t ownTask) draft(format string) (*Draft, error) {
-	if err := t.check(); err != nil {
+	if err := cmp.Or(t.check(), checkAssurance(t.Assurance)); err != nil {
 		return nil, err
 	}
 	d := &Draft{Format: format, Split: t.Split, Reference: t.Reference, Task: &corev1.Task{
 		Id: string(cmp.Or(t.TaskID, t.ID)), Spec: strings.TrimSpace(t.Spec), Starter: t.Starter,
 	}}
-	base := &verifierv1.Suite{Requirements: t.Requirements}
+	base := &verifierv1.Suite{Requirements: t.Requirements, Assurance: t.Assurance}
 	if t.MemoryMiB > 0 || t.Seconds > 0 {
 		base.Limits = &corev1.Limits{CpuSeconds: t.Seconds, MemoryMib: t.MemoryMiB}
 	}

@@ -1,0 +1,86 @@
+package formats
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language/python"
+	"github.com/assay/assay/services/internal/outcome"
+	"github.com/assay/assay/services/internal/userfile"
+)
+
+// The limits are generous, as BigCodeBench's own are: its tests fit models and draw plots.
+const (
+	bigCodeBenchSeconds   = 120
+	bigCodeBenchMemoryMiB = 4096
+)
+
+// bigCodeBenchModules are those outside the standard library that its tasks and their tests import.
+var bigCodeBenchModules = strings.Fields(`Crypto Levenshtein PIL blake3 bs4 chardet cryptography cv2 dateutil django docx faker flask
+	flask_login flask_mail flask_restful flask_wtf folium gensim geopandas geopy holidays keras librosa lxml matplotlib mechanize
+	mpl_toolkits natsort nltk numpy openpyxl pandas prettytable psutil pyfakefs pyquery pytesseract python_http_client pytz regex requests
+	requests_mock rsa scipy seaborn sendgrid shapely skimage sklearn soundfile statsmodels sympy tensorflow textblob texttable werkzeug
+	wikipedia wordcloud wordninja wtforms xlwt xmltodict yaml`)
+
+// bigCodeBenchBackends are packages that a library loads only when it is asked for a format, by a word that asks for one.
+var bigCodeBenchBackends = map[string][]string{"_excel": {"openpyxl", "xlrd"}, "read_html": {"lxml", "html5lib", "bs4"}, "'lxml'": {"lxml"}}
+
+func readBigCodeBench(row userfile.Row, has rawFields) (*Draft, error) {
+	var r struct {
+		ID         userfile.ID `json:"task_id"`
+		Complete   string      `json:"complete_prompt"`
+		Solution   string      `json:"canonical_solution"`
+		Test       string      `json:"test"`
+		EntryPoint string      `json:"entry_point"`
+	}
+	if err := row.Decode(&r); err != nil {
+		return nil, err
+	}
+	if err := need(row, "task_id", string(r.ID), "complete_prompt", r.Complete, "test", r.Test); err != nil {
+		return nil, err
+	}
+	d := &Draft{Format: "bigcodebench", Task: &corev1.Task{
+		Id: string(r.ID), Kind: corev1.TaskKind_TASK_KIND_FUNCTION, EntryPoint: cmp.Or(r.EntryPoint, "task_func"), Starter: unixLines(r.Complete),
+	}}
+	if strings.TrimSpace(r.Solution) != "" {
+		d.Reference = d.Task.GetStarter() + unixLines(r.Solution)
+	}
+	tests := testFile(unixLines(r.Test), verifierv1.TestStyle_TEST_STYLE_UNITTEST)
+	tests.Files.FollowCode = true
+	d.add("hidden", &verifierv1.Suite{
+		Limits:       &corev1.Limits{CpuSeconds: bigCodeBenchSeconds, MemoryMib: bigCodeBenchMemoryMiB},
+		Requirements: bigCodeBenchRequirements(has["libs"], r.Complete+r.Solution+"\n"+r.Test), Assurance: outcome.Guarded,
+	}).Body = tests
+	return d, nil
+}
+
+// bigCodeBenchRequirements lists a task's packages. "libs" is a list, or the text of one, and leaves out what only the tests use.
+func bigCodeBenchRequirements(libs json.RawMessage, source string) []string {
+	var modules []string
+	for _, name := range regexp.MustCompile(`\w+`).FindAllString(string(libs), -1) {
+		if !python.IsStandardModule(name) {
+			modules = append(modules, name)
+		}
+	}
+	imported := python.ImportedNames(source)
+	for _, name := range bigCodeBenchModules {
+		if imported[name] || strings.Contains(source, "patch('"+name+".") || strings.Contains(source, `patch("`+name+".") {
+			modules = append(modules, name)
+		}
+	}
+	for word, backends := range bigCodeBenchBackends {
+		if strings.Contains(strings.ReplaceAll(source, `"`, "'"), word) {
+			modules = append(modules, backends...)
+		}
+	}
+	for i, name := range modules {
+		modules[i] = python.Distribution(name)
+	}
+	slices.Sort(modules)
+	return slices.Compact(modules)
+}
