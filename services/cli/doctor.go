@@ -41,8 +41,8 @@ func newDoctorCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what works on this machine, and how to mend what doesn't",
-		Long: `Checks the settings, starts a real cell, opens the database, and asks the model's endpoint
-whether it answers, which costs no tokens. It exits with 2 for a bad setting and 3 for any
+		Long: `Checks the settings, starts a real cell, opens the database, and makes one call to each
+model, capped at 16 tokens. It exits with 2 for a bad setting and 3 for any
 other broken part. Having no model is no fault: check, score, verify and demo need none.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

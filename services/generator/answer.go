@@ -7,6 +7,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
+	"github.com/assay/assay/services/generator/internal/chat"
 	"github.com/assay/assay/services/generator/internal/extract"
 	"github.com/assay/assay/services/internal/rules"
 )
@@ -16,13 +17,18 @@ func fault(kind generatorv1.Fault, format string, args ...any) *generatorv1.Prot
 }
 
 // parse returns the answer that turn asked for, or why the reply has none. The version picks the
-// rules of extraction, which all versions so far share.
-func parse(_ rules.Version, turn *generatorv1.Turn, r *generatorv1.GenerateResponse) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
-	text := extract.WithoutReasoning(r.GetReply())
+// rules of extraction.
+func parse(version rules.Version, turn *generatorv1.Turn, r *generatorv1.GenerateResponse) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
+	reader := extract.For(version)
+	text := reader.WithoutReasoning(r.GetReply())
 	cutOff := r.GetFinishReason() == "length" || r.GetFinishReason() == "content_filter"
 	var answer *generatorv1.Answer
 	var failure *generatorv1.ProtocolFailure
 	switch {
+	case r.GetFinishReason() == chat.BadToolCall:
+		return nil, fault(generatorv1.Fault_FAULT_TOOL_USE, "the endpoint rejected the model's attempt to call a tool")
+	case r.GetFinishReason() == chat.BadJSON, r.GetFinishReason() == chat.BadOutput:
+		return nil, fault(generatorv1.Fault_FAULT_MALFORMED, "the endpoint rejected the reply, since it breaks the format")
 	case len(r.GetToolCalls()) > 0 && turn.GetUseTools().GetCallsLeft() == 0:
 		return nil, fault(generatorv1.Fault_FAULT_TOOL_USE, "the model called the tool %.64q, but none was offered", r.GetToolCalls()[0].GetName())
 	case len(r.GetToolCalls()) > 0:
@@ -34,13 +40,13 @@ func parse(_ rules.Version, turn *generatorv1.Turn, r *generatorv1.GenerateRespo
 	case turn.GetReview() != nil:
 		answer, failure = parseReview(text)
 	case turn.GetHypothesize() != nil:
-		answer, failure = parseHypotheses(text, turn.GetHypothesize(), cutOff)
+		answer, failure = parseHypotheses(reader, text, turn.GetHypothesize(), cutOff)
 	case turn.GetProposeTests() != nil:
 		if answer = (&generatorv1.Answer{Tests: asserts(text, cutOff)}); len(answer.GetTests()) == 0 {
 			failure = fault(generatorv1.Fault_FAULT_NO_CODE, "the reply holds no assert")
 		}
 	default:
-		answer, failure = parseCode(text, turn, cutOff)
+		answer, failure = parseCode(reader, text, turn, cutOff)
 	}
 	switch {
 	case failure == nil:
@@ -70,11 +76,11 @@ func targetOf(task *corev1.Task) extract.Target {
 	return extract.Target{Starter: task.GetStarter(), EntryPoint: task.GetEntryPoint(), Program: task.GetKind() == corev1.TaskKind_TASK_KIND_PROGRAM}
 }
 
-func parseCode(text string, turn *generatorv1.Turn, cutOff bool) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
+func parseCode(reader extract.Rules, text string, turn *generatorv1.Turn, cutOff bool) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
 	target := targetOf(taskOf(turn))
 	target.Program = target.Program || turn.GetSearch() != nil
 	target.Original = turn.GetRevise().GetCode()
-	solution := extract.Code(text, target)
+	solution := reader.Code(text, target)
 	// A reply that was cut off in the prose after its code is still good.
 	if solution.Code == "" || cutOff && !solution.Whole {
 		return nil, fault(generatorv1.Fault_FAULT_NO_CODE, "the reply holds no Python code")
@@ -107,7 +113,7 @@ func summary(prose string) string {
 }
 
 // parseHypotheses pairs each fix with the prose before it and the asserts that follow it.
-func parseHypotheses(text string, turn *generatorv1.Hypothesize, cutOff bool) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
+func parseHypotheses(reader extract.Rules, text string, turn *generatorv1.Hypothesize, cutOff bool) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
 	var all []*generatorv1.Hypothesis
 	var lead, earlyProbe string
 	for _, block := range extract.Blocks(text) {
@@ -116,7 +122,7 @@ func parseHypotheses(text string, turn *generatorv1.Hypothesize, cutOff bool) (*
 		}
 		lead += block.Lead + "\n"
 		probe := strings.Join(extract.Asserts(block.Fenced()), "\n")
-		if fix := extract.Code(block.Fenced(), targetOf(turn.GetTask())); fix.Answers {
+		if fix := reader.Code(block.Fenced(), targetOf(turn.GetTask())); fix.Answers {
 			all = append(all, &generatorv1.Hypothesis{Cause: causeIn(lead), Fix: fix.Code, Probe: cmp.Or(earlyProbe, probe)})
 			lead, earlyProbe = "", ""
 		} else if len(all) > 0 && !strings.Contains(strings.ToLower(lead), "cause") {

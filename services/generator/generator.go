@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"reflect"
+	"sync"
 
 	"github.com/sashabaranov/go-openai"
 	"go.uber.org/zap"
@@ -102,13 +104,16 @@ func (s *Server) Generate(ctx context.Context, request *generatorv1.GenerateRequ
 func (s *Server) askModel(ctx context.Context, r role, request *generatorv1.GenerateRequest, rendered *generatorv1.Prompt) (*generatorv1.GenerateResponse, error) {
 	options := cmp.Or(request.GetOptions(), &generatorv1.ModelOptions{})
 	call := chat.Request{
-		Model:       cmp.Or(options.GetModel(), r.Name),
-		Prompt:      rendered,
-		MaxTokens:   cmp.Or(int(options.GetMaxTokens()), s.config.MaxTokens),
-		Temperature: cmp.Or(options.Temperature, s.config.Temperature),
-		Seed:        options.Seed,
-		Pacing:      options.GetPacing(),
+		Model:           cmp.Or(options.GetModel(), r.Name),
+		Prompt:          rendered,
+		ReasoningEffort: cmp.Or(options.GetReasoningEffort(), r.ReasoningEffort),
+		ExtraBody:       r.ExtraBody,
+		MaxTokens:       cmp.Or(int(options.GetMaxTokens()), s.config.MaxTokens),
+		Temperature:     cmp.Or(options.Temperature, s.config.Temperature),
+		Seed:            options.Seed,
+		Pacing:          options.GetPacing(),
 	}
+	call.CapIsDefault = s.config.MaxTokensIsDefault && call.MaxTokens == s.config.MaxTokens
 	if call.Model == "" {
 		return nil, r.noModel()
 	}
@@ -198,16 +203,42 @@ func (s *Server) Extract(ctx context.Context, request *generatorv1.ExtractReques
 
 // Describe implements GeneratorService.
 func (s *Server) Describe(ctx context.Context, request *generatorv1.DescribeRequest) (*generatorv1.DescribeResponse, error) {
+	var probeCoder, probeReviewer func() error
+	if request.GetProbe() {
+		probeCoder, probeReviewer = s.prober(ctx, s.coder), s.prober(ctx, s.reviewer)
+		if s.coder.asksLike(s.reviewer) {
+			probeReviewer = probeCoder
+		}
+	}
 	reviewer := make(chan *generatorv1.ModelInfo)
-	go func() { reviewer <- s.describe(ctx, s.reviewer, request.GetProbe()) }()
-	coder := s.describe(ctx, s.coder, request.GetProbe())
+	go func() { reviewer <- s.describe(s.reviewer, probeReviewer) }()
+	coder := s.describe(s.coder, probeCoder)
 	return &generatorv1.DescribeResponse{Coder: coder, Reviewer: <-reviewer}, nil
 }
 
-func (s *Server) describe(ctx context.Context, r role, probe bool) *generatorv1.ModelInfo {
+// prober returns a function that calls a role's model, at most once.
+func (s *Server) prober(ctx context.Context, r role) func() error {
+	return sync.OnceValue(func() error {
+		text, err := prompt.For(rules.Current).Text("probe.tmpl", nil)
+		if err != nil {
+			return err
+		}
+		return r.client.Probe(ctx, chat.Request{
+			Model: r.Name, ReasoningEffort: r.ReasoningEffort, ExtraBody: r.ExtraBody,
+			Prompt: &generatorv1.Prompt{Messages: []*generatorv1.Message{{Role: "user", Content: text}}},
+		})
+	})
+}
+
+// asksLike reports whether two roles send the same requests to the same account.
+func (r role) asksLike(other role) bool {
+	return r.client == other.client && r.Name == other.Name && r.ReasoningEffort == other.ReasoningEffort && reflect.DeepEqual(r.ExtraBody, other.ExtraBody)
+}
+
+func (s *Server) describe(r role, probe func() error) *generatorv1.ModelInfo {
 	info := &generatorv1.ModelInfo{
 		Model: r.Name, BaseUrl: r.client.BaseURL(), HasKey: r.Endpoint.Key != "",
-		MaxTokens: int32(s.config.MaxTokens), Temperature: s.config.Temperature,
+		MaxTokens: int32(s.config.MaxTokens), Temperature: s.config.Temperature, ReasoningEffort: r.ReasoningEffort,
 	}
 	_, info.Priced = s.prices[r.Name]
 	if len(r.Command) > 0 {
@@ -217,8 +248,8 @@ func (s *Server) describe(ctx context.Context, r role, probe bool) *generatorv1.
 	switch {
 	case r.Name == "":
 		err = r.noModel()
-	case probe:
-		err = r.client.Probe(ctx, r.Name)
+	case probe != nil:
+		err = probe()
 		info.Reachable = err == nil
 	default:
 		err = r.client.CheckKey()

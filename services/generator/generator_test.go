@@ -102,7 +102,7 @@ func TestRefusedFieldsAreLeftOutFromThenOn(t *testing.T) {
 		assert.Len(t, response.GetAttempts(), attempts)
 		assert.Len(t, response.GetCaveats(), 3)
 	}
-	assert.Equal(t, map[string]any{"model": "m", "max_completion_tokens": 4096.0}, fieldsOf(t, endpoint.Requests()[5]))
+	assert.Equal(t, map[string]any{"model": "m", "max_completion_tokens": 16384.0}, fieldsOf(t, endpoint.Requests()[5]))
 	mustGenerate(t, server, review+` options {temperature: 0}`)
 	assert.NotNil(t, endpoint.Requests()[6].Temperature, "another temperature may be allowed")
 }
@@ -110,7 +110,7 @@ func TestRefusedFieldsAreLeftOutFromThenOn(t *testing.T) {
 func TestReasoningModelsGetTheNewerCap(t *testing.T) {
 	server, endpoint := start(t, config.Values{"LLM_OMIT": "temperature"}, good)
 	mustGenerate(t, server, write+`options {model: "o3-mini" temperature: 0.5}`)
-	assert.Equal(t, map[string]any{"model": "o3-mini", "max_completion_tokens": 4096.0}, fieldsOf(t, endpoint.Requests()[0]))
+	assert.Equal(t, map[string]any{"model": "o3-mini", "max_completion_tokens": 16384.0}, fieldsOf(t, endpoint.Requests()[0]))
 }
 
 func TestPassingFaultsAreRetried(t *testing.T) {
@@ -138,7 +138,7 @@ func TestSystemFailuresNameCauseAndCure(t *testing.T) {
 		"no credit":      {scripted.Reply{Status: 402}, "QUOTA_EXHAUSTED", "add credit", 1},
 		"daily limit":    {scripted.Reply{Status: 429, RetryAfter: "1200"}, "QUOTA_EXHAUSTED", "20m0s", 1},
 		"always limited": {scripted.Reply{Status: 429, RetryAfter: "0"}, "QUOTA_EXHAUSTED", "LLM_REQUESTS_PER_MINUTE", 6},
-		"over allowance": {scripted.Reply{Status: 413, ErrorCode: "rate_limit_exceeded"}, "MODEL_REFUSED", "lower LLM_MAX_TOKENS", 1},
+		"over allowance": {scripted.Reply{Status: 413, ErrorCode: "rate_limit_exceeded"}, "MODEL_REFUSED", "lower LLM_MAX_TOKENS", 3},
 		"long prompt":    {scripted.Reply{Status: 400, Text: "context length exceeded"}, "MODEL_REFUSED", "context length exceeded", 1},
 		"always failing": {scripted.Reply{Status: 500, RetryAfter: "0"}, "MODEL_DOWN", "tried 6 times", 6},
 		"a web page":     {scripted.Reply{Body: "<html>", RetryAfter: "0"}, "MODEL_DOWN", "web page", 6},
@@ -206,6 +206,7 @@ func TestTheCodersKeyStaysWithItsEndpoint(t *testing.T) {
 func TestBadSettingsAreRefusedWithoutQuotingSecrets(t *testing.T) {
 	for name, value := range map[string]string{
 		"LLM_BASE_URL": "user:secret@localhost:1", "REVIEW_API_KEY": "“secret”", "LLM_COMMAND": "agent secret | tee", "LLM_OMIT": "model", "LLM_TIMEOUT": "0",
+		"LLM_EXTRA_BODY": "{secret", "REVIEW_EXTRA_BODY": `{"model": "secret"}`, "LLM_REASONING_EFFORT": "very high",
 	} {
 		_, err := config.Fixed(config.Values{name: value}).Models()
 		require.ErrorContains(t, err, name)

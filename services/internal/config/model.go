@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -16,6 +17,11 @@ import (
 // OpenAIBaseURL is the endpoint where no other is set.
 const OpenAIBaseURL = "https://api.openai.com/v1"
 
+// DefaultMaxTokens leaves a reasoning model room to think. It is the most that gpt-4o-mini takes.
+const DefaultMaxTokens = 16384
+
+const mostExtraBodyBytes = 64 << 10
+
 // Models is how the Generator reaches its models.
 type Models struct {
 	Coder    Model
@@ -23,6 +29,8 @@ type Models struct {
 	// MaxTokens and Temperature apply where a request sets none. A nil Temperature is left to the endpoint.
 	MaxTokens   int
 	Temperature *float64
+	// MaxTokensIsDefault lets an endpoint that allows less than MaxTokens be asked for less.
+	MaxTokensIsDefault bool
 	// Timeout bounds one request.
 	Timeout     time.Duration
 	MaxAttempts int
@@ -36,6 +44,10 @@ type Models struct {
 type Model struct {
 	Name     string
 	Endpoint Endpoint
+	// ReasoningEffort applies where a request sets none. Empty leaves it to the endpoint.
+	ReasoningEffort string
+	// ExtraBody holds further fields for the body of each request.
+	ExtraBody map[string]json.RawMessage
 	// Command is the role's external command with its arguments, if it has one.
 	Command []string
 	// NameSetting and CommandSetting say where to set Name and Command.
@@ -67,14 +79,16 @@ func (s *Settings) Models() (Models, error) {
 		Coder: Model{
 			Name: r.String("LLM_MODEL", ""), NameSetting: "LLM_MODEL",
 			Command: r.command("LLM_COMMAND"), CommandSetting: "LLM_COMMAND",
-			Endpoint: r.endpoint("LLM"),
+			Endpoint:        r.endpoint("LLM"),
+			ReasoningEffort: r.effort("LLM_REASONING_EFFORT", ""), ExtraBody: r.extraBody("LLM_EXTRA_BODY", nil),
 		},
-		MaxTokens:      r.Int("LLM_MAX_TOKENS", 4096, 1, 1_000_000),
-		Timeout:        r.timeout("LLM_TIMEOUT", 5*time.Minute),
-		MaxAttempts:    r.Int("LLM_MAX_ATTEMPTS", 6, 1, 100),
-		MaxWait:        r.Duration("LLM_MAX_WAIT", 90*time.Second),
-		CommandTimeout: r.timeout("LLM_COMMAND_TIMEOUT", 10*time.Minute),
-		PriceFile:      r.Path("ASSAY_PRICES", ""),
+		MaxTokens:          r.Int("LLM_MAX_TOKENS", DefaultMaxTokens, 1, 1_000_000),
+		MaxTokensIsDefault: r.text("LLM_MAX_TOKENS") == "",
+		Timeout:            r.timeout("LLM_TIMEOUT", 5*time.Minute),
+		MaxAttempts:        r.Int("LLM_MAX_ATTEMPTS", 6, 1, 100),
+		MaxWait:            r.Duration("LLM_MAX_WAIT", 90*time.Second),
+		CommandTimeout:     r.timeout("LLM_COMMAND_TIMEOUT", 10*time.Minute),
+		PriceFile:          r.Path("ASSAY_PRICES", ""),
 	}
 	if temperature := r.Float("LLM_TEMPERATURE", -1, 0, 2); temperature >= 0 {
 		models.Temperature = &temperature
@@ -90,6 +104,13 @@ func (s *Settings) Models() (Models, error) {
 	} else if key := r.key("REVIEW_API_KEY"); key != "" {
 		models.Reviewer.Endpoint.Key, models.Reviewer.Endpoint.KeySetting = key, "REVIEW_API_KEY"
 	}
+	// What suits one model may be an error to another.
+	var inherited Model
+	if models.Reviewer.Name == models.Coder.Name && models.Reviewer.Endpoint.BaseURL == models.Coder.Endpoint.BaseURL {
+		inherited = models.Coder
+	}
+	models.Reviewer.ReasoningEffort = r.effort("REVIEW_REASONING_EFFORT", inherited.ReasoningEffort)
+	models.Reviewer.ExtraBody = r.extraBody("REVIEW_EXTRA_BODY", inherited.ExtraBody)
 	return models, r.Err()
 }
 
@@ -113,6 +134,32 @@ func (r *Reader) endpoint(prefix string) Endpoint {
 		}
 	}
 	return endpoint
+}
+
+// effort takes any word, since each provider has its own and adds more.
+func (r *Reader) effort(name, fallback string) string {
+	return parse(r, name, fallback, "one word, such as none, low, medium or high", func(text string) (string, bool) {
+		word := strings.ToLower(text)
+		return word, len(word) <= 16 && !strings.ContainsFunc(word, func(c rune) bool { return c < 'a' || c > 'z' })
+	})
+}
+
+// extraBody's messages don't quote the value, which may hold a key.
+func (r *Reader) extraBody(name string, fallback map[string]json.RawMessage) map[string]json.RawMessage {
+	text := r.text(name)
+	if text == "" {
+		return fallback
+	}
+	var fields map[string]json.RawMessage
+	if len(text) > mostExtraBodyBytes || json.Unmarshal([]byte(text), &fields) != nil {
+		r.Failf(`%s must be a JSON object of at most 64 KiB, such as {"top_p": 0.9}`, name)
+	}
+	for _, own := range []string{"model", "messages", "tools", "stream", "n", "max_tokens", "max_completion_tokens"} {
+		if fields[own] != nil {
+			r.Failf("%s can't set %q, which Assay decides", name, own)
+		}
+	}
+	return fields
 }
 
 // baseURL also takes the full address of chat completions, which providers' pages often give.

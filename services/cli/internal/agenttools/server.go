@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -35,7 +36,7 @@ func Serve(ctx context.Context, conn grpc.ClientConnInterface, in io.ReadCloser,
 
 // add offers a tool whose result is a message of the API, as the REST API would write it.
 func add[In any](server *mcp.Server, name, description string, call func(context.Context, In) (proto.Message, error)) {
-	tool := &mcp.Tool{Name: name, Description: description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
+	tool := &mcp.Tool{Name: name, Description: description, InputSchema: inputSchema[In](), Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
 	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
 		result, err := call(ctx, in)
 		if err != nil {
@@ -45,6 +46,30 @@ func add[In any](server *mcp.Server, name, description string, call func(context
 		data, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(result)
 		return nil, json.RawMessage(data), err
 	})
+}
+
+// inputSchema gives each parameter one type. Some clients drop a parameter that may also be null.
+func inputSchema[In any]() *jsonschema.Schema {
+	schema, err := jsonschema.For[In](nil)
+	if err != nil {
+		panic(err) // As mcp.AddTool does: the type is fixed at compile time.
+	}
+	withoutNull(schema)
+	return schema
+}
+
+func withoutNull(schema *jsonschema.Schema) {
+	if schema == nil {
+		return
+	}
+	if len(schema.Types) == 2 && schema.Types[0] == "null" {
+		schema.Type, schema.Types = schema.Types[1], nil
+	}
+	withoutNull(schema.Items)
+	withoutNull(schema.AdditionalProperties)
+	for _, property := range schema.Properties {
+		withoutNull(property)
+	}
 }
 
 type keepOpen struct{ io.Writer }

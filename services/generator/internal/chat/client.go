@@ -19,7 +19,10 @@ import (
 const (
 	firstBackoff = 250 * time.Millisecond
 	maxBackoff   = 20 * time.Second
-	probeTimeout = 10 * time.Second
+	// A local server may have to load its model first.
+	probeTimeout = 2 * time.Minute
+	// probeTokens is the least cap that every provider takes.
+	probeTokens = 16
 )
 
 // Client calls one endpoint.
@@ -59,10 +62,15 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // Request is one completion to ask for.
 type Request struct {
-	Model       string
-	Prompt      *generatorv1.Prompt
-	Tools       []openai.Tool
-	MaxTokens   int
+	Model     string
+	Prompt    *generatorv1.Prompt
+	Tools     []openai.Tool
+	MaxTokens int
+	// CapIsDefault says that nobody chose MaxTokens, so an endpoint that allows less may be asked for less.
+	CapIsDefault    bool
+	ReasoningEffort string
+	// ExtraBody holds the operator's further fields. Those of the request win over them.
+	ExtraBody   map[string]json.RawMessage
 	Temperature *float64
 	Seed        *int32
 	// Schema is a JSON schema for the reply. Some endpoints ignore it.
@@ -73,17 +81,21 @@ type Request struct {
 // Complete asks until the endpoint answers or it is plain that it won't. The response has the reply,
 // the usage and the attempts. Errors are gRPC statuses that name the cause and the cure.
 func (c *Client) Complete(ctx context.Context, request Request) (*generatorv1.GenerateResponse, error) {
+	return c.complete(ctx, request, c.settings.MaxAttempts)
+}
+
+func (c *Client) complete(ctx context.Context, request Request, maxAttempts int) (*generatorv1.GenerateResponse, error) {
 	if err := c.CheckKey(); err != nil {
 		return nil, err
 	}
 	var attempts []*generatorv1.Attempt
 	for retries := 0; ; {
-		settle, err := c.admit(ctx, request)
+		sent := c.quirks.shape(c.endpoint, request)
+		settle, err := c.admit(ctx, request, sent.maxTokens)
 		if err != nil {
 			return nil, err
 		}
 		started := time.Now()
-		sent := c.quirks.shape(c.endpoint, request)
 		response, failed := c.attempt(ctx, request, sent)
 		attempt := &generatorv1.Attempt{HttpStatus: http.StatusOK, Seconds: time.Since(started).Seconds()}
 		attempts = append(attempts, attempt)
@@ -97,11 +109,11 @@ func (c *Client) Complete(ctx context.Context, request Request) (*generatorv1.Ge
 			return nil, ctx.Err()
 		}
 		attempt.HttpStatus, attempt.Error = int32(failed.status), failed.message
-		if c.quirks.learn(c.endpoint, request.Model, sent, failed) {
+		if c.quirks.learn(c.endpoint, request, sent, failed) {
 			continue
 		}
 		retries++
-		if retries >= min(failed.attempts(), c.settings.MaxAttempts) || failed.wait > c.settings.MaxWait {
+		if retries >= min(failed.attempts(), maxAttempts) || failed.wait > c.settings.MaxWait {
 			return nil, c.explain(failed, request.Model, len(attempts))
 		}
 		if err := sleep(ctx, backoff(retries, failed)); err != nil {
@@ -113,8 +125,12 @@ func (c *Client) Complete(ctx context.Context, request Request) (*generatorv1.Ge
 func (c *Client) attempt(ctx context.Context, request Request, sent shape) (*generatorv1.GenerateResponse, *failure) {
 	ctx, cancel := context.WithTimeout(ctx, c.settings.Timeout)
 	defer cancel()
-	api, wire := c.exchange(sent.extra)
-	completion, err := api.CreateChatCompletion(ctx, sent.request)
+	api, wire := c.exchange(sent.body)
+	// go-openai is not told the model, since it refuses some by their names before it sends anything.
+	completion, err := api.CreateChatCompletion(ctx, openai.ChatCompletionRequest{})
+	if rejected := c.rejectedReply(request, wire); rejected != nil {
+		return rejected, nil
+	}
 	if failed := c.failureOf(err, wire); failed != nil {
 		return nil, failed
 	}
@@ -125,21 +141,17 @@ func (c *Client) attempt(ctx context.Context, request Request, sent shape) (*gen
 	return c.read(request, completion, wire.body), nil
 }
 
-// Probe asks for the list of models, to see that the endpoint is up and takes the key.
-func (c *Client) Probe(ctx context.Context, model string) error {
-	if err := c.CheckKey(); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+// Probe makes one tiny call. A list of models would prove less: some endpoints list what they don't
+// serve, and some refuse the list to a key that may chat.
+func (c *Client) Probe(ctx context.Context, request Request) error {
+	limited, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	api, wire := c.exchange(nil)
-	_, err := api.ListModels(ctx)
-	failed := c.failureOf(err, wire)
-	// An endpoint need not list its models, so any other answer shows that it is up.
-	if failed == nil || failed.kind == refused || failed.kind == notFound || failed.status == http.StatusOK || failed.status == http.StatusNotImplemented {
-		return nil
+	request.MaxTokens = probeTokens
+	_, err := c.complete(limited, request, 1)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		return c.explain(&failure{kind: timedOut, message: "no reply came in " + probeTimeout.String()}, request.Model, 1)
 	}
-	return c.explain(failed, model, 1)
+	return err
 }
 
 func backoff(retries int, failed *failure) time.Duration {

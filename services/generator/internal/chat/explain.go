@@ -54,13 +54,20 @@ func (c *Client) explain(f *failure, model string, attempts int) error {
 	case f.kind == overAllowance:
 		return fail("MODEL_REFUSED", "allows fewer tokens a minute than this one request needs", "lower LLM_MAX_TOKENS")
 	case f.kind == refused:
-		return fail("MODEL_REFUSED", "refused the request", "check the model's name, and that the prompt and LLM_MAX_TOKENS fit its context")
+		return fail("MODEL_REFUSED", "refused the request", "check the model's name, and that the prompt and LLM_MAX_TOKENS fit its context"+c.extraBodyHint())
 	case f.kind == timedOut:
 		return fail("MODEL_DOWN", "is too slow", "raise LLM_TIMEOUT, or lower "+prefix+"_CONCURRENT_CALLS if it queues requests")
 	case f.kind == unreachable:
 		return fail("MODEL_DOWN", "can't be reached", "start it, or check "+prefix+"_BASE_URL")
 	}
 	return fail("MODEL_DOWN", "is failing", "try again later, or check "+prefix+"_BASE_URL")
+}
+
+func (c *Client) extraBodyHint() string {
+	if len(c.settings.Coder.ExtraBody)+len(c.settings.Reviewer.ExtraBody) == 0 {
+		return ""
+	}
+	return ", and that it takes the fields of LLM_EXTRA_BODY or REVIEW_EXTRA_BODY"
 }
 
 func exhausted(message string, f *failure) error {

@@ -108,7 +108,7 @@ func classify(code int, labels, message string) kind {
 		return rateLimited
 	case code == http.StatusUnauthorized, code == http.StatusForbidden, code == http.StatusBadRequest && hasAny(message, "api key"):
 		return badKey
-	case code == http.StatusNotFound, code == http.StatusMethodNotAllowed, code/100 == 3, hasAny(labels, "model_not_found"):
+	case code == http.StatusNotFound, code == http.StatusMethodNotAllowed, code/100 == 3, hasAny(labels, "model_not_found", "model_decommissioned"):
 		return notFound
 	case code == http.StatusRequestTimeout, code == http.StatusConflict, code >= http.StatusInternalServerError:
 		return serverFault
@@ -120,6 +120,8 @@ type reportedError struct {
 	message string
 	// labels holds the error's type and code.
 	labels string
+	// generated is the model's reply, where the endpoint itself rejected it.
+	generated string
 	// status is the code, where that is an HTTP status.
 	status int
 }
@@ -149,6 +151,7 @@ func parseError(body []byte) reportedError {
 				continue
 			}
 			reported := reportedError{message: message, labels: fmt.Sprint(v["type"], " ", v["code"])}
+			reported.generated, _ = v["failed_generation"].(string)
 			if code, ok := v["code"].(float64); ok && code >= 400 && code < 600 {
 				reported.status = int(code)
 			}

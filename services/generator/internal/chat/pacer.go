@@ -18,9 +18,9 @@ type pacers struct {
 
 // admit waits for the request's own limits and then the operator's. The caller must call settle
 // with the tokens that the call used.
-func (c *Client) admit(ctx context.Context, request Request) (settle func(tokens int), err error) {
+func (c *Client) admit(ctx context.Context, request Request, maxTokens int) (settle func(tokens int), err error) {
 	// Providers count the cap as well as the prompt until the call ends.
-	tokens := EstimateTokens(PromptBytes(request.Prompt)) + request.MaxTokens
+	tokens := EstimateTokens(PromptBytes(request.Prompt)) + maxTokens
 	operator := limits{c.endpoint.RequestsPerMinute, c.endpoint.TokensPerMinute, c.endpoint.ConcurrentCalls}
 	own := limits{int(request.Pacing.GetRequestsPerMinute()), int(request.Pacing.GetTokensPerMinute()), int(request.Pacing.GetConcurrentCalls())}
 	var settles []func(int)

@@ -28,73 +28,20 @@ type Solution struct {
 	Answers bool
 }
 
-// piece is a stretch of a reply that may be code.
-type piece struct {
-	lines      []line
-	statements []*statement
-	closed     bool
-}
-
 // Code returns the solution in text, which holds no reasoning.
-func Code(text string, target Target) Solution {
-	bare := barePiece(text)
-	pieces := fencedPieces(text)
-	// A reply may begin inside a block, so that its first fence closes one.
-	if blocks := Blocks(text); len(blocks) > 0 && blocks[0].Language == "" && (bare.isBody() || slices.ContainsFunc(bare.statements, isSolutionPart)) {
-		_, rest, _ := strings.Cut(text[len(blocks[0].Lead):], "\n")
-		bare.closed = true
-		pieces = append([]piece{bare}, fencedPieces(rest)...)
-	}
-	solution := target.solve(pieces)
+func (r Rules) Code(text string, target Target) Solution {
+	bare, fenced := r.split(target, text)
+	solution := r.solve(target, fenced)
 	if !solution.Answers {
-		if unfenced := target.solve([]piece{bare}); unfenced.Answers || solution.Code == "" {
+		if unfenced := r.solve(target, []piece{bare}); unfenced.Answers || solution.Code == "" {
 			return unfenced
 		}
 	}
 	return solution
 }
 
-func fencedPieces(text string) []piece {
-	var pieces []piece
-	for _, block := range Blocks(text) {
-		if block.isPython() {
-			pieces = append(pieces, newPiece(logicalLines(withoutPrompts(block.Text), false), block.Closed))
-		}
-	}
-	return pieces
-}
-
-// barePiece reads what comes before any fence as code with prose around it.
-func barePiece(text string) piece {
-	if blocks := Blocks(text); len(blocks) > 0 {
-		text = blocks[0].Lead
-	}
-	if trimmed := strings.TrimSpace(text); strings.HasPrefix(trimmed, "`") && strings.HasSuffix(trimmed, "`") {
-		text = strings.Trim(trimmed, "`")
-	}
-	return newPiece(logicalLines(strings.TrimSuffix(strings.TrimRight(text, " \n"), "```"), true), false)
-}
-
-func newPiece(lines []line, closed bool) piece {
-	return piece{lines, statements(lines), closed}
-}
-
-// withoutPrompts turns an interactive session into the code that was typed.
-func withoutPrompts(text string) string {
-	if !strings.HasPrefix(strings.TrimSpace(text), ">>> ") {
-		return text
-	}
-	var typed []string
-	for l := range strings.SplitSeq(text, "\n") {
-		if l = strings.TrimLeft(l, " "); strings.HasPrefix(l, ">>> ") || strings.HasPrefix(l, "... ") {
-			typed = append(typed, l[4:])
-		}
-	}
-	return strings.Join(typed, "\n")
-}
-
-func (t Target) solve(pieces []piece) Solution {
-	chosen, own := t.choose(pieces)
+func (r Rules) solve(t Target, pieces []piece) Solution {
+	chosen, own := r.choose(t, pieces)
 	if chosen < 0 {
 		return Solution{}
 	}
@@ -117,41 +64,6 @@ func (t Target) solve(pieces []piece) Solution {
 		return Solution{Code: revised(t.Original, written, own), Whole: whole, Answers: true}
 	}
 	return Solution{Code: withStarter(own, t), Whole: whole, Answers: answers}
-}
-
-// choose picks the piece that holds the answer. The last that fits wins, since a reply that quotes
-// faulty code or corrects itself ends with what it means.
-func (t Target) choose(pieces []piece) (int, []*statement) {
-	if !t.Program && t.EntryPoint != "" {
-		answers := func(s *statement) bool { return s.provides(t.EntryPoint) && !s.isStub() }
-		if i := lastIndex(pieces, func(p piece) bool { return !p.isBody() && slices.ContainsFunc(p.statements, answers) }); i >= 0 {
-			return i, pieces[i].statements
-		}
-		if i := lastIndex(pieces, piece.isBody); i >= 0 {
-			if completed := t.complete(pieces[i].lines); completed != nil {
-				return i, completed
-			}
-		}
-	}
-	fitting := isSolutionPart
-	if t.Program {
-		fitting = readsInput
-	}
-	anything := func(s *statement) bool { return isCode(s) || s.head[0] == "print" }
-	for _, fits := range []func(*statement) bool{fitting, anything} {
-		// A short block after a long one illustrates it.
-		longest := 0
-		for _, p := range pieces {
-			if slices.ContainsFunc(p.statements, fits) {
-				longest = max(longest, len(p.lines))
-			}
-		}
-		i := lastIndex(pieces, func(p piece) bool { return slices.ContainsFunc(p.statements, fits) && 2*len(p.lines) >= longest })
-		if i >= 0 {
-			return i, append(slices.Clone(pieces[i].statements), users(pieces, i)...)
-		}
-	}
-	return -1, nil
 }
 
 func isCode(s *statement) bool {

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/assay/assay/services/generator/internal/extract"
+	"github.com/assay/assay/services/internal/rules"
 )
 
 const (
@@ -24,7 +25,12 @@ func fence(text string) string { return strings.ReplaceAll(text, "´", "`") }
 func block(code string) string { return "```python\n" + code + "```\n" }
 
 func solve(reply string, target extract.Target) extract.Solution {
-	return extract.Code(extract.WithoutReasoning(fence(reply)), target)
+	return solveBy(rules.Current, fence(reply), target)
+}
+
+func solveBy(version rules.Version, reply string, target extract.Target) extract.Solution {
+	reader := extract.For(version)
+	return reader.Code(reader.WithoutReasoning(reply), target)
 }
 
 func TestAWholeFunctionIsFoundInAnyWrapping(t *testing.T) {
@@ -169,7 +175,7 @@ func TestProseAndExamplesNeverChangeTheCode(t *testing.T) {
 
 func TestAnyMixOfFragmentsIsRead(t *testing.T) {
 	fragment := rapid.SampledFrom(strings.Split("```|```python|\n|\n|    |\t|def |class |area|(|)|:|=|'|\"\"\"|f'{|\\|#|@|return |import |from |assert |"+
-		"for | in |.|[|else|async |<think>|</think>|>>> |`|x|,|é|if __name__", "|"))
+		"for | in |.|[|else|async |<think>|</think>|>>> |`|x|,|é|if __name__|lambda |]|{|*|print(|input()|[THINK]|[/THINK]|<eos>|fixed ", "|"))
 	rapid.Check(t, func(t *rapid.T) { readAll(t, strings.Join(rapid.SliceOfN(fragment, 0, 40).Draw(t, "reply"), "")) })
 }
 
@@ -179,6 +185,7 @@ func BenchmarkLargeReplies(b *testing.B) {
 	for name, unit := range map[string]string{
 		"definitions": "def f(x):\n    return x\n", "blocks": block("def f(x):\n    return g\n"), "asserts": "x = 1\nassert f(x)\n",
 		"open strings": "```\n'''\n```\n", "reasoning": "<think></think>", "brackets": "(\n", "assignments": "a=",
+		"quotes": `'"`, "lambdas": "lambda ", "markers": "a </think> b ", "steps": block("x = f(x, input())\n"), "comprehensions": "[x for x in ",
 	} {
 		reply := strings.Repeat(unit, size/len(unit))
 		b.Run(name, func(b *testing.B) {

@@ -28,35 +28,6 @@ func isPythonTag(tag string) bool {
 	return slices.Contains([]string{"python", "python3", "python2", "py", "py3", "pycon", "ipython"}, tag)
 }
 
-var reasoningTags = []string{"think", "thinking", "thought", "reasoning"}
-
-// WithoutReasoning returns what a reply says after its reasoning, with Unix line ends.
-// Reasoning that never closes leaves nothing.
-func WithoutReasoning(reply string) string {
-	reply = strings.ReplaceAll(strings.TrimPrefix(reply, "\ufeff"), "\r\n", "\n")
-	for _, tag := range reasoningTags {
-		opening, closing := "<"+tag+">", "</"+tag+">"
-		for strings.HasPrefix(strings.TrimLeft(reply, " \t\n"), opening) {
-			_, reply, _ = strings.Cut(reply, closing)
-		}
-		// A chat template may have opened the reasoning. A tag in mid-line is more likely the code's own.
-		for _, form := range []string{closing + "\n", "\n" + closing, closing + "```"} {
-			if at := strings.Index(reply+"\n", form); at >= 0 && !insideBlock(reply[:at]) {
-				_, reply, _ = strings.Cut(reply[at:], closing)
-			}
-		}
-		if before, _, found := strings.Cut(reply, "\n"+opening); found && !insideBlock(before) {
-			reply = before
-		}
-	}
-	return reply
-}
-
-func insideBlock(prefix string) bool {
-	blocks := Blocks(prefix + "\n")
-	return len(blocks) > 0 && !blocks[len(blocks)-1].Closed
-}
-
 // Blocks returns the fenced blocks of text, in order.
 func Blocks(text string) []Block {
 	lines := strings.Split(text, "\n")

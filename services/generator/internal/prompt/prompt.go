@@ -148,7 +148,7 @@ func (b *builder) addRounds(loop *generatorv1.UseTools) {
 			b.err = fmt.Errorf("rounds[%d] must have one result for each call", i)
 			return
 		}
-		b.add(&generatorv1.Message{Role: "assistant", Content: round.GetText(), ToolCalls: round.GetCalls()})
+		b.add(&generatorv1.Message{Role: "assistant", Content: round.GetText(), ToolCalls: round.GetCalls(), ProviderFields: round.GetProviderFields()})
 		for j, call := range round.GetCalls() {
 			b.add(&generatorv1.Message{Role: "tool", Content: clip(round.GetResults()[j], 20_000), ToolCallId: call.GetId()})
 		}
@@ -169,9 +169,19 @@ func hash(prompt *generatorv1.Prompt) string {
 		parts = append(parts, message.GetRole(), message.GetContent(), message.GetToolCallId(), fmt.Sprint(len(message.GetToolCalls())))
 		for _, call := range message.GetToolCalls() {
 			parts = append(parts, call.GetId(), call.GetName(), call.GetArguments())
+			parts = appendIfSet(parts, call.GetProviderFields())
 		}
+		parts = appendIfSet(parts, message.GetProviderFields())
 	}
 	return digest(parts)
+}
+
+// appendIfSet keeps the hashes of prompts that were recorded before a part existed.
+func appendIfSet(parts []string, part string) []string {
+	if part == "" {
+		return parts
+	}
+	return append(parts, part)
 }
 
 // digest hashes each part after its length, so that no two lists share a hash.

@@ -38,8 +38,8 @@ func (d Defaults) Fill(settings *orchestratorv1.SolveSettings) *orchestratorv1.S
 	return filled
 }
 
-// FreezeModel returns a copy of options that names the role's model, cap and temperature. It
-// refuses where no model is set, so that no run is created only to fail.
+// FreezeModel returns a copy of options that names the role's model, cap, temperature and effort.
+// It refuses where no model is set, so that no run is created only to fail.
 func FreezeModel(ctx context.Context, generator generatorv1.GeneratorServiceClient, role generatorv1.Role, options *generatorv1.ModelOptions) (*generatorv1.ModelOptions, error) {
 	frozen := &generatorv1.ModelOptions{}
 	proto.Merge(frozen, options)
@@ -61,6 +61,9 @@ func FreezeModel(ctx context.Context, generator generatorv1.GeneratorServiceClie
 	} else {
 		frozen.Model = cmp.Or(frozen.GetModel(), info.GetModel())
 		frozen.MaxTokens, frozen.Temperature = cmp.Or(frozen.GetMaxTokens(), info.GetMaxTokens()), cmp.Or(frozen.Temperature, info.Temperature)
+		if effort := cmp.Or(frozen.GetReasoningEffort(), info.GetReasoningEffort()); effort != "" {
+			frozen.ReasoningEffort = &effort
+		}
 	}
 	if frozen.GetModel() == "" {
 		return nil, rpc.WithReason(status.Error(codes.FailedPrecondition, problem), "NO_MODEL")

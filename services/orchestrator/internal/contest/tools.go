@@ -34,7 +34,7 @@ func (c *Contest) writeWithTools(ctx context.Context, id string) (*generatorv1.G
 			return nil, err
 		}
 		engine.AddUsage(used, response.GetUsage())
-		round := &generatorv1.ToolRound{Text: response.GetReply(), Calls: response.GetAnswer().GetToolCalls()}
+		round := &generatorv1.ToolRound{Text: response.GetReply(), Calls: response.GetAnswer().GetToolCalls(), ProviderFields: response.GetProviderFields()}
 		if len(round.GetCalls()) == 0 {
 			response.Usage = used
 			return response, nil

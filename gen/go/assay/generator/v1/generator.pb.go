@@ -85,7 +85,7 @@ const (
 	Fault_FAULT_NO_CODE   Fault = 3
 	// It breaks the format that the turn asked for.
 	Fault_FAULT_MALFORMED Fault = 4
-	// It calls a tool where none was offered.
+	// It calls a tool where none was offered, or the endpoint could not read its call.
 	Fault_FAULT_TOOL_USE Fault = 5
 )
 
@@ -211,9 +211,11 @@ type ModelOptions struct {
 	// Asks the role's external command instead of its model. Only the operator can set that command.
 	External bool `protobuf:"varint,6,opt,name=external,proto3" json:"external,omitempty"`
 	// Replies by step key, which a run gives instead of asking a model. The record labels them `scripted`.
-	Script        map[string]string `protobuf:"bytes,7,rep,name=script,proto3" json:"script,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Script map[string]string `protobuf:"bytes,7,rep,name=script,proto3" json:"script,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// How hard a reasoning model thinks, in its provider's words, such as `low` or `high`.
+	ReasoningEffort *string `protobuf:"bytes,8,opt,name=reasoning_effort,json=reasoningEffort,proto3,oneof" json:"reasoning_effort,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ModelOptions) Reset() {
@@ -293,6 +295,13 @@ func (x *ModelOptions) GetScript() map[string]string {
 		return x.Script
 	}
 	return nil
+}
+
+func (x *ModelOptions) GetReasoningEffort() string {
+	if x != nil && x.ReasoningEffort != nil {
+		return *x.ReasoningEffort
+	}
+	return ""
 }
 
 type GenerateRequest struct {
@@ -380,9 +389,11 @@ type Message struct {
 	Content   string      `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
 	ToolCalls []*ToolCall `protobuf:"bytes,3,rep,name=tool_calls,json=toolCalls,proto3" json:"tool_calls,omitempty"`
 	// The call that a `tool` message answers.
-	ToolCallId    string `protobuf:"bytes,4,opt,name=tool_call_id,json=toolCallId,proto3" json:"tool_call_id,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ToolCallId string `protobuf:"bytes,4,opt,name=tool_call_id,json=toolCallId,proto3" json:"tool_call_id,omitempty"`
+	// As in `ToolRound`.
+	ProviderFields string `protobuf:"bytes,5,opt,name=provider_fields,json=providerFields,proto3" json:"provider_fields,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Message) Reset() {
@@ -439,6 +450,13 @@ func (x *Message) GetToolCalls() []*ToolCall {
 func (x *Message) GetToolCallId() string {
 	if x != nil {
 		return x.ToolCallId
+	}
+	return ""
+}
+
+func (x *Message) GetProviderFields() string {
+	if x != nil {
+		return x.ProviderFields
 	}
 	return ""
 }
@@ -648,10 +666,11 @@ type GenerateResponse struct {
 	Reasoning      string `protobuf:"bytes,3,opt,name=reasoning,proto3" json:"reasoning,omitempty"`
 	RequestedModel string `protobuf:"bytes,4,opt,name=requested_model,json=requestedModel,proto3" json:"requested_model,omitempty"`
 	// The name in the endpoint's reply, which often differs from the one requested.
-	AnsweringModel string     `protobuf:"bytes,5,opt,name=answering_model,json=answeringModel,proto3" json:"answering_model,omitempty"`
-	FinishReason   string     `protobuf:"bytes,6,opt,name=finish_reason,json=finishReason,proto3" json:"finish_reason,omitempty"`
-	Usage          *v1.Usage  `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`
-	Attempts       []*Attempt `protobuf:"bytes,8,rep,name=attempts,proto3" json:"attempts,omitempty"`
+	AnsweringModel string `protobuf:"bytes,5,opt,name=answering_model,json=answeringModel,proto3" json:"answering_model,omitempty"`
+	// Or the error's code where the endpoint rejected its own model's reply, such as `tool_use_failed`.
+	FinishReason string     `protobuf:"bytes,6,opt,name=finish_reason,json=finishReason,proto3" json:"finish_reason,omitempty"`
+	Usage        *v1.Usage  `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`
+	Attempts     []*Attempt `protobuf:"bytes,8,rep,name=attempts,proto3" json:"attempts,omitempty"`
 	// Unset when there is a `failure`.
 	Answer  *Answer          `protobuf:"bytes,9,opt,name=answer,proto3" json:"answer,omitempty"`
 	Failure *ProtocolFailure `protobuf:"bytes,10,opt,name=failure,proto3" json:"failure,omitempty"`
@@ -662,9 +681,11 @@ type GenerateResponse struct {
 	// The price file has the model, so `usage.cost_usd` means something.
 	Priced bool `protobuf:"varint,13,opt,name=priced,proto3" json:"priced,omitempty"`
 	// The tool calls in the reply, whether or not any tool was offered.
-	ToolCalls     []*ToolCall `protobuf:"bytes,14,rep,name=tool_calls,json=toolCalls,proto3" json:"tool_calls,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ToolCalls []*ToolCall `protobuf:"bytes,14,rep,name=tool_calls,json=toolCalls,proto3" json:"tool_calls,omitempty"`
+	// For `ToolRound.provider_fields`. Set only beside tool calls.
+	ProviderFields string `protobuf:"bytes,15,opt,name=provider_fields,json=providerFields,proto3" json:"provider_fields,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *GenerateResponse) Reset() {
@@ -793,6 +814,13 @@ func (x *GenerateResponse) GetToolCalls() []*ToolCall {
 		return x.ToolCalls
 	}
 	return nil
+}
+
+func (x *GenerateResponse) GetProviderFields() string {
+	if x != nil {
+		return x.ProviderFields
+	}
+	return ""
 }
 
 type RenderRequest struct {
@@ -1435,7 +1463,7 @@ func (x *AnswerToolResponse) GetCode() string {
 
 type DescribeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Also asks each endpoint for its list of models, which costs no tokens.
+	// Also makes one call to each model, with a cap of 16 tokens.
 	Probe         bool `protobuf:"varint,1,opt,name=probe,proto3" json:"probe,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1486,7 +1514,7 @@ type ModelInfo struct {
 	// Without any password or query.
 	BaseUrl string `protobuf:"bytes,2,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
 	HasKey  bool   `protobuf:"varint,3,opt,name=has_key,json=hasKey,proto3" json:"has_key,omitempty"`
-	// The endpoint answered the probe.
+	// The model answered the probe.
 	Reachable bool `protobuf:"varint,4,opt,name=reachable,proto3" json:"reachable,omitempty"`
 	// Why the model can't be used, and the cure. Empty where nothing is known to be wrong.
 	Problem string `protobuf:"bytes,5,opt,name=problem,proto3" json:"problem,omitempty"`
@@ -1497,9 +1525,11 @@ type ModelInfo struct {
 	// What a request that sets none gets.
 	MaxTokens int32 `protobuf:"varint,8,opt,name=max_tokens,json=maxTokens,proto3" json:"max_tokens,omitempty"`
 	// What a request that sets none gets. Unset where that is left to the endpoint.
-	Temperature   *float64 `protobuf:"fixed64,9,opt,name=temperature,proto3,oneof" json:"temperature,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Temperature *float64 `protobuf:"fixed64,9,opt,name=temperature,proto3,oneof" json:"temperature,omitempty"`
+	// What a request that sets none gets. Empty where that is left to the endpoint.
+	ReasoningEffort string `protobuf:"bytes,10,opt,name=reasoning_effort,json=reasoningEffort,proto3" json:"reasoning_effort,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ModelInfo) Reset() {
@@ -1595,6 +1625,13 @@ func (x *ModelInfo) GetTemperature() float64 {
 	return 0
 }
 
+func (x *ModelInfo) GetReasoningEffort() string {
+	if x != nil {
+		return x.ReasoningEffort
+	}
+	return ""
+}
+
 type DescribeResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Coder         *ModelInfo             `protobuf:"bytes,1,opt,name=coder,proto3" json:"coder,omitempty"`
@@ -1655,7 +1692,7 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\x06Pacing\x127\n" +
 	"\x13requests_per_minute\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x11requestsPerMinute\x123\n" +
 	"\x11tokens_per_minute\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x0ftokensPerMinute\x122\n" +
-	"\x10concurrent_calls\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x0fconcurrentCalls\"\xa8\x03\n" +
+	"\x10concurrent_calls\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x0fconcurrentCalls\"\x83\x04\n" +
 	"\fModelOptions\x12\x1e\n" +
 	"\x05model\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x05model\x12>\n" +
 	"\vtemperature\x18\x02 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\x00@)\x00\x00\x00\x00\x00\x00\x00\x00H\x00R\vtemperature\x88\x01\x01\x12*\n" +
@@ -1664,12 +1701,14 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\x04seed\x18\x04 \x01(\x05H\x01R\x04seed\x88\x01\x01\x122\n" +
 	"\x06pacing\x18\x05 \x01(\v2\x1a.assay.generator.v1.PacingR\x06pacing\x12\x1a\n" +
 	"\bexternal\x18\x06 \x01(\bR\bexternal\x12O\n" +
-	"\x06script\x18\a \x03(\v2,.assay.generator.v1.ModelOptions.ScriptEntryB\t\xbaH\x06\x9a\x01\x03\x10\xe8\aR\x06script\x1a9\n" +
+	"\x06script\x18\a \x03(\v2,.assay.generator.v1.ModelOptions.ScriptEntryB\t\xbaH\x06\x9a\x01\x03\x10\xe8\aR\x06script\x12D\n" +
+	"\x10reasoning_effort\x18\b \x01(\tB\x14\xbaH\x11r\x0f2\r^[a-z]{0,16}$H\x02R\x0freasoningEffort\x88\x01\x01\x1a9\n" +
 	"\vScriptEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x0e\n" +
 	"\f_temperatureB\a\n" +
-	"\x05_seed\"\xab\x02\n" +
+	"\x05_seedB\x13\n" +
+	"\x11_reasoning_effort\"\xab\x02\n" +
 	"\x0fGenerateRequest\x124\n" +
 	"\x04turn\x18\x01 \x01(\v2\x18.assay.generator.v1.TurnB\x06\xbaH\x03\xc8\x01\x01R\x04turn\x126\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x18.assay.generator.v1.RoleB\b\xbaH\x05\x82\x01\x02\x10\x01R\x04role\x12:\n" +
@@ -1677,14 +1716,15 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\x0escripted_reply\x18\x04 \x01(\tB\n" +
 	"\xbaH\ar\x05(\x80\x80\x80\x02H\x00R\rscriptedReply\x88\x01\x01\x12#\n" +
 	"\rrules_version\x18\x05 \x01(\x05R\frulesVersionB\x11\n" +
-	"\x0f_scripted_reply\"\x96\x01\n" +
+	"\x0f_scripted_reply\"\xbf\x01\n" +
 	"\aMessage\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12;\n" +
 	"\n" +
 	"tool_calls\x18\x03 \x03(\v2\x1c.assay.generator.v1.ToolCallR\ttoolCalls\x12 \n" +
 	"\ftool_call_id\x18\x04 \x01(\tR\n" +
-	"toolCallId\"\xac\x01\n" +
+	"toolCallId\x12'\n" +
+	"\x0fprovider_fields\x18\x05 \x01(\tR\x0eproviderFields\"\xac\x01\n" +
 	"\x06Prompt\x127\n" +
 	"\bmessages\x18\x01 \x03(\v2\x1b.assay.generator.v1.MessageR\bmessages\x12\x14\n" +
 	"\x05tools\x18\x02 \x03(\tR\x05tools\x12\x1a\n" +
@@ -1698,7 +1738,7 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\vhttp_status\x18\x01 \x01(\x05R\n" +
 	"httpStatus\x12\x14\n" +
 	"\x05error\x18\x02 \x01(\tR\x05error\x12\x18\n" +
-	"\aseconds\x18\x03 \x01(\x01R\aseconds\"\xda\x04\n" +
+	"\aseconds\x18\x03 \x01(\x01R\aseconds\"\x83\x05\n" +
 	"\x10GenerateResponse\x122\n" +
 	"\x06prompt\x18\x01 \x01(\v2\x1a.assay.generator.v1.PromptR\x06prompt\x12\x14\n" +
 	"\x05reply\x18\x02 \x01(\tR\x05reply\x12\x1c\n" +
@@ -1715,7 +1755,8 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\acaveats\x18\f \x03(\tR\acaveats\x12\x16\n" +
 	"\x06priced\x18\r \x01(\bR\x06priced\x12;\n" +
 	"\n" +
-	"tool_calls\x18\x0e \x03(\v2\x1c.assay.generator.v1.ToolCallR\ttoolCalls\"o\n" +
+	"tool_calls\x18\x0e \x03(\v2\x1c.assay.generator.v1.ToolCallR\ttoolCalls\x12'\n" +
+	"\x0fprovider_fields\x18\x0f \x01(\tR\x0eproviderFields\"o\n" +
 	"\rRenderRequest\x129\n" +
 	"\x05turns\x18\x01 \x03(\v2\x18.assay.generator.v1.TurnB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x05turns\x12#\n" +
 	"\rrules_version\x18\x02 \x01(\x05R\frulesVersion\"F\n" +
@@ -1755,7 +1796,7 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\x06result\x18\x01 \x01(\tR\x06result\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\"'\n" +
 	"\x0fDescribeRequest\x12\x14\n" +
-	"\x05probe\x18\x01 \x01(\bR\x05probe\"\x95\x02\n" +
+	"\x05probe\x18\x01 \x01(\bR\x05probe\"\xc0\x02\n" +
 	"\tModelInfo\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x19\n" +
 	"\bbase_url\x18\x02 \x01(\tR\abaseUrl\x12\x17\n" +
@@ -1766,7 +1807,9 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\x06priced\x18\a \x01(\bR\x06priced\x12\x1d\n" +
 	"\n" +
 	"max_tokens\x18\b \x01(\x05R\tmaxTokens\x12%\n" +
-	"\vtemperature\x18\t \x01(\x01H\x00R\vtemperature\x88\x01\x01B\x0e\n" +
+	"\vtemperature\x18\t \x01(\x01H\x00R\vtemperature\x88\x01\x01\x12)\n" +
+	"\x10reasoning_effort\x18\n" +
+	" \x01(\tR\x0freasoningEffortB\x0e\n" +
 	"\f_temperature\"\x82\x01\n" +
 	"\x10DescribeResponse\x123\n" +
 	"\x05coder\x18\x01 \x01(\v2\x1d.assay.generator.v1.ModelInfoR\x05coder\x129\n" +

@@ -969,9 +969,12 @@ type ToolRound struct {
 	Text  string      `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
 	Calls []*ToolCall `protobuf:"bytes,2,rep,name=calls,proto3" json:"calls,omitempty"`
 	// One for each call, in order.
-	Results       []string `protobuf:"bytes,3,rep,name=results,proto3" json:"results,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Results []string `protobuf:"bytes,3,rep,name=results,proto3" json:"results,omitempty"`
+	// A JSON object of the message's fields that are the provider's own, such as `reasoning_content`.
+	// Some providers refuse the next turn unless they get these back. Empty where there are none.
+	ProviderFields string `protobuf:"bytes,4,opt,name=provider_fields,json=providerFields,proto3" json:"provider_fields,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ToolRound) Reset() {
@@ -1025,14 +1028,23 @@ func (x *ToolRound) GetResults() []string {
 	return nil
 }
 
+func (x *ToolRound) GetProviderFields() string {
+	if x != nil {
+		return x.ProviderFields
+	}
+	return ""
+}
+
 type ToolCall struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Name  string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// A JSON object, as the model wrote it.
-	Arguments     string `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Arguments string `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	// As in `ToolRound`, for the call's own fields, such as Gemini's thought signature.
+	ProviderFields string `protobuf:"bytes,4,opt,name=provider_fields,json=providerFields,proto3" json:"provider_fields,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ToolCall) Reset() {
@@ -1082,6 +1094,13 @@ func (x *ToolCall) GetName() string {
 func (x *ToolCall) GetArguments() string {
 	if x != nil {
 		return x.Arguments
+	}
+	return ""
+}
+
+func (x *ToolCall) GetProviderFields() string {
+	if x != nil {
+		return x.ProviderFields
 	}
 	return ""
 }
@@ -1738,15 +1757,17 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\x06rounds\x18\x02 \x03(\v2\x1d.assay.generator.v1.ToolRoundB\b\xbaH\x05\x92\x01\x02\x10dR\x06rounds\x12&\n" +
 	"\n" +
 	"calls_left\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\tcallsLeft\x12\x14\n" +
-	"\x05files\x18\x04 \x03(\tR\x05files\"m\n" +
+	"\x05files\x18\x04 \x03(\tR\x05files\"\x96\x01\n" +
 	"\tToolRound\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x122\n" +
 	"\x05calls\x18\x02 \x03(\v2\x1c.assay.generator.v1.ToolCallR\x05calls\x12\x18\n" +
-	"\aresults\x18\x03 \x03(\tR\aresults\"L\n" +
+	"\aresults\x18\x03 \x03(\tR\aresults\x12'\n" +
+	"\x0fprovider_fields\x18\x04 \x01(\tR\x0eproviderFields\"u\n" +
 	"\bToolCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
-	"\targuments\x18\x03 \x01(\tR\targuments\"\xef\x02\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\x12'\n" +
+	"\x0fprovider_fields\x18\x04 \x01(\tR\x0eproviderFields\"\xef\x02\n" +
 	"\x06Search\x12\x18\n" +
 	"\aproblem\x18\x01 \x01(\tR\aproblem\x12\x1a\n" +
 	"\bcontract\x18\x02 \x01(\tR\bcontract\x127\n" +

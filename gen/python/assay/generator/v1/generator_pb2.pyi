@@ -55,7 +55,7 @@ class _FaultEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumType
     FAULT_MALFORMED: _Fault.ValueType  # 4
     """It breaks the format that the turn asked for."""
     FAULT_TOOL_USE: _Fault.ValueType  # 5
-    """It calls a tool where none was offered."""
+    """It calls a tool where none was offered, or the endpoint could not read its call."""
 
 class Fault(_Fault, metaclass=_FaultEnumTypeWrapper):
     """Why a reply can't be used."""
@@ -68,7 +68,7 @@ FAULT_NO_CODE: Fault.ValueType  # 3
 FAULT_MALFORMED: Fault.ValueType  # 4
 """It breaks the format that the turn asked for."""
 FAULT_TOOL_USE: Fault.ValueType  # 5
-"""It calls a tool where none was offered."""
+"""It calls a tool where none was offered, or the endpoint could not read its call."""
 global___Fault = Fault
 
 @typing.final
@@ -125,6 +125,7 @@ class ModelOptions(google.protobuf.message.Message):
     PACING_FIELD_NUMBER: builtins.int
     EXTERNAL_FIELD_NUMBER: builtins.int
     SCRIPT_FIELD_NUMBER: builtins.int
+    REASONING_EFFORT_FIELD_NUMBER: builtins.int
     model: builtins.str
     """Another model at the role's endpoint."""
     temperature: builtins.float
@@ -133,6 +134,8 @@ class ModelOptions(google.protobuf.message.Message):
     seed: builtins.int
     external: builtins.bool
     """Asks the role's external command instead of its model. Only the operator can set that command."""
+    reasoning_effort: builtins.str
+    """How hard a reasoning model thinks, in its provider's words, such as `low` or `high`."""
     @property
     def pacing(self) -> global___Pacing: ...
     @property
@@ -149,9 +152,12 @@ class ModelOptions(google.protobuf.message.Message):
         pacing: global___Pacing | None = ...,
         external: builtins.bool = ...,
         script: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        reasoning_effort: builtins.str | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_seed", b"_seed", "_temperature", b"_temperature", "pacing", b"pacing", "seed", b"seed", "temperature", b"temperature"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_seed", b"_seed", "_temperature", b"_temperature", "external", b"external", "max_tokens", b"max_tokens", "model", b"model", "pacing", b"pacing", "script", b"script", "seed", b"seed", "temperature", b"temperature"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_reasoning_effort", b"_reasoning_effort", "_seed", b"_seed", "_temperature", b"_temperature", "pacing", b"pacing", "reasoning_effort", b"reasoning_effort", "seed", b"seed", "temperature", b"temperature"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_reasoning_effort", b"_reasoning_effort", "_seed", b"_seed", "_temperature", b"_temperature", "external", b"external", "max_tokens", b"max_tokens", "model", b"model", "pacing", b"pacing", "reasoning_effort", b"reasoning_effort", "script", b"script", "seed", b"seed", "temperature", b"temperature"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_reasoning_effort", b"_reasoning_effort"]) -> typing.Literal["reasoning_effort"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
     @typing.overload
@@ -200,11 +206,14 @@ class Message(google.protobuf.message.Message):
     CONTENT_FIELD_NUMBER: builtins.int
     TOOL_CALLS_FIELD_NUMBER: builtins.int
     TOOL_CALL_ID_FIELD_NUMBER: builtins.int
+    PROVIDER_FIELDS_FIELD_NUMBER: builtins.int
     role: builtins.str
     """`system`, `user`, `assistant` or `tool`."""
     content: builtins.str
     tool_call_id: builtins.str
     """The call that a `tool` message answers."""
+    provider_fields: builtins.str
+    """As in `ToolRound`."""
     @property
     def tool_calls(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.generator.v1.turn_pb2.ToolCall]: ...
     def __init__(
@@ -214,8 +223,9 @@ class Message(google.protobuf.message.Message):
         content: builtins.str = ...,
         tool_calls: collections.abc.Iterable[assay.generator.v1.turn_pb2.ToolCall] | None = ...,
         tool_call_id: builtins.str = ...,
+        provider_fields: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["content", b"content", "role", b"role", "tool_call_id", b"tool_call_id", "tool_calls", b"tool_calls"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["content", b"content", "provider_fields", b"provider_fields", "role", b"role", "tool_call_id", b"tool_call_id", "tool_calls", b"tool_calls"]) -> None: ...
 
 global___Message = Message
 
@@ -316,6 +326,7 @@ class GenerateResponse(google.protobuf.message.Message):
     CAVEATS_FIELD_NUMBER: builtins.int
     PRICED_FIELD_NUMBER: builtins.int
     TOOL_CALLS_FIELD_NUMBER: builtins.int
+    PROVIDER_FIELDS_FIELD_NUMBER: builtins.int
     reply: builtins.str
     """The reply's text as it came, but for any key."""
     reasoning: builtins.str
@@ -324,10 +335,13 @@ class GenerateResponse(google.protobuf.message.Message):
     answering_model: builtins.str
     """The name in the endpoint's reply, which often differs from the one requested."""
     finish_reason: builtins.str
+    """Or the error's code where the endpoint rejected its own model's reply, such as `tool_use_failed`."""
     unsandboxed: builtins.bool
     """The operator's external command answered. It ran outside the sandbox."""
     priced: builtins.bool
     """The price file has the model, so `usage.cost_usd` means something."""
+    provider_fields: builtins.str
+    """For `ToolRound.provider_fields`. Set only beside tool calls."""
     @property
     def prompt(self) -> global___Prompt: ...
     @property
@@ -365,9 +379,10 @@ class GenerateResponse(google.protobuf.message.Message):
         caveats: collections.abc.Iterable[builtins.str] | None = ...,
         priced: builtins.bool = ...,
         tool_calls: collections.abc.Iterable[assay.generator.v1.turn_pb2.ToolCall] | None = ...,
+        provider_fields: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["answer", b"answer", "failure", b"failure", "prompt", b"prompt", "usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["answer", b"answer", "answering_model", b"answering_model", "attempts", b"attempts", "caveats", b"caveats", "failure", b"failure", "finish_reason", b"finish_reason", "priced", b"priced", "prompt", b"prompt", "reasoning", b"reasoning", "reply", b"reply", "requested_model", b"requested_model", "tool_calls", b"tool_calls", "unsandboxed", b"unsandboxed", "usage", b"usage"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["answer", b"answer", "answering_model", b"answering_model", "attempts", b"attempts", "caveats", b"caveats", "failure", b"failure", "finish_reason", b"finish_reason", "priced", b"priced", "prompt", b"prompt", "provider_fields", b"provider_fields", "reasoning", b"reasoning", "reply", b"reply", "requested_model", b"requested_model", "tool_calls", b"tool_calls", "unsandboxed", b"unsandboxed", "usage", b"usage"]) -> None: ...
 
 global___GenerateResponse = GenerateResponse
 
@@ -636,7 +651,7 @@ class DescribeRequest(google.protobuf.message.Message):
 
     PROBE_FIELD_NUMBER: builtins.int
     probe: builtins.bool
-    """Also asks each endpoint for its list of models, which costs no tokens."""
+    """Also makes one call to each model, with a cap of 16 tokens."""
     def __init__(
         self,
         *,
@@ -661,13 +676,14 @@ class ModelInfo(google.protobuf.message.Message):
     PRICED_FIELD_NUMBER: builtins.int
     MAX_TOKENS_FIELD_NUMBER: builtins.int
     TEMPERATURE_FIELD_NUMBER: builtins.int
+    REASONING_EFFORT_FIELD_NUMBER: builtins.int
     model: builtins.str
     """Empty where none is set."""
     base_url: builtins.str
     """Without any password or query."""
     has_key: builtins.bool
     reachable: builtins.bool
-    """The endpoint answered the probe."""
+    """The model answered the probe."""
     problem: builtins.str
     """Why the model can't be used, and the cure. Empty where nothing is known to be wrong."""
     command: builtins.str
@@ -678,6 +694,8 @@ class ModelInfo(google.protobuf.message.Message):
     """What a request that sets none gets."""
     temperature: builtins.float
     """What a request that sets none gets. Unset where that is left to the endpoint."""
+    reasoning_effort: builtins.str
+    """What a request that sets none gets. Empty where that is left to the endpoint."""
     def __init__(
         self,
         *,
@@ -690,9 +708,10 @@ class ModelInfo(google.protobuf.message.Message):
         priced: builtins.bool = ...,
         max_tokens: builtins.int = ...,
         temperature: builtins.float | None = ...,
+        reasoning_effort: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_temperature", b"_temperature", "temperature", b"temperature"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_temperature", b"_temperature", "base_url", b"base_url", "command", b"command", "has_key", b"has_key", "max_tokens", b"max_tokens", "model", b"model", "priced", b"priced", "problem", b"problem", "reachable", b"reachable", "temperature", b"temperature"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_temperature", b"_temperature", "base_url", b"base_url", "command", b"command", "has_key", b"has_key", "max_tokens", b"max_tokens", "model", b"model", "priced", b"priced", "problem", b"problem", "reachable", b"reachable", "reasoning_effort", b"reasoning_effort", "temperature", b"temperature"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_temperature", b"_temperature"]) -> typing.Literal["temperature"] | None: ...
 
 global___ModelInfo = ModelInfo

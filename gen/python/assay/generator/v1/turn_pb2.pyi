@@ -411,8 +411,13 @@ class ToolRound(google.protobuf.message.Message):
     TEXT_FIELD_NUMBER: builtins.int
     CALLS_FIELD_NUMBER: builtins.int
     RESULTS_FIELD_NUMBER: builtins.int
+    PROVIDER_FIELDS_FIELD_NUMBER: builtins.int
     text: builtins.str
     """What the model said beside its calls."""
+    provider_fields: builtins.str
+    """A JSON object of the message's fields that are the provider's own, such as `reasoning_content`.
+    Some providers refuse the next turn unless they get these back. Empty where there are none.
+    """
     @property
     def calls(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ToolCall]: ...
     @property
@@ -425,8 +430,9 @@ class ToolRound(google.protobuf.message.Message):
         text: builtins.str = ...,
         calls: collections.abc.Iterable[global___ToolCall] | None = ...,
         results: collections.abc.Iterable[builtins.str] | None = ...,
+        provider_fields: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["calls", b"calls", "results", b"results", "text", b"text"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["calls", b"calls", "provider_fields", b"provider_fields", "results", b"results", "text", b"text"]) -> None: ...
 
 global___ToolRound = ToolRound
 
@@ -437,18 +443,22 @@ class ToolCall(google.protobuf.message.Message):
     ID_FIELD_NUMBER: builtins.int
     NAME_FIELD_NUMBER: builtins.int
     ARGUMENTS_FIELD_NUMBER: builtins.int
+    PROVIDER_FIELDS_FIELD_NUMBER: builtins.int
     id: builtins.str
     name: builtins.str
     arguments: builtins.str
     """A JSON object, as the model wrote it."""
+    provider_fields: builtins.str
+    """As in `ToolRound`, for the call's own fields, such as Gemini's thought signature."""
     def __init__(
         self,
         *,
         id: builtins.str = ...,
         name: builtins.str = ...,
         arguments: builtins.str = ...,
+        provider_fields: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["arguments", b"arguments", "id", b"id", "name", b"name"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["arguments", b"arguments", "id", b"id", "name", b"name", "provider_fields", b"provider_fields"]) -> None: ...
 
 global___ToolCall = ToolCall
 

@@ -89,6 +89,13 @@ export declare type ModelOptions = Message$1<"assay.generator.v1.ModelOptions"> 
    * @generated from field: map<string, string> script = 7;
    */
   script: { [key: string]: string };
+
+  /**
+   * How hard a reasoning model thinks, in its provider's words, such as `low` or `high`.
+   *
+   * @generated from field: optional string reasoning_effort = 8;
+   */
+  reasoningEffort?: string;
 };
 
 /**
@@ -164,6 +171,13 @@ export declare type Message = Message$1<"assay.generator.v1.Message"> & {
    * @generated from field: string tool_call_id = 4;
    */
   toolCallId: string;
+
+  /**
+   * As in `ToolRound`.
+   *
+   * @generated from field: string provider_fields = 5;
+   */
+  providerFields: string;
 };
 
 /**
@@ -307,6 +321,8 @@ export declare type GenerateResponse = Message$1<"assay.generator.v1.GenerateRes
   answeringModel: string;
 
   /**
+   * Or the error's code where the endpoint rejected its own model's reply, such as `tool_use_failed`.
+   *
    * @generated from field: string finish_reason = 6;
    */
   finishReason: string;
@@ -360,6 +376,13 @@ export declare type GenerateResponse = Message$1<"assay.generator.v1.GenerateRes
    * @generated from field: repeated assay.generator.v1.ToolCall tool_calls = 14;
    */
   toolCalls: ToolCall[];
+
+  /**
+   * For `ToolRound.provider_fields`. Set only beside tool calls.
+   *
+   * @generated from field: string provider_fields = 15;
+   */
+  providerFields: string;
 };
 
 /**
@@ -653,7 +676,7 @@ export declare const AnswerToolResponseSchema: GenMessage<AnswerToolResponse>;
  */
 export declare type DescribeRequest = Message$1<"assay.generator.v1.DescribeRequest"> & {
   /**
-   * Also asks each endpoint for its list of models, which costs no tokens.
+   * Also makes one call to each model, with a cap of 16 tokens.
    *
    * @generated from field: bool probe = 1;
    */
@@ -692,7 +715,7 @@ export declare type ModelInfo = Message$1<"assay.generator.v1.ModelInfo"> & {
   hasKey: boolean;
 
   /**
-   * The endpoint answered the probe.
+   * The model answered the probe.
    *
    * @generated from field: bool reachable = 4;
    */
@@ -732,6 +755,13 @@ export declare type ModelInfo = Message$1<"assay.generator.v1.ModelInfo"> & {
    * @generated from field: optional double temperature = 9;
    */
   temperature?: number;
+
+  /**
+   * What a request that sets none gets. Empty where that is left to the endpoint.
+   *
+   * @generated from field: string reasoning_effort = 10;
+   */
+  reasoningEffort: string;
 };
 
 /**
@@ -826,7 +856,7 @@ export enum Fault {
   MALFORMED = 4,
 
   /**
-   * It calls a tool where none was offered.
+   * It calls a tool where none was offered, or the endpoint could not read its call.
    *
    * @generated from enum value: FAULT_TOOL_USE = 5;
    */

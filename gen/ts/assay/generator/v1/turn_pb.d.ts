@@ -460,6 +460,14 @@ export declare type ToolRound = Message<"assay.generator.v1.ToolRound"> & {
    * @generated from field: repeated string results = 3;
    */
   results: string[];
+
+  /**
+   * A JSON object of the message's fields that are the provider's own, such as `reasoning_content`.
+   * Some providers refuse the next turn unless they get these back. Empty where there are none.
+   *
+   * @generated from field: string provider_fields = 4;
+   */
+  providerFields: string;
 };
 
 /**
@@ -488,6 +496,13 @@ export declare type ToolCall = Message<"assay.generator.v1.ToolCall"> & {
    * @generated from field: string arguments = 3;
    */
   arguments: string;
+
+  /**
+   * As in `ToolRound`, for the call's own fields, such as Gemini's thought signature.
+   *
+   * @generated from field: string provider_fields = 4;
+   */
+  providerFields: string;
 };
 
 /**
