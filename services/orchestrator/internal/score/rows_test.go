@@ -29,7 +29,7 @@ func requireRowsKept(t require.TestingT, file []byte, result string) {
 		if row.Decode(&before) == nil {
 			require.NoError(t, again[0].Decode(&after))
 			before["passed"], before["result"] = false, result
-	want["assurance"], want["caveats"] = "separate", []any{}
+			before["assurance"], before["caveats"] = "separate", []any{}
 			require.Equal(t, before, after)
 		}
 	}
