@@ -31,6 +31,7 @@ x-role: &role
     # The sandbox builds its image on first use.
     start_period: 5m
 
+# A name with no value is taken from deploy/.env or the shell. Each role lists its own, so that no key strays.
 x-mesh: &mesh
   ASSAY_SERVICE_CERTS: /certs
   ASSAY_ORCHESTRATOR_ADDR: orchestrator:9000
@@ -39,10 +40,20 @@ x-mesh: &mesh
   ASSAY_SANDBOX_ADDR: sandbox:9000
   ASSAY_JUDGE_ADDR: judge:9000
   ASSAY_EVIDENCE_ADDR: evidence:9000
-  OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
+  ASSAY_PEER_WAIT:
+  ASSAY_SHUTDOWN_GRACE:
+  ASSAY_ALLOWED_HOSTS:
+  ASSAY_MAX_REQUEST_MIB:
+  ASSAY_RATE_LIMIT:
+  ASSAY_MAX_CALLS:
+  ASSAY_LOG_LEVEL:
+  ASSAY_LOG_FORMAT:
+  ASSAY_TRACE_RATIO:
+  OTEL_EXPORTER_OTLP_ENDPOINT:
 
 x-public: &public
-  ASSAY_API_KEYS: ${ASSAY_API_KEYS:-}
+  ASSAY_API_KEYS:
+  ASSAY_ALLOW_UNAUTHENTICATED:
   ASSAY_TLS_CERT: /certs/public.crt
   ASSAY_TLS_KEY: /certs/public.key
 
@@ -65,8 +76,10 @@ services:
     command: serve orchestrator --http :8000 --grpc :9000
     environment:
       <<: [*mesh, *public, *database]
-      VERIFICATION_CANDIDATES: ${VERIFICATION_CANDIDATES:-}
-      MAX_REPAIR_ATTEMPTS: ${MAX_REPAIR_ATTEMPTS:-}
+      VERIFICATION_CANDIDATES:
+      MAX_REPAIR_ATTEMPTS:
+      ASSAY_QUEUE_LIMIT:
+      ASSAY_RUN_WORKERS:
     volumes: ["orchestrator-certs:/certs:ro"]
     networks: [front, core, data]
     ports: ["${ASSAY_BIND:-127.0.0.1}:9000:9000"]
@@ -76,12 +89,35 @@ services:
     command: serve generator --http :8000 --grpc :9000
     environment:
       <<: *mesh
-      LLM_API_KEY: ${LLM_API_KEY:-}
-      LLM_MODEL: ${LLM_MODEL:-}
-      LLM_BASE_URL: ${LLM_BASE_URL:-}
-      REVIEW_API_KEY: ${REVIEW_API_KEY:-}
-      REVIEW_MODEL: ${REVIEW_MODEL:-}
-      REVIEW_BASE_URL: ${REVIEW_BASE_URL:-}
+      LLM_MODEL:
+      LLM_BASE_URL:
+      LLM_API_KEY:
+      LLM_COMMAND:
+      LLM_REASONING_EFFORT:
+      LLM_EXTRA_BODY:
+      LLM_MAX_TOKENS_FIELD:
+      LLM_OMIT:
+      LLM_REQUESTS_PER_MINUTE:
+      LLM_TOKENS_PER_MINUTE:
+      LLM_CONCURRENT_CALLS:
+      LLM_MAX_TOKENS:
+      LLM_TEMPERATURE:
+      LLM_TIMEOUT:
+      LLM_MAX_ATTEMPTS:
+      LLM_MAX_WAIT:
+      LLM_COMMAND_TIMEOUT:
+      REVIEW_MODEL:
+      REVIEW_BASE_URL:
+      REVIEW_API_KEY:
+      REVIEW_COMMAND:
+      REVIEW_REASONING_EFFORT:
+      REVIEW_EXTRA_BODY:
+      REVIEW_MAX_TOKENS_FIELD:
+      REVIEW_OMIT:
+      REVIEW_REQUESTS_PER_MINUTE:
+      REVIEW_TOKENS_PER_MINUTE:
+      REVIEW_CONCURRENT_CALLS:
+      ASSAY_PRICES:
     volumes: ["generator-certs:/certs:ro"]
     networks: [core, models]
     extra_hosts: ["host.docker.internal:host-gateway"]
@@ -89,7 +125,11 @@ services:
   verifier:
     <<: *role
     command: serve verifier --http :8000 --grpc :9000
-    environment: *mesh
+    environment:
+      <<: *mesh
+      ASSAY_DATASETS_DIR:
+      HUMANEVAL_CACHE_PATH:
+      ASSAY_EXTERNAL_VERIFIERS:
     volumes: ["verifier-certs:/certs:ro"]
     networks: [core, cells]
 
@@ -99,13 +139,24 @@ services:
     environment:
       <<: *mesh
       ASSAY_SANDBOX: docker
-      ASSAY_DOCKER_BASE: ${ASSAY_DOCKER_BASE:-}
+      ASSAY_DOCKER_BASE:
+      ASSAY_SANDBOX_SLOTS:
+      ASSAY_SANDBOX_QUEUE:
+      ASSAY_SANDBOX_CGROUPS:
+      PIP_INDEX_URL:
+      PIP_EXTRA_INDEX_URL:
+      PIP_TRUSTED_HOST:
+      PIP_FIND_LINKS:
+      PIP_NO_INDEX:
+      PIP_CERT:
+      PIP_PROXY:
     # The socket belongs to root, and whoever holds it commands the host whatever their user.
     user: "0"
     volumes:
       - sandbox-certs:/certs:ro
       - ${ASSAY_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
     networks: [cells]
+    extra_hosts: ["host.docker.internal:host-gateway"]
 
   judge:
     <<: *role

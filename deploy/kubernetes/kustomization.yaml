@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
   - namespaces.yaml
   - network.yaml
+  # - private-index.yaml
   - migrate.yaml
   - public.yaml
   - gateway
@@ -13,6 +14,10 @@ resources:
   - sandbox
   - judge
   - evidence
+# A change to settings.conf renames these, which restarts the pods.
+configMapGenerator:
+  - {name: assay-settings, namespace: assay, envs: [settings.conf]}
+  - {name: assay-settings, namespace: assay-sandbox, envs: [settings.conf]}
 images:
   - name: assay
     newName: assay

@@ -19,6 +19,7 @@ spec:
           image: assay
           args: [migrate]
           envFrom:
+            - configMapRef: {name: assay-settings, optional: true}
             - secretRef: {name: assay-database}
           resources:
             requests: {cpu: 50m, memory: 64Mi}

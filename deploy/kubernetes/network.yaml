@@ -82,6 +82,8 @@ spec:
     - to:
         - ipBlock: {cidr: 0.0.0.0/0, except: [10.0.0.0/8, 100.64.0.0/10, 169.254.0.0/16, 172.16.0.0/12, 192.168.0.0/16]}
       ports: [{port: 443}]
+    # An index inside the cluster. For one at another private address, see private-index.yaml.
+    - to: [{namespaceSelector: {matchLabels: {assay/package-index: "true"}}}]
 ---
 # For hosted models and for data sets. Add a rule here for a model inside the cluster.
 apiVersion: networking.k8s.io/v1

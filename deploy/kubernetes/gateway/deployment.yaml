@@ -7,6 +7,7 @@ spec:
       containers:
         - name: assay
           envFrom:
+            - configMapRef: {name: assay-settings, optional: true}
             - secretRef: {name: assay-api-keys}
           env:
             - {name: ASSAY_ORCHESTRATOR_ADDR, value: "assay-orchestrator:9000"}

@@ -7,6 +7,7 @@ spec:
       containers:
         - name: assay
           envFrom:
+            - configMapRef: {name: assay-settings, optional: true}
             - secretRef: {name: assay-model}
       volumes:
         - name: certs

@@ -18,11 +18,13 @@ spec:
         - name: assay
           image: assay
           args: [serve, $(ROLE), --http, ":8000", --grpc, ":9000"]
+          # A role that patches this list replaces it whole.
+          envFrom:
+            - configMapRef: {name: assay-settings, optional: true}
           env:
             - name: ROLE
               valueFrom: {fieldRef: {fieldPath: "metadata.labels['assay/role']"}}
             - {name: ASSAY_SERVICE_CERTS, value: /certs}
-            - {name: ASSAY_SHUTDOWN_GRACE, value: 15s}
           ports:
             - {name: http, containerPort: 8000}
             - {name: grpc, containerPort: 9000}

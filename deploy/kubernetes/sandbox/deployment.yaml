@@ -13,6 +13,9 @@ spec:
         appArmorProfile: {type: Unconfined}
       containers:
         - name: assay
+          envFrom:
+            - configMapRef: {name: assay-settings, optional: true}
+            - secretRef: {name: assay-packages, optional: true}
           env:
             - {name: ASSAY_SANDBOX, value: native}
           securityContext: {procMount: Unmasked}

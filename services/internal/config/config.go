@@ -33,12 +33,13 @@ func (v Values) source(name string) source {
 }
 
 // Load reads the process's environment and the env file at path, which may be absent.
+// It exports the file's settings for pip.
 func Load(path string) (*Settings, error) {
 	file, err := readEnvFile(path)
 	if err != nil {
 		return nil, err
 	}
-	return &Settings{sources: append(From(os.LookupEnv).sources, file)}, nil
+	return &Settings{sources: append(From(os.LookupEnv).sources, file)}, exportForPip(file)
 }
 
 // From returns the settings of an environment.
