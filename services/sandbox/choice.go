@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -23,6 +25,8 @@ type choice struct {
 	pool     *jail.Pool
 	greeting jail.Greeting
 	reason   string
+	// limits says which limits are weaker than they could be, if any is.
+	limits string
 }
 
 func (c *choice) close() {
@@ -71,6 +75,7 @@ func (s *Server) firstThatWorks(ctx context.Context) (*choice, error) {
 		default:
 			chosen.reason = refusals[0]
 		}
+		chosen.reason = strings.TrimSpace(chosen.reason + "\n" + chosen.limits)
 		return chosen, nil
 	}
 	refusal, err := status.New(codes.Unavailable, "Assay runs no code without isolation. "+strings.Join(refusals, " ")).
@@ -85,22 +90,41 @@ func (s *Server) cacheDir() string { return filepath.Join(s.config.Home, "sandbo
 
 func (s *Server) openNative(ctx context.Context) (*choice, error) {
 	config := native.Config{Dir: s.cacheDir(), Python: s.config.Python, NoCgroups: s.config.NoCgroups}
+	var noCgroups error
 	for {
 		backend, err := native.Open(ctx, config, s.log)
 		if err != nil {
 			return nil, err
 		}
+		noCgroups = cmp.Or(noCgroups, backend.Facts().NoCgroups)
 		chosen, err := s.prove(ctx, backend)
-		if err == nil {
+		switch {
+		case err == nil:
+			chosen.limits = s.explainLimits(noCgroups)
 			return chosen, nil
-		}
-		if config.NoCgroups {
+		case errors.Is(err, jail.ErrInterpreter):
+			return nil, fmt.Errorf("%w. Name another with ASSAY_PYTHON, from 3.10 to 3.15", err)
+		case config.NoCgroups || noCgroups != nil:
 			return nil, fmt.Errorf("%w. %s", err, native.Cure())
 		}
 		// Being able to make a cgroup does not show that a jail may enter it. Every result names its limiter.
-		s.log.Debug("trying the native sandbox without cgroups", zap.Error(err))
-		config.NoCgroups = true
+		config.NoCgroups, noCgroups = true, fmt.Errorf("a jail can't start in one: %w", err)
 	}
+}
+
+// explainLimits says what the native backend can't enforce, and how to get it. It is empty with cgroups.
+func (s *Server) explainLimits(noCgroups error) string {
+	const gap = "Without cgroups, CPU time and memory are summed every 20 ms, and memory in files and socket buffers is not counted."
+	switch {
+	case s.config.NoCgroups:
+		return gap + "\nTo get cgroups, unset ASSAY_SANDBOX_CGROUPS."
+	case noCgroups == nil:
+		return ""
+	}
+	explanation := fmt.Sprintf("%s\nNone is on offer: %v.\nTo get one, log in to a systemd session on cgroup v2 (apt install dbus-user-session), "+
+		"give Assay's service Delegate=yes, or set ASSAY_SANDBOX=docker.", gap, noCgroups)
+	s.log.Warn("cells are limited by rlimits", zap.String("detail", explanation))
+	return explanation
 }
 
 func (s *Server) openDocker(ctx context.Context) (*choice, error) {

@@ -63,6 +63,20 @@ func TestMarkersAreEvaluatedForTheInterpreterThatImports(t *testing.T) {
 	assert.Equal(t, []string{"backport==1.2", "chain==1.2", "trinket==1.2"}, packages)
 }
 
+func TestAPythonThatCantRunCellsIsBlamedInOneLine(t *testing.T) {
+	config := nativeConfig(t)
+	succeeded(t, open(t, config).alone(t, script("pass")))
+	// The cached copy of the cells' code is spoilt as an interpreter that lacks something would spoil it.
+	copies, _ := filepath.Glob(filepath.Join(config.Home, "sandbox/python/*/code/assay_cell/channel"))
+	require.Len(t, copies, 1)
+	require.NoError(t, os.RemoveAll(filepath.Join(copies[0], "__pycache__")))
+	require.NoError(t, os.WriteFile(filepath.Join(copies[0], "wire.py"), []byte("import json\njson.array_hook"), 0o644))
+
+	_, err := open(t, config).Describe(t.Context(), &sandboxv1.DescribeRequest{})
+	require.ErrorContains(t, err, "has no attribute 'array_hook'. Name another with ASSAY_PYTHON")
+	assert.NotContains(t, err.Error(), "Traceback")
+}
+
 func TestCellsHaveTheInterpretersTimeZones(t *testing.T) {
 	const count = `import zoneinfo; print(len(zoneinfo.available_timezones() - {"localtime"}))`
 	outside, err := exec.Command(testenv.Python(t), "-I", "-S", "-c", count).Output()

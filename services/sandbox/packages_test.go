@@ -72,7 +72,7 @@ except OSError:
 	cell := script(`
 		import trinket
 		assert trinket.importer == os.getppid() and not trinket.online
-		assert os.path.exists(trinket.__cached__)
+		assert os.path.exists(trinket.__spec__.cached)
 		import subprocess
 		subprocess.run([sys.executable, "-c", "import trinket"], check=True, capture_output=True)
 		fails(open, trinket.__file__, "a")`)

@@ -2,6 +2,7 @@
 package cgroup
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,7 +11,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -22,31 +25,44 @@ const (
 	unified = ""
 )
 
-var serial atomic.Int64
+var (
+	serial atomic.Int64
+	// opening keeps two callers from moving the process at once.
+	opening sync.Mutex
+)
 
 // A Tree is the groups that Assay is in and may divide, by controller.
 type Tree struct {
 	folders map[string]string
 }
 
-// Open finds a tree by making a group in it. mount is /sys/fs/cgroup and proc is /proc.
-func Open(mount, proc string) (*Tree, error) {
-	membership, err := os.ReadFile(filepath.Join(proc, "self/cgroup"))
-	if err != nil {
-		return nil, err
-	}
+// membership returns the path of Assay's group for each controller.
+func membership(proc string) (map[string]string, error) {
+	table, err := os.ReadFile(filepath.Join(proc, "self/cgroup"))
 	own := map[string]string{}
-	for line := range strings.Lines(string(membership)) {
+	for line := range strings.Lines(string(table)) {
 		if fields := strings.SplitN(strings.TrimSpace(line), ":", 3); len(fields) == 3 {
 			for controller := range strings.SplitSeq(fields[1], ",") {
 				own[controller] = fields[2]
 			}
 		}
 	}
+	return own, err
+}
+
+// Open finds a tree by making a group in it. mount is /sys/fs/cgroup and proc is /proc.
+// On v2 it may move the whole process to another group.
+func Open(ctx context.Context, mount, proc string) (*Tree, error) {
+	opening.Lock()
+	defer opening.Unlock()
+	own, err := membership(proc)
+	if err != nil {
+		return nil, err
+	}
 	tree := &Tree{folders: map[string]string{}}
 	if _, err := os.Stat(filepath.Join(mount, "cgroup.controllers")); err == nil {
-		tree.folders[unified] = strings.TrimSuffix(filepath.Join(mount, own[unified]), string(filepath.Separator)+leaf)
-		if err := delegate(tree.folders[unified]); err != nil {
+		folder := strings.TrimSuffix(filepath.Join(mount, own[unified]), string(filepath.Separator)+leaf)
+		if tree.folders[unified], err = divisible(ctx, mount, proc, folder); err != nil {
 			return nil, err
 		}
 	} else {
@@ -65,8 +81,8 @@ func Open(mount, proc string) (*Tree, error) {
 	return tree, trial.Remove()
 }
 
-// delegate turns on the controllers for the children of a v2 group.
-func delegate(folder string) error {
+// delegate turns on the controllers for the children of a v2 group, if its processes are ours to move.
+func delegate(folder string, ours func(members []string) bool) error {
 	control := filepath.Join(folder, "cgroup.subtree_control")
 	if enabled := words(control); slices.Contains(enabled, "memory") && slices.Contains(enabled, "pids") {
 		return nil
@@ -74,15 +90,17 @@ func delegate(folder string) error {
 	if offered := words(filepath.Join(folder, "cgroup.controllers")); !slices.Contains(offered, "memory") || !slices.Contains(offered, "pids") {
 		return fmt.Errorf("%s lacks the memory or the pids controller", folder)
 	}
-	self := strconv.Itoa(os.Getpid())
-	if !slices.Equal(words(filepath.Join(folder, "cgroup.procs")), []string{self}) {
+	members := words(filepath.Join(folder, "cgroup.procs"))
+	if !ours(members) {
 		return fmt.Errorf("%s holds other processes", folder)
 	}
 	if err := os.MkdirAll(filepath.Join(folder, leaf), 0o755); err != nil {
 		return err
 	}
-	if err := write(filepath.Join(folder, leaf), "cgroup.procs", self); err != nil {
-		return err
+	for _, pid := range members {
+		if err := write(filepath.Join(folder, leaf), "cgroup.procs", pid); err != nil && !errors.Is(err, syscall.ESRCH) {
+			return err
+		}
 	}
 	return write(folder, "cgroup.subtree_control", "+memory +pids")
 }

@@ -23,20 +23,20 @@ func fakeRoot(t *testing.T, files map[string]string) (mount, proc string) {
 
 func unifiedFiles(controllers, members string) map[string]string {
 	return map[string]string{
-		"proc/self/cgroup":                    "0::/app.scope\n",
-		"cgroup/cgroup.controllers":           "",
-		"cgroup/app.scope/cgroup.controllers": controllers,
-		"cgroup/app.scope/cgroup.procs":       members,
+		"proc/self/cgroup":                      "0::/app.service\n",
+		"cgroup/cgroup.controllers":             "",
+		"cgroup/app.service/cgroup.controllers": controllers,
+		"cgroup/app.service/cgroup.procs":       members,
 	}
 }
 
 func TestV2MovesAssayToALeafAndLimitsEachGroup(t *testing.T) {
 	self := fmt.Sprint(os.Getpid())
 	mount, proc := fakeRoot(t, unifiedFiles("cpu memory pids", self))
-	tree, err := Open(mount, proc)
+	tree, err := Open(t.Context(), mount, proc)
 	require.NoError(t, err)
-	assert.Equal(t, []string{self}, words(filepath.Join(mount, "app.scope", leaf, "cgroup.procs")))
-	assert.Equal(t, []string{"+memory", "+pids"}, words(filepath.Join(mount, "app.scope/cgroup.subtree_control")))
+	assert.Equal(t, []string{self}, words(filepath.Join(mount, "app.service", leaf, "cgroup.procs")))
+	assert.Equal(t, []string{"+memory", "+pids"}, words(filepath.Join(mount, "app.service/cgroup.subtree_control")))
 
 	group, err := tree.Create(4096, 9)
 	require.NoError(t, err)
@@ -50,10 +50,19 @@ func TestV2MovesAssayToALeafAndLimitsEachGroup(t *testing.T) {
 }
 
 func TestV2LeavesAGroupThatIsNotOurs(t *testing.T) {
-	_, err := Open(fakeRoot(t, unifiedFiles("memory pids", fmt.Sprint(os.Getpid(), "\n1"))))
-	assert.ErrorContains(t, err, "holds other processes")
-	_, err = Open(fakeRoot(t, unifiedFiles("pids", fmt.Sprint(os.Getpid()))))
-	assert.ErrorContains(t, err, "lacks the memory")
+	open := func(files map[string]string) error {
+		mount, proc := fakeRoot(t, files)
+		_, err := Open(t.Context(), mount, proc)
+		return err
+	}
+	assert.ErrorContains(t, open(unifiedFiles("memory pids", fmt.Sprint(os.Getpid(), "\n1"))), "holds other processes, and it is a service's")
+	assert.ErrorContains(t, open(unifiedFiles("pids", fmt.Sprint(os.Getpid()))), "lacks the memory")
+}
+
+func TestAssayEscapesNoLimitOfItsOwn(t *testing.T) {
+	mount, _ := fakeRoot(t, map[string]string{"cgroup/free.scope/memory.max": "max", "cgroup/held.scope/memory.max": "4096"})
+	assert.NoError(t, mayLeave(filepath.Join(mount, "free.scope")))
+	assert.ErrorContains(t, mayLeave(filepath.Join(mount, "held.scope")), "memory limit")
 }
 
 func TestV1SweepsOnlyTheGroupsOfDeadProcesses(t *testing.T) {
@@ -64,7 +73,7 @@ func TestV1SweepsOnlyTheGroupsOfDeadProcesses(t *testing.T) {
 	for _, name := range []string{"assay-7-1-a", "assay-8-1-a", "other-8-1"} {
 		require.NoError(t, os.Mkdir(filepath.Join(mount, "memory/job", name), 0o755))
 	}
-	_, err := Open(mount, proc)
+	_, err := Open(t.Context(), mount, proc)
 	require.NoError(t, err)
 	left, err := filepath.Glob(filepath.Join(mount, "memory/job/*-*"))
 	require.NoError(t, err)

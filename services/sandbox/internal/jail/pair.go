@@ -28,6 +28,9 @@ var (
 	ErrPreload        = errors.New("can't preload")
 )
 
+// ErrInterpreter marks a warm parent that could not start for a reason other than the kernel's.
+var ErrInterpreter = errors.New("this Python can't run Assay's cells")
+
 var errStarved = errors.New("the machine is too busy to tell whether a cell kept to its wall limit. Try again, with fewer workers")
 
 // A Greeting is what a warm parent found in force.
@@ -118,6 +121,10 @@ func (p *Pair) explain(err error) error {
 		if _, cause, found := strings.Cut(state.Stderr, ErrPreload.Error()); found {
 			return fmt.Errorf("%w%s", ErrPreload, cause)
 		}
+		// Tail may have lost the start of a long traceback.
+		if exception := state.Stderr[strings.LastIndexByte(state.Stderr, '\n')+1:]; p.Python == "" && strings.Contains(state.Stderr, "\n  File \"") && !isSystemError(exception) {
+			return fmt.Errorf("%w: %s", ErrInterpreter, exception)
+		}
 		if state.Stderr != "" {
 			return errors.New(state.Stderr)
 		}
@@ -190,3 +197,6 @@ func (p *Pair) receive(index int, answer *answer) error {
 	p.destroy()
 	return err
 }
+
+// isSystemError reports whether the last line of a traceback is the kernel's refusal of a call.
+func isSystemError(exception string) bool { return strings.Contains(exception, "[Errno ") }

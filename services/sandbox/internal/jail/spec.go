@@ -81,6 +81,8 @@ type Facts struct {
 	Image  string
 	Walls  []string
 	Filter *seccomp.Filter
+	// NoCgroups says why jails get no cgroup, where one was wanted.
+	NoCgroups error
 }
 
 // A Process is a warm parent's stdin and stdout.

@@ -27,8 +27,9 @@ type backend struct {
 	layout    layout
 	filter    *seccomp.Filter
 	installer pip.Installer
-	// cgroups is nil where we may not use them.
-	cgroups *cgroup.Tree
+	// cgroups is nil where we may not use them, and noCgroups then says why, unless none were wanted.
+	cgroups   *cgroup.Tree
+	noCgroups error
 }
 
 // Open finds the interpreter and the limiter. Only starting a jail shows whether the kernel allows one.
@@ -49,16 +50,15 @@ func Open(ctx context.Context, config Config, log *zap.Logger) (jail.Backend, er
 		installer: pip.Installer{Dir: filepath.Join(config.Dir, "packages"), Python: python.Launcher, Target: python.Executable + " " + python.version()},
 	}
 	if !config.NoCgroups {
-		if b.cgroups, err = cgroup.Open(cgroupMount, "/proc"); err != nil {
-			log.Debug("limiting cells with rlimits, since cgroups are not on offer", zap.Error(err))
-			b.cgroups = nil
+		if b.cgroups, err = cgroup.Open(ctx, cgroupMount, "/proc"); err != nil {
+			b.cgroups, b.noCgroups = nil, err
 		}
 	}
 	return b, nil
 }
 
 func (b *backend) Facts() jail.Facts {
-	return jail.Facts{Name: "native", Filter: b.filter, Walls: []string{"user namespace", "mount namespace"}}
+	return jail.Facts{Name: "native", Filter: b.filter, Walls: []string{"user namespace", "mount namespace"}, NoCgroups: b.noCgroups}
 }
 
 func (b *backend) Close() {}

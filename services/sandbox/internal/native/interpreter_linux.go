@@ -23,8 +23,8 @@ type interpreter struct {
 	Executable string
 	// Launcher is the interpreter as the user runs it, which may be a virtual environment's.
 	Launcher string
-	Version    []int
-	Prefix     string
+	Version  []int
+	Prefix   string
 	// Folders hold the standard library.
 	Folders   []string
 	Libraries []string

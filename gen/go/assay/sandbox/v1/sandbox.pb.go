@@ -672,7 +672,7 @@ func (*DescribeRequest) Descriptor() ([]byte, []int) {
 type DescribeResponse struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Isolation *v1.Isolation          `protobuf:"bytes,1,opt,name=isolation,proto3" json:"isolation,omitempty"`
-	// Why this backend was picked.
+	// Why this backend was picked. Further lines say what it can't enforce here, and how to get that.
 	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The walls in force, by name.
 	Walls []string `protobuf:"bytes,3,rep,name=walls,proto3" json:"walls,omitempty"`

@@ -301,7 +301,7 @@ class DescribeResponse(google.protobuf.message.Message):
     WALLS_FIELD_NUMBER: builtins.int
     SLOTS_FIELD_NUMBER: builtins.int
     reason: builtins.str
-    """Why this backend was picked."""
+    """Why this backend was picked. Further lines say what it can't enforce here, and how to get that."""
     slots: builtins.int
     """How many runs go side by side."""
     @property

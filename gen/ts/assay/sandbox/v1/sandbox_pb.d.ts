@@ -303,7 +303,7 @@ export declare type DescribeResponse = Message<"assay.sandbox.v1.DescribeRespons
   isolation?: Isolation;
 
   /**
-   * Why this backend was picked.
+   * Why this backend was picked. Further lines say what it can't enforce here, and how to get that.
    *
    * @generated from field: string reason = 2;
    */
