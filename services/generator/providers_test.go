@@ -81,6 +81,19 @@ func TestOnlyACapThatNobodyChoseIsLowered(t *testing.T) {
 	assert.Equal(t, 8192, capOf(endpoint.Requests()[0]), "a small allowance is shared among calls")
 }
 
+func TestALongPromptLowersTheCapOfNoShortOne(t *testing.T) {
+	server, endpoint := provider(t, nil, func(request scripted.Request) scripted.Reply {
+		if len(request.Prompt())/3+capOf(request) > 20000 {
+			return scripted.Reply{Status: 400, Text: "The prompt and max_tokens exceed the context"}
+		}
+		return good
+	})
+	mustGenerate(t, server, `turn {write {task {spec: "`+strings.Repeat("Double x. ", 3000)+`"}}}`)
+	mustGenerate(t, server, write)
+	requests := endpoint.Requests()
+	assert.Equal(t, []int{16384, 8192, 16384}, []int{capOf(requests[0]), capOf(requests[1]), capOf(requests[2])})
+}
+
 func TestEffortAndExtraFieldsReachTheirOwnModel(t *testing.T) {
 	values := config.Values{"LLM_REASONING_EFFORT": "High", "LLM_EXTRA_BODY": `{"top_k": 5, "seed": 1}`, "LLM_MAX_TOKENS": "9", "REVIEW_MODEL": "critic", "LLM_OMIT": "response_format"}
 	server, endpoint := start(t, values, good)

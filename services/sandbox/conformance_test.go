@@ -56,7 +56,7 @@ var backends = map[string]func(testing.TB) sandbox.Config{
 		return config
 	},
 	"docker": func(t testing.TB) sandbox.Config {
-		return sandbox.Config{Home: t.TempDir(), Backend: sandbox.Docker, DockerHost: dockertest.Host(t), DockerBase: dockertest.Base, Slots: 1}
+		return sandbox.Config{Home: t.TempDir(), Backend: sandbox.Docker, Python: os.Getenv("ASSAY_PYTHON"), DockerHost: dockertest.Host(t), DockerBase: dockertest.Base, Slots: 1}
 	},
 }
 

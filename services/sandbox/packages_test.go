@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"archive/zip"
+	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
@@ -58,7 +59,8 @@ try:
 except OSError:
     online = False
 `)
-	environment := &sandboxv1.Environment{Requirements: []string{"# for tests", "trinket >= 1"}, Preload: []string{"trinket"}}
+	version := box.alone(t, script(`print(sys.version.split()[0], end="")`)).GetStdout()
+	environment := &sandboxv1.Environment{Requirements: []string{"# for tests", fmt.Sprintf("trinket >= 1; python_full_version == %q", version)}, Preload: []string{"trinket"}}
 	var group sync.WaitGroup
 	for range 3 {
 		group.Go(func() {

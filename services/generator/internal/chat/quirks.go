@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +28,7 @@ type quirk struct{ model, field, value string }
 
 // Quirks that are not the refusal of one field of the body.
 const (
-	// capTooHigh has the cap as its value.
+	// capTooHigh has what capFor returns as its value.
 	capTooHigh = "cap"
 	// echoRefused has the name of a provider's field as its value.
 	echoRefused = "echo"
@@ -109,10 +110,15 @@ func (q *quirks) cap(endpoint config.Endpoint, r Request) int {
 	// A call reserves its whole cap, so one that took most of a minute's allowance would hold up all others.
 	crowds := func(allowance int) bool { return allowance > 0 && tokens > allowance/4 }
 	for r.CapIsDefault && tokens > leastDefaultCap &&
-		(q.has(r.Model, capTooHigh, tokens) || crowds(endpoint.TokensPerMinute) || crowds(int(r.Pacing.GetTokensPerMinute()))) {
+		(q.has(r.Model, capTooHigh, capFor(r, tokens)) || crowds(endpoint.TokensPerMinute) || crowds(int(r.Pacing.GetTokensPerMinute()))) {
 		tokens /= 2
 	}
 	return tokens
+}
+
+// capFor names a cap for prompts of about this size, so that one long prompt lowers it for no short one.
+func capFor(r Request, tokens int) string {
+	return fmt.Sprint(tokens, "/", bits.Len(uint(EstimateTokens(PromptBytes(r.Prompt))/1024)))
 }
 
 // capField names the cap. Ollama ignores the newer field, and OpenAI's reasoning models refuse the older.
@@ -147,7 +153,7 @@ func (q *quirks) learn(endpoint config.Endpoint, r Request, sent shape, failed *
 	case failed.kind == overAllowance && !canLowerCap:
 		return false
 	case failed.kind == overAllowance:
-		learnt = quirkOf(r.Model, capTooHigh, sent.maxTokens)
+		learnt = quirkOf(r.Model, capTooHigh, capFor(r, sent.maxTokens))
 	case len(r.Tools) > 0 && sent.body["reasoning_effort"] != "none" && says("reasoning_effort") && says("tool"):
 		learnt = quirkOf(r.Model, toolsNeedNoEffort, "")
 	case optional >= 0:
@@ -157,7 +163,7 @@ func (q *quirks) learn(endpoint config.Endpoint, r Request, sent shape, failed *
 	case endpoint.CapField == "auto" && sent.body["max_tokens"] != nil && says("max_completion_tokens") && says("support"):
 		learnt = quirkOf(r.Model, "max_tokens", "")
 	case canLowerCap && says("max_tokens", "max_completion_tokens", "max_new_tokens", "output tokens", "outputtokens", strconv.Itoa(sent.maxTokens)):
-		learnt = quirkOf(r.Model, capTooHigh, sent.maxTokens)
+		learnt = quirkOf(r.Model, capTooHigh, capFor(r, sent.maxTokens))
 	default:
 		return false
 	}
