@@ -8,6 +8,7 @@ PREFIX ?= $(HOME)/.local
 PYTHON ?= python3
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 TESTFLAGS ?=
+PYTHONS ?= 3.10 3.11 3.12 3.13 3.14 3.15
 
 # Every target compiles with the same settings, so that they share one build cache.
 export GOFLAGS := -trimpath -buildvcs=false
@@ -20,7 +21,7 @@ WITH_TOOLS := PATH="$(CURDIR)/$(BIN):$(CURDIR)/$(VENV)/bin:$(CURDIR)/tools/node_
 PLUGINS := $(addprefix $(BIN)/protoc-gen-,go go-grpc grpc-gateway openapiv2)
 GENERATORS := $(BIN)/buf $(PLUGINS) $(VENV)/installed tools/node_modules/.package-lock.json third_party/copied
 
-.PHONY: help build demo test test-python test-long lint lint-go lint-proto lint-python lint-web format generate check-generated \
+.PHONY: help build demo test test-python test-pythons test-long lint lint-go lint-proto lint-python lint-web format generate check-generated \
 	check-breaking api-baseline bench screenshots install dist clean
 
 help: ## List the targets
@@ -37,6 +38,9 @@ test: ## Run the tests; TESTFLAGS=-race adds the race detector
 
 test-python: $(VENV)/installed ## Run the unit tests of the code that runs in cells
 	$(VENV)/bin/pytest -q sandbox-image/tests
+
+test-pythons: build ## Run the cells' tests and the demo on each of PYTHONS, a venv and a uv environment; needs micromamba
+	tools/test-pythons.sh $(PYTHONS)
 
 test-long: ## Run the full-size, soak and chaos tests too; TESTFLAGS='-run NAME' picks some
 	go test -tags long -p 1 -timeout 3h $(TESTFLAGS) ./...
