@@ -2,12 +2,15 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/internal/outcome"
@@ -34,6 +37,14 @@ What is printed is a Python file: the label and any disagreements are comments.`
 	flags := cmd.Flags()
 	files := flags.StringArray("tests", nil, "a `FILE` of asserts, or a pytest or unittest file; may be repeated")
 	inline := flags.StringArray("test", nil, "one `TEST`, such as an assert; may be repeated")
+	flags.Func("keep", "enter a candidate of an earlier question again, given as `RUN:CANDIDATE`; may be repeated", func(text string) error {
+		run, candidate, ok := strings.Cut(text, ":")
+		if !ok {
+			return errors.New("write it as RUN:CANDIDATE, such as 12:candidate-1")
+		}
+		request.Keep = append(request.Keep, &orchestratorv1.EarlierCandidate{RunId: run, CandidateId: candidate})
+		return nil
+	})
 	request.Settings = repairFlags(flags)
 	oneRunFlags(flags, request.Settings.Model, request.Options)
 	roles, budget := commandFlags(flags), budgetFlags(flags)
@@ -62,7 +73,10 @@ What is printed is a Python file: the label and any disagreements are comments.`
 		}
 		if err := a.emit(run, func(w io.Writer) {
 			writeAsk(w, result)
-			fmt.Fprintf(w, "# %s\n# Run %d. %s, %.1f s\n", safeLine(result.GetLabel(), 300), run.GetNumber(), usageLine(run.GetUsage()), run.GetSeconds())
+			for _, caveat := range run.GetCaveats() {
+				fmt.Fprintf(w, "# Note: %s\n", safeLine(caveat, 600))
+			}
+			fmt.Fprintf(w, "# %s\n# Run %d. %s, %.1f s\n", safeLine(run.GetMessage(), 300), run.GetNumber(), usageLine(run), run.GetSeconds())
 		}); err != nil {
 			return err
 		}
@@ -100,6 +114,11 @@ func (a *app) readAsk(request *orchestratorv1.StartAskRequest, question string, 
 // writeAsk prints the answer, and then the evidence as comments.
 func writeAsk(w io.Writer, result *orchestratorv1.AskResult) {
 	comment := func(format string, args ...any) { fmt.Fprintf(w, "# "+format+"\n", args...) }
+	defer func() {
+		for _, advice := range result.GetAdvice() {
+			comment("Next: %s", safeLine(advice, 600))
+		}
+	}()
 	if result.GetFinalAnswer() == "" {
 		for line := range strings.Lines(result.GetAttempts()[0].GetReply()) {
 			comment("> %s", safeLine(line, 1000))
@@ -117,13 +136,13 @@ func writeAsk(w io.Writer, result *orchestratorv1.AskResult) {
 		writeFailedTests(w, attempt, observe.Tests, "#   ")
 	}
 	for _, disagreement := range result.GetDisagreements() {
-		comment("They disagree on %s", safeLine(strings.ReplaceAll(disagreement.GetInput(), "\n", "; "), 200))
+		comment("They disagree on %s", quotedLine(disagreement.GetInput(), 200))
 		for _, answer := range disagreement.GetAnswers() {
-			comment("  %s  (%s)", safeLine(answer.GetValue(), 200), strings.Join(answer.GetCandidateIds(), ", "))
+			comment("  %s  (%s)", quotedLine(answer.GetValue(), 240), strings.Join(answer.GetCandidateIds(), ", "))
 		}
 	}
 	if len(result.GetDisagreements()) > 0 {
-		comment("To settle one, ask again with --test and an assert of the answer that you want.")
+		comment("To settle one, ask again with --test and an assert of the answer that you want, and --keep RUN:CANDIDATE.")
 	}
 }
 
@@ -155,11 +174,29 @@ func writeFailedTests(w io.Writer, attempt *orchestratorv1.Attempt, suite, prefi
 			if test.GetActual() != "" {
 				what = "got " + test.GetActual()
 			}
-			fmt.Fprintf(w, "%sFailed: %s: %s\n", prefix, safeLine(cmp.Or(test.GetInput(), test.GetName()), 120), safeLine(what, 200))
+			fmt.Fprintf(w, "%sFailed: %s: %s (%s)\n", prefix, quotedLine(cmp.Or(test.GetInput(), test.GetName()), 120), quotedLine(what, 200), safeLine(testPlace(test), 200))
 			shown++
 		}
 		if message := execution.GetDetail().GetMessage(); shown == 0 && message != "" {
 			fmt.Fprintf(w, "%sFailed: %s\n", prefix, safeLine(message, 300))
 		}
 	}
+}
+
+// testPlace names a test by its id, and by its file and line where the id does not say them.
+func testPlace(test *corev1.TestDetail) string {
+	id := cmp.Or(test.GetId(), test.GetName())
+	if place := fmt.Sprintf("%s:%d", test.GetFile(), test.GetLine()); test.GetLine() > 0 && place != id {
+		return id + ", at " + place
+	}
+	return id
+}
+
+// quotedLine is safeLine for code and values, in which spaces matter: it only joins lines.
+func quotedLine(text string, width int) string {
+	line := []rune(safe(regexp.MustCompile(`\s*\n\s*`).ReplaceAllString(strings.TrimSpace(text), "; ")))
+	if len(line) > width {
+		return string(line[:width-1]) + "…"
+	}
+	return string(line)
 }

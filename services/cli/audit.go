@@ -22,49 +22,78 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/figure"
 	"github.com/assay/assay/services/internal/userfile"
 )
 
 const auditPieceBytes = 1 << 20
 
 func newAuditCommand(a *app) *cobra.Command {
-	var head string
+	var head, dataset string
 	cmd := &cobra.Command{
 		Use:   "audit RUN_OR_FOLDER",
 		Short: "Check a run's record, or an export of it",
 		Long: `Checks the hash chain and the frozen settings, renders every prompt again, searches the prompts for
 private content, and recomputes every verdict and metric. It changes nothing, and calls no model.
-An export, as a folder or a zip archive, needs no database. For the folder that "assay eval" wrote, the
+An export, as a folder or a zip archive, needs no database. Where a server withheld its hidden tests, the
+audit takes them from its own copy of the data set, matched by hash; --dataset supplies one. For the folder that "assay eval" wrote, the
 stored run is audited and the folder's files are compared with it.
 
 Exit 0: the record holds. 1: it does not, or part of it could not be checked.`,
 		Example: "  assay audit 12\n  assay audit assay-run-12",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			audit, err := a.audit(cmd.Context(), args[0])
+			conn := a.api(nil)
+			if err := importDataset(cmd.Context(), conn, dataset); err != nil {
+				return err
+			}
+			audit, err := auditTarget(cmd.Context(), conn, args[0])
 			if err != nil {
 				return err
 			}
-			if head != "" && !strings.EqualFold(head, audit.GetHead()) {
-				addFinding(audit, "chain", "", "the last hash is not the one given with --head")
+			if head != "" {
+				checkHead(audit, head)
 			}
 			return cmp.Or(a.emit(audit, func(w io.Writer) { printAudit(w, audit) }), verdictError(audit.GetVerdict()))
 		},
 	}
 	cmd.Flags().StringVar(&head, "head", "", "the last `hash` that the record must have, from a source that you trust")
+	cmd.Flags().StringVar(&dataset, "dataset", "", "the `data set`, by name, file or folder, whose hidden tests were withheld from the export")
 	return cmd
 }
 
-func (a *app) audit(ctx context.Context, target string) (*orchestratorv1.Audit, error) {
+// importDataset gives the audit a copy of a data set, if one is named.
+func importDataset(ctx context.Context, conn grpc.ClientConnInterface, dataset string) error {
+	if dataset == "" {
+		return nil
+	}
+	source, err := userfile.Dataset(dataset)
+	if err == nil {
+		_, err = orchestratorv1.NewDatasetServiceClient(conn).ImportDataset(ctx, &orchestratorv1.ImportDatasetRequest{Source: source})
+	}
+	return err
+}
+
+func checkHead(audit *orchestratorv1.Audit, head string) {
+	switch {
+	case !strings.EqualFold(head, audit.GetHead()):
+		addFinding(audit, "chain", "", "the last hash is not the one given with --head")
+	case audit.GetRedactedEvents() > 0 && audit.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED:
+		audit.Verdict = corev1.Verdict_VERDICT_UNVERIFIED
+		audit.Notes = append(audit.Notes, "--head can't vouch for an export with redacted events: audit the stored run, or the operator's export")
+	}
+}
+
+func auditTarget(ctx context.Context, conn grpc.ClientConnInterface, target string) (*orchestratorv1.Audit, error) {
 	if content, err := os.ReadFile(filepath.Join(target, experimentFile)); err == nil {
-		return a.auditResults(ctx, target, content)
+		return auditResults(ctx, conn, target, content)
 	}
 	files, closeFiles, err := openExport(target)
 	if err != nil {
 		return nil, err
 	}
 	defer closeFiles()
-	client := orchestratorv1.NewAuditServiceClient(a.api(nil))
+	client := orchestratorv1.NewAuditServiceClient(conn)
 	if files == nil {
 		reply, err := client.AuditRun(ctx, &orchestratorv1.AuditRunRequest{RunId: target})
 		return reply.GetAudit(), err
@@ -84,12 +113,11 @@ func (a *app) audit(ctx context.Context, target string) (*orchestratorv1.Audit, 
 }
 
 // auditResults audits the stored run behind a folder that `eval` wrote, and holds the folder's files to it.
-func (a *app) auditResults(ctx context.Context, folder string, experiment []byte) (*orchestratorv1.Audit, error) {
+func auditResults(ctx context.Context, conn grpc.ClientConnInterface, folder string, experiment []byte) (*orchestratorv1.Audit, error) {
 	var saved results
 	if json.Unmarshal(experiment, &saved) != nil || saved.RunID == "" {
 		return nil, usageErrorf("%s names no run", filepath.Join(folder, experimentFile))
 	}
-	conn := a.api(nil)
 	reply, err := orchestratorv1.NewAuditServiceClient(conn).AuditRun(ctx, &orchestratorv1.AuditRunRequest{RunId: saved.RunID})
 	if status.Code(err) == codes.NotFound {
 		return nil, usageErrorf("%s holds results of run %.64s, which is not in this database; where it is, `assay export` writes a folder that stands alone", folder, saved.RunID)
@@ -103,7 +131,7 @@ func (a *app) auditResults(ctx context.Context, folder string, experiment []byte
 		want, _ := userfile.Text(file.GetPath(), file.GetContent())
 		if got, err := userfile.ReadText(filepath.Join(folder, file.GetPath())); err != nil {
 			addFinding(reply.GetAudit(), "files", file.GetPath(), err.Error())
-		} else if line := firstOtherLine(got, want); line > 0 {
+		} else if line := firstOtherLine(got, want); line > 0 && (file.GetPath() != figure.ResultsFile || !figure.SameResults([]byte(got), []byte(want))) {
 			addFinding(reply.GetAudit(), "files", file.GetPath(), fmt.Sprintf("line %d is not what the record gives", line))
 		}
 	}

@@ -28,6 +28,7 @@ type evalCommand struct {
 	*app
 	dataset, out, file string
 	dryRun             bool
+	withoutLost        *bool
 	modes              []string
 	settings           *orchestratorv1.EvalSettings
 	pacing             *generatorv1.Pacing
@@ -41,8 +42,8 @@ func newEvalCommand(a *app) *cobra.Command {
 		Use:   "eval --dataset D --out DIR",
 		Short: "Run a resumable experiment, and report it with intervals",
 		Long: `Run every task in every mode, and write metrics, samples and an HTML report to --out.
-The same command resumes an experiment that was interrupted. Hidden results reach no prompt
-and no decision unless you pass --unsealed.`,
+The same command resumes an experiment that was interrupted, or that a system failure stopped.
+Hidden results reach no prompt and no decision unless you pass --unsealed.`,
 		Example: `  assay eval --dataset humaneval --task-limit 25 --trials 3 --out results
   assay eval --config experiment.yaml --dry-run`,
 		Args: cobra.NoArgs,
@@ -66,6 +67,7 @@ and no decision unless you pass --unsealed.`,
 	flags.Int32Var(&c.pacing.TokensPerMinute, "tokens-per-minute", 0, "pace tokens (default LLM_TOKENS_PER_MINUTE)")
 	c.settings.Solve = solveFlags(flags)
 	c.roles, c.budget = coderFlags(flags), budgetFlags(flags)
+	c.withoutLost = withoutLostFlag(flags)
 	c.roles.reviewFlags(flags)
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		if name == "model" || name == "mode" {
@@ -174,7 +176,7 @@ func (c *evalCommand) begin(ctx context.Context, conn grpc.ClientConnInterface, 
 	if folder.RunID == "" {
 		// The key is on disk already, so a kill between here and the save loses no run.
 		request.Settings = folder.spec.GetSettings()
-		request.Options = &orchestratorv1.RunOptions{IdempotencyKey: folder.Key, Budget: c.budget()}
+		request.Options = &orchestratorv1.RunOptions{IdempotencyKey: folder.Key, Budget: c.budget(), FinishWithoutLost: *c.withoutLost}
 		started, err := orchestratorv1.NewEvalServiceClient(conn).StartEval(ctx, request)
 		if err != nil {
 			return nil, err
@@ -184,7 +186,9 @@ func (c *evalCommand) begin(ctx context.Context, conn grpc.ClientConnInterface, 
 			return started.GetRun(), err
 		}
 	}
-	resumed, err := orchestratorv1.NewRunServiceClient(conn).ResumeRun(ctx, &orchestratorv1.ResumeRunRequest{RunId: folder.RunID, Budget: c.budget()})
+	resumed, err := orchestratorv1.NewRunServiceClient(conn).ResumeRun(ctx, &orchestratorv1.ResumeRunRequest{
+		RunId: folder.RunID, Budget: c.budget(), FinishWithoutLost: *c.withoutLost,
+	})
 	if status.Code(err) == codes.NotFound {
 		return nil, usageErrorf("%s belongs to run %s, which this database does not have: use the ASSAY_HOME, database or server that it was started with, or another --out", c.out, folder.RunID)
 	}

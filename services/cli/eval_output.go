@@ -26,12 +26,16 @@ func writePlan(w io.Writer, plan *orchestratorv1.PlanEvalResponse) {
 // writeMetrics prints every metric that has a value, with its interval. Notes are numbered below.
 func writeMetrics(w io.Writer, summary *judgev1.SummarizeResponse) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, notice := range summary.GetNotices() {
+		fmt.Fprintln(w, safeLine(notice, 600))
+	}
 	var notes []string
 	section := func(title string, metrics []*judgev1.Metric) {
-		fmt.Fprintf(table, "\n%s\n", safeLine(title, 120))
+		fmt.Fprintf(table, "\n%s\n", safeLine(title, 300))
 		for _, metric := range metrics {
-			unpriced := strings.HasPrefix(metric.GetName(), "cost") && metric.GetNumerator() == 0
-			if unpriced || metric.Value == nil && !strings.HasPrefix(metric.GetName(), "pass@") {
+			// The first rules could not tell a cost of nothing from an unknown one.
+			noCost := strings.HasPrefix(metric.GetName(), "cost") && metric.GetNumerator() == 0
+			if !figure.IsUnknown(metric) && (noCost || metric.Value == nil && !strings.HasPrefix(metric.GetName(), "pass@")) {
 				continue
 			}
 			mark := ""
@@ -47,8 +51,8 @@ func writeMetrics(w io.Writer, summary *judgev1.SummarizeResponse) {
 	for _, group := range summary.GetGroups() {
 		section(group.GetModel()+", "+group.GetMode(), group.GetMetrics())
 	}
-	for _, c := range summary.GetComparisons() {
-		section(fmt.Sprintf("%s, %s against %s", c.GetModel(), c.GetMode(), c.GetReferenceMode()), c.GetMetrics())
+	for _, c := range slices.Concat(summary.GetComparisons(), summary.GetModelComparisons()) {
+		section(figure.Pair(c), c.GetMetrics())
 		if c.GetTest() != nil {
 			fmt.Fprintf(table, "  p = %.3g (%s)\n", c.GetTest().GetPValue(), figure.Test(c.GetTest()))
 		}

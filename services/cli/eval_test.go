@@ -115,3 +115,60 @@ func TestEvalOverwritesNobodyElsesResults(t *testing.T) {
 	d.assay(2, "eval --dataset builtin --models any --out out")
 	assert.Equal(t, "mine", d.read("out/report.html"))
 }
+
+func TestModelsAndRunsAreCompared(t *testing.T) {
+	d := newDesk(t)
+	d.useModel(func(request scripted.Request) scripted.Reply {
+		if request.Model == "weak" {
+			return scripted.Code("def f():\n    return 0")
+		}
+		return returnsOne(request)
+	})
+	d.write("tasks.jsonl", awkwardTasks)
+	printed, _ := d.assay(0, "eval --dataset tasks.jsonl --models strong,weak --modes baseline --out both")
+	assert.Regexp(t, `weak against strong, baseline\n +success difference +-50\.0 pp`, printed)
+	assert.Regexp(t, `cost usd per trial +unknown`, printed)
+	assert.Regexp(t, `weak,baseline,baseline,,success_difference,-0.5,.*,strong\n`, d.read("both/aggregate_metrics.csv"))
+	assert.Contains(t, d.read("both/aggregate_metrics.csv"), "cost_usd_per_trial,,,,,,unknown")
+	assert.Contains(t, d.read("both/report.html"), "weak against strong, baseline")
+	assert.NotContains(t, d.read("both/report.html"), "$0")
+
+	d.assay(0, "eval --dataset tasks.jsonl --models weak --modes baseline --task-limit 1 --out weak")
+	printed, _ = d.assay(0, "compare weak both")
+	assert.Regexp(t, `Only 1 of the 2 tasks of run 1`, printed)
+	assert.Regexp(t, `run 6 \(weak\) against run 1 \(strong\), baseline\n +success difference +-100\.0 pp`, printed)
+
+	d.write("renamed.jsonl", awkwardTasks)
+	d.assay(0, "score both/samples-baseline-1-strong.jsonl --dataset tasks.jsonl")
+	d.assay(0, "score both/samples-baseline-2-weak.jsonl --dataset renamed.jsonl")
+	printed, _ = d.assay(0, "compare 8 9")
+	assert.Regexp(t, `success difference +\+50\.0 pp`, printed)
+
+	d.write("changed.jsonl", strings.ReplaceAll(awkwardTasks, "==", "!="))
+	d.assay(0, "score both/samples-baseline-2-weak.jsonl --dataset changed.jsonl")
+	_, refusal := d.assay(2, "compare 8 10")
+	assert.Contains(t, refusal, "no task in common")
+	_, refusal = d.assay(2, "compare 1 2")
+	assert.Contains(t, refusal, "only experiments and scores")
+}
+
+func TestAnOutageStopsEvalWithItsCause(t *testing.T) {
+	d := newDesk(t)
+	d.useModel(func(request scripted.Request) scripted.Reply {
+		if request.Model == "down" {
+			return scripted.Reply{Status: http.StatusBadRequest, Text: "out of order"}
+		}
+		return returnsOne(request)
+	})
+	d.write("tasks.jsonl", awkwardTasks)
+	const line = "eval --dataset tasks.jsonl --models up,down --modes baseline --out out"
+	for range 2 {
+		_, message := d.assay(3, line)
+		assert.Contains(t, message, "out of order")
+		assert.NoFileExists(t, "out/report.html")
+	}
+	printed, _ := d.assay(0, line+" --finish-without-lost")
+	assert.Contains(t, strings.Split(printed, "\n")[1], "Incomplete: 2 of 4 trials were lost")
+	assert.Contains(t, d.table("out/aggregate_metrics.csv")[1][10], "Incomplete")
+	d.assay(0, "audit out")
+}

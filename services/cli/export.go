@@ -73,6 +73,9 @@ func (a *app) export(ctx context.Context, id, folder string) error {
 	}{run.GetId(), folder, len(written)}
 	return a.emit(result, func(w io.Writer) {
 		fmt.Fprintf(w, "Wrote run %d to %s, in %d files. Check it with: assay audit %[2]s\n", run.GetNumber(), folder, len(written))
+		if run.GetWithheld() {
+			fmt.Fprintln(w, "The server withheld private tests from it, so the audit needs its own copy of the data set: see --dataset.")
+		}
 	})
 }
 

@@ -6,6 +6,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"github.com/spf13/cobra"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
@@ -75,6 +77,26 @@ func newCancelCommand(a *app) *cobra.Command {
 	}
 }
 
+func newPauseCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "pause RUN",
+		Short: "Stop a run until it is resumed",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			response, err := orchestratorv1.NewRunServiceClient(a.api(nil)).PauseRun(cmd.Context(), &orchestratorv1.PauseRunRequest{RunId: args[0]})
+			if err != nil {
+				return err
+			}
+			run := response.GetRun()
+			return a.emit(run, func(w io.Writer) { fmt.Fprintf(w, "Run %d is %s.\n", run.GetNumber(), word(run.GetState())) })
+		},
+	}
+}
+
+func withoutLostFlag(flags *pflag.FlagSet) *bool {
+	return flags.Bool("finish-without-lost", false, "complete an experiment without the trials that system failures cost; every report then says so")
+}
+
 func newResumeCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resume RUN",
@@ -83,10 +105,12 @@ func newResumeCommand(a *app) *cobra.Command {
 Budget flags replace the run's whole budget, and what was spent still counts.`,
 		Args: cobra.ExactArgs(1),
 	}
-	budget := budgetFlags(cmd.Flags())
+	budget, withoutLost := budgetFlags(cmd.Flags()), withoutLostFlag(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		conn := a.api(nil)
-		resumed, err := orchestratorv1.NewRunServiceClient(conn).ResumeRun(cmd.Context(), &orchestratorv1.ResumeRunRequest{RunId: args[0], Budget: budget()})
+		resumed, err := orchestratorv1.NewRunServiceClient(conn).ResumeRun(cmd.Context(), &orchestratorv1.ResumeRunRequest{
+			RunId: args[0], Budget: budget(), FinishWithoutLost: *withoutLost,
+		})
 		if err != nil {
 			return err
 		}

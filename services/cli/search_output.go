@@ -41,11 +41,14 @@ func printSearch(w io.Writer, search *orchestratorv1.GetSearchResponse, saved []
 			fmt.Fprintf(w, "  %s  %s\n", id, problemtext.Score(spec, byID[id].GetObservations()))
 		}
 	}
-	usage := search.GetRun().GetUsage()
-	fmt.Fprintf(w, "Candidates: %d (%d feasible, %d failed, %d unusable replies, %d verifier failures); %d tokens, %.1f s\n",
+	usage, about := search.GetRun().GetUsage(), ""
+	if usage.GetTokensEstimated() {
+		about = "≈ "
+	}
+	fmt.Fprintf(w, "Candidates: %d (%d feasible, %d failed, %d unusable replies, %d verifier failures); %s%d tokens, %.1f s\n",
 		result.GetCandidates(), result.GetFeasible(), failures[corev1.FailureKind_FAILURE_KIND_CANDIDATE],
 		failures[corev1.FailureKind_FAILURE_KIND_PROTOCOL], failures[corev1.FailureKind_FAILURE_KIND_SYSTEM],
-		usage.GetPromptTokens()+usage.GetCompletionTokens(), search.GetRun().GetSeconds())
+		about, usage.GetPromptTokens()+usage.GetCompletionTokens(), search.GetRun().GetSeconds())
 	if result.GetOutOfBudget() {
 		fmt.Fprintln(w, "The budget ended the search.")
 	}

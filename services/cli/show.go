@@ -14,6 +14,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/figure"
 	"github.com/assay/assay/services/internal/outcome"
 )
 
@@ -105,8 +106,8 @@ func writeRun(w io.Writer, run *orchestratorv1.Run) {
 		printLabelled(w, "note", caveat)
 	}
 	fmt.Fprintln(w, outcomeLine(run))
-	if usage := run.GetUsage(); usage.GetCalls() > 0 {
-		fmt.Fprintf(w, "%s, %.1f s\n", usageLine(usage), run.GetSeconds())
+	if run.GetUsage().GetCalls() > 0 {
+		fmt.Fprintf(w, "%s, %.1f s\n", usageLine(run), run.GetSeconds())
 	}
 }
 
@@ -118,13 +119,17 @@ func outcomeLine(run *orchestratorv1.Run) string {
 	return strings.TrimSuffix(strings.ToUpper(outcome)+": "+run.GetMessage(), ": ")
 }
 
-func usageLine(usage *corev1.Usage) string {
+func usageLine(run *orchestratorv1.Run) string {
+	usage := run.GetUsage()
 	line := fmt.Sprintf("Model calls: %d, tokens: %d", usage.GetCalls(), int64(usage.GetPromptTokens())+int64(usage.GetCompletionTokens()))
 	if usage.GetTokensEstimated() {
 		line += " (estimated)"
 	}
-	if usage.GetCostUsd() > 0 {
-		line += fmt.Sprintf(", an estimated $%.4f", usage.GetCostUsd())
+	switch {
+	case run.GetCostUnknown():
+		line += ", cost unknown"
+	case usage.GetCostUsd() > 0:
+		line += ", an estimated " + figure.Money(usage.GetCostUsd())
 	}
 	return line
 }
@@ -198,7 +203,7 @@ func writeStepDetail(w io.Writer, payload proto.Message) {
 			quote("message", execution.GetDetail().GetMessage())
 			for _, test := range execution.GetDetail().GetTests() {
 				if outcome.OfTest(test) != outcome.Passed {
-					quote(test.GetName(), fmt.Sprintf("%s\nexpected: %s\nactual: %s\n%s", test.GetInput(), test.GetExpected(), test.GetActual(), test.GetMessage()))
+					quote(testPlace(test), fmt.Sprintf("%s\nexpected: %s\nactual: %s\n%s", test.GetInput(), test.GetExpected(), test.GetActual(), test.GetMessage()))
 				}
 			}
 			quoteOutput(execution)

@@ -6,6 +6,8 @@ import (
 	"context"
 	"net/http"
 
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -58,16 +60,17 @@ func New(cfg Config, conn *grpc.ClientConn) (http.Handler, error) {
 		}
 	}
 
+	visitors := sessions{Config: cfg, api: orchestratorv1.NewRunServiceClient(conn)}
 	keyed := http.NewServeMux()
 	keyed.Handle("/", readJSON(cfg.MaxRequestBytes, api))
 	keyed.Handle("GET /metrics", cfg.Metrics)
 	keyed.HandleFunc("GET /openapi.json", serveOpenAPI)
-	keyed.HandleFunc("GET /session", cfg.session)
-	keyed.HandleFunc("POST /signout", signOut)
+	keyed.HandleFunc("GET /session", visitors.describe)
+	keyed.HandleFunc("POST /signout", visitors.signOut)
 
 	site := http.NewServeMux()
-	site.Handle("/", cfg.requireKey(keyed))
-	site.Handle("POST /signin", readJSON(maxSignInBytes, http.HandlerFunc(cfg.signIn)))
+	site.Handle("/", visitors.requireKey(keyed))
+	site.Handle("POST /signin", readJSON(maxSignInBytes, http.HandlerFunc(visitors.signIn)))
 	if cfg.Pages != nil {
 		site.Handle("GET /signin", cfg.Pages)
 		site.Handle("GET /signin/", cfg.Pages)

@@ -145,4 +145,10 @@ func TestSignIn(t *testing.T) {
 	assert.Equal(t, http.StatusOK, send(handler, "GET /v1/runs", "", signedIn).Code)
 	assert.Equal(t, http.StatusUnauthorized, send(newGateway(t, "rotated"), "GET /v1/runs", "", signedIn).Code)
 	assert.Contains(t, send(handler, "POST /signout", "", signedIn).Header().Get("Set-Cookie"), "Max-Age=0")
+	assert.Equal(t, http.StatusUnauthorized, send(handler, "GET /v1/runs", "", signedIn).Code, "the old cookie")
+
+	again, err := http.ParseSetCookie(send(handler, "POST /signin", `{"key": "open-sesame"}`, nil).Header().Get("Set-Cookie"))
+	require.NoError(t, err)
+	listed := send(handler, "GET /v1/runs", "", headers{"Cookie": again.Name + "=" + again.Value})
+	assert.Equal(t, []any{http.StatusOK, "no-store"}, []any{listed.Code, listed.Header().Get("Cache-Control")})
 }

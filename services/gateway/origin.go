@@ -17,6 +17,7 @@ func (cfg Config) requireOwnSite(next http.Handler) http.Handler {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("X-Frame-Options", "DENY")
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Cache-Control", "no-store") // Nothing of a run may outlast a session. Only static files lift this.
 		switch {
 		case !cfg.allowsHost(r.Host):
 			refuse(w, http.StatusForbidden, codes.PermissionDenied, "this server does not answer to the name %.200q; if it should, add the name to ASSAY_ALLOWED_HOSTS", r.Host)

@@ -1,11 +1,18 @@
 package gateway
 
 import (
+	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
+
+	"google.golang.org/grpc/metadata"
+
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 
 	"google.golang.org/grpc/codes"
 
@@ -19,23 +26,62 @@ const (
 	maxSignInBytes = 16 << 10
 )
 
+// sessions signs browsers in and out. A session is a signed cookie, and the Orchestrator remembers those that were ended.
+type sessions struct {
+	Config
+	api orchestratorv1.RunServiceClient
+}
+
+// session is a cookie that has a valid signature.
+type session struct{ key, hash string }
+
+func (s sessions) of(r *http.Request) (session, bool) {
+	cookie, err := r.Cookie(sessionCookie)
+	if err != nil {
+		return session{}, false
+	}
+	key, ok := s.Keys.CheckSession(cookie.Value, time.Now())
+	return session{key, fmt.Sprintf("%x", sha256.Sum256([]byte(cookie.Value)))}, ok
+}
+
+// caller returns the context of a call to the public API on the session's behalf.
+func (s session) caller(r *http.Request) context.Context {
+	return metadata.AppendToOutgoingContext(r.Context(), "authorization", "Bearer "+s.key)
+}
+
+// admit gives a request the key of its session, unless that was ended.
+func (s sessions) admit(r *http.Request) error {
+	current, ok := s.of(r)
+	if !ok || r.Header.Get("Authorization") != "" {
+		return nil
+	}
+	// The pages' files are many, and no secret: the sign-in page has them all.
+	if !strings.HasPrefix(r.URL.Path, "/assets/") {
+		checked, err := s.api.CheckSession(current.caller(r), &orchestratorv1.CheckSessionRequest{SessionHash: current.hash})
+		if err != nil || checked.GetEnded() {
+			return err
+		}
+	}
+	r.Header.Set("Authorization", "Bearer "+current.key)
+	return nil
+}
+
 // requireKey takes a key as a bearer token or as the cookie from signIn. The services check the
 // token again, so a Gateway that was given no keys opens nothing.
-func (cfg Config) requireKey(next http.Handler) http.Handler {
-	if len(cfg.Keys) == 0 {
+func (s sessions) requireKey(next http.Handler) http.Handler {
+	if len(s.Keys) == 0 {
 		return next
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if cookie, err := r.Cookie(sessionCookie); err == nil && r.Header.Get("Authorization") == "" {
-			if key, ok := cfg.Keys.CheckSession(cookie.Value, time.Now()); ok {
-				r.Header.Set("Authorization", "Bearer "+key)
-			}
+		if err := s.admit(r); err != nil {
+			refuse(w, http.StatusServiceUnavailable, codes.Unavailable, "the session could not be checked: %s", rpc.Message(err))
+			return
 		}
-		_, err := cfg.Keys.Check(r.Header.Get("Authorization"))
+		_, err := s.Keys.Check(r.Header.Get("Authorization"))
 		switch {
 		case err == nil:
 			next.ServeHTTP(w, r)
-		case cfg.Pages != nil && mayBePage(r) && strings.Contains(r.Header.Get("Accept"), "text/html"):
+		case s.Pages != nil && mayBePage(r) && strings.Contains(r.Header.Get("Accept"), "text/html"):
 			http.Redirect(w, r, "/signin?next="+url.QueryEscape(r.URL.RequestURI()), http.StatusSeeOther)
 		default:
 			refuseKey(w, err)
@@ -48,7 +94,7 @@ func refuseKey(w http.ResponseWriter, err error) {
 	refuse(w, http.StatusUnauthorized, codes.Unauthenticated, "%s", rpc.Message(err))
 }
 
-func (cfg Config) signIn(w http.ResponseWriter, r *http.Request) {
+func (s sessions) signIn(w http.ResponseWriter, r *http.Request) {
 	var request struct {
 		Key string `json:"key"`
 	}
@@ -56,23 +102,34 @@ func (cfg Config) signIn(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, codes.InvalidArgument, `send {"key": "…"}`)
 		return
 	}
-	if len(cfg.Keys) > 0 {
-		key, err := cfg.Keys.Check("Bearer " + request.Key)
+	if len(s.Keys) > 0 {
+		key, err := s.Keys.Check("Bearer " + request.Key)
 		if err != nil {
 			refuseKey(w, err)
 			return
 		}
 		setSession(w, r, access.NewSession(key, time.Now().Add(sessionLife)), sessionLife)
+		r.Header.Set("Authorization", "Bearer "+key)
 	}
-	cfg.session(w, r)
+	s.describe(w, r)
 }
 
-// session tells a page whether there is anything to sign out of.
-func (cfg Config) session(w http.ResponseWriter, _ *http.Request) {
-	writeJSON(w, http.StatusOK, map[string]bool{"keys_required": len(cfg.Keys) > 0})
+// describe tells a page whether there is anything to sign out of, and whose drafts it may show.
+func (s sessions) describe(w http.ResponseWriter, r *http.Request) {
+	reply := map[string]any{"keys_required": len(s.Keys) > 0}
+	if key, err := s.Keys.Check(r.Header.Get("Authorization")); err == nil {
+		reply["caller"] = access.KeyID(key)
+	}
+	writeJSON(w, http.StatusOK, reply)
 }
 
-func signOut(w http.ResponseWriter, r *http.Request) {
+func (s sessions) signOut(w http.ResponseWriter, r *http.Request) {
+	if current, ok := s.of(r); ok {
+		if _, err := s.api.EndSession(current.caller(r), &orchestratorv1.EndSessionRequest{SessionHash: current.hash}); err != nil {
+			refuse(w, http.StatusServiceUnavailable, codes.Unavailable, "you are still signed in, since the session could not be ended: %s", rpc.Message(err))
+			return
+		}
+	}
 	setSession(w, r, "", -time.Second)
 	writeJSON(w, http.StatusOK, struct{}{})
 }

@@ -80,6 +80,12 @@ func (*Server) Summarize(_ context.Context, request *judgev1.SummarizeRequest) (
 	return response, invalid(err)
 }
 
+// CompareTrials implements judgev1.JudgeServiceServer.
+func (*Server) CompareTrials(_ context.Context, request *judgev1.CompareTrialsRequest) (*judgev1.CompareTrialsResponse, error) {
+	summary, err := metrics.CompareTrials(request)
+	return &judgev1.CompareTrialsResponse{Summary: summary}, invalid(err)
+}
+
 // invalid turns an error, which may be nil, into a status. A pure function fails only on its input.
 func invalid(err error) error {
 	if err == nil {

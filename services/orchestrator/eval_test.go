@@ -95,18 +95,74 @@ func TestAnExperimentPausesAtItsBudgetAndGoesOnWithMore(t *testing.T) {
 	assert.EqualValues(t, 7, run.GetUsage().GetCalls())
 }
 
-func TestATaskThatAlwaysMeetsASystemFailureIsCountedApart(t *testing.T) {
+func TestAnExperimentFinishesWithoutLostTrialsOnlyWhenToldTo(t *testing.T) {
 	_, values := scriptedModel(t, func(request scripted.Request) scripted.Reply {
 		if strings.Contains(request.Prompt(), "Task 1") || request.Index == 0 {
-			return scripted.Reply{Status: http.StatusInternalServerError}
+			return scripted.Reply{Status: http.StatusInternalServerError, Text: "out of order"}
 		}
 		return scripted.Code(doubleRight)
 	})
-	result := completedAs[*orchestratorv1.EvalResult](t, runEval(t, meshtest.Start(t, values).API(), evalRequest(3)))
+	api := meshtest.Start(t, values).API()
+	run := runEval(t, api, evalRequest(3))
+	for _, stopped := range []*orchestratorv1.Run{run, resumeRun(t, api, run.GetId(), nil)} {
+		assert.Equal(t, corev1.RunState_RUN_STATE_FAILED, stopped.GetState())
+		assert.Regexp(t, "2 of 6 trials have no outcome.*T/1.*out of order", stopped.GetMessage())
+	}
+
+	_, err := orchestratorv1.NewRunServiceClient(api).ResumeRun(t.Context(), &orchestratorv1.ResumeRunRequest{RunId: run.GetId(), FinishWithoutLost: true})
+	require.NoError(t, err)
+	run, _ = watchRun(t, api, run.GetId())
+	result := completedAs[*orchestratorv1.EvalResult](t, run)
 	assert.EqualValues(t, 2, result.GetSystemFailures())
 	for _, group := range result.GetMetrics().GetGroups() {
 		assert.Equal(t, "2/2", ratio(group, "task_success"))
 		assert.Equal(t, "1/3", ratio(group, "system_failures"))
+	}
+	files, err := orchestratorv1.NewEvalServiceClient(api).GetEvalFiles(t.Context(), &orchestratorv1.GetEvalFilesRequest{RunId: run.GetId()})
+	require.NoError(t, err)
+	for _, file := range files.GetFiles()[:4] {
+		assert.Regexp(t, "(?i)incomplete: ", string(file.GetContent()), file.GetPath())
+	}
+	requireAudit(t, api, run.GetId())
+}
+
+func requireAudit(t *testing.T, api grpc.ClientConnInterface, id string) {
+	t.Helper()
+	audited, err := orchestratorv1.NewAuditServiceClient(api).AuditRun(t.Context(), &orchestratorv1.AuditRunRequest{RunId: id})
+	require.NoError(t, err)
+	require.Equal(t, corev1.Verdict_VERDICT_ACCEPTED, audited.GetAudit().GetVerdict(), audited.GetAudit().String())
+}
+
+// A trial's time is that of its own steps: a model call and the executions up to its verdict, one after another.
+func TestEveryFlowIsOnOneClockThatLeavesOutOutages(t *testing.T) {
+	_, values := scriptedModel(t, func(request scripted.Request) scripted.Reply {
+		switch {
+		case request.Index == 0:
+			return scripted.Reply{Status: http.StatusServiceUnavailable, RetryAfter: "1"}
+		case isReview(request):
+			return scripted.Reply{Text: `{"findings": []}`}
+		}
+		return scripted.Code(doubleRight)
+	})
+	values["LLM_MAX_ATTEMPTS"] = "2"
+	api := meshtest.Start(t, values).API()
+	request := evalRequest(1)
+	request.Settings.Modes = []orchestratorv1.Mode{orchestratorv1.Mode_MODE_BASELINE, orchestratorv1.Mode_MODE_VERIFIED, orchestratorv1.Mode_MODE_REVIEWED}
+	read, err := orchestratorv1.NewEvalServiceClient(api).GetEval(t.Context(), &orchestratorv1.GetEvalRequest{RunId: runEval(t, api, request).GetId()})
+	require.NoError(t, err)
+	require.Len(t, read.GetTrials(), 3)
+	for _, scored := range read.GetTrials() {
+		var worked float64
+		_, events := watchRun(t, api, scored.GetRunId())
+		for _, event := range events {
+			switch step, _ := event.GetPayload().UnmarshalNew(); step := step.(type) {
+			case *orchestratorv1.ModelCall:
+				worked += step.GetResponse().GetUsage().GetSeconds()
+			case *orchestratorv1.Verification:
+				worked += step.GetExecutions()[0].GetWallSeconds()
+			}
+		}
+		assert.InDelta(t, worked, scored.GetTrial().GetSpend().GetSeconds(), 1e-3, scored.GetTrial().GetMode())
 	}
 }
 

@@ -165,3 +165,29 @@ func TestPagesOfEventsMakeTheWholeRecord(t *testing.T) {
 	assert.Greater(t, len(paged), 8)
 	assert.Equal(t, eventKeys(watched), eventKeys(paged))
 }
+
+func TestAPausedExperimentHangsUpAndResumes(t *testing.T) {
+	script, asked, hungUp := stallAt(1, threeTasks)
+	_, values := scriptedModel(t, script)
+	api := meshtest.Start(t, values).API()
+	started, err := orchestratorv1.NewEvalServiceClient(api).StartEval(t.Context(), evalRequest(2))
+	require.NoError(t, err)
+	<-asked
+
+	runs, id := orchestratorv1.NewRunServiceClient(api), started.GetRun().GetId()
+	_, err = runs.PauseRun(t.Context(), &orchestratorv1.PauseRunRequest{RunId: "3"})
+	require.ErrorContains(t, err, "is part of run")
+	paused, err := runs.PauseRun(t.Context(), &orchestratorv1.PauseRunRequest{RunId: id})
+	require.NoError(t, err)
+	assert.Equal(t, corev1.RunState_RUN_STATE_PAUSED, paused.GetRun().GetState())
+	<-hungUp
+	trial, _ := watchRun(t, api, "3")
+	assert.Equal(t, []any{corev1.RunState_RUN_STATE_PAUSED, false, true}, []any{trial.GetState(), trial.GetResumable(), paused.GetRun().GetResumable()})
+
+	// A trial that is cancelled on its own is worked anew.
+	_, err = runs.CancelRun(t.Context(), &orchestratorv1.CancelRunRequest{RunId: "3"})
+	require.NoError(t, err)
+	result := completedAs[*orchestratorv1.EvalResult](t, resumeRun(t, api, id, nil))
+	assert.Equal(t, "2/2", ratio(result.GetMetrics().GetGroups()[1], "task_success"))
+	requireAudit(t, api, id)
+}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/peer"
@@ -69,7 +71,10 @@ func (g *Guard) Admit(ctx context.Context, call *tap.Info) (context.Context, err
 		if err != nil {
 			return ctx, err
 		}
-		caller.ID = keyID(key)
+		caller.ID = KeyID(key)
+	}
+	if call.FullMethodName == orchestratorv1.RunService_CheckSession_FullMethodName {
+		return rpc.WithCaller(ctx, caller), nil // It comes with each of a browser's requests, which count already.
 	}
 	if public {
 		return rpc.WithCaller(ctx, caller), g.limits.admit(ctx, caller.ID)

@@ -4,9 +4,11 @@ package access
 
 import (
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -35,28 +37,31 @@ func (keys Keys) Check(authorization string) (string, error) {
 }
 
 // NewSession returns a token that stands for key until it expires. A browser keeps this and never
-// the key. Any replica can check it, and withdrawing the key ends it.
+// the key. Any replica can check it, and withdrawing the key ends it. No two are alike, so one can be ended alone.
 func NewSession(key string, expires time.Time) string {
-	until := strconv.FormatInt(expires.Unix(), 10)
-	return until + "." + sign(key, "session until "+until)
+	return signSession(key, fmt.Sprintf("%d-%s", expires.Unix(), rand.Text()))
 }
+
+func signSession(key, claim string) string { return claim + "." + sign(key, "session until "+claim) }
 
 // CheckSession returns the key that a token from NewSession stands for.
 func (keys Keys) CheckSession(token string, now time.Time) (string, bool) {
-	until, _, _ := strings.Cut(token, ".")
+	claim, _, _ := strings.Cut(token, ".")
+	until, _, _ := strings.Cut(claim, "-")
 	seconds, err := strconv.ParseInt(until, 10, 64)
 	if err != nil || seconds <= now.Unix() {
 		return "", false
 	}
 	for _, key := range keys {
-		if hmac.Equal([]byte(token), []byte(NewSession(key, time.Unix(seconds, 0)))) {
+		if hmac.Equal([]byte(token), []byte(signSession(key, claim))) {
 			return key, true
 		}
 	}
 	return "", false
 }
 
-func keyID(key string) string { return sign(key, "caller id")[:16] }
+// KeyID tells keys apart without revealing them.
+func KeyID(key string) string { return sign(key, "caller id")[:16] }
 
 func sign(key, text string) string {
 	mac := hmac.New(sha256.New, []byte(key))

@@ -24,7 +24,7 @@ func newLimits(cfg config.Access) *limits {
 	if cfg.RateLimit > 0 {
 		ids := []string{""}
 		for _, key := range cfg.Keys {
-			ids = append(ids, keyID(key))
+			ids = append(ids, KeyID(key))
 		}
 		for _, id := range ids {
 			l.rates[id] = rate.NewLimiter(rate.Limit(cfg.RateLimit), 2*cfg.RateLimit)

@@ -35,8 +35,8 @@ func CallWith(name, tuple string) string {
 	return name + "(" + strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(tuple, "("), ")"), ",") + ")"
 }
 
-// RaisesTest writes a test that a call raises.
-func RaisesTest(call string) string {
+// RaisesAnyTest writes a test that a call raises anything, as the first rules did.
+func RaisesAnyTest(call string) string {
 	return fmt.Sprintf("try:\n    %s\nexcept Exception:\n    raised = True\nelse:\n    raised = False\nassert raised", call)
 }
 

@@ -3,6 +3,7 @@ package metrics
 import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
+	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/judge/internal/stats"
 )
 
@@ -87,6 +88,13 @@ func flowMetrics() []definition {
 	}
 	return all
 }
+
+// guardedPasses is the share of successes that rest on a cell which the code shared with its tests.
+func guardedPasses() definition {
+	return definition{"guarded_passes", proportion, func(t trial) stats.Share { return among(succeeded(t), isGuarded(t)) }}
+}
+
+func isGuarded(t trial) bool { return t.GetAssurance() == outcome.Guarded }
 
 // overCandidates sums over those of a trial's candidates that its checks accepted or rejected.
 func overCandidates(share func(accepted, right bool) stats.Share) func(trial) stats.Share {

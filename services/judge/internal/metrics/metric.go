@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
+	"github.com/assay/assay/services/internal/rules"
 	"github.com/assay/assay/services/judge/internal/stats"
 )
 
@@ -25,7 +26,11 @@ const (
 )
 
 // estimator turns tasks' shares into metrics.
-type estimator struct{ stats.Resampling }
+type estimator struct {
+	stats.Resampling
+	// rules is the version that made the experiment, whose recorded figures an audit derives again.
+	rules rules.Version
+}
 
 func withDefaults(given *judgev1.Resampling) *judgev1.Resampling {
 	return &judgev1.Resampling{
@@ -37,7 +42,7 @@ func withDefaults(given *judgev1.Resampling) *judgev1.Resampling {
 
 func newEstimator(given *judgev1.Resampling) estimator {
 	settings := withDefaults(given)
-	return estimator{stats.Resampling{
+	return estimator{rules: rules.Current, Resampling: stats.Resampling{
 		Seed: uint64(settings.GetSeed()), Resamples: int(settings.GetResamples()), Level: settings.GetLevel(),
 	}}
 }

@@ -73,6 +73,19 @@ func split(trials []trial, key func(trial) string) [][]trial {
 	return runs
 }
 
+// tables cuts sorted trials into a table for each model and mode.
+func tables(trials []trial) (all []table) {
+	for _, ofModel := range split(trials, trial.GetModel) {
+		for _, ofMode := range split(ofModel, trial.GetMode) {
+			all = append(all, split(ofMode, trial.GetTaskId))
+		}
+	}
+	return all
+}
+
+func (t table) model() string { return t[0][0].GetModel() }
+func (t table) mode() string  { return t[0][0].GetMode() }
+
 // where returns the table of the wanted trials.
 func (t table) where(wanted func(trial) bool) table {
 	var kept table

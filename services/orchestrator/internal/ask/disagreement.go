@@ -2,7 +2,6 @@ package ask
 
 import (
 	"context"
-	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -18,7 +17,6 @@ import (
 const (
 	maxInputs        = 50
 	maxDisagreements = 10
-	digestBytes      = 8
 )
 
 // findDisagreements calls the contenders on the inputs of the pooled checks, and compares their answers.
@@ -41,10 +39,14 @@ func (f *flow) findDisagreements(ctx context.Context, best *contest.Attempt) err
 		}
 	}
 	name := f.nameIn(best)
+	texts, err := f.describe(ctx, contenders, inputs)
+	if err != nil {
+		return err
+	}
 	for i, arguments := range inputs {
 		call := python.CallWith(name, arguments)
 		f.compare(call, contenders, func(attempt *contest.Attempt) (string, *orchestratorv1.DisputedAnswer) {
-			return answerTo(call, attempt, i)
+			return f.answerTo(call, attempt, i, texts[answerOf{attempt, i}])
 		})
 	}
 	// A check that builds its input in steps, or uses an object, is itself the input.
@@ -73,18 +75,7 @@ func (f *flow) contenders(best *contest.Attempt) []*contest.Attempt {
 }
 
 func (f *flow) call(ctx context.Context, attempts []*contest.Attempt, inputs []string) error {
-	suite, err := f.Put(ctx, "inputs", &verifierv1.ModelTests{Name: observe.Inputs, EntryPoint: f.pool.name, Arguments: inputs})
-	if err != nil {
-		return err
-	}
-	request := &verifierv1.VerifyRequest{
-		SuiteRefs: []string{suite.GetRef()},
-		Options:   &verifierv1.VerifyOptions{Limits: f.Settings.GetLimits(), Requirements: f.Requirements, OutputDigests: true, FullDetail: true},
-	}
-	for _, attempt := range attempts {
-		request.Candidates = append(request.Candidates, attempt.GetCandidate())
-	}
-	executions, err := f.Run.Verify(ctx, "compare", request)
+	executions, err := f.probe(ctx, "inputs", "compare", &verifierv1.ModelTests{Name: observe.Inputs, EntryPoint: f.pool.name, Arguments: inputs}, attempts)
 	for i, execution := range executions {
 		attempts[i].Executions = append(attempts[i].Executions, execution)
 	}
@@ -106,30 +97,5 @@ func (f *flow) compare(input string, attempts []*contest.Attempt, answer func(*c
 	}
 	if len(found.GetAnswers()) > 1 && len(f.result.GetDisagreements()) < maxDisagreements {
 		f.result.Disagreements = append(f.result.Disagreements, found)
-	}
-}
-
-// answerTo returns what an attempt did with one input, or nil where that is not known.
-func answerTo(call string, attempt *contest.Attempt, input int) (string, *orchestratorv1.DisputedAnswer) {
-	execution := contest.Execution(attempt, observe.Inputs)
-	details := execution.GetDetail().GetTests()
-	at := slices.IndexFunc(details, func(d *corev1.TestDetail) bool { return int(d.GetIndex()) == input })
-	if at < 0 {
-		return "", nil
-	}
-	switch detail := details[at]; outcome.OfTest(detail) {
-	case outcome.TimedOut:
-		return "T", &orchestratorv1.DisputedAnswer{Value: "runs out of time"}
-	case outcome.Errored:
-		class, _, _ := strings.Cut(detail.GetMessage(), ":")
-		return "E" + class, &orchestratorv1.DisputedAnswer{Value: "raises " + detail.GetMessage(), Test: python.RaisesTest(call)}
-	default:
-		identity, answer := "="+detail.GetActual(), &orchestratorv1.DisputedAnswer{Value: detail.GetActual(), Test: python.EqualsTest(call, detail.GetActual())}
-		if digests := execution.GetTests().GetOutputDigests(); len(digests) >= (input+1)*digestBytes {
-			if digest := digests[input*digestBytes:][:digestBytes]; slices.Max(digest) > 0 {
-				identity = hex.EncodeToString(digest)
-			}
-		}
-		return identity, answer
 	}
 }

@@ -46,6 +46,7 @@ func work(ctx context.Context, run *engine.Run, spec *orchestratorv1.AskSpec) (e
 	if err := f.Draft(ctx); err != nil {
 		return engine.Outcome{}, err
 	}
+	f.Attempts = append(keptAttempts(spec), f.Attempts...)
 	if len(f.WithCode()) == 0 {
 		return f.noAnswer(), nil
 	}

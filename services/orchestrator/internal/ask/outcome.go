@@ -20,6 +20,7 @@ const (
 func (f *flow) noAnswer() engine.Outcome {
 	f.result.Attempts, f.result.Verification = f.Attempts, byNothing
 	f.result.Label = "Not verified: " + f.Attempts[0].GetFailure().GetMessage()
+	f.advise(nil)
 	return engine.Outcome{
 		Result: f.result, Message: f.result.GetLabel(),
 		Verdict: corev1.Verdict_VERDICT_UNVERIFIED, FailureKind: corev1.FailureKind_FAILURE_KIND_PROTOCOL,
@@ -45,6 +46,9 @@ func (f *flow) answer(best *contest.Attempt, verdict corev1.Verdict) engine.Outc
 		result.Verification, result.Label = byOwnChecks, fmt.Sprintf("Not verified: it passes %d of the model's %d checks", pooled.GetPassed(), pooled.GetTotal())
 	default:
 		result.Verification, result.Label = byNothing, "Not verified: there were no tests to run"
+	}
+	if !result.GetVerified() {
+		f.advise(best)
 	}
 	outcome := engine.Outcome{Result: result, Verdict: verdict, Message: result.GetLabel()}
 	if verdict == corev1.Verdict_VERDICT_REJECTED {

@@ -11,6 +11,7 @@ import (
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
@@ -43,8 +44,15 @@ func (s *Server) StartAsk(ctx context.Context, request *orchestratorv1.StartAskR
 	if spec.GetQuestion() == "" {
 		return nil, status.Error(codes.InvalidArgument, "the question is blank")
 	}
+	for _, earlier := range request.GetKeep() {
+		kept, err := s.keep(ctx, earlier)
+		if err != nil {
+			return nil, err
+		}
+		spec.Kept = append(spec.Kept, kept)
+	}
 	stored, err := s.engine.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{UserTests: &verifierv1.UserTests{
-		Pasted: request.GetTests(), Label: request.GetTestsName(), Requirements: request.GetRequirements(),
+		Pasted: request.GetTests(), Label: request.GetTestsName(), Requirements: spec.GetRequirements(),
 	}})
 	if err != nil {
 		return nil, err
@@ -55,6 +63,12 @@ func (s *Server) StartAsk(ctx context.Context, request *orchestratorv1.StartAskR
 	}
 	run, err := s.engine.Start(ctx, engine.Submission{Kind: "ask", Subject: spec.GetQuestion(), Spec: spec, Options: request.GetOptions(), OwnTests: true})
 	return &orchestratorv1.StartAskResponse{Run: run}, err
+}
+
+// AddTest implements AskService.
+func (*Server) AddTest(_ context.Context, request *orchestratorv1.AddTestRequest) (*orchestratorv1.AddTestResponse, error) {
+	tests, replaced := python.AddTest(request.GetTests(), request.GetInput(), request.GetTest())
+	return &orchestratorv1.AddTestResponse{Tests: tests, Replaced: int32(replaced)}, nil
 }
 
 // RunInteractive implements AskService.
@@ -83,5 +97,6 @@ func (s *Server) RunInteractive(ctx context.Context, request *orchestratorv1.Run
 		Verification:  result.GetVerification(),
 		Label:         result.GetLabel(),
 		Disagreements: result.GetDisagreements(),
+		Advice:        result.GetAdvice(),
 	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
@@ -13,9 +14,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"google.golang.org/protobuf/encoding/protojson"
 
-	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	"github.com/assay/assay/services/internal/testing/scripted"
 	"github.com/assay/assay/services/internal/testing/testenv"
 	"github.com/assay/assay/services/mesh/meshtest"
@@ -151,19 +150,24 @@ func TestOtherFlowsAuditClean(t *testing.T) {
 	}
 }
 
-func TestExportWithholdsPrivateContentFromOtherKeys(t *testing.T) {
-	u := newUser(t)
-	u.export("run", "slugify", "--dataset", "builtin", "--mode", "baseline")
+// download returns run 1 as a server exports it to an API key.
+func (u *user) download() []byte {
 	u.values["ASSAY_API_KEYS"] = "a-key-for-this-test-only"
-	request, err := http.NewRequest(http.MethodGet, meshtest.Serve(t, u.values).URL+"/v1/runs/1/export.zip", nil)
-	require.NoError(t, err)
+	request, err := http.NewRequest(http.MethodGet, meshtest.Serve(u.t, u.values).URL+"/v1/runs/1/export.zip", nil)
+	require.NoError(u.t, err)
 	request.Header.Set("Authorization", "Bearer "+u.values["ASSAY_API_KEYS"])
 	reply, err := http.DefaultClient.Do(request)
-	require.NoError(t, err)
+	require.NoError(u.t, err)
 	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
-	require.NoError(t, err)
+	require.NoError(u.t, err)
+	return body
+}
 
+func TestAnExportWithoutItsHiddenTestsIsAuditedWithTheAuditorsOwn(t *testing.T) {
+	u := newUser(t)
+	u.export("run", "slugify", "--dataset", "builtin", "--mode", "baseline")
+	body := u.download()
 	archive, err := zip.NewReader(bytes.NewReader(body), int64(len(body)))
 	require.NoError(t, err, string(body))
 	for _, file := range archive.File {
@@ -172,8 +176,35 @@ func TestExportWithholdsPrivateContentFromOtherKeys(t *testing.T) {
 		require.NotContains(t, string(content), "creme-brulee", file.Name)
 		require.NotContains(t, string(content), "unicodedata", file.Name)
 	}
-	result := auditFolder(t, write(t, "export.zip", string(body)))
-	require.Equal(t, corev1.Verdict_VERDICT_UNVERIFIED, result.GetVerdict(), protojson.Format(result))
+	folder, stranger := t.TempDir(), newUser(t)
+	require.NoError(t, os.CopyFS(folder, archive))
+	exit, stdout, _ := stranger.assay("audit", folder)
+	require.Zero(t, exit, stdout)
+	require.Regexp(t, `leaks +1 +0`, stdout)
+
+	exit, stdout, _ = stranger.assay("audit", folder, "--head", strings.Fields(stdout)[len(strings.Fields(stdout))-1])
+	require.Equal(t, 1, exit)
+	require.Contains(t, stdout, "can't vouch")
+
+	// A redacted event has no hash to hold it, but the steps after it do.
+	editEvent(t, folder, "candidate-0/hidden", replacing(`"passed":`, `"passed":1`))
+	exit, stdout, _ = stranger.assay("audit", folder)
+	require.Equal(t, 1, exit)
+	require.Contains(t, stdout, "FAILED")
+}
+
+func TestAnAuditWithNoCopyOfTheDataSetSaysWhatToDo(t *testing.T) {
+	const row = `{"task_id": "T/0", "entry_point": "slugify", "prompt": "def slugify(title):\n", "test": "def check(f):\n    assert f('A b') == '%s'\n"}`
+	tasks, u, stranger := write(t, "tasks.jsonl", fmt.Sprintf(row, "a-b")), newUser(t), newUser(t)
+	u.export("run", "T/0", "--dataset", tasks, "--mode", "baseline")
+	saved := write(t, "export.zip", string(u.download()))
+	for _, args := range [][]string{{}, {"--dataset", write(t, "tasks.jsonl", fmt.Sprintf(row, "other"))}} {
+		exit, stdout, _ := stranger.assay(append([]string{"audit", saved}, args...)...)
+		require.Equal(t, 1, exit)
+		require.Regexp(t, "(?s)--dataset.*UNVERIFIED", stdout)
+	}
+	exit, stdout, _ := stranger.assay("audit", saved, "--dataset", tasks)
+	require.Zero(t, exit, stdout)
 }
 
 func TestBadInput(t *testing.T) {

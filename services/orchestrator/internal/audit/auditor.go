@@ -45,6 +45,8 @@ type auditor struct {
 	checks map[string]*orchestratorv1.AuditCheck
 	// incomplete says that something could not be checked, so that the audit can't vouch for the record.
 	incomplete bool
+	// named holds the hashes of the tasks of each named data set that an audit of an export has looked for.
+	named map[string]map[string]bool
 	// checkedRefs holds the tasks and suites that need no second look.
 	checkedRefs map[string]bool
 }
@@ -53,6 +55,7 @@ func newAuditor(e *engine.Engine, from source, mayQuote bool) *auditor {
 	a := &auditor{
 		engine: e, source: from, mayQuote: mayQuote,
 		result: &orchestratorv1.Audit{}, checks: map[string]*orchestratorv1.AuditCheck{}, checkedRefs: map[string]bool{},
+		named: map[string]map[string]bool{},
 	}
 	for _, name := range []string{checkChain, checkFiles, checkSettings, checkPrompts, checkReplies, checkLeaks, checkVerdicts, checkMetrics} {
 		a.checks[name] = &orchestratorv1.AuditCheck{Name: name}

@@ -10,6 +10,7 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/rules"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 	"github.com/assay/assay/services/orchestrator/internal/export"
 )
@@ -68,7 +69,10 @@ func (r *runAudit) breaks(ctx context.Context) ([]*evidencev1.ChainBreak, error)
 	size, redacted := 0, map[int32]bool{}
 	for _, event := range r.Events {
 		size += proto.Size(event.Event)
-		redacted[event.GetSeq()] = event.Redacted && r.folder.Manifest.Withheld
+		if event.Redacted && r.folder.Manifest.Withheld {
+			redacted[event.GetSeq()] = true
+			r.result.RedactedEvents++
+		}
 	}
 	if size > maxOfflineBytes {
 		r.skip("run %s has over %d MiB of events, too much to check its chain from an export; audit the stored run", r.Entry.GetId(), maxOfflineBytes>>20)
@@ -90,11 +94,14 @@ func (r *runAudit) breaks(ctx context.Context) ([]*evidencev1.ChainBreak, error)
 func (r *runAudit) checkFamily(ctx context.Context) error {
 	completions := map[string]*export.Event{}
 	least := &corev1.Usage{}
+	costUnknown := false
 	for _, call := range export.Each[*orchestratorv1.ModelCall](r.Record) {
+		costUnknown = costUnknown || r.rules >= rules.Second && !call.GetResponse().GetPriced()
 		engine.AddUsage(least, call.GetResponse().GetUsage())
 	}
 	for event, completed := range export.Each[*orchestratorv1.ChildCompleted](r.Record) {
 		completions[completed.GetRunId()] = event
+		costUnknown = costUnknown || completed.GetCostUnknown()
 		engine.AddUsage(least, completed.GetUsage())
 	}
 	trials := r.newTrialAudit()
@@ -106,7 +113,13 @@ func (r *runAudit) checkFamily(ctx context.Context) error {
 		}
 		if event := completions[id]; event != nil {
 			recorded := event.Message.(*orchestratorv1.ChildCompleted)
-			derived := &orchestratorv1.ChildCompleted{RunId: id, Head: child.Entry.GetHead(), Usage: child.View().GetUsage(), AnsweringModels: recorded.GetAnsweringModels()}
+			view := child.View()
+			derived := &orchestratorv1.ChildCompleted{
+				RunId: id, Head: child.Entry.GetHead(), Usage: view.GetUsage(), CostUnknown: view.GetCostUnknown(), AnsweringModels: recorded.GetAnsweringModels(),
+			}
+			if r.rules >= rules.Second {
+				derived.Seconds = view.GetSeconds()
+			}
 			r.compare(checkChain, event, "", recorded, derived, "the child's own record gives")
 		} else {
 			unfinished = true
@@ -122,7 +135,8 @@ func (r *runAudit) checkFamily(ctx context.Context) error {
 
 	// What a child used before a system failure is counted only if this run was there to see it.
 	if event, stopped := export.Last[*orchestratorv1.RunStopped](r.Record); r.Completed() && !unfinished {
-		r.compare(checkMetrics, event, "usage", stopped.GetUsage(), least, "the model calls add up to")
+		r.compare(checkMetrics, event, "", &orchestratorv1.RunStopped{Usage: stopped.GetUsage(), CostUnknown: stopped.GetCostUnknown()},
+			&orchestratorv1.RunStopped{Usage: least, CostUnknown: costUnknown}, "the model calls add up to")
 	}
 	return err
 }

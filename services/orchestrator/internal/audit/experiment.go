@@ -66,7 +66,7 @@ func (t *trialAudit) child(child *export.Record) {
 	delete(t.byRun, child.Entry.GetId())
 	event, scored := t.scored(trial)
 	spec, _ := child.Spec().(interface{ GetTask() *corev1.Task })
-	derived, err := trial.Score(child.View())
+	derived, err := trial.Score(child.View(), t.rules)
 	if spec == nil || err != nil || spec.GetTask().GetId() != trial.TaskID() {
 		t.find(checkSettings, event, "run %s is not a completed trial of %s", child.Entry.GetId(), trial.TaskID())
 		return
@@ -110,7 +110,7 @@ func (t *trialAudit) finish() {
 		t.lacks("summary")
 		return
 	}
-	t.compare(checkMetrics, event, "request", summary.GetRequest(), experiment.SummarizeRequest(t.settings, trials), "the settings and the trials give")
+	t.compare(checkMetrics, event, "request", summary.GetRequest(), experiment.SummarizeRequest(t.settings, trials, t.rules), "the settings and the trials give")
 	result.Metrics = summary.GetResponse()
 	stopped, _ := export.Last[*orchestratorv1.RunStopped](t.Record)
 	t.compare(checkMetrics, stopped, "result", t.Result(), result, "the Judge's summary gives")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/figure"
 	"github.com/assay/assay/services/internal/version"
 	"github.com/assay/assay/services/orchestrator/internal/export"
 )
@@ -32,7 +33,7 @@ func (r *runAudit) compareCopies(copies []export.Copy) {
 		content, ok := r.folder.File(c.Path)
 		line, got, want := firstDifference(c.Path, content, c.Content)
 		switch {
-		case ok && line == 0:
+		case ok && line == 0, c.Path == figure.ResultsFile && figure.SameResults(bytes.TrimPrefix(content, []byte("\ufeff")), c.Content):
 		case c.Worded && r.folder.Manifest.Version != version.String():
 			r.skip("%s is not as this version of Assay would write it; version %.40s wrote the export", c.Path, r.folder.Manifest.Version)
 		case !ok:
@@ -80,8 +81,8 @@ func (a *auditor) checkFolder(root *export.Record) {
 	if manifest.RunID != root.Entry.GetId() || manifest.Head != root.Entry.GetHead() {
 		find(export.ManifestFile, "the run's id or last hash is not the one that was exported")
 	}
-	if manifest.Withheld {
-		a.skip("private content was withheld from this export, so leaks and the hashes of redacted events were not checked")
+	if redacted := a.result.GetRedactedEvents(); redacted > 0 {
+		a.note("%d events lack their private detail, so they were held to the steps around them and not to their own hashes", redacted)
 	}
 	for _, name := range a.folder.Unread() {
 		// People keep notes beside an export. Within its folders, a stray file would pass for part of the record.

@@ -35,14 +35,18 @@ func (r *runAudit) checkMaterial(ctx context.Context) error {
 			r.findIn(checkFiles, export.SuiteFile(ref), nil, "the suite %s is missing", ref)
 		}
 	}
-	for ref, stored := range material.GetTasks() {
-		r.tasks[ref] = stored.GetTask()
-	}
-	r.checkViews(material)
 	if err := r.checkHashes(ctx, material); err != nil {
 		return err
 	}
 	if withheld {
+		r.supplyWithheld(ctx, material, tasks, suites)
+	}
+	for ref, stored := range material.GetTasks() {
+		r.tasks[ref] = stored.GetTask()
+	}
+	r.checkViews(material)
+	// A line that the missing part shows publicly could pass for a leak.
+	if withheld && !hasAll(material, tasks, suites) {
 		return nil
 	}
 	return r.checkLeaks(ctx, material)
@@ -156,7 +160,11 @@ func (r *runAudit) checkLeaks(ctx context.Context, material *verifierv1.Material
 func publicTexts(spec proto.Message) []string {
 	switch spec := spec.(type) {
 	case *orchestratorv1.AskSpec:
-		return []string{spec.GetQuestion()}
+		texts := []string{spec.GetQuestion()}
+		for _, kept := range spec.GetKept() {
+			texts = append(append(texts, kept.GetCode()), kept.GetChecks()...)
+		}
+		return texts
 	case *orchestratorv1.ReviewSpec:
 		if task := spec.GetTask(); task.GetRef() == "" {
 			return append([]string{spec.GetCode(), task.GetSpec(), task.GetStarter()}, task.GetVisibleTests()...)

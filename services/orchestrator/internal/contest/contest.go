@@ -18,6 +18,8 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/outcome"
+	"github.com/assay/assay/services/internal/rules"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 )
 
@@ -26,6 +28,7 @@ const (
 	PhaseCandidate = "candidate"
 	PhaseRepair    = "repair"
 	PhaseRevision  = "revision"
+	PhaseKept      = "kept"
 )
 
 // Attempt is one answer of a model, and what became of it.
@@ -146,8 +149,8 @@ func (c *Contest) Test(ctx context.Context, attempt *Attempt, suites ...*corev1.
 			Options: &verifierv1.VerifyOptions{
 				Limits: c.Settings.GetLimits(), Requirements: slices.Concat(c.Requirements, c.Settings.GetRequirements()),
 				Assurance: c.Settings.GetAssurance(), TaskRef: c.Run.TaskRef(c.Task, suite), OutputDigests: suite.GetName() == observe.Inputs,
-				// A task names its own tests. For the others, only the detail says what passed.
-				FullDetail: !isTasks,
+				// A data set's task names its own tests. For the others, only the detail says what passed.
+				FullDetail: !isTasks || c.FileName != "" && c.Run.Rules() >= rules.Second,
 			},
 		})
 		if err != nil {
@@ -208,4 +211,15 @@ func Execution(attempt *Attempt, suite string) *corev1.Execution {
 // Passed reports whether an attempt met the suite of this name and was accepted by it.
 func Passed(attempt *Attempt, suite string) bool {
 	return Execution(attempt, suite).GetTests().GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED
+}
+
+// Undecided says why an execution on the hidden tests has no verdict.
+func Undecided(execution *corev1.Execution) string {
+	switch {
+	case outcome.IsTaskFault(execution):
+		return "the task is broken, so its answer can't be judged: " + execution.GetTaskFault()
+	case execution.GetCause() == corev1.Cause_CAUSE_NEEDS_GUARDED:
+		return "it passes the hidden tests only in a cell that it shares with them: allow that with the assurance `guarded`"
+	}
+	return "the hidden tests could not decide"
 }

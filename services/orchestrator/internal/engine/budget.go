@@ -16,11 +16,17 @@ import (
 type meter struct {
 	parent *meter
 	budget *orchestratorv1.Budget
-	before time.Duration // running time of earlier attempts
-	since  time.Time
+	// byRecord says that time is read from the clock. Otherwise it is elapsed time, as for a run of the
+	// first rules and one that ends with its caller: that of earlier attempts, and that since this one began.
+	byRecord bool
+	before   time.Duration
+	since    time.Time
 
 	mu    sync.Mutex
 	spent corev1.Usage
+	clock clock
+	// costUnknown says that spent lacks the cost of some call.
+	costUnknown bool
 	// inFlight counts against the budget of calls, so that calls made side by side can't pass it.
 	inFlight int32
 	// unpriced is a model that has answered and has no price, so that a budget of money can't bind.
@@ -90,7 +96,29 @@ func (m *meter) usage() *corev1.Usage {
 	return proto.CloneOf(&m.spent)
 }
 
-func (m *meter) seconds() float64 { return (m.before + time.Since(m.since)).Seconds() }
+func (m *meter) note(ended time.Time, took time.Duration, costUnknown bool) {
+	for ; m != nil; m = m.parent {
+		m.mu.Lock()
+		if m.costUnknown = m.costUnknown || costUnknown; took > 0 {
+			m.clock.add(ended, took)
+		}
+		m.mu.Unlock()
+	}
+}
+
+func (m *meter) seconds() float64 {
+	if m.byRecord {
+		return m.clock.total.Seconds()
+	}
+	return (m.before + time.Since(m.since)).Seconds()
+}
+
+// reading returns what the run has used so far, as its record keeps it.
+func (m *meter) reading() *orchestratorv1.RunStopped {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return &orchestratorv1.RunStopped{Usage: proto.CloneOf(&m.spent), Seconds: m.seconds(), CostUnknown: m.costUnknown}
+}
 
 // AddUsage adds more to total.
 func AddUsage(total, more *corev1.Usage) {

@@ -7,6 +7,7 @@ import (
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/rules"
 )
 
 // Child is the step that works another run to completion, within this run's budget. If the child
@@ -19,18 +20,14 @@ func (r *Run) Child(ctx context.Context, key string, submission Submission) (*or
 		return nil, err
 	}
 	request.ParentId, request.IdempotencyKey = r.id, "child/"+r.id+"/"+key
-	var created *evidencev1.CreateRunResponse
-	if err := e.retry(ctx, func() (err error) {
-		created, err = e.Evidence.CreateRun(ctx, request)
-		return err
-	}); err != nil {
+	created, err := r.createChild(ctx, request)
+	if err != nil {
 		return nil, err
 	}
-
-	entry := created.GetRun()
+	entry := created
 	if !r.Done(key) {
 		if entry, err = r.workChild(ctx, key, entry); err != nil {
-			return &orchestratorv1.Run{Id: created.GetRun().GetId()}, err
+			return &orchestratorv1.Run{Id: created.GetId()}, err
 		}
 	}
 	var child *orchestratorv1.Run
@@ -41,10 +38,22 @@ func (r *Run) Child(ctx context.Context, key string, submission Submission) (*or
 	return child, err
 }
 
-func (r *Run) workChild(ctx context.Context, key string, entry *evidencev1.Run) (*evidencev1.Run, error) {
-	if entry.GetStatus().GetState() == corev1.RunState_RUN_STATE_CANCELLED {
-		return nil, errCancelled
+// createChild creates a child, or finds it. One that was cancelled on its own is replaced, so that its parent can still complete.
+func (r *Run) createChild(ctx context.Context, request *evidencev1.CreateRunRequest) (*evidencev1.Run, error) {
+	for {
+		var created *evidencev1.CreateRunResponse
+		err := r.Retry(ctx, func() (err error) {
+			created, err = r.Evidence.CreateRun(ctx, request)
+			return err
+		})
+		if err != nil || created.GetRun().GetStatus().GetState() != corev1.RunState_RUN_STATE_CANCELLED {
+			return created.GetRun(), err
+		}
+		request.IdempotencyKey = "child/" + r.id + "/in-place-of/" + created.GetRun().GetId()
 	}
+}
+
+func (r *Run) workChild(ctx context.Context, key string, entry *evidencev1.Run) (*evidencev1.Run, error) {
 	child, err := r.engine.load(ctx, entry.GetId())
 	if err != nil {
 		return nil, err
@@ -57,9 +66,14 @@ func (r *Run) workChild(ctx context.Context, key string, entry *evidencev1.Run) 
 			return nil, err
 		}
 	}
-	return entry, r.Record(ctx, key, &orchestratorv1.ChildCompleted{
-		RunId: child.id, Head: entry.GetHead(), Usage: child.Usage(), AnsweringModels: r.models.known(),
-	})
+	used := child.meter.reading()
+	completed := &orchestratorv1.ChildCompleted{
+		RunId: child.id, Head: entry.GetHead(), Usage: used.GetUsage(), AnsweringModels: r.models.known(), CostUnknown: used.GetCostUnknown(),
+	}
+	if r.Rules() >= rules.Second {
+		completed.Seconds = used.GetSeconds()
+	}
+	return entry, r.Record(ctx, key, completed)
 }
 
 // adopt puts a child's past and future use on this run's meter, once.

@@ -70,3 +70,15 @@ func (e *Engine) ReadEvents(ctx context.Context, request *evidencev1.ReadEventsR
 		return nil
 	})
 }
+
+// Each calls visit for every payload of one type in a run's record, in order and with its private content.
+func Each[T proto.Message](ctx context.Context, e *Engine, runID string, visit func(T)) error {
+	var wanted T
+	return e.ReadEvents(ctx, &evidencev1.ReadEventsRequest{RunId: runID, Types: []string{typeName(wanted)}}, func(event *evidencev1.Event) error {
+		payload, err := decodeAs[T](event)
+		if err == nil {
+			visit(payload)
+		}
+		return err
+	})
+}

@@ -21,6 +21,7 @@ const (
 
 var (
 	errCancelled = status.Error(codes.Canceled, "the run was cancelled")
+	errPaused    = Pause("paused on request")
 	errLeaseLost = errors.New("another worker has taken the run")
 )
 
@@ -50,17 +51,18 @@ func Halts(err error) bool {
 	case reasonNoModel, reasonModelKey, reasonModelNotFound:
 		return true
 	}
-	return pauses(err)
+	return Pauses(err)
 }
 
-func pauses(err error) bool {
+// Pauses reports whether err pauses a run instead of failing it: a spent budget or quota, or a request to pause.
+func Pauses(err error) bool {
 	var p *pause
 	return errors.As(err, &p) || rpc.Reason(err) == reasonQuota
 }
 
 // stoppedBy returns the status of a run whose flow returned err. rootID names the run to resume.
 func stoppedBy(err error, rootID string) *corev1.RunStatus {
-	if !pauses(err) {
+	if !Pauses(err) {
 		return failedBy(err)
 	}
 	return &corev1.RunStatus{

@@ -58,7 +58,7 @@ func (l *lease) await(ctx context.Context) (acquired bool, err error) {
 }
 
 // keep renews the lease until release is called. The context that it returns ends when the lease
-// is lost or the run is cancelled. A run that ends within a heartbeat need never take its lease.
+// is lost or the run is cancelled or paused. A run that ends within a heartbeat need never take its lease.
 func (l *lease) keep(ctx context.Context) (_ context.Context, release func()) {
 	ctx, interrupt := l.engine.interruptible(ctx, l.runID)
 	ended := make(chan struct{})
@@ -88,8 +88,11 @@ func (l *lease) beat(ctx context.Context) error {
 	if acquired, err := l.acquire(ctx); err == nil && !acquired {
 		return errLeaseLost
 	}
-	if entry, _ := l.engine.entry(ctx, l.runID); entry.GetStatus().GetState() == corev1.RunState_RUN_STATE_CANCELLED {
+	switch entry, _ := l.engine.entry(ctx, l.runID); entry.GetStatus().GetState() {
+	case corev1.RunState_RUN_STATE_CANCELLED:
 		return errCancelled
+	case corev1.RunState_RUN_STATE_PAUSED:
+		return errPaused
 	}
 	return nil
 }
@@ -105,7 +108,7 @@ func (l *lease) release(ctx context.Context) {
 	}
 }
 
-// interruptible returns a context that Cancel ends at once when it is called in this process.
+// interruptible returns a context that Cancel and Pause end at once when called in this process.
 func (e *Engine) interruptible(ctx context.Context, runID string) (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	e.active.Store(runID, cancel)

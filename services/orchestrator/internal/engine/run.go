@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,6 +30,8 @@ type Run struct {
 	// earlier is the record as it stood then. It does not change afterwards.
 	earlier []*evidencev1.Event
 	byKey   map[string]*evidencev1.Event
+	// withoutLost is the choice made when the run was created or last resumed.
+	withoutLost bool
 	// replay is set while an audit works the flow again over its record.
 	replay *replay
 
@@ -42,8 +45,11 @@ type Run struct {
 func (r *Run) ID() string { return r.id }
 
 // Rules returns the version of the rules by which the run is worked.
-func (r *Run) Rules() rules.Version {
-	return cmp.Or(rules.Version(r.created.GetRulesVersion()), rules.First)
+func (r *Run) Rules() rules.Version { return RulesOf(r.created) }
+
+// RulesOf returns the version of the rules that a run's first event names.
+func RulesOf(created *orchestratorv1.RunCreated) rules.Version {
+	return cmp.Or(rules.Version(created.GetRulesVersion()), rules.First)
 }
 
 // Budget returns the run's own budget, which may be nil.
@@ -52,8 +58,15 @@ func (r *Run) Budget() *orchestratorv1.Budget { return r.meter.budget }
 // Usage returns what the run and its children have used so far.
 func (r *Run) Usage() *corev1.Usage { return r.meter.usage() }
 
-// Seconds returns how long the run has been running, over all its attempts.
-func (r *Run) Seconds() float64 { return r.meter.seconds() }
+// Seconds returns the run's working time, over all its attempts.
+func (r *Run) Seconds() float64 {
+	r.meter.mu.Lock()
+	defer r.meter.mu.Unlock()
+	return r.meter.seconds()
+}
+
+// FinishesWithoutLost reports whether the user chose to have the run complete without what system failures cost.
+func (r *Run) FinishesWithoutLost() bool { return r.withoutLost }
 
 func (e *Engine) newRun(id string, created *orchestratorv1.RunCreated) *Run {
 	return &Run{
@@ -84,15 +97,19 @@ func (r *Run) absorb(event *evidencev1.Event) error {
 	r.byKey[event.GetKey()] = event
 	switch event.GetType() {
 	case typeName(&orchestratorv1.RunCreated{}), typeName(&orchestratorv1.RunResumed{}), typeName(&orchestratorv1.RunBegan{}),
-		typeName(&orchestratorv1.ModelCall{}), typeName(&orchestratorv1.ChildCompleted{}):
+		typeName(&orchestratorv1.ModelCall{}), typeName(&orchestratorv1.ChildCompleted{}),
+		typeName(&orchestratorv1.Verification{}), typeName(&orchestratorv1.ArtifactEvaluation{}):
 	default:
 		return nil
 	}
 	payload, err := Decode(event)
+	r.note(event.GetTime().AsTime(), payload)
 	switch payload := payload.(type) {
 	case *orchestratorv1.RunCreated:
-		r.created, r.meter.budget = payload, payload.GetBudget()
+		r.created, r.meter.budget, r.withoutLost = payload, payload.GetBudget(), payload.GetFinishWithoutLost()
+		r.meter.byRecord = r.Rules() >= rules.Second
 	case *orchestratorv1.RunResumed:
+		r.withoutLost = payload.GetFinishWithoutLost()
 		if payload.GetBudget() != nil {
 			r.meter.budget = payload.GetBudget()
 		}
@@ -111,23 +128,6 @@ func (r *Run) absorb(event *evidencev1.Event) error {
 	return err
 }
 
-// runningTime sums the spans in which a worker had the run. A span that a kill cut short ends
-// with its last event.
-func runningTime(events []*evidencev1.Event) time.Duration {
-	var total time.Duration
-	running := false
-	for i, event := range events {
-		state := event.GetStatus().GetState()
-		if running && state != corev1.RunState_RUN_STATE_RUNNING && state != corev1.RunState_RUN_STATE_QUEUED {
-			total += event.GetTime().AsTime().Sub(events[i-1].GetTime().AsTime())
-		}
-		if state != corev1.RunState_RUN_STATE_UNSPECIFIED {
-			running = state == corev1.RunState_RUN_STATE_RUNNING
-		}
-	}
-	return total
-}
-
 // append writes one event, after any that are buffered. The write outlives ctx's cancellation, so that
 // work which has been paid for reaches the record.
 func (r *Run) append(ctx context.Context, key string, payload proto.Message, status *corev1.RunStatus) (*evidencev1.AppendResponse, error) {
@@ -135,7 +135,23 @@ func (r *Run) append(ctx context.Context, key string, payload proto.Message, sta
 	if err != nil {
 		return nil, err
 	}
-	return r.write(ctx, event)
+	response, err := r.write(ctx, event)
+	if err == nil && !slices.ContainsFunc(response.GetExisting(), func(e *evidencev1.Event) bool { return e.GetKey() == key }) {
+		r.note(response.GetRun().GetUpdatedAt().AsTime(), payload)
+	}
+	return response, err
+}
+
+// note puts a recorded step's time on the meter, and whether its cost is known.
+func (r *Run) note(ended time.Time, step proto.Message) {
+	costUnknown := false
+	switch step := step.(type) {
+	case *orchestratorv1.ModelCall:
+		costUnknown = r.Rules() >= rules.Second && !step.GetResponse().GetPriced()
+	case *orchestratorv1.ChildCompleted:
+		costUnknown = step.GetCostUnknown()
+	}
+	r.meter.note(ended, durationOf(step), costUnknown)
 }
 
 func (r *Run) write(ctx context.Context, events ...*evidencev1.NewEvent) (*evidencev1.AppendResponse, error) {

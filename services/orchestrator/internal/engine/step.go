@@ -73,6 +73,7 @@ func (r *Run) Buffer(ctx context.Context, key string, payload proto.Message) err
 	if err != nil {
 		return err
 	}
+	r.note(time.Now(), payload)
 	r.mu.Lock()
 	r.buffered = append(r.buffered, event)
 	full := len(r.buffered) >= bufferedEvents

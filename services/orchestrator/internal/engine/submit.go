@@ -119,6 +119,8 @@ func (e *Engine) creation(submission Submission, caller string, version rules.Ve
 		Caller:       caller,
 		OwnTests:     submission.OwnTests,
 		RulesVersion: int32(version),
+
+		FinishWithoutLost: submission.Options.GetFinishWithoutLost(),
 	}, &corev1.RunStatus{State: state})
 	return &evidencev1.CreateRunRequest{
 		Kind:    submission.Kind,

@@ -100,6 +100,7 @@ func Summary(entry *evidencev1.Run) *orchestratorv1.Run {
 		CreatedAt:   entry.GetCreatedAt(),
 		UpdatedAt:   entry.GetUpdatedAt(),
 		EventCount:  entry.GetEventCount(),
+		Resumable:   whyNotResumable(entry) == nil,
 	}
 }
 
@@ -112,6 +113,7 @@ func (e *Engine) view(ctx context.Context, entry *evidencev1.Run) (*orchestrator
 	run, created, err := e.describe(ctx, entry)
 	if err == nil && !maySeePrivate(ctx, created) {
 		Redact(run)
+		run.Withheld = true
 	}
 	return run, err
 }
@@ -138,7 +140,7 @@ func (e *Engine) describe(ctx context.Context, entry *evidencev1.Run) (*orchestr
 			}
 		case *orchestratorv1.RunStopped:
 			run.Result, run.Usage, run.Seconds = payload.GetResult(), payload.GetUsage(), payload.GetSeconds()
-			run.Assurance, run.Caveats = payload.GetAssurance(), payload.GetCaveats()
+			run.Assurance, run.Caveats, run.CostUnknown = payload.GetAssurance(), payload.GetCaveats(), payload.GetCostUnknown()
 		}
 		return err
 	})

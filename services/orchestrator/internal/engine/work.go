@@ -62,10 +62,18 @@ func (e *Engine) attempt(ctx context.Context, run *Run, rootID string) (*evidenc
 	}
 	if ctx.Err() != nil {
 		cause := context.Cause(ctx)
-		if !e.config.OneOff || errors.Is(cause, errCancelled) || errors.Is(cause, errLeaseLost) {
+		switch {
+		case errors.Is(cause, errPaused):
+			// A child, or a run that was paused just as it began, still stands as running.
+			if entry, _ := e.entry(context.WithoutCancel(ctx), run.id); entry.GetStatus().GetState() != corev1.RunState_RUN_STATE_RUNNING {
+				return nil, cause
+			}
+			err = errPaused
+		case !e.config.OneOff || errors.Is(cause, errCancelled) || errors.Is(cause, errLeaseLost):
 			return nil, cause // The run has its status already, or its next worker gives it one.
+		default:
+			err = Pause("interrupted")
 		}
-		err = Pause("interrupted")
 	}
 	_, _, recordErr := run.stop(ctx, stoppedBy(err, rootID), Outcome{})
 	if recordErr != nil {
@@ -102,7 +110,8 @@ func (o Outcome) status() *corev1.RunStatus {
 }
 
 func (r *Run) stop(ctx context.Context, status *corev1.RunStatus, outcome Outcome) (*evidencev1.Run, *orchestratorv1.RunStopped, error) {
-	stopped := &orchestratorv1.RunStopped{Usage: r.Usage(), Seconds: r.Seconds(), Assurance: outcome.Assurance, Caveats: outcome.Caveats}
+	stopped := r.meter.reading()
+	stopped.Assurance, stopped.Caveats = outcome.Assurance, outcome.Caveats
 	if outcome.Result != nil {
 		var err error
 		if stopped.Result, err = anypb.New(outcome.Result); err != nil {
@@ -119,7 +128,7 @@ func (r *Run) stop(ctx context.Context, status *corev1.RunStatus, outcome Outcom
 
 // stopIdle records a status for a run that this process is not working.
 func (r *Run) stopIdle(ctx context.Context, key string, status *corev1.RunStatus) error {
-	_, err := r.append(ctx, key, &orchestratorv1.RunStopped{Usage: r.Usage(), Seconds: r.meter.before.Seconds()}, status)
+	_, err := r.append(ctx, key, r.meter.reading(), status)
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/rules"
 )
 
 // Planned is a trial that an experiment's settings call for, as an audit derives it again.
@@ -32,7 +33,7 @@ func Plan(settings *orchestratorv1.EvalSettings) ([]Planned, error) {
 func (p Planned) Key() string { return p.slot.key() }
 
 // ScoredKey names the event that holds the trial's outcome.
-func (p Planned) ScoredKey() string { return p.slot.key() + "/scored" }
+func (p Planned) ScoredKey() string { return p.slot.scoredKey() }
 
 // TaskID returns the id of the trial's task.
 func (p Planned) TaskID() string { return p.slot.taskID }
@@ -43,8 +44,8 @@ func (p Planned) Spec(task *corev1.Task) proto.Message {
 }
 
 // Score returns the outcome that follows from the trial's completed run.
-func (p Planned) Score(run *orchestratorv1.Run) (*orchestratorv1.TrialScored, error) {
-	return Score(run, p.slot.model, p.slot.index)
+func (p Planned) Score(run *orchestratorv1.Run, version rules.Version) (*orchestratorv1.TrialScored, error) {
+	return p.slot.score(run, version)
 }
 
 // Failed returns the trial as it stands after a system failure.
@@ -52,9 +53,4 @@ func (p Planned) Failed() *judgev1.Trial {
 	trial := p.slot.trial()
 	trial.FailureKind = corev1.FailureKind_FAILURE_KIND_SYSTEM
 	return trial
-}
-
-// SummarizeRequest returns what the Judge is asked about an experiment's trials.
-func SummarizeRequest(settings *orchestratorv1.EvalSettings, trials []*judgev1.Trial) *judgev1.SummarizeRequest {
-	return summarizeRequest(settings, trials)
 }

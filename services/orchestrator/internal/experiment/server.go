@@ -1,15 +1,15 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 
-	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
@@ -58,11 +58,17 @@ func (s *Server) GetEval(ctx context.Context, request *orchestratorv1.GetEvalReq
 		trials = append(trials, scored.GetTrial())
 	}
 	if x.Metrics == nil && len(trials) > 0 {
-		if x.Metrics, err = s.engine.Judge.Summarize(ctx, summarizeRequest(x.Spec.GetSettings(), trials)); err != nil {
+		if x.Metrics, err = s.engine.Judge.Summarize(ctx, SummarizeRequest(x.Spec.GetSettings(), trials, x.Rules)); err != nil {
 			return nil, err
 		}
 	}
-	return &orchestratorv1.GetEvalResponse{Run: x.Run, Trials: x.Trials, TrialCount: int32(trialCount(x.Spec.GetSettings())), Metrics: x.Metrics}, nil
+	response := &orchestratorv1.GetEvalResponse{Run: x.Run, Trials: x.Trials, TrialCount: int32(trialCount(x.Spec.GetSettings())), Metrics: x.Metrics}
+	if x.Metrics != nil && x.Run.GetResult() == nil {
+		partial := fmt.Sprintf("Not a result: these figures are of the %d of %d trials that have an outcome so far.", len(trials), response.GetTrialCount())
+		x.Metrics.Notices = slices.Insert(x.Metrics.GetNotices(), 0, partial)
+	}
+	response.Notices = x.Metrics.GetNotices()
+	return response, nil
 }
 
 // GetEvalFiles implements EvalService.
@@ -74,6 +80,7 @@ func (s *Server) GetEvalFiles(ctx context.Context, request *orchestratorv1.GetEv
 	if x.Metrics == nil {
 		return nil, status.Errorf(codes.FailedPrecondition, "experiment %s has not completed", x.Run.GetId())
 	}
+	x.Run.Withheld = false // The files are the same for every caller.
 	files, err := report.Files(x)
 	return &orchestratorv1.GetEvalFilesResponse{Files: files}, err
 }
@@ -92,14 +99,9 @@ func (s *Server) read(ctx context.Context, id string) (report.Experiment, error)
 		x.Metrics = result.GetMetrics()
 	}
 	byKey := map[string]*orchestratorv1.TrialScored{}
-	request := &evidencev1.ReadEventsRequest{RunId: x.Run.GetId(), Types: []string{string(proto.MessageName(&orchestratorv1.TrialScored{}))}}
-	err = s.engine.ReadEvents(ctx, request, func(event *evidencev1.Event) error {
-		payload, err := engine.Decode(event)
-		if scored, ok := payload.(*orchestratorv1.TrialScored); ok {
-			byKey[trialKey(scored.GetTrial())] = scored
-		}
-		return err
-	})
+	err = cmp.Or(
+		engine.Each(ctx, s.engine, x.Run.GetId(), func(created *orchestratorv1.RunCreated) { x.Rules = engine.RulesOf(created) }),
+		engine.Each(ctx, s.engine, x.Run.GetId(), func(scored *orchestratorv1.TrialScored) { byKey[trialKey(scored.GetTrial())] = scored }))
 	for _, slot := range slots(x.Spec.GetSettings()) {
 		if scored := byKey[slot.key()]; scored != nil {
 			x.Trials = append(x.Trials, scored)

@@ -10,6 +10,7 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/rules"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 	"github.com/assay/assay/services/orchestrator/internal/review"
@@ -42,7 +43,11 @@ func slots(settings *orchestratorv1.EvalSettings) []slot {
 	return all
 }
 
-func (s slot) key() string { return trialKey(s.trial()) }
+func (s slot) arm() arm { return arm{s.model, s.mode} }
+
+func (s slot) key() string        { return trialKey(s.trial()) }
+func (s slot) scoredKey() string  { return s.key() + "/scored" }
+func (s slot) setbackKey() string { return s.key() + "/setback" }
 
 func trialKey(t *judgev1.Trial) string {
 	name := t.GetModel() + "/" + t.GetTaskId()
@@ -72,8 +77,8 @@ func (s slot) submission(task *corev1.Task, settings *orchestratorv1.EvalSetting
 	return review.Submission(task, reviewed, true)
 }
 
-// Score reduces a trial's completed run to what the Judge measures.
-func Score(run *orchestratorv1.Run, model string, index int32) (*orchestratorv1.TrialScored, error) {
+// score reduces a trial's completed run to what the Judge measures.
+func (s slot) score(run *orchestratorv1.Run, version rules.Version) (*orchestratorv1.TrialScored, error) {
 	scored := &orchestratorv1.TrialScored{RunId: run.GetId(), Message: run.GetMessage()}
 	result, err := run.GetResult().UnmarshalNew()
 	switch result := result.(type) {
@@ -81,14 +86,21 @@ func Score(run *orchestratorv1.Run, model string, index int32) (*orchestratorv1.
 		scored.Trial, scored.Code = solvedTrial(run, result), result.GetCode()
 	case *orchestratorv1.ReviewResult:
 		scored.Code = result.GetCode()
-		scored.Trial, err = review.Trial(run)
+		scored.Trial, err = review.Trial(run, version)
 	default:
 		err = fmt.Errorf("run %s has no result that a trial could have", run.GetId())
 	}
 	if err != nil {
 		return nil, err
 	}
-	scored.Trial.Model, scored.Trial.Mode, scored.Trial.Index = model, run.GetKind(), index
+	trial := scored.GetTrial()
+	trial.Model, trial.Mode, trial.Index = s.model, run.GetKind(), s.index
+	if version >= rules.Second {
+		trial.Assurance, trial.Caveats, trial.CostUnknown = run.GetAssurance(), run.GetCaveats(), run.GetCostUnknown()
+		for _, attempt := range result.(interface{ GetAttempts() []*contest.Attempt }).GetAttempts() {
+			trial.TaskFault = max(trial.GetTaskFault(), contest.Execution(attempt, observe.Hidden).GetTaskFault())
+		}
+	}
 	return scored, nil
 }
 

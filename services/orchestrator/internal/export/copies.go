@@ -13,6 +13,7 @@ import (
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/orchestrator/internal/engine"
 	"github.com/assay/assay/services/orchestrator/internal/experiment"
 	"github.com/assay/assay/services/orchestrator/internal/report"
 )
@@ -112,7 +113,8 @@ func (r *Record) reports() ([]*corev1.File, error) {
 	for event, scored := range Each[*orchestratorv1.TrialScored](r) {
 		byKey[event.GetKey()] = scored
 	}
-	x := report.Experiment{Run: r.View(), Spec: spec, Metrics: result.GetMetrics()}
+	_, created := Last[*orchestratorv1.RunCreated](r)
+	x := report.Experiment{Run: r.View(), Spec: spec, Metrics: result.GetMetrics(), Rules: engine.RulesOf(created)}
 	for _, trial := range plan {
 		if scored := byKey[trial.ScoredKey()]; scored != nil {
 			x.Trials = append(x.Trials, scored)
@@ -136,6 +138,11 @@ func (r *Record) readme() []byte {
 		fmt.Fprintf(&b, "    %-8s %s\n", name, strings.Join(strings.Fields(value), " "))
 	}
 	b.WriteString("# The record of an Assay run\n\n")
+	if result, ok := r.Result().(*orchestratorv1.EvalResult); ok {
+		for _, notice := range result.GetMetrics().GetNotices() {
+			field("notice", notice)
+		}
+	}
 	field("run", run.GetId())
 	field("flow", run.GetKind())
 	field("subject", run.GetSubject())
@@ -144,6 +151,12 @@ func (r *Record) readme() []byte {
 		field("verdict", word(run.GetVerdict(), "VERDICT_"))
 	}
 	field("outcome", run.GetMessage())
+	if run.GetAssurance() != "" {
+		field("assurance", run.GetAssurance())
+	}
+	for _, caveat := range run.GetCaveats() {
+		field("caveat", caveat)
+	}
 	field("created", run.GetCreatedAt().AsTime().Format(time.RFC3339))
 	field("version", run.GetVersion())
 	field("head", r.Entry.GetHead())

@@ -95,6 +95,7 @@ func (r *Record) View() *orchestratorv1.Run {
 	_, stopped := Last[*orchestratorv1.RunStopped](r)
 	run.Spec, run.Budget, run.Version = created.GetSpec(), created.GetBudget(), created.GetVersion()
 	run.Result, run.Usage, run.Seconds = stopped.GetResult(), stopped.GetUsage(), stopped.GetSeconds()
+	run.Assurance, run.Caveats, run.CostUnknown = stopped.GetAssurance(), stopped.GetCaveats(), stopped.GetCostUnknown()
 	return run
 }
 

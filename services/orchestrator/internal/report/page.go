@@ -10,6 +10,7 @@ import (
 
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	"github.com/assay/assay/services/internal/figure"
+	"github.com/assay/assay/services/internal/rules"
 )
 
 const taskSuccess = "task_success"
@@ -31,9 +32,12 @@ type tableRow struct {
 }
 
 func page(x Experiment) ([]byte, error) {
+	words := figure.Wording{FourPlaces: x.Rules == rules.First}
 	parsed, err := template.New("report").Funcs(template.FuncMap{
-		"value":    figure.Value,
-		"interval": figure.Interval,
+		"value":    words.Value,
+		"interval": words.Interval,
+		"pair":     figure.Pair,
+		"find":     figure.Find,
 		"test":     figure.Test,
 		"words":    func(name string) string { return strings.ReplaceAll(name, "_", " ") },
 		"join":     strings.Join,

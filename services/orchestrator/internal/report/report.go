@@ -13,6 +13,8 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/figure"
+	"github.com/assay/assay/services/internal/rules"
 )
 
 // Experiment is what a report is made from.
@@ -21,6 +23,22 @@ type Experiment struct {
 	Spec    *orchestratorv1.EvalSpec
 	Trials  []*orchestratorv1.TrialScored
 	Metrics *judgev1.SummarizeResponse
+	// Rules is the version that made the experiment. Its files stay as that version wrote them, since an audit compares them.
+	Rules rules.Version
+}
+
+// faults returns why each broken task is left out, by its id.
+func (x Experiment) faults() map[string]string {
+	faults := map[string]string{}
+	for _, scored := range x.Trials {
+		id := scored.GetTrial().GetTaskId()
+		faults[id] = max(faults[id], scored.GetTrial().GetTaskFault())
+	}
+	return faults
+}
+
+func isLost(scored *orchestratorv1.TrialScored) bool {
+	return scored.GetTrial().GetFailureKind() == corev1.FailureKind_FAILURE_KIND_SYSTEM
 }
 
 // Files returns every file of the report.
@@ -32,7 +50,7 @@ func Files(x Experiment) ([]*corev1.File, error) {
 	}{
 		{"aggregate_metrics.csv", aggregateCSV},
 		{"per_task_metrics.csv", perTaskCSV},
-		{"results.json", resultsJSON},
+		{figure.ResultsFile, resultsJSON},
 		{"report.html", page},
 	} {
 		content, err := file.write(x)
@@ -46,7 +64,7 @@ func Files(x Experiment) ([]*corev1.File, error) {
 }
 
 func resultsJSON(x Experiment) ([]byte, error) {
-	results := &orchestratorv1.GetEvalResponse{Run: x.Run, Trials: x.Trials, TrialCount: int32(len(x.Trials)), Metrics: x.Metrics}
+	results := &orchestratorv1.GetEvalResponse{Notices: x.Metrics.GetNotices(), Run: x.Run, Trials: x.Trials, TrialCount: int32(len(x.Trials)), Metrics: x.Metrics}
 	loose, err := protojson.MarshalOptions{UseProtoNames: true, EmitUnpopulated: true}.Marshal(results)
 	if err != nil {
 		return nil, err
@@ -60,12 +78,15 @@ func resultsJSON(x Experiment) ([]byte, error) {
 // usable reply has an empty completion; one that met a system failure is left out.
 func sampleFiles(x Experiment) ([]*corev1.File, error) {
 	type sample struct {
-		TaskID     string `json:"task_id"`
-		Completion string `json:"completion"`
-		Model      string `json:"model"`
-		Mode       string `json:"mode"`
-		Trial      int32  `json:"trial"`
-		Unsealed   bool   `json:"unsealed,omitempty"`
+		TaskID     string   `json:"task_id"`
+		Completion string   `json:"completion"`
+		Model      string   `json:"model"`
+		Mode       string   `json:"mode"`
+		Trial      int32    `json:"trial"`
+		Unsealed   bool     `json:"unsealed,omitempty"`
+		Assurance  string   `json:"assurance,omitempty"`
+		Caveats    []string `json:"caveats,omitempty"`
+		TaskFault  string   `json:"task_fault,omitempty"`
 	}
 	unsafe := regexp.MustCompile(`[^A-Za-z0-9._-]+`)
 	models := x.Spec.GetSettings().GetModels()
@@ -73,7 +94,7 @@ func sampleFiles(x Experiment) ([]*corev1.File, error) {
 	byPath := map[string]*corev1.File{}
 	for _, scored := range x.Trials {
 		trial := scored.GetTrial()
-		if trial.GetFailureKind() == corev1.FailureKind_FAILURE_KIND_SYSTEM {
+		if isLost(scored) {
 			continue
 		}
 		path := fmt.Sprintf("samples-%s.jsonl", trial.GetMode())
@@ -90,7 +111,10 @@ func sampleFiles(x Experiment) ([]*corev1.File, error) {
 		if completion != "" {
 			completion = "\n" + completion
 		}
-		line, err := json.Marshal(sample{trial.GetTaskId(), completion, trial.GetModel(), trial.GetMode(), trial.GetIndex(), trial.GetUnsealed()})
+		line, err := json.Marshal(sample{
+			trial.GetTaskId(), completion, trial.GetModel(), trial.GetMode(), trial.GetIndex(), trial.GetUnsealed(),
+			trial.GetAssurance(), trial.GetCaveats(), trial.GetTaskFault(),
+		})
 		if err != nil {
 			return nil, err
 		}

@@ -8,14 +8,16 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/observe"
+	"github.com/assay/assay/services/internal/rules"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 )
 
-// account fills in the answer and what each stage used. Times are sums of recorded steps, so that a
-// resumed run gives the same figures.
+// account fills in the answer and what each stage used. A stage's steps follow one another, so its
+// working time is their sum.
 func (f *flow) account() {
 	f.result.Attempts, f.result.SelectedId, f.result.Code = f.Attempts, f.answer().GetId(), f.answer().GetCandidate().GetCode()
+	f.result.Seconds = f.Run.Seconds()
 	f.outcome.Coding = spend(f.solution.GetUsage(), contest.Execution(f.solution, observe.Examples))
 	f.outcome.Review = spend(f.reviewUsage, contest.Execution(f.solution, reproducerSuite))
 	f.outcome.Revision = spend(f.revision.GetUsage(), f.revision.GetExecutions()...)
@@ -65,19 +67,21 @@ func (f *flow) concludeTask(ctx context.Context) (engine.Outcome, error) {
 	if f.solution.GetCandidate() == nil {
 		return unusable, nil
 	}
-	tested := []*contest.Attempt{f.answer()}
-	if f.spec.GetLabelAll() {
-		tested = f.WithCode()
-	}
-	if err := f.TestAll(ctx, tested, observe.Suite(f.Task, observe.Hidden)); err != nil {
+	hidden := observe.Suite(f.Task, observe.Hidden)
+	if err := f.Test(ctx, f.answer(), hidden); err != nil {
 		return engine.Outcome{}, err
+	}
+	if f.result.Seconds = f.Run.Seconds(); f.spec.GetLabelAll() {
+		if err := f.TestAll(ctx, f.WithCode(), hidden); err != nil {
+			return engine.Outcome{}, err
+		}
 	}
 	f.outcome.PassedHidden, f.outcome.RevisionPassedHidden = contest.Passed(f.solution, observe.Hidden), contest.Passed(f.revision, observe.Hidden)
 	if f.outcome.GetReviewUnusable() {
 		return unusable, nil
 	}
 	_, judgement, err := f.Judge(ctx, "verdict", observe.Passing(observe.Hidden), f.answer())
-	outcome := engine.Outcome{Result: f.result, Verdict: judgement.GetVerdict(), Message: "the hidden tests could not decide"}
+	outcome := engine.Outcome{Result: f.result, Verdict: judgement.GetVerdict(), Message: contest.Undecided(contest.Execution(f.answer(), observe.Hidden))}
 	switch tests := contest.Execution(f.answer(), observe.Hidden).GetTests(); outcome.Verdict {
 	case corev1.Verdict_VERDICT_ACCEPTED:
 		outcome.Message = "passed the hidden tests"
@@ -115,7 +119,7 @@ func (f *flow) summary() string {
 
 // Trial returns a completed run of the reviewed flow as the Judge's statistics read it. The caller
 // fills in the model, the mode and the index.
-func Trial(run *orchestratorv1.Run) (*judgev1.Trial, error) {
+func Trial(run *orchestratorv1.Run, version rules.Version) (*judgev1.Trial, error) {
 	result := &orchestratorv1.ReviewResult{}
 	if err := run.GetResult().UnmarshalTo(result); err != nil {
 		return nil, err
@@ -129,6 +133,9 @@ func Trial(run *orchestratorv1.Run) (*judgev1.Trial, error) {
 			Usage:   run.GetUsage(),
 			Seconds: outcome.GetCoding().GetSeconds() + outcome.GetReview().GetSeconds() + outcome.GetRevision().GetSeconds(),
 		},
+	}
+	if version >= rules.Second {
+		trial.Spend.Seconds = result.GetSeconds()
 	}
 	for _, attempt := range result.GetAttempts() {
 		if attempt.GetPhase() == contest.PhaseRevision {

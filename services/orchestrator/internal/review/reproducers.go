@@ -14,6 +14,7 @@ import (
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/outcome"
+	"github.com/assay/assay/services/internal/rules"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 )
 
@@ -99,6 +100,8 @@ func (f *flow) shown(test int) (orchestratorv1.Reproduction, string) {
 	case got == outcome.Passed:
 		return orchestratorv1.Reproduction_REPRODUCTION_NOT_REPRODUCED, ""
 	case execution.GetCause() == corev1.Cause_CAUSE_LOAD_ERROR:
+	case got == outcome.NotRun && f.Run.Rules() >= rules.Second:
+		detail = "it was not run"
 	case got.IsFailure() && (got != outcome.Errored || !python.IsTestsMistake(detail, f.solution.GetCandidate().GetCode())):
 		return orchestratorv1.Reproduction_REPRODUCTION_REPRODUCED, detail
 	}

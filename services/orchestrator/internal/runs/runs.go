@@ -6,6 +6,8 @@ import (
 	"context"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
@@ -100,8 +102,23 @@ func (s *Server) CancelRun(ctx context.Context, request *orchestratorv1.CancelRu
 	return &orchestratorv1.CancelRunResponse{Run: run}, err
 }
 
+// PauseRun implements RunService.
+func (s *Server) PauseRun(ctx context.Context, request *orchestratorv1.PauseRunRequest) (*orchestratorv1.PauseRunResponse, error) {
+	run, err := s.engine.Pause(ctx, request.GetRunId())
+	return &orchestratorv1.PauseRunResponse{Run: run}, err
+}
+
 // ResumeRun implements RunService.
 func (s *Server) ResumeRun(ctx context.Context, request *orchestratorv1.ResumeRunRequest) (*orchestratorv1.ResumeRunResponse, error) {
-	run, err := s.engine.Resume(ctx, request.GetRunId(), request.GetBudget())
+	if request.GetFinishWithoutLost() {
+		run, err := s.engine.Get(ctx, request.GetRunId())
+		if err != nil {
+			return nil, err
+		}
+		if !run.GetSpec().MessageIs(&orchestratorv1.EvalSpec{}) {
+			return nil, status.Errorf(codes.InvalidArgument, "only an experiment can finish without its lost trials, and run %d is of the kind %s", run.GetNumber(), run.GetKind())
+		}
+	}
+	run, err := s.engine.Resume(ctx, request.GetRunId(), &orchestratorv1.RunResumed{Budget: request.GetBudget(), FinishWithoutLost: request.GetFinishWithoutLost()})
 	return &orchestratorv1.ResumeRunResponse{Run: run}, err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -114,6 +115,7 @@ func (s *search) make(ctx context.Context, a *attempt, turn *generatorv1.Search)
 	}
 	code := a.reply.GetAnswer().GetCode()
 	a.evaluation, err = engine.Step(ctx, s.run, evaluationKey(a.GetId()), func(ctx context.Context) (*orchestratorv1.ArtifactEvaluation, error) {
+		began := time.Now()
 		evaluated, err := s.problems.Evaluate(ctx, &verifierv1.EvaluateRequest{
 			Problem:     &verifierv1.EvaluateRequest_Ref{Ref: s.problem.GetRef()},
 			Subject:     &verifierv1.EvaluateRequest_Program{Program: code},
@@ -121,11 +123,12 @@ func (s *search) make(ctx context.Context, a *attempt, turn *generatorv1.Search)
 			Seed:        s.seed,
 			ProgramSeed: uint32(a.number),
 		})
+		seconds := time.Since(began).Seconds()
 		if rpc.Reason(err) != artifacts.ReasonVerifierFailed {
-			return &orchestratorv1.ArtifactEvaluation{Code: code, Response: evaluated}, err
+			return &orchestratorv1.ArtifactEvaluation{Code: code, Response: evaluated, Seconds: seconds}, err
 		}
 		// One odd artifact must not end a search for good, as it would if every resume met it again.
-		return &orchestratorv1.ArtifactEvaluation{Code: code, VerifierFailed: true, Response: &verifierv1.EvaluateResponse{Execution: &corev1.Execution{
+		return &orchestratorv1.ArtifactEvaluation{Code: code, Seconds: seconds, VerifierFailed: true, Response: &verifierv1.EvaluateResponse{Execution: &corev1.Execution{
 			CandidateId: a.GetId(),
 			Suite:       &corev1.SuiteRef{Ref: s.problem.GetRef(), Name: s.problem.GetName(), Visibility: corev1.Visibility_VISIBILITY_PRIVATE},
 			Detail:      &corev1.ExecutionDetail{Message: rpc.Message(err)},

@@ -38,7 +38,7 @@ func (s *search) place(ctx context.Context, a *attempt) error {
 			return err
 		}
 	}
-	n.BestId = s.bestID
+	n.BestId, n.Seconds = s.bestID, s.run.Seconds()
 	s.learn(n)
 	if err := s.run.Record(ctx, n.GetId(), n.SearchCandidate); err != nil {
 		return err

@@ -76,8 +76,11 @@ func (s *Server) GetSearch(ctx context.Context, request *orchestratorv1.GetSearc
 	err = s.engine.Events(ctx, events, func(event *orchestratorv1.RunEvent) error {
 		candidate := &orchestratorv1.SearchCandidate{}
 		response.Candidates = append(response.Candidates, candidate)
-		response.ElapsedSeconds = append(response.ElapsedSeconds, event.GetTime().AsTime().Sub(run.GetCreatedAt().AsTime()).Seconds())
-		return event.GetPayload().UnmarshalTo(candidate)
+		err := event.GetPayload().UnmarshalTo(candidate)
+		// A record of the first release has only the event's time.
+		sinceCreation := event.GetTime().AsTime().Sub(run.GetCreatedAt().AsTime()).Seconds()
+		response.ElapsedSeconds = append(response.ElapsedSeconds, cmp.Or(candidate.GetSeconds(), sinceCreation))
+		return err
 	})
 	switch {
 	case err != nil:

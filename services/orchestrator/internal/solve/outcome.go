@@ -29,7 +29,7 @@ func (f *flow) answer(best *contest.Attempt, verdict corev1.Verdict) engine.Outc
 	switch {
 	case verdict != corev1.Verdict_VERDICT_ACCEPTED:
 		result.Ending = orchestratorv1.Ending_ENDING_FAILED
-		outcome.Message = "the hidden tests could not decide"
+		outcome.Message = contest.Undecided(contest.Execution(best, observe.Hidden))
 		if verdict == corev1.Verdict_VERDICT_REJECTED {
 			outcome.FailureKind = corev1.FailureKind_FAILURE_KIND_CANDIDATE
 			outcome.Message = fmt.Sprintf("failed the hidden tests, passing %d of %d", tests.GetPassed(), tests.GetTotal())

@@ -22,8 +22,7 @@ const unnamed = "candidate"
 // addPasted makes a file of pasted tests, and returns the names that they call.
 func addPasted(ctx context.Context, suite *verifierv1.Suite, tests *verifierv1.UserTests, outliner Outliner) ([]string, error) {
 	label, pasted := cmp.Or(tests.GetLabel(), "tests"), tests.GetPasted()
-	session := dedent(clean(strings.Join(pasted, "\n")))
-	isDoctest := strings.HasPrefix(strings.TrimSpace(session), ">>>")
+	session, isDoctest := asSession(pasted)
 	if isDoctest {
 		pasted = []string{typed(session)}
 	}
@@ -49,6 +48,31 @@ func addPasted(ctx context.Context, suite *verifierv1.Suite, tests *verifierv1.U
 			"%s: nothing calls the answer: write a test such as `assert my_function(2) == 4`, with a name that is neither built in nor defined in the tests", label)
 	}
 	return names, nil
+}
+
+// asSession returns pasted tests as one interactive session, if any is one. After a session, an item that has
+// no prompt is a line of its output, unless it asserts something: then it is a test of its own.
+func asSession(pasted []string) (session string, isDoctest bool) {
+	items := make([]string, len(pasted))
+	for i, text := range pasted {
+		items[i] = clean(text)
+	}
+	if !slices.ContainsFunc(items, python.IsDoctest) {
+		return "", false
+	}
+	asserts := regexp.MustCompile(`(?m)^\s*assert\b`)
+	if !slices.ContainsFunc(items, func(item string) bool { return !python.IsDoctest(item) && asserts.MatchString(item) }) {
+		session = dedent(clean(strings.Join(items, "\n")))
+		return session, python.IsDoctest(session)
+	}
+	for i, item := range items {
+		if items[i] = dedent(item); !python.IsDoctest(item) && asserts.MatchString(item) {
+			items[i] = python.AsDoctest(items[i])
+		}
+	}
+	// A function that the session only defines would never run as a test.
+	session = strings.Join(items, "\n")
+	return session, python.IsDoctest(session) && !regexp.MustCompile(`(?m)^>>> (def test|def check\(|class )`).MatchString(session)
 }
 
 // join makes one test file of what was pasted. The items may each stand alone, or be the lines

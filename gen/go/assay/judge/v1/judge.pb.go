@@ -1374,14 +1374,15 @@ const file_assay_judge_v1_judge_proto_rawDesc = "" +
 	"\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSEVERITY_LOW\x10\x01\x12\x13\n" +
 	"\x0fSEVERITY_MEDIUM\x10\x02\x12\x11\n" +
-	"\rSEVERITY_HIGH\x10\x032\xcd\x03\n" +
+	"\rSEVERITY_HIGH\x10\x032\xab\x04\n" +
 	"\fJudgeService\x12D\n" +
 	"\x05Judge\x12\x1c.assay.judge.v1.JudgeRequest\x1a\x1d.assay.judge.v1.JudgeResponse\x12J\n" +
 	"\aCompare\x12\x1e.assay.judge.v1.CompareRequest\x1a\x1f.assay.judge.v1.CompareResponse\x12J\n" +
 	"\aAdvance\x12\x1e.assay.judge.v1.AdvanceRequest\x1a\x1f.assay.judge.v1.AdvanceResponse\x12A\n" +
 	"\x04Flag\x12\x1b.assay.judge.v1.FlagRequest\x1a\x1c.assay.judge.v1.FlagResponse\x12J\n" +
 	"\aPassAtK\x12\x1e.assay.judge.v1.PassAtKRequest\x1a\x1f.assay.judge.v1.PassAtKResponse\x12P\n" +
-	"\tSummarize\x12 .assay.judge.v1.SummarizeRequest\x1a!.assay.judge.v1.SummarizeResponseB>Z<github.com/assay/assay/gen/go/assay/judge/v1;judgev1b\x06proto3"
+	"\tSummarize\x12 .assay.judge.v1.SummarizeRequest\x1a!.assay.judge.v1.SummarizeResponse\x12\\\n" +
+	"\rCompareTrials\x12$.assay.judge.v1.CompareTrialsRequest\x1a%.assay.judge.v1.CompareTrialsResponseB>Z<github.com/assay/assay/gen/go/assay/judge/v1;judgev1b\x06proto3"
 
 var (
 	file_assay_judge_v1_judge_proto_rawDescOnce sync.Once
@@ -1398,32 +1399,34 @@ func file_assay_judge_v1_judge_proto_rawDescGZIP() []byte {
 var file_assay_judge_v1_judge_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
 var file_assay_judge_v1_judge_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_assay_judge_v1_judge_proto_goTypes = []any{
-	(Relation)(0),             // 0: assay.judge.v1.Relation
-	(AnchorPolicy)(0),         // 1: assay.judge.v1.AnchorPolicy
-	(Severity)(0),             // 2: assay.judge.v1.Severity
-	(*Entrant)(nil),           // 3: assay.judge.v1.Entrant
-	(*JudgeRequest)(nil),      // 4: assay.judge.v1.JudgeRequest
-	(*Standing)(nil),          // 5: assay.judge.v1.Standing
-	(*JudgeResponse)(nil),     // 6: assay.judge.v1.JudgeResponse
-	(*Comparison)(nil),        // 7: assay.judge.v1.Comparison
-	(*CompareRequest)(nil),    // 8: assay.judge.v1.CompareRequest
-	(*CompareResponse)(nil),   // 9: assay.judge.v1.CompareResponse
-	(*Contender)(nil),         // 10: assay.judge.v1.Contender
-	(*Family)(nil),            // 11: assay.judge.v1.Family
-	(*Pool)(nil),              // 12: assay.judge.v1.Pool
-	(*AdvanceRequest)(nil),    // 13: assay.judge.v1.AdvanceRequest
-	(*AdvanceResponse)(nil),   // 14: assay.judge.v1.AdvanceResponse
-	(*Finding)(nil),           // 15: assay.judge.v1.Finding
-	(*ReviewRule)(nil),        // 16: assay.judge.v1.ReviewRule
-	(*FlagRequest)(nil),       // 17: assay.judge.v1.FlagRequest
-	(*FlagResponse)(nil),      // 18: assay.judge.v1.FlagResponse
-	(*v1.Observation)(nil),    // 19: assay.core.v1.Observation
-	(*Spec)(nil),              // 20: assay.judge.v1.Spec
-	(v1.Verdict)(0),           // 21: assay.core.v1.Verdict
-	(*PassAtKRequest)(nil),    // 22: assay.judge.v1.PassAtKRequest
-	(*SummarizeRequest)(nil),  // 23: assay.judge.v1.SummarizeRequest
-	(*PassAtKResponse)(nil),   // 24: assay.judge.v1.PassAtKResponse
-	(*SummarizeResponse)(nil), // 25: assay.judge.v1.SummarizeResponse
+	(Relation)(0),                 // 0: assay.judge.v1.Relation
+	(AnchorPolicy)(0),             // 1: assay.judge.v1.AnchorPolicy
+	(Severity)(0),                 // 2: assay.judge.v1.Severity
+	(*Entrant)(nil),               // 3: assay.judge.v1.Entrant
+	(*JudgeRequest)(nil),          // 4: assay.judge.v1.JudgeRequest
+	(*Standing)(nil),              // 5: assay.judge.v1.Standing
+	(*JudgeResponse)(nil),         // 6: assay.judge.v1.JudgeResponse
+	(*Comparison)(nil),            // 7: assay.judge.v1.Comparison
+	(*CompareRequest)(nil),        // 8: assay.judge.v1.CompareRequest
+	(*CompareResponse)(nil),       // 9: assay.judge.v1.CompareResponse
+	(*Contender)(nil),             // 10: assay.judge.v1.Contender
+	(*Family)(nil),                // 11: assay.judge.v1.Family
+	(*Pool)(nil),                  // 12: assay.judge.v1.Pool
+	(*AdvanceRequest)(nil),        // 13: assay.judge.v1.AdvanceRequest
+	(*AdvanceResponse)(nil),       // 14: assay.judge.v1.AdvanceResponse
+	(*Finding)(nil),               // 15: assay.judge.v1.Finding
+	(*ReviewRule)(nil),            // 16: assay.judge.v1.ReviewRule
+	(*FlagRequest)(nil),           // 17: assay.judge.v1.FlagRequest
+	(*FlagResponse)(nil),          // 18: assay.judge.v1.FlagResponse
+	(*v1.Observation)(nil),        // 19: assay.core.v1.Observation
+	(*Spec)(nil),                  // 20: assay.judge.v1.Spec
+	(v1.Verdict)(0),               // 21: assay.core.v1.Verdict
+	(*PassAtKRequest)(nil),        // 22: assay.judge.v1.PassAtKRequest
+	(*SummarizeRequest)(nil),      // 23: assay.judge.v1.SummarizeRequest
+	(*CompareTrialsRequest)(nil),  // 24: assay.judge.v1.CompareTrialsRequest
+	(*PassAtKResponse)(nil),       // 25: assay.judge.v1.PassAtKResponse
+	(*SummarizeResponse)(nil),     // 26: assay.judge.v1.SummarizeResponse
+	(*CompareTrialsResponse)(nil), // 27: assay.judge.v1.CompareTrialsResponse
 }
 var file_assay_judge_v1_judge_proto_depIdxs = []int32{
 	19, // 0: assay.judge.v1.Entrant.observations:type_name -> assay.core.v1.Observation
@@ -1460,14 +1463,16 @@ var file_assay_judge_v1_judge_proto_depIdxs = []int32{
 	17, // 31: assay.judge.v1.JudgeService.Flag:input_type -> assay.judge.v1.FlagRequest
 	22, // 32: assay.judge.v1.JudgeService.PassAtK:input_type -> assay.judge.v1.PassAtKRequest
 	23, // 33: assay.judge.v1.JudgeService.Summarize:input_type -> assay.judge.v1.SummarizeRequest
-	6,  // 34: assay.judge.v1.JudgeService.Judge:output_type -> assay.judge.v1.JudgeResponse
-	9,  // 35: assay.judge.v1.JudgeService.Compare:output_type -> assay.judge.v1.CompareResponse
-	14, // 36: assay.judge.v1.JudgeService.Advance:output_type -> assay.judge.v1.AdvanceResponse
-	18, // 37: assay.judge.v1.JudgeService.Flag:output_type -> assay.judge.v1.FlagResponse
-	24, // 38: assay.judge.v1.JudgeService.PassAtK:output_type -> assay.judge.v1.PassAtKResponse
-	25, // 39: assay.judge.v1.JudgeService.Summarize:output_type -> assay.judge.v1.SummarizeResponse
-	34, // [34:40] is the sub-list for method output_type
-	28, // [28:34] is the sub-list for method input_type
+	24, // 34: assay.judge.v1.JudgeService.CompareTrials:input_type -> assay.judge.v1.CompareTrialsRequest
+	6,  // 35: assay.judge.v1.JudgeService.Judge:output_type -> assay.judge.v1.JudgeResponse
+	9,  // 36: assay.judge.v1.JudgeService.Compare:output_type -> assay.judge.v1.CompareResponse
+	14, // 37: assay.judge.v1.JudgeService.Advance:output_type -> assay.judge.v1.AdvanceResponse
+	18, // 38: assay.judge.v1.JudgeService.Flag:output_type -> assay.judge.v1.FlagResponse
+	25, // 39: assay.judge.v1.JudgeService.PassAtK:output_type -> assay.judge.v1.PassAtKResponse
+	26, // 40: assay.judge.v1.JudgeService.Summarize:output_type -> assay.judge.v1.SummarizeResponse
+	27, // 41: assay.judge.v1.JudgeService.CompareTrials:output_type -> assay.judge.v1.CompareTrialsResponse
+	35, // [35:42] is the sub-list for method output_type
+	28, // [28:35] is the sub-list for method input_type
 	28, // [28:28] is the sub-list for extension type_name
 	28, // [28:28] is the sub-list for extension extendee
 	0,  // [0:28] is the sub-list for field type_name

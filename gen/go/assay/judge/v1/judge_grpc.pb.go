@@ -19,12 +19,13 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	JudgeService_Judge_FullMethodName     = "/assay.judge.v1.JudgeService/Judge"
-	JudgeService_Compare_FullMethodName   = "/assay.judge.v1.JudgeService/Compare"
-	JudgeService_Advance_FullMethodName   = "/assay.judge.v1.JudgeService/Advance"
-	JudgeService_Flag_FullMethodName      = "/assay.judge.v1.JudgeService/Flag"
-	JudgeService_PassAtK_FullMethodName   = "/assay.judge.v1.JudgeService/PassAtK"
-	JudgeService_Summarize_FullMethodName = "/assay.judge.v1.JudgeService/Summarize"
+	JudgeService_Judge_FullMethodName         = "/assay.judge.v1.JudgeService/Judge"
+	JudgeService_Compare_FullMethodName       = "/assay.judge.v1.JudgeService/Compare"
+	JudgeService_Advance_FullMethodName       = "/assay.judge.v1.JudgeService/Advance"
+	JudgeService_Flag_FullMethodName          = "/assay.judge.v1.JudgeService/Flag"
+	JudgeService_PassAtK_FullMethodName       = "/assay.judge.v1.JudgeService/PassAtK"
+	JudgeService_Summarize_FullMethodName     = "/assay.judge.v1.JudgeService/Summarize"
+	JudgeService_CompareTrials_FullMethodName = "/assay.judge.v1.JudgeService/CompareTrials"
 )
 
 // JudgeServiceClient is the client API for JudgeService service.
@@ -46,6 +47,9 @@ type JudgeServiceClient interface {
 	PassAtK(ctx context.Context, in *PassAtKRequest, opts ...grpc.CallOption) (*PassAtKResponse, error)
 	// Computes every metric of an experiment from its trials.
 	Summarize(ctx context.Context, in *SummarizeRequest, opts ...grpc.CallOption) (*SummarizeResponse, error)
+	// Compares each model of one set of trials with each of another, in the modes that both sets have.
+	// Where they have none in common, every mode is compared with every other.
+	CompareTrials(ctx context.Context, in *CompareTrialsRequest, opts ...grpc.CallOption) (*CompareTrialsResponse, error)
 }
 
 type judgeServiceClient struct {
@@ -116,6 +120,16 @@ func (c *judgeServiceClient) Summarize(ctx context.Context, in *SummarizeRequest
 	return out, nil
 }
 
+func (c *judgeServiceClient) CompareTrials(ctx context.Context, in *CompareTrialsRequest, opts ...grpc.CallOption) (*CompareTrialsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CompareTrialsResponse)
+	err := c.cc.Invoke(ctx, JudgeService_CompareTrials_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // JudgeServiceServer is the server API for JudgeService service.
 // All implementations must embed UnimplementedJudgeServiceServer
 // for forward compatibility.
@@ -135,6 +149,9 @@ type JudgeServiceServer interface {
 	PassAtK(context.Context, *PassAtKRequest) (*PassAtKResponse, error)
 	// Computes every metric of an experiment from its trials.
 	Summarize(context.Context, *SummarizeRequest) (*SummarizeResponse, error)
+	// Compares each model of one set of trials with each of another, in the modes that both sets have.
+	// Where they have none in common, every mode is compared with every other.
+	CompareTrials(context.Context, *CompareTrialsRequest) (*CompareTrialsResponse, error)
 	mustEmbedUnimplementedJudgeServiceServer()
 }
 
@@ -162,6 +179,9 @@ func (UnimplementedJudgeServiceServer) PassAtK(context.Context, *PassAtKRequest)
 }
 func (UnimplementedJudgeServiceServer) Summarize(context.Context, *SummarizeRequest) (*SummarizeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Summarize not implemented")
+}
+func (UnimplementedJudgeServiceServer) CompareTrials(context.Context, *CompareTrialsRequest) (*CompareTrialsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CompareTrials not implemented")
 }
 func (UnimplementedJudgeServiceServer) mustEmbedUnimplementedJudgeServiceServer() {}
 func (UnimplementedJudgeServiceServer) testEmbeddedByValue()                      {}
@@ -292,6 +312,24 @@ func _JudgeService_Summarize_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _JudgeService_CompareTrials_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CompareTrialsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(JudgeServiceServer).CompareTrials(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: JudgeService_CompareTrials_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(JudgeServiceServer).CompareTrials(ctx, req.(*CompareTrialsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // JudgeService_ServiceDesc is the grpc.ServiceDesc for JudgeService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -322,6 +360,10 @@ var JudgeService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Summarize",
 			Handler:    _JudgeService_Summarize_Handler,
+		},
+		{
+			MethodName: "CompareTrials",
+			Handler:    _JudgeService_CompareTrials_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -149,7 +149,9 @@ type Metric struct {
 	// From a bootstrap that resamples whole tasks. Unset with fewer than two tasks.
 	Interval *Interval `protobuf:"bytes,5,opt,name=interval,proto3" json:"interval,omitempty"`
 	// Why the value or the interval is missing, or how else it was computed.
-	Note          string `protobuf:"bytes,6,opt,name=note,proto3" json:"note,omitempty"`
+	Note string `protobuf:"bytes,6,opt,name=note,proto3" json:"note,omitempty"`
+	// It rests on token counts that were estimated from text.
+	Estimated     bool `protobuf:"varint,7,opt,name=estimated,proto3" json:"estimated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -224,6 +226,13 @@ func (x *Metric) GetNote() string {
 		return x.Note
 	}
 	return ""
+}
+
+func (x *Metric) GetEstimated() bool {
+	if x != nil {
+		return x.Estimated
+	}
+	return false
 }
 
 // One task's samples, without those that met a system failure.
@@ -646,7 +655,14 @@ type Trial struct {
 	// Set in the reviewed flow.
 	Review *ReviewOutcome `protobuf:"bytes,12,opt,name=review,proto3" json:"review,omitempty"`
 	// A prompt or a decision knew that the hidden tests had failed. Metrics that rest on it say so in their notes.
-	Unsealed      bool `protobuf:"varint,13,opt,name=unsealed,proto3" json:"unsealed,omitempty"`
+	Unsealed bool `protobuf:"varint,13,opt,name=unsealed,proto3" json:"unsealed,omitempty"`
+	// Of the final answer's verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+	Assurance string   `protobuf:"bytes,14,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Caveats   []string `protobuf:"bytes,15,rep,name=caveats,proto3" json:"caveats,omitempty"`
+	// Why the task can't judge any answer. Every trial of such a task is left out of every figure.
+	TaskFault string `protobuf:"bytes,16,opt,name=task_fault,json=taskFault,proto3" json:"task_fault,omitempty"`
+	// A model that answered has no price, so no metric of cost that counts this trial has a value.
+	CostUnknown   bool `protobuf:"varint,17,opt,name=cost_unknown,json=costUnknown,proto3" json:"cost_unknown,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -772,12 +788,43 @@ func (x *Trial) GetUnsealed() bool {
 	return false
 }
 
+func (x *Trial) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *Trial) GetCaveats() []string {
+	if x != nil {
+		return x.Caveats
+	}
+	return nil
+}
+
+func (x *Trial) GetTaskFault() string {
+	if x != nil {
+		return x.TaskFault
+	}
+	return ""
+}
+
+func (x *Trial) GetCostUnknown() bool {
+	if x != nil {
+		return x.CostUnknown
+	}
+	return false
+}
+
 type SummarizeRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Trials []*Trial               `protobuf:"bytes,1,rep,name=trials,proto3" json:"trials,omitempty"`
 	// Empty means 1.
-	K             []int32     `protobuf:"varint,2,rep,packed,name=k,proto3" json:"k,omitempty"`
-	Resampling    *Resampling `protobuf:"bytes,3,opt,name=resampling,proto3" json:"resampling,omitempty"`
+	K          []int32     `protobuf:"varint,2,rep,packed,name=k,proto3" json:"k,omitempty"`
+	Resampling *Resampling `protobuf:"bytes,3,opt,name=resampling,proto3" json:"resampling,omitempty"`
+	// The version of the rules that made the experiment. Unset means 1, which gives no
+	// `model_comparisons`, `notices` or `guarded_passes`.
+	RulesVersion  int32 `protobuf:"varint,4,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -831,6 +878,13 @@ func (x *SummarizeRequest) GetResampling() *Resampling {
 		return x.Resampling
 	}
 	return nil
+}
+
+func (x *SummarizeRequest) GetRulesVersion() int32 {
+	if x != nil {
+		return x.RulesVersion
+	}
+	return 0
 }
 
 // The metrics of one model in one mode: over all tasks, on one task, or under one review policy.
@@ -916,7 +970,7 @@ func (x *MetricGroup) GetMetrics() []*Metric {
 type PairedTest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	PValue float64                `protobuf:"fixed64,1,opt,name=p_value,json=pValue,proto3" json:"p_value,omitempty"`
-	// Tasks on which the mode did better than, worse than and as well as the reference.
+	// Tasks on which it did better than, worse than and as well as the reference.
 	Wins   int32 `protobuf:"varint,2,opt,name=wins,proto3" json:"wins,omitempty"`
 	Losses int32 `protobuf:"varint,3,opt,name=losses,proto3" json:"losses,omitempty"`
 	Ties   int32 `protobuf:"varint,4,opt,name=ties,proto3" json:"ties,omitempty"`
@@ -991,7 +1045,7 @@ func (x *PairedTest) GetExact() bool {
 	return false
 }
 
-// One mode against another, on the tasks that both have a scored trial of.
+// One mode against another, or one model against another, on the tasks that both have a scored trial of.
 type ModeComparison struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Model string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
@@ -1000,8 +1054,10 @@ type ModeComparison struct {
 	ReferenceMode string      `protobuf:"bytes,3,opt,name=reference_mode,json=referenceMode,proto3" json:"reference_mode,omitempty"`
 	Metrics       []*Metric   `protobuf:"bytes,4,rep,name=metrics,proto3" json:"metrics,omitempty"`
 	Test          *PairedTest `protobuf:"bytes,5,opt,name=test,proto3" json:"test,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// Set where the reference is another model, or belongs to another run.
+	ReferenceModel string `protobuf:"bytes,6,opt,name=reference_model,json=referenceModel,proto3" json:"reference_model,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ModeComparison) Reset() {
@@ -1069,6 +1125,13 @@ func (x *ModeComparison) GetTest() *PairedTest {
 	return nil
 }
 
+func (x *ModeComparison) GetReferenceModel() string {
+	if x != nil {
+		return x.ReferenceModel
+	}
+	return ""
+}
+
 // Groups are sorted by model, mode and task, with `baseline` first and numbers in their order.
 type SummarizeResponse struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
@@ -1077,7 +1140,11 @@ type SummarizeResponse struct {
 	Comparisons []*ModeComparison      `protobuf:"bytes,3,rep,name=comparisons,proto3" json:"comparisons,omitempty"`
 	Policies    []*MetricGroup         `protobuf:"bytes,4,rep,name=policies,proto3" json:"policies,omitempty"`
 	// The settings, with their defaults filled in.
-	Resampling    *Resampling `protobuf:"bytes,5,opt,name=resampling,proto3" json:"resampling,omitempty"`
+	Resampling *Resampling `protobuf:"bytes,5,opt,name=resampling,proto3" json:"resampling,omitempty"`
+	// Each pair of models, in each mode.
+	ModelComparisons []*ModeComparison `protobuf:"bytes,6,rep,name=model_comparisons,json=modelComparisons,proto3" json:"model_comparisons,omitempty"`
+	// What a reader must know before any figure: trials that were lost, tasks that are left out, and guarded passes.
+	Notices       []string `protobuf:"bytes,7,rep,name=notices,proto3" json:"notices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1147,6 +1214,126 @@ func (x *SummarizeResponse) GetResampling() *Resampling {
 	return nil
 }
 
+func (x *SummarizeResponse) GetModelComparisons() []*ModeComparison {
+	if x != nil {
+		return x.ModelComparisons
+	}
+	return nil
+}
+
+func (x *SummarizeResponse) GetNotices() []string {
+	if x != nil {
+		return x.Notices
+	}
+	return nil
+}
+
+type CompareTrialsRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Trials []*Trial               `protobuf:"bytes,1,rep,name=trials,proto3" json:"trials,omitempty"`
+	// Their models are named apart from those of `trials`.
+	ReferenceTrials []*Trial    `protobuf:"bytes,2,rep,name=reference_trials,json=referenceTrials,proto3" json:"reference_trials,omitempty"`
+	Resampling      *Resampling `protobuf:"bytes,3,opt,name=resampling,proto3" json:"resampling,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *CompareTrialsRequest) Reset() {
+	*x = CompareTrialsRequest{}
+	mi := &file_assay_judge_v1_statistics_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompareTrialsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompareTrialsRequest) ProtoMessage() {}
+
+func (x *CompareTrialsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_judge_v1_statistics_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompareTrialsRequest.ProtoReflect.Descriptor instead.
+func (*CompareTrialsRequest) Descriptor() ([]byte, []int) {
+	return file_assay_judge_v1_statistics_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *CompareTrialsRequest) GetTrials() []*Trial {
+	if x != nil {
+		return x.Trials
+	}
+	return nil
+}
+
+func (x *CompareTrialsRequest) GetReferenceTrials() []*Trial {
+	if x != nil {
+		return x.ReferenceTrials
+	}
+	return nil
+}
+
+func (x *CompareTrialsRequest) GetResampling() *Resampling {
+	if x != nil {
+		return x.Resampling
+	}
+	return nil
+}
+
+type CompareTrialsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `task_success` of each model and mode, and the pairs as `model_comparisons`.
+	Summary       *SummarizeResponse `protobuf:"bytes,1,opt,name=summary,proto3" json:"summary,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompareTrialsResponse) Reset() {
+	*x = CompareTrialsResponse{}
+	mi := &file_assay_judge_v1_statistics_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompareTrialsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompareTrialsResponse) ProtoMessage() {}
+
+func (x *CompareTrialsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_judge_v1_statistics_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompareTrialsResponse.ProtoReflect.Descriptor instead.
+func (*CompareTrialsResponse) Descriptor() ([]byte, []int) {
+	return file_assay_judge_v1_statistics_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *CompareTrialsResponse) GetSummary() *SummarizeResponse {
+	if x != nil {
+		return x.Summary
+	}
+	return nil
+}
+
 var File_assay_judge_v1_statistics_proto protoreflect.FileDescriptor
 
 const file_assay_judge_v1_statistics_proto_rawDesc = "" +
@@ -1159,14 +1346,15 @@ const file_assay_judge_v1_statistics_proto_rawDesc = "" +
 	"\x05level\x18\x03 \x01(\x01B\x17\xbaH\x14\x12\x12\x11\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00R\x05level\"0\n" +
 	"\bInterval\x12\x10\n" +
 	"\x03low\x18\x01 \x01(\x01R\x03low\x12\x12\n" +
-	"\x04high\x18\x02 \x01(\x01R\x04high\"\xcb\x01\n" +
+	"\x04high\x18\x02 \x01(\x01R\x04high\"\xe9\x01\n" +
 	"\x06Metric\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
 	"\x05value\x18\x02 \x01(\x01H\x00R\x05value\x88\x01\x01\x12\x1c\n" +
 	"\tnumerator\x18\x03 \x01(\x01R\tnumerator\x12 \n" +
 	"\vdenominator\x18\x04 \x01(\x01R\vdenominator\x124\n" +
 	"\binterval\x18\x05 \x01(\v2\x18.assay.judge.v1.IntervalR\binterval\x12\x12\n" +
-	"\x04note\x18\x06 \x01(\tR\x04noteB\b\n" +
+	"\x04note\x18\x06 \x01(\tR\x04note\x12\x1c\n" +
+	"\testimated\x18\a \x01(\bR\testimatedB\b\n" +
 	"\x06_value\"j\n" +
 	"\vSampleCount\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12!\n" +
@@ -1198,7 +1386,7 @@ const file_assay_judge_v1_statistics_proto_rawDesc = "" +
 	"\x06review\x18\b \x01(\v2\x15.assay.judge.v1.SpendR\x06review\x121\n" +
 	"\brevision\x18\t \x01(\v2\x15.assay.judge.v1.SpendR\brevision\x12'\n" +
 	"\x0freview_unusable\x18\n" +
-	" \x01(\bR\x0ereviewUnusable\"\x80\x04\n" +
+	" \x01(\bR\x0ereviewUnusable\"\xfa\x04\n" +
 	"\x05Trial\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x12\n" +
 	"\x04mode\x18\x02 \x01(\tR\x04mode\x12\x17\n" +
@@ -1215,14 +1403,20 @@ const file_assay_judge_v1_statistics_proto_rawDesc = "" +
 	" \x01(\v2\x15.assay.judge.v1.SpendR\x05spend\x12,\n" +
 	"\rsafety_events\x18\v \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\fsafetyEvents\x125\n" +
 	"\x06review\x18\f \x01(\v2\x1d.assay.judge.v1.ReviewOutcomeR\x06review\x12\x1a\n" +
-	"\bunsealed\x18\r \x01(\bR\bunsealed\"\xa7\x01\n" +
+	"\bunsealed\x18\r \x01(\bR\bunsealed\x12\x1c\n" +
+	"\tassurance\x18\x0e \x01(\tR\tassurance\x12\x18\n" +
+	"\acaveats\x18\x0f \x03(\tR\acaveats\x12\x1d\n" +
+	"\n" +
+	"task_fault\x18\x10 \x01(\tR\ttaskFault\x12!\n" +
+	"\fcost_unknown\x18\x11 \x01(\bR\vcostUnknown\"\xcc\x01\n" +
 	"\x10SummarizeRequest\x129\n" +
 	"\x06trials\x18\x01 \x03(\v2\x15.assay.judge.v1.TrialB\n" +
 	"\xbaH\a\x92\x01\x04\x10\xc0\x84=R\x06trials\x12\x1c\n" +
 	"\x01k\x18\x02 \x03(\x05B\x0e\xbaH\v\x92\x01\b\x10d\"\x04\x1a\x02(\x01R\x01k\x12:\n" +
 	"\n" +
 	"resampling\x18\x03 \x01(\v2\x1a.assay.judge.v1.ResamplingR\n" +
-	"resampling\"\x9a\x01\n" +
+	"resampling\x12#\n" +
+	"\rrules_version\x18\x04 \x01(\x05R\frulesVersion\"\x9a\x01\n" +
 	"\vMetricGroup\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x12\n" +
 	"\x04mode\x18\x02 \x01(\tR\x04mode\x12\x17\n" +
@@ -1235,13 +1429,14 @@ const file_assay_judge_v1_statistics_proto_rawDesc = "" +
 	"\x04wins\x18\x02 \x01(\x05R\x04wins\x12\x16\n" +
 	"\x06losses\x18\x03 \x01(\x05R\x06losses\x12\x12\n" +
 	"\x04ties\x18\x04 \x01(\x05R\x04ties\x12\x14\n" +
-	"\x05exact\x18\x05 \x01(\bR\x05exact\"\xc3\x01\n" +
+	"\x05exact\x18\x05 \x01(\bR\x05exact\"\xec\x01\n" +
 	"\x0eModeComparison\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12\x12\n" +
 	"\x04mode\x18\x02 \x01(\tR\x04mode\x12%\n" +
 	"\x0ereference_mode\x18\x03 \x01(\tR\rreferenceMode\x120\n" +
 	"\ametrics\x18\x04 \x03(\v2\x16.assay.judge.v1.MetricR\ametrics\x12.\n" +
-	"\x04test\x18\x05 \x01(\v2\x1a.assay.judge.v1.PairedTestR\x04test\"\xb2\x02\n" +
+	"\x04test\x18\x05 \x01(\v2\x1a.assay.judge.v1.PairedTestR\x04test\x12'\n" +
+	"\x0freference_model\x18\x06 \x01(\tR\x0ereferenceModel\"\x99\x03\n" +
 	"\x11SummarizeResponse\x123\n" +
 	"\x06groups\x18\x01 \x03(\v2\x1b.assay.judge.v1.MetricGroupR\x06groups\x121\n" +
 	"\x05tasks\x18\x02 \x03(\v2\x1b.assay.judge.v1.MetricGroupR\x05tasks\x12@\n" +
@@ -1249,7 +1444,19 @@ const file_assay_judge_v1_statistics_proto_rawDesc = "" +
 	"\bpolicies\x18\x04 \x03(\v2\x1b.assay.judge.v1.MetricGroupR\bpolicies\x12:\n" +
 	"\n" +
 	"resampling\x18\x05 \x01(\v2\x1a.assay.judge.v1.ResamplingR\n" +
-	"resamplingB>Z<github.com/assay/assay/gen/go/assay/judge/v1;judgev1b\x06proto3"
+	"resampling\x12K\n" +
+	"\x11model_comparisons\x18\x06 \x03(\v2\x1e.assay.judge.v1.ModeComparisonR\x10modelComparisons\x12\x18\n" +
+	"\anotices\x18\a \x03(\tR\anotices\"\xdb\x01\n" +
+	"\x14CompareTrialsRequest\x129\n" +
+	"\x06trials\x18\x01 \x03(\v2\x15.assay.judge.v1.TrialB\n" +
+	"\xbaH\a\x92\x01\x04\x10\xc0\x84=R\x06trials\x12L\n" +
+	"\x10reference_trials\x18\x02 \x03(\v2\x15.assay.judge.v1.TrialB\n" +
+	"\xbaH\a\x92\x01\x04\x10\xc0\x84=R\x0freferenceTrials\x12:\n" +
+	"\n" +
+	"resampling\x18\x03 \x01(\v2\x1a.assay.judge.v1.ResamplingR\n" +
+	"resampling\"T\n" +
+	"\x15CompareTrialsResponse\x12;\n" +
+	"\asummary\x18\x01 \x01(\v2!.assay.judge.v1.SummarizeResponseR\asummaryB>Z<github.com/assay/assay/gen/go/assay/judge/v1;judgev1b\x06proto3"
 
 var (
 	file_assay_judge_v1_statistics_proto_rawDescOnce sync.Once
@@ -1263,38 +1470,40 @@ func file_assay_judge_v1_statistics_proto_rawDescGZIP() []byte {
 	return file_assay_judge_v1_statistics_proto_rawDescData
 }
 
-var file_assay_judge_v1_statistics_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_assay_judge_v1_statistics_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_assay_judge_v1_statistics_proto_goTypes = []any{
-	(*Resampling)(nil),        // 0: assay.judge.v1.Resampling
-	(*Interval)(nil),          // 1: assay.judge.v1.Interval
-	(*Metric)(nil),            // 2: assay.judge.v1.Metric
-	(*SampleCount)(nil),       // 3: assay.judge.v1.SampleCount
-	(*PassAtKRequest)(nil),    // 4: assay.judge.v1.PassAtKRequest
-	(*PassAtKResponse)(nil),   // 5: assay.judge.v1.PassAtKResponse
-	(*CandidateOutcome)(nil),  // 6: assay.judge.v1.CandidateOutcome
-	(*Spend)(nil),             // 7: assay.judge.v1.Spend
-	(*ReviewOutcome)(nil),     // 8: assay.judge.v1.ReviewOutcome
-	(*Trial)(nil),             // 9: assay.judge.v1.Trial
-	(*SummarizeRequest)(nil),  // 10: assay.judge.v1.SummarizeRequest
-	(*MetricGroup)(nil),       // 11: assay.judge.v1.MetricGroup
-	(*PairedTest)(nil),        // 12: assay.judge.v1.PairedTest
-	(*ModeComparison)(nil),    // 13: assay.judge.v1.ModeComparison
-	(*SummarizeResponse)(nil), // 14: assay.judge.v1.SummarizeResponse
-	(v1.Verdict)(0),           // 15: assay.core.v1.Verdict
-	(*v1.Usage)(nil),          // 16: assay.core.v1.Usage
-	(v1.FailureKind)(0),       // 17: assay.core.v1.FailureKind
+	(*Resampling)(nil),            // 0: assay.judge.v1.Resampling
+	(*Interval)(nil),              // 1: assay.judge.v1.Interval
+	(*Metric)(nil),                // 2: assay.judge.v1.Metric
+	(*SampleCount)(nil),           // 3: assay.judge.v1.SampleCount
+	(*PassAtKRequest)(nil),        // 4: assay.judge.v1.PassAtKRequest
+	(*PassAtKResponse)(nil),       // 5: assay.judge.v1.PassAtKResponse
+	(*CandidateOutcome)(nil),      // 6: assay.judge.v1.CandidateOutcome
+	(*Spend)(nil),                 // 7: assay.judge.v1.Spend
+	(*ReviewOutcome)(nil),         // 8: assay.judge.v1.ReviewOutcome
+	(*Trial)(nil),                 // 9: assay.judge.v1.Trial
+	(*SummarizeRequest)(nil),      // 10: assay.judge.v1.SummarizeRequest
+	(*MetricGroup)(nil),           // 11: assay.judge.v1.MetricGroup
+	(*PairedTest)(nil),            // 12: assay.judge.v1.PairedTest
+	(*ModeComparison)(nil),        // 13: assay.judge.v1.ModeComparison
+	(*SummarizeResponse)(nil),     // 14: assay.judge.v1.SummarizeResponse
+	(*CompareTrialsRequest)(nil),  // 15: assay.judge.v1.CompareTrialsRequest
+	(*CompareTrialsResponse)(nil), // 16: assay.judge.v1.CompareTrialsResponse
+	(v1.Verdict)(0),               // 17: assay.core.v1.Verdict
+	(*v1.Usage)(nil),              // 18: assay.core.v1.Usage
+	(v1.FailureKind)(0),           // 19: assay.core.v1.FailureKind
 }
 var file_assay_judge_v1_statistics_proto_depIdxs = []int32{
 	1,  // 0: assay.judge.v1.Metric.interval:type_name -> assay.judge.v1.Interval
 	3,  // 1: assay.judge.v1.PassAtKRequest.tasks:type_name -> assay.judge.v1.SampleCount
 	0,  // 2: assay.judge.v1.PassAtKRequest.resampling:type_name -> assay.judge.v1.Resampling
 	2,  // 3: assay.judge.v1.PassAtKResponse.metrics:type_name -> assay.judge.v1.Metric
-	15, // 4: assay.judge.v1.CandidateOutcome.verdict:type_name -> assay.core.v1.Verdict
-	16, // 5: assay.judge.v1.Spend.usage:type_name -> assay.core.v1.Usage
+	17, // 4: assay.judge.v1.CandidateOutcome.verdict:type_name -> assay.core.v1.Verdict
+	18, // 5: assay.judge.v1.Spend.usage:type_name -> assay.core.v1.Usage
 	7,  // 6: assay.judge.v1.ReviewOutcome.coding:type_name -> assay.judge.v1.Spend
 	7,  // 7: assay.judge.v1.ReviewOutcome.review:type_name -> assay.judge.v1.Spend
 	7,  // 8: assay.judge.v1.ReviewOutcome.revision:type_name -> assay.judge.v1.Spend
-	17, // 9: assay.judge.v1.Trial.failure_kind:type_name -> assay.core.v1.FailureKind
+	19, // 9: assay.judge.v1.Trial.failure_kind:type_name -> assay.core.v1.FailureKind
 	6,  // 10: assay.judge.v1.Trial.candidates:type_name -> assay.judge.v1.CandidateOutcome
 	7,  // 11: assay.judge.v1.Trial.spend:type_name -> assay.judge.v1.Spend
 	8,  // 12: assay.judge.v1.Trial.review:type_name -> assay.judge.v1.ReviewOutcome
@@ -1308,11 +1517,16 @@ var file_assay_judge_v1_statistics_proto_depIdxs = []int32{
 	13, // 20: assay.judge.v1.SummarizeResponse.comparisons:type_name -> assay.judge.v1.ModeComparison
 	11, // 21: assay.judge.v1.SummarizeResponse.policies:type_name -> assay.judge.v1.MetricGroup
 	0,  // 22: assay.judge.v1.SummarizeResponse.resampling:type_name -> assay.judge.v1.Resampling
-	23, // [23:23] is the sub-list for method output_type
-	23, // [23:23] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	13, // 23: assay.judge.v1.SummarizeResponse.model_comparisons:type_name -> assay.judge.v1.ModeComparison
+	9,  // 24: assay.judge.v1.CompareTrialsRequest.trials:type_name -> assay.judge.v1.Trial
+	9,  // 25: assay.judge.v1.CompareTrialsRequest.reference_trials:type_name -> assay.judge.v1.Trial
+	0,  // 26: assay.judge.v1.CompareTrialsRequest.resampling:type_name -> assay.judge.v1.Resampling
+	14, // 27: assay.judge.v1.CompareTrialsResponse.summary:type_name -> assay.judge.v1.SummarizeResponse
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_assay_judge_v1_statistics_proto_init() }
@@ -1327,7 +1541,7 @@ func file_assay_judge_v1_statistics_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_judge_v1_statistics_proto_rawDesc), len(file_assay_judge_v1_statistics_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -30,13 +30,15 @@ type StartAskRequest struct {
 	Question string                 `protobuf:"bytes,1,opt,name=question,proto3" json:"question,omitempty"`
 	// Pasted tests, which no prompt quotes. Each may be indented, span lines, or be a whole test file.
 	Tests []string `protobuf:"bytes,2,rep,name=tests,proto3" json:"tests,omitempty"`
-	// Only `model`, `candidates`, `max_repairs`, `repair` and `limits` are read.
+	// Only `model`, `candidates`, `max_repairs`, `repair`, `limits`, `assurance` and `requirements` are read.
 	Settings *SolveSettings `protobuf:"bytes,3,opt,name=settings,proto3" json:"settings,omitempty"`
 	Options  *RunOptions    `protobuf:"bytes,4,opt,name=options,proto3" json:"options,omitempty"`
 	// What messages call the tests, such as their file's name.
 	TestsName string `protobuf:"bytes,5,opt,name=tests_name,json=testsName,proto3" json:"tests_name,omitempty"`
 	// Packages for the cells, as lines of a pip requirements file.
-	Requirements  []string `protobuf:"bytes,6,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Requirements []string `protobuf:"bytes,6,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	// Candidates of earlier questions that enter again, as `kept-0` and so on, beside the new ones.
+	Keep          []*EarlierCandidate `protobuf:"bytes,7,rep,name=keep,proto3" json:"keep,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -113,6 +115,127 @@ func (x *StartAskRequest) GetRequirements() []string {
 	return nil
 }
 
+func (x *StartAskRequest) GetKeep() []*EarlierCandidate {
+	if x != nil {
+		return x.Keep
+	}
+	return nil
+}
+
+type EarlierCandidate struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// Such as `candidate-1`.
+	CandidateId   string `protobuf:"bytes,2,opt,name=candidate_id,json=candidateId,proto3" json:"candidate_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EarlierCandidate) Reset() {
+	*x = EarlierCandidate{}
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EarlierCandidate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EarlierCandidate) ProtoMessage() {}
+
+func (x *EarlierCandidate) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EarlierCandidate.ProtoReflect.Descriptor instead.
+func (*EarlierCandidate) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *EarlierCandidate) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *EarlierCandidate) GetCandidateId() string {
+	if x != nil {
+		return x.CandidateId
+	}
+	return ""
+}
+
+// An earlier candidate as its model wrote it.
+type KeptCandidate struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Code          string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	Checks        []string               `protobuf:"bytes,2,rep,name=checks,proto3" json:"checks,omitempty"`
+	Origin        *EarlierCandidate      `protobuf:"bytes,3,opt,name=origin,proto3" json:"origin,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KeptCandidate) Reset() {
+	*x = KeptCandidate{}
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KeptCandidate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KeptCandidate) ProtoMessage() {}
+
+func (x *KeptCandidate) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KeptCandidate.ProtoReflect.Descriptor instead.
+func (*KeptCandidate) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *KeptCandidate) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *KeptCandidate) GetChecks() []string {
+	if x != nil {
+		return x.Checks
+	}
+	return nil
+}
+
+func (x *KeptCandidate) GetOrigin() *EarlierCandidate {
+	if x != nil {
+		return x.Origin
+	}
+	return nil
+}
+
 type StartAskResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Run           *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
@@ -122,7 +245,7 @@ type StartAskResponse struct {
 
 func (x *StartAskResponse) Reset() {
 	*x = StartAskResponse{}
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[1]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -134,7 +257,7 @@ func (x *StartAskResponse) String() string {
 func (*StartAskResponse) ProtoMessage() {}
 
 func (x *StartAskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[1]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -147,7 +270,7 @@ func (x *StartAskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartAskResponse.ProtoReflect.Descriptor instead.
 func (*StartAskResponse) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{1}
+	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *StartAskResponse) GetRun() *Run {
@@ -164,15 +287,16 @@ type AskSpec struct {
 	// The user's tests. Unset where there are none.
 	Tests *v1.SuiteRef `protobuf:"bytes,3,opt,name=tests,proto3" json:"tests,omitempty"`
 	// The functions and classes that those tests call, in order of first use.
-	Names         []string `protobuf:"bytes,4,rep,name=names,proto3" json:"names,omitempty"`
-	Requirements  []string `protobuf:"bytes,5,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Names         []string         `protobuf:"bytes,4,rep,name=names,proto3" json:"names,omitempty"`
+	Requirements  []string         `protobuf:"bytes,5,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Kept          []*KeptCandidate `protobuf:"bytes,6,rep,name=kept,proto3" json:"kept,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AskSpec) Reset() {
 	*x = AskSpec{}
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[2]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -184,7 +308,7 @@ func (x *AskSpec) String() string {
 func (*AskSpec) ProtoMessage() {}
 
 func (x *AskSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[2]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -197,7 +321,7 @@ func (x *AskSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AskSpec.ProtoReflect.Descriptor instead.
 func (*AskSpec) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{2}
+	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *AskSpec) GetQuestion() string {
@@ -235,6 +359,13 @@ func (x *AskSpec) GetRequirements() []string {
 	return nil
 }
 
+func (x *AskSpec) GetKept() []*KeptCandidate {
+	if x != nil {
+		return x.Kept
+	}
+	return nil
+}
+
 // What the Verifier found in some sources, without running them.
 type Inspection struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -245,7 +376,7 @@ type Inspection struct {
 
 func (x *Inspection) Reset() {
 	*x = Inspection{}
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[3]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -257,7 +388,7 @@ func (x *Inspection) String() string {
 func (*Inspection) ProtoMessage() {}
 
 func (x *Inspection) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[3]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -270,7 +401,7 @@ func (x *Inspection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Inspection.ProtoReflect.Descriptor instead.
 func (*Inspection) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{3}
+	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Inspection) GetOutlines() []*v11.Outline {
@@ -293,7 +424,7 @@ type Disagreement struct {
 
 func (x *Disagreement) Reset() {
 	*x = Disagreement{}
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[4]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -305,7 +436,7 @@ func (x *Disagreement) String() string {
 func (*Disagreement) ProtoMessage() {}
 
 func (x *Disagreement) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[4]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -318,7 +449,7 @@ func (x *Disagreement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Disagreement.ProtoReflect.Descriptor instead.
 func (*Disagreement) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{4}
+	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Disagreement) GetInput() string {
@@ -348,7 +479,7 @@ type DisputedAnswer struct {
 
 func (x *DisputedAnswer) Reset() {
 	*x = DisputedAnswer{}
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[5]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -360,7 +491,7 @@ func (x *DisputedAnswer) String() string {
 func (*DisputedAnswer) ProtoMessage() {}
 
 func (x *DisputedAnswer) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[5]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -373,7 +504,7 @@ func (x *DisputedAnswer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DisputedAnswer.ProtoReflect.Descriptor instead.
 func (*DisputedAnswer) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{5}
+	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *DisputedAnswer) GetValue() string {
@@ -419,13 +550,15 @@ type AskResult struct {
 	// The pooled checks that the candidates came with, in the order of the `generated` suite.
 	Checks        []string        `protobuf:"bytes,10,rep,name=checks,proto3" json:"checks,omitempty"`
 	Disagreements []*Disagreement `protobuf:"bytes,11,rep,name=disagreements,proto3" json:"disagreements,omitempty"`
+	// What to try next, where the answer is not verified.
+	Advice        []string `protobuf:"bytes,12,rep,name=advice,proto3" json:"advice,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AskResult) Reset() {
 	*x = AskResult{}
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[6]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -437,7 +570,7 @@ func (x *AskResult) String() string {
 func (*AskResult) ProtoMessage() {}
 
 func (x *AskResult) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[6]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -450,7 +583,7 @@ func (x *AskResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AskResult.ProtoReflect.Descriptor instead.
 func (*AskResult) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{6}
+	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *AskResult) GetFinalAnswer() string {
@@ -530,6 +663,13 @@ func (x *AskResult) GetDisagreements() []*Disagreement {
 	return nil
 }
 
+func (x *AskResult) GetAdvice() []string {
+	if x != nil {
+		return x.Advice
+	}
+	return nil
+}
+
 type RunInteractiveRequest struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Question string                 `protobuf:"bytes,1,opt,name=question,proto3" json:"question,omitempty"`
@@ -545,7 +685,7 @@ type RunInteractiveRequest struct {
 
 func (x *RunInteractiveRequest) Reset() {
 	*x = RunInteractiveRequest{}
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[7]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -557,7 +697,7 @@ func (x *RunInteractiveRequest) String() string {
 func (*RunInteractiveRequest) ProtoMessage() {}
 
 func (x *RunInteractiveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[7]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -570,7 +710,7 @@ func (x *RunInteractiveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunInteractiveRequest.ProtoReflect.Descriptor instead.
 func (*RunInteractiveRequest) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{7}
+	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *RunInteractiveRequest) GetQuestion() string {
@@ -612,13 +752,15 @@ type RunInteractiveResponse struct {
 	Verification  string          `protobuf:"bytes,4,opt,name=verification,proto3" json:"verification,omitempty"`
 	Label         string          `protobuf:"bytes,5,opt,name=label,proto3" json:"label,omitempty"`
 	Disagreements []*Disagreement `protobuf:"bytes,6,rep,name=disagreements,proto3" json:"disagreements,omitempty"`
+	// What to try next, where the answer is not verified.
+	Advice        []string `protobuf:"bytes,7,rep,name=advice,proto3" json:"advice,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RunInteractiveResponse) Reset() {
 	*x = RunInteractiveResponse{}
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[8]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -630,7 +772,7 @@ func (x *RunInteractiveResponse) String() string {
 func (*RunInteractiveResponse) ProtoMessage() {}
 
 func (x *RunInteractiveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[8]
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -643,7 +785,7 @@ func (x *RunInteractiveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunInteractiveResponse.ProtoReflect.Descriptor instead.
 func (*RunInteractiveResponse) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{8}
+	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RunInteractiveResponse) GetSession() *Session {
@@ -688,11 +830,135 @@ func (x *RunInteractiveResponse) GetDisagreements() []*Disagreement {
 	return nil
 }
 
+func (x *RunInteractiveResponse) GetAdvice() []string {
+	if x != nil {
+		return x.Advice
+	}
+	return nil
+}
+
+type AddTestRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The user's tests so far, as pasted. May be empty.
+	Tests string `protobuf:"bytes,1,opt,name=tests,proto3" json:"tests,omitempty"`
+	// `Disagreement.input`.
+	Input string `protobuf:"bytes,2,opt,name=input,proto3" json:"input,omitempty"`
+	// `DisputedAnswer.test`.
+	Test          string `protobuf:"bytes,3,opt,name=test,proto3" json:"test,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddTestRequest) Reset() {
+	*x = AddTestRequest{}
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddTestRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddTestRequest) ProtoMessage() {}
+
+func (x *AddTestRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddTestRequest.ProtoReflect.Descriptor instead.
+func (*AddTestRequest) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *AddTestRequest) GetTests() string {
+	if x != nil {
+		return x.Tests
+	}
+	return ""
+}
+
+func (x *AddTestRequest) GetInput() string {
+	if x != nil {
+		return x.Input
+	}
+	return ""
+}
+
+func (x *AddTestRequest) GetTest() string {
+	if x != nil {
+		return x.Test
+	}
+	return ""
+}
+
+type AddTestResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Unchanged where they had the test already.
+	Tests string `protobuf:"bytes,1,opt,name=tests,proto3" json:"tests,omitempty"`
+	// How many tests of the same input were taken out.
+	Replaced      int32 `protobuf:"varint,2,opt,name=replaced,proto3" json:"replaced,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddTestResponse) Reset() {
+	*x = AddTestResponse{}
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddTestResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddTestResponse) ProtoMessage() {}
+
+func (x *AddTestResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_ask_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddTestResponse.ProtoReflect.Descriptor instead.
+func (*AddTestResponse) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_ask_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *AddTestResponse) GetTests() string {
+	if x != nil {
+		return x.Tests
+	}
+	return ""
+}
+
+func (x *AddTestResponse) GetReplaced() int32 {
+	if x != nil {
+		return x.Replaced
+	}
+	return 0
+}
+
 var File_assay_orchestrator_v1_ask_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_ask_proto_rawDesc = "" +
 	"\n" +
-	"\x1fassay/orchestrator/v1/ask.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a!assay/orchestrator/v1/plain.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a assay/verifier/v1/verifier.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xba\x02\n" +
+	"\x1fassay/orchestrator/v1/ask.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a!assay/orchestrator/v1/plain.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a assay/verifier/v1/verifier.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\x81\x03\n" +
 	"\x0fStartAskRequest\x12'\n" +
 	"\bquestion\x18\x01 \x01(\tB\v\xbaH\br\x06\x10\x01\x18\xa0\x8d\x06R\bquestion\x12'\n" +
 	"\x05tests\x18\x02 \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10\xe8\a\"\x06r\x04(\x80\x80@R\x05tests\x12@\n" +
@@ -700,15 +966,25 @@ const file_assay_orchestrator_v1_ask_proto_rawDesc = "" +
 	"\aoptions\x18\x04 \x01(\v2!.assay.orchestrator.v1.RunOptionsR\aoptions\x12'\n" +
 	"\n" +
 	"tests_name\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80\bR\ttestsName\x12-\n" +
-	"\frequirements\x18\x06 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"@\n" +
+	"\frequirements\x18\x06 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\x12E\n" +
+	"\x04keep\x18\a \x03(\v2'.assay.orchestrator.v1.EarlierCandidateB\b\xbaH\x05\x92\x01\x02\x10\n" +
+	"R\x04keep\"b\n" +
+	"\x10EarlierCandidate\x12 \n" +
+	"\x06run_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x05runId\x12,\n" +
+	"\fcandidate_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\vcandidateId\"|\n" +
+	"\rKeptCandidate\x12\x12\n" +
+	"\x04code\x18\x01 \x01(\tR\x04code\x12\x16\n" +
+	"\x06checks\x18\x02 \x03(\tR\x06checks\x12?\n" +
+	"\x06origin\x18\x03 \x01(\v2'.assay.orchestrator.v1.EarlierCandidateR\x06origin\"@\n" +
 	"\x10StartAskResponse\x12,\n" +
-	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\xd0\x01\n" +
+	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\x8a\x02\n" +
 	"\aAskSpec\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x12@\n" +
 	"\bsettings\x18\x02 \x01(\v2$.assay.orchestrator.v1.SolveSettingsR\bsettings\x12-\n" +
 	"\x05tests\x18\x03 \x01(\v2\x17.assay.core.v1.SuiteRefR\x05tests\x12\x14\n" +
 	"\x05names\x18\x04 \x03(\tR\x05names\x12\"\n" +
-	"\frequirements\x18\x05 \x03(\tR\frequirements\"D\n" +
+	"\frequirements\x18\x05 \x03(\tR\frequirements\x128\n" +
+	"\x04kept\x18\x06 \x03(\v2$.assay.orchestrator.v1.KeptCandidateR\x04kept\"D\n" +
 	"\n" +
 	"Inspection\x126\n" +
 	"\boutlines\x18\x01 \x03(\v2\x1a.assay.verifier.v1.OutlineR\boutlines\"e\n" +
@@ -718,7 +994,7 @@ const file_assay_orchestrator_v1_ask_proto_rawDesc = "" +
 	"\x0eDisputedAnswer\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\tR\x05value\x12#\n" +
 	"\rcandidate_ids\x18\x02 \x03(\tR\fcandidateIds\x12\x12\n" +
-	"\x04test\x18\x03 \x01(\tR\x04test\"\x9d\x03\n" +
+	"\x04test\x18\x03 \x01(\tR\x04test\"\xb5\x03\n" +
 	"\tAskResult\x12!\n" +
 	"\ffinal_answer\x18\x01 \x01(\tR\vfinalAnswer\x12\"\n" +
 	"\fverification\x18\x02 \x01(\tR\fverification\x12\x1a\n" +
@@ -732,23 +1008,33 @@ const file_assay_orchestrator_v1_ask_proto_rawDesc = "" +
 	"\rfunction_name\x18\t \x01(\tR\ffunctionName\x12\x16\n" +
 	"\x06checks\x18\n" +
 	" \x03(\tR\x06checks\x12I\n" +
-	"\rdisagreements\x18\v \x03(\v2#.assay.orchestrator.v1.DisagreementR\rdisagreements\"\xd4\x01\n" +
+	"\rdisagreements\x18\v \x03(\v2#.assay.orchestrator.v1.DisagreementR\rdisagreements\x12\x16\n" +
+	"\x06advice\x18\f \x03(\tR\x06advice\"\xd4\x01\n" +
 	"\x15RunInteractiveRequest\x12'\n" +
 	"\bquestion\x18\x01 \x01(\tB\v\xbaH\br\x06\x10\x01\x18\xa0\x8d\x06R\bquestion\x12'\n" +
 	"\x05tests\x18\x02 \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10\xe8\a\"\x06r\x04(\x80\x80@R\x05tests\x12:\n" +
 	"\tassurance\x18\x03 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
-	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"\xbd\x02\n" +
+	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"\xd5\x02\n" +
 	"\x16RunInteractiveResponse\x128\n" +
 	"\asession\x18\x01 \x01(\v2\x1e.assay.orchestrator.v1.SessionR\asession\x12A\n" +
 	"\battempts\x18\x02 \x03(\v2%.assay.orchestrator.v1.SessionAttemptR\battempts\x12!\n" +
 	"\ffinal_answer\x18\x03 \x01(\tR\vfinalAnswer\x12\"\n" +
 	"\fverification\x18\x04 \x01(\tR\fverification\x12\x14\n" +
 	"\x05label\x18\x05 \x01(\tR\x05label\x12I\n" +
-	"\rdisagreements\x18\x06 \x03(\v2#.assay.orchestrator.v1.DisagreementR\rdisagreements2\x8a\x02\n" +
+	"\rdisagreements\x18\x06 \x03(\v2#.assay.orchestrator.v1.DisagreementR\rdisagreements\x12\x16\n" +
+	"\x06advice\x18\a \x03(\tR\x06advice\"s\n" +
+	"\x0eAddTestRequest\x12\x1f\n" +
+	"\x05tests\x18\x01 \x01(\tB\t\xbaH\x06r\x04(\x80\x80@R\x05tests\x12\x1f\n" +
+	"\x05input\x18\x02 \x01(\tB\t\xbaH\x06r\x04(\x80\x80@R\x05input\x12\x1f\n" +
+	"\x04test\x18\x03 \x01(\tB\v\xbaH\br\x06\x10\x01(\x80\x80@R\x04test\"C\n" +
+	"\x0fAddTestResponse\x12\x14\n" +
+	"\x05tests\x18\x01 \x01(\tR\x05tests\x12\x1a\n" +
+	"\breplaced\x18\x02 \x01(\x05R\breplaced2\x81\x03\n" +
 	"\n" +
 	"AskService\x12o\n" +
 	"\bStartAsk\x12&.assay.orchestrator.v1.StartAskRequest\x1a'.assay.orchestrator.v1.StartAskResponse\"\x12\x82\xd3\xe4\x93\x02\f:\x01*\"\a/v1/ask\x12\x8a\x01\n" +
-	"\x0eRunInteractive\x12,.assay.orchestrator.v1.RunInteractiveRequest\x1a-.assay.orchestrator.v1.RunInteractiveResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/interactive/runBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3"
+	"\x0eRunInteractive\x12,.assay.orchestrator.v1.RunInteractiveRequest\x1a-.assay.orchestrator.v1.RunInteractiveResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/interactive/run\x12u\n" +
+	"\aAddTest\x12%.assay.orchestrator.v1.AddTestRequest\x1a&.assay.orchestrator.v1.AddTestResponse\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/ask/add-testBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3"
 
 var (
 	file_assay_orchestrator_v1_ask_proto_rawDescOnce sync.Once
@@ -762,48 +1048,57 @@ func file_assay_orchestrator_v1_ask_proto_rawDescGZIP() []byte {
 	return file_assay_orchestrator_v1_ask_proto_rawDescData
 }
 
-var file_assay_orchestrator_v1_ask_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_assay_orchestrator_v1_ask_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_assay_orchestrator_v1_ask_proto_goTypes = []any{
 	(*StartAskRequest)(nil),        // 0: assay.orchestrator.v1.StartAskRequest
-	(*StartAskResponse)(nil),       // 1: assay.orchestrator.v1.StartAskResponse
-	(*AskSpec)(nil),                // 2: assay.orchestrator.v1.AskSpec
-	(*Inspection)(nil),             // 3: assay.orchestrator.v1.Inspection
-	(*Disagreement)(nil),           // 4: assay.orchestrator.v1.Disagreement
-	(*DisputedAnswer)(nil),         // 5: assay.orchestrator.v1.DisputedAnswer
-	(*AskResult)(nil),              // 6: assay.orchestrator.v1.AskResult
-	(*RunInteractiveRequest)(nil),  // 7: assay.orchestrator.v1.RunInteractiveRequest
-	(*RunInteractiveResponse)(nil), // 8: assay.orchestrator.v1.RunInteractiveResponse
-	(*SolveSettings)(nil),          // 9: assay.orchestrator.v1.SolveSettings
-	(*RunOptions)(nil),             // 10: assay.orchestrator.v1.RunOptions
-	(*Run)(nil),                    // 11: assay.orchestrator.v1.Run
-	(*v1.SuiteRef)(nil),            // 12: assay.core.v1.SuiteRef
-	(*v11.Outline)(nil),            // 13: assay.verifier.v1.Outline
-	(*Attempt)(nil),                // 14: assay.orchestrator.v1.Attempt
-	(*Session)(nil),                // 15: assay.orchestrator.v1.Session
-	(*SessionAttempt)(nil),         // 16: assay.orchestrator.v1.SessionAttempt
+	(*EarlierCandidate)(nil),       // 1: assay.orchestrator.v1.EarlierCandidate
+	(*KeptCandidate)(nil),          // 2: assay.orchestrator.v1.KeptCandidate
+	(*StartAskResponse)(nil),       // 3: assay.orchestrator.v1.StartAskResponse
+	(*AskSpec)(nil),                // 4: assay.orchestrator.v1.AskSpec
+	(*Inspection)(nil),             // 5: assay.orchestrator.v1.Inspection
+	(*Disagreement)(nil),           // 6: assay.orchestrator.v1.Disagreement
+	(*DisputedAnswer)(nil),         // 7: assay.orchestrator.v1.DisputedAnswer
+	(*AskResult)(nil),              // 8: assay.orchestrator.v1.AskResult
+	(*RunInteractiveRequest)(nil),  // 9: assay.orchestrator.v1.RunInteractiveRequest
+	(*RunInteractiveResponse)(nil), // 10: assay.orchestrator.v1.RunInteractiveResponse
+	(*AddTestRequest)(nil),         // 11: assay.orchestrator.v1.AddTestRequest
+	(*AddTestResponse)(nil),        // 12: assay.orchestrator.v1.AddTestResponse
+	(*SolveSettings)(nil),          // 13: assay.orchestrator.v1.SolveSettings
+	(*RunOptions)(nil),             // 14: assay.orchestrator.v1.RunOptions
+	(*Run)(nil),                    // 15: assay.orchestrator.v1.Run
+	(*v1.SuiteRef)(nil),            // 16: assay.core.v1.SuiteRef
+	(*v11.Outline)(nil),            // 17: assay.verifier.v1.Outline
+	(*Attempt)(nil),                // 18: assay.orchestrator.v1.Attempt
+	(*Session)(nil),                // 19: assay.orchestrator.v1.Session
+	(*SessionAttempt)(nil),         // 20: assay.orchestrator.v1.SessionAttempt
 }
 var file_assay_orchestrator_v1_ask_proto_depIdxs = []int32{
-	9,  // 0: assay.orchestrator.v1.StartAskRequest.settings:type_name -> assay.orchestrator.v1.SolveSettings
-	10, // 1: assay.orchestrator.v1.StartAskRequest.options:type_name -> assay.orchestrator.v1.RunOptions
-	11, // 2: assay.orchestrator.v1.StartAskResponse.run:type_name -> assay.orchestrator.v1.Run
-	9,  // 3: assay.orchestrator.v1.AskSpec.settings:type_name -> assay.orchestrator.v1.SolveSettings
-	12, // 4: assay.orchestrator.v1.AskSpec.tests:type_name -> assay.core.v1.SuiteRef
-	13, // 5: assay.orchestrator.v1.Inspection.outlines:type_name -> assay.verifier.v1.Outline
-	5,  // 6: assay.orchestrator.v1.Disagreement.answers:type_name -> assay.orchestrator.v1.DisputedAnswer
-	14, // 7: assay.orchestrator.v1.AskResult.attempts:type_name -> assay.orchestrator.v1.Attempt
-	4,  // 8: assay.orchestrator.v1.AskResult.disagreements:type_name -> assay.orchestrator.v1.Disagreement
-	15, // 9: assay.orchestrator.v1.RunInteractiveResponse.session:type_name -> assay.orchestrator.v1.Session
-	16, // 10: assay.orchestrator.v1.RunInteractiveResponse.attempts:type_name -> assay.orchestrator.v1.SessionAttempt
-	4,  // 11: assay.orchestrator.v1.RunInteractiveResponse.disagreements:type_name -> assay.orchestrator.v1.Disagreement
-	0,  // 12: assay.orchestrator.v1.AskService.StartAsk:input_type -> assay.orchestrator.v1.StartAskRequest
-	7,  // 13: assay.orchestrator.v1.AskService.RunInteractive:input_type -> assay.orchestrator.v1.RunInteractiveRequest
-	1,  // 14: assay.orchestrator.v1.AskService.StartAsk:output_type -> assay.orchestrator.v1.StartAskResponse
-	8,  // 15: assay.orchestrator.v1.AskService.RunInteractive:output_type -> assay.orchestrator.v1.RunInteractiveResponse
-	14, // [14:16] is the sub-list for method output_type
-	12, // [12:14] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	13, // 0: assay.orchestrator.v1.StartAskRequest.settings:type_name -> assay.orchestrator.v1.SolveSettings
+	14, // 1: assay.orchestrator.v1.StartAskRequest.options:type_name -> assay.orchestrator.v1.RunOptions
+	1,  // 2: assay.orchestrator.v1.StartAskRequest.keep:type_name -> assay.orchestrator.v1.EarlierCandidate
+	1,  // 3: assay.orchestrator.v1.KeptCandidate.origin:type_name -> assay.orchestrator.v1.EarlierCandidate
+	15, // 4: assay.orchestrator.v1.StartAskResponse.run:type_name -> assay.orchestrator.v1.Run
+	13, // 5: assay.orchestrator.v1.AskSpec.settings:type_name -> assay.orchestrator.v1.SolveSettings
+	16, // 6: assay.orchestrator.v1.AskSpec.tests:type_name -> assay.core.v1.SuiteRef
+	2,  // 7: assay.orchestrator.v1.AskSpec.kept:type_name -> assay.orchestrator.v1.KeptCandidate
+	17, // 8: assay.orchestrator.v1.Inspection.outlines:type_name -> assay.verifier.v1.Outline
+	7,  // 9: assay.orchestrator.v1.Disagreement.answers:type_name -> assay.orchestrator.v1.DisputedAnswer
+	18, // 10: assay.orchestrator.v1.AskResult.attempts:type_name -> assay.orchestrator.v1.Attempt
+	6,  // 11: assay.orchestrator.v1.AskResult.disagreements:type_name -> assay.orchestrator.v1.Disagreement
+	19, // 12: assay.orchestrator.v1.RunInteractiveResponse.session:type_name -> assay.orchestrator.v1.Session
+	20, // 13: assay.orchestrator.v1.RunInteractiveResponse.attempts:type_name -> assay.orchestrator.v1.SessionAttempt
+	6,  // 14: assay.orchestrator.v1.RunInteractiveResponse.disagreements:type_name -> assay.orchestrator.v1.Disagreement
+	0,  // 15: assay.orchestrator.v1.AskService.StartAsk:input_type -> assay.orchestrator.v1.StartAskRequest
+	9,  // 16: assay.orchestrator.v1.AskService.RunInteractive:input_type -> assay.orchestrator.v1.RunInteractiveRequest
+	11, // 17: assay.orchestrator.v1.AskService.AddTest:input_type -> assay.orchestrator.v1.AddTestRequest
+	3,  // 18: assay.orchestrator.v1.AskService.StartAsk:output_type -> assay.orchestrator.v1.StartAskResponse
+	10, // 19: assay.orchestrator.v1.AskService.RunInteractive:output_type -> assay.orchestrator.v1.RunInteractiveResponse
+	12, // 20: assay.orchestrator.v1.AskService.AddTest:output_type -> assay.orchestrator.v1.AddTestResponse
+	18, // [18:21] is the sub-list for method output_type
+	15, // [15:18] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_assay_orchestrator_v1_ask_proto_init() }
@@ -820,7 +1115,7 @@ func file_assay_orchestrator_v1_ask_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_orchestrator_v1_ask_proto_rawDesc), len(file_assay_orchestrator_v1_ask_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

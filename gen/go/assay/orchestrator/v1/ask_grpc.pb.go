@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	AskService_StartAsk_FullMethodName       = "/assay.orchestrator.v1.AskService/StartAsk"
 	AskService_RunInteractive_FullMethodName = "/assay.orchestrator.v1.AskService/RunInteractive"
+	AskService_AddTest_FullMethodName        = "/assay.orchestrator.v1.AskService/AddTest"
 )
 
 // AskServiceClient is the client API for AskService service.
@@ -34,6 +35,9 @@ type AskServiceClient interface {
 	StartAsk(ctx context.Context, in *StartAskRequest, opts ...grpc.CallOption) (*StartAskResponse, error)
 	// Asks with the default settings, and replies once the run has completed.
 	RunInteractive(ctx context.Context, in *RunInteractiveRequest, opts ...grpc.CallOption) (*RunInteractiveResponse, error)
+	// Adds the test of a disputed answer to a user's tests, in their own style. Tests that settle
+	// the same input otherwise are taken out. It runs nothing.
+	AddTest(ctx context.Context, in *AddTestRequest, opts ...grpc.CallOption) (*AddTestResponse, error)
 }
 
 type askServiceClient struct {
@@ -64,6 +68,16 @@ func (c *askServiceClient) RunInteractive(ctx context.Context, in *RunInteractiv
 	return out, nil
 }
 
+func (c *askServiceClient) AddTest(ctx context.Context, in *AddTestRequest, opts ...grpc.CallOption) (*AddTestResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AddTestResponse)
+	err := c.cc.Invoke(ctx, AskService_AddTest_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AskServiceServer is the server API for AskService service.
 // All implementations must embed UnimplementedAskServiceServer
 // for forward compatibility.
@@ -75,6 +89,9 @@ type AskServiceServer interface {
 	StartAsk(context.Context, *StartAskRequest) (*StartAskResponse, error)
 	// Asks with the default settings, and replies once the run has completed.
 	RunInteractive(context.Context, *RunInteractiveRequest) (*RunInteractiveResponse, error)
+	// Adds the test of a disputed answer to a user's tests, in their own style. Tests that settle
+	// the same input otherwise are taken out. It runs nothing.
+	AddTest(context.Context, *AddTestRequest) (*AddTestResponse, error)
 	mustEmbedUnimplementedAskServiceServer()
 }
 
@@ -90,6 +107,9 @@ func (UnimplementedAskServiceServer) StartAsk(context.Context, *StartAskRequest)
 }
 func (UnimplementedAskServiceServer) RunInteractive(context.Context, *RunInteractiveRequest) (*RunInteractiveResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RunInteractive not implemented")
+}
+func (UnimplementedAskServiceServer) AddTest(context.Context, *AddTestRequest) (*AddTestResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AddTest not implemented")
 }
 func (UnimplementedAskServiceServer) mustEmbedUnimplementedAskServiceServer() {}
 func (UnimplementedAskServiceServer) testEmbeddedByValue()                    {}
@@ -148,6 +168,24 @@ func _AskService_RunInteractive_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AskService_AddTest_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AddTestRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AskServiceServer).AddTest(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AskService_AddTest_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AskServiceServer).AddTest(ctx, req.(*AddTestRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AskService_ServiceDesc is the grpc.ServiceDesc for AskService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -162,6 +200,10 @@ var AskService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RunInteractive",
 			Handler:    _AskService_RunInteractive_Handler,
+		},
+		{
+			MethodName: "AddTest",
+			Handler:    _AskService_AddTest_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -493,7 +493,7 @@ type Audit struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// Accepted when nothing was found, rejected when something was, and unverified when nothing
-	// was found but private content was withheld from the export.
+	// was found but something could not be checked.
 	Verdict v1.Verdict `protobuf:"varint,2,opt,name=verdict,proto3,enum=assay.core.v1.Verdict" json:"verdict,omitempty"`
 	// The run's last hash. It covers every event of the run and of its completed children.
 	Head   string        `protobuf:"bytes,3,opt,name=head,proto3" json:"head,omitempty"`
@@ -502,9 +502,11 @@ type Audit struct {
 	// The first 200.
 	Findings []*AuditFinding `protobuf:"bytes,6,rep,name=findings,proto3" json:"findings,omitempty"`
 	// What could not be checked, and why.
-	Notes         []string `protobuf:"bytes,7,rep,name=notes,proto3" json:"notes,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Notes []string `protobuf:"bytes,7,rep,name=notes,proto3" json:"notes,omitempty"`
+	// Events of an export whose private detail was withheld. Their hashes can't be checked, so `head` does not vouch for the export.
+	RedactedEvents int32 `protobuf:"varint,8,opt,name=redacted_events,json=redactedEvents,proto3" json:"redacted_events,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Audit) Reset() {
@@ -586,6 +588,13 @@ func (x *Audit) GetNotes() []string {
 	return nil
 }
 
+func (x *Audit) GetRedactedEvents() int32 {
+	if x != nil {
+		return x.RedactedEvents
+	}
+	return 0
+}
+
 var File_assay_orchestrator_v1_audit_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_audit_proto_rawDesc = "" +
@@ -616,7 +625,7 @@ const file_assay_orchestrator_v1_audit_proto_rawDesc = "" +
 	"\x03seq\x18\x03 \x01(\x05R\x03seq\x12\x10\n" +
 	"\x03key\x18\x04 \x01(\tR\x03key\x12\x12\n" +
 	"\x04file\x18\x05 \x01(\tR\x04file\x12\x18\n" +
-	"\amessage\x18\x06 \x01(\tR\amessage\"\x8a\x02\n" +
+	"\amessage\x18\x06 \x01(\tR\amessage\"\xb3\x02\n" +
 	"\x05Audit\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x120\n" +
 	"\averdict\x18\x02 \x01(\x0e2\x16.assay.core.v1.VerdictR\averdict\x12\x12\n" +
@@ -624,7 +633,8 @@ const file_assay_orchestrator_v1_audit_proto_rawDesc = "" +
 	"\x04runs\x18\x04 \x01(\x05R\x04runs\x129\n" +
 	"\x06checks\x18\x05 \x03(\v2!.assay.orchestrator.v1.AuditCheckR\x06checks\x12?\n" +
 	"\bfindings\x18\x06 \x03(\v2#.assay.orchestrator.v1.AuditFindingR\bfindings\x12\x14\n" +
-	"\x05notes\x18\a \x03(\tR\x05notes2\x85\x04\n" +
+	"\x05notes\x18\a \x03(\tR\x05notes\x12'\n" +
+	"\x0fredacted_events\x18\b \x01(\x05R\x0eredactedEvents2\x85\x04\n" +
 	"\fAuditService\x12\x82\x01\n" +
 	"\tExportRun\x12'.assay.orchestrator.v1.ExportRunRequest\x1a(.assay.orchestrator.v1.ExportRunResponse\" \x82\xd3\xe4\x93\x02\x1a\x12\x18/v1/runs/{run_id}/export0\x01\x12t\n" +
 	"\vDownloadRun\x12).assay.orchestrator.v1.DownloadRunRequest\x1a\x14.google.api.HttpBody\"$\x82\xd3\xe4\x93\x02\x1e\x12\x1c/v1/runs/{run_id}/export.zip\x12|\n" +

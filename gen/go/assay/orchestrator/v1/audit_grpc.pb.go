@@ -39,7 +39,8 @@ type AuditServiceClient interface {
 	DownloadRun(ctx context.Context, in *DownloadRunRequest, opts ...grpc.CallOption) (*httpbody.HttpBody, error)
 	// Audits a stored run and its children.
 	AuditRun(ctx context.Context, in *AuditRunRequest, opts ...grpc.CallOption) (*AuditRunResponse, error)
-	// Audits an export, sent in as many messages as it needs. It reads no database.
+	// Audits an export, sent in as many messages as it needs. For hidden tests that were withheld from it, the
+	// audit takes its own copy of the data set, matched by hash. Otherwise it reads no database.
 	AuditExport(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[AuditExportRequest, AuditExportResponse], error)
 }
 
@@ -116,7 +117,8 @@ type AuditServiceServer interface {
 	DownloadRun(context.Context, *DownloadRunRequest) (*httpbody.HttpBody, error)
 	// Audits a stored run and its children.
 	AuditRun(context.Context, *AuditRunRequest) (*AuditRunResponse, error)
-	// Audits an export, sent in as many messages as it needs. It reads no database.
+	// Audits an export, sent in as many messages as it needs. For hidden tests that were withheld from it, the
+	// audit takes its own copy of the data set, matched by hash. Otherwise it reads no database.
 	AuditExport(grpc.ClientStreamingServer[AuditExportRequest, AuditExportResponse]) error
 	mustEmbedUnimplementedAuditServiceServer()
 }

@@ -625,7 +625,7 @@ type EvalResult struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	Metrics    *v11.SummarizeResponse `protobuf:"bytes,1,opt,name=metrics,proto3" json:"metrics,omitempty"`
 	TrialCount int32                  `protobuf:"varint,2,opt,name=trial_count,json=trialCount,proto3" json:"trial_count,omitempty"`
-	// Trials that are left out of the metrics.
+	// Trials that are left out of the metrics, because the user chose to finish without them.
 	SystemFailures int32 `protobuf:"varint,3,opt,name=system_failures,json=systemFailures,proto3" json:"system_failures,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
@@ -728,7 +728,9 @@ func (x *GetEvalRequest) GetRunId() string {
 
 type GetEvalResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Run   *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	// What a reader must know before any figure, as in `metrics`.
+	Notices []string `protobuf:"bytes,5,rep,name=notices,proto3" json:"notices,omitempty"`
+	Run     *Run     `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
 	// The trials that have an outcome, by model, task, trial and mode, without their code.
 	Trials []*TrialScored `protobuf:"bytes,2,rep,name=trials,proto3" json:"trials,omitempty"`
 	// How many there will be.
@@ -767,6 +769,13 @@ func (x *GetEvalResponse) ProtoReflect() protoreflect.Message {
 // Deprecated: Use GetEvalResponse.ProtoReflect.Descriptor instead.
 func (*GetEvalResponse) Descriptor() ([]byte, []int) {
 	return file_assay_orchestrator_v1_eval_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *GetEvalResponse) GetNotices() []string {
+	if x != nil {
+		return x.Notices
+	}
+	return nil
 }
 
 func (x *GetEvalResponse) GetRun() *Run {
@@ -885,6 +894,121 @@ func (x *GetEvalFilesResponse) GetFiles() []*v12.File {
 	return nil
 }
 
+type CompareRunsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// Differences are the other run's rate less this one's.
+	ReferenceRunId string `protobuf:"bytes,2,opt,name=reference_run_id,json=referenceRunId,proto3" json:"reference_run_id,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *CompareRunsRequest) Reset() {
+	*x = CompareRunsRequest{}
+	mi := &file_assay_orchestrator_v1_eval_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompareRunsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompareRunsRequest) ProtoMessage() {}
+
+func (x *CompareRunsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_eval_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompareRunsRequest.ProtoReflect.Descriptor instead.
+func (*CompareRunsRequest) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_eval_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *CompareRunsRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *CompareRunsRequest) GetReferenceRunId() string {
+	if x != nil {
+		return x.ReferenceRunId
+	}
+	return ""
+}
+
+type CompareRunsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Both as lists show them.
+	Run          *Run `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	ReferenceRun *Run `protobuf:"bytes,2,opt,name=reference_run,json=referenceRun,proto3" json:"reference_run,omitempty"`
+	// `task_success` of each side on the shared tasks, and each pair under `model_comparisons`.
+	Metrics       *v11.SummarizeResponse `protobuf:"bytes,3,opt,name=metrics,proto3" json:"metrics,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompareRunsResponse) Reset() {
+	*x = CompareRunsResponse{}
+	mi := &file_assay_orchestrator_v1_eval_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompareRunsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompareRunsResponse) ProtoMessage() {}
+
+func (x *CompareRunsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_eval_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompareRunsResponse.ProtoReflect.Descriptor instead.
+func (*CompareRunsResponse) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_eval_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *CompareRunsResponse) GetRun() *Run {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+func (x *CompareRunsResponse) GetReferenceRun() *Run {
+	if x != nil {
+		return x.ReferenceRun
+	}
+	return nil
+}
+
+func (x *CompareRunsResponse) GetMetrics() *v11.SummarizeResponse {
+	if x != nil {
+		return x.Metrics
+	}
+	return nil
+}
+
 var File_assay_orchestrator_v1_eval_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_eval_proto_rawDesc = "" +
@@ -943,8 +1067,9 @@ const file_assay_orchestrator_v1_eval_proto_rawDesc = "" +
 	"trialCount\x12'\n" +
 	"\x0fsystem_failures\x18\x03 \x01(\x05R\x0esystemFailures\"2\n" +
 	"\x0eGetEvalRequest\x12 \n" +
-	"\x06run_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x05runId\"\xd9\x01\n" +
-	"\x0fGetEvalResponse\x12,\n" +
+	"\x06run_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x05runId\"\xf3\x01\n" +
+	"\x0fGetEvalResponse\x12\x18\n" +
+	"\anotices\x18\x05 \x03(\tR\anotices\x12,\n" +
 	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\x12:\n" +
 	"\x06trials\x18\x02 \x03(\v2\".assay.orchestrator.v1.TrialScoredR\x06trials\x12\x1f\n" +
 	"\vtrial_count\x18\x03 \x01(\x05R\n" +
@@ -953,12 +1078,20 @@ const file_assay_orchestrator_v1_eval_proto_rawDesc = "" +
 	"\x13GetEvalFilesRequest\x12 \n" +
 	"\x06run_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x05runId\"A\n" +
 	"\x14GetEvalFilesResponse\x12)\n" +
-	"\x05files\x18\x01 \x03(\v2\x13.assay.core.v1.FileR\x05files2\xfd\x03\n" +
+	"\x05files\x18\x01 \x03(\v2\x13.assay.core.v1.FileR\x05files\"k\n" +
+	"\x12CompareRunsRequest\x12 \n" +
+	"\x06run_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x05runId\x123\n" +
+	"\x10reference_run_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x0ereferenceRunId\"\xc1\x01\n" +
+	"\x13CompareRunsResponse\x12,\n" +
+	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\x12?\n" +
+	"\rreference_run\x18\x02 \x01(\v2\x1a.assay.orchestrator.v1.RunR\freferenceRun\x12;\n" +
+	"\ametrics\x18\x03 \x01(\v2!.assay.judge.v1.SummarizeResponseR\ametrics2\x9a\x05\n" +
 	"\vEvalService\x12v\n" +
 	"\bPlanEval\x12&.assay.orchestrator.v1.PlanEvalRequest\x1a'.assay.orchestrator.v1.PlanEvalResponse\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/evals/plan\x12t\n" +
 	"\tStartEval\x12'.assay.orchestrator.v1.StartEvalRequest\x1a(.assay.orchestrator.v1.StartEvalResponse\"\x14\x82\xd3\xe4\x93\x02\x0e:\x01*\"\t/v1/evals\x12t\n" +
 	"\aGetEval\x12%.assay.orchestrator.v1.GetEvalRequest\x1a&.assay.orchestrator.v1.GetEvalResponse\"\x1a\x82\xd3\xe4\x93\x02\x14\x12\x12/v1/evals/{run_id}\x12\x89\x01\n" +
-	"\fGetEvalFiles\x12*.assay.orchestrator.v1.GetEvalFilesRequest\x1a+.assay.orchestrator.v1.GetEvalFilesResponse\" \x82\xd3\xe4\x93\x02\x1a\x12\x18/v1/evals/{run_id}/filesBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3"
+	"\fGetEvalFiles\x12*.assay.orchestrator.v1.GetEvalFilesRequest\x1a+.assay.orchestrator.v1.GetEvalFilesResponse\" \x82\xd3\xe4\x93\x02\x1a\x12\x18/v1/evals/{run_id}/files\x12\x9a\x01\n" +
+	"\vCompareRuns\x12).assay.orchestrator.v1.CompareRunsRequest\x1a*.assay.orchestrator.v1.CompareRunsResponse\"4\x82\xd3\xe4\x93\x02.\x12,/v1/runs/{run_id}/compare/{reference_run_id}BLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3"
 
 var (
 	file_assay_orchestrator_v1_eval_proto_rawDescOnce sync.Once
@@ -972,7 +1105,7 @@ func file_assay_orchestrator_v1_eval_proto_rawDescGZIP() []byte {
 	return file_assay_orchestrator_v1_eval_proto_rawDescData
 }
 
-var file_assay_orchestrator_v1_eval_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_assay_orchestrator_v1_eval_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_assay_orchestrator_v1_eval_proto_goTypes = []any{
 	(*EvalSettings)(nil),          // 0: assay.orchestrator.v1.EvalSettings
 	(*EvalSpec)(nil),              // 1: assay.orchestrator.v1.EvalSpec
@@ -988,52 +1121,59 @@ var file_assay_orchestrator_v1_eval_proto_goTypes = []any{
 	(*GetEvalResponse)(nil),       // 11: assay.orchestrator.v1.GetEvalResponse
 	(*GetEvalFilesRequest)(nil),   // 12: assay.orchestrator.v1.GetEvalFilesRequest
 	(*GetEvalFilesResponse)(nil),  // 13: assay.orchestrator.v1.GetEvalFilesResponse
-	(Mode)(0),                     // 14: assay.orchestrator.v1.Mode
-	(*SolveSettings)(nil),         // 15: assay.orchestrator.v1.SolveSettings
-	(*ReviewedSettings)(nil),      // 16: assay.orchestrator.v1.ReviewedSettings
-	(*v1.Dataset)(nil),            // 17: assay.verifier.v1.Dataset
-	(*v1.DatasetSource)(nil),      // 18: assay.verifier.v1.DatasetSource
-	(*RunOptions)(nil),            // 19: assay.orchestrator.v1.RunOptions
-	(*Run)(nil),                   // 20: assay.orchestrator.v1.Run
-	(*v11.Trial)(nil),             // 21: assay.judge.v1.Trial
-	(*v11.SummarizeRequest)(nil),  // 22: assay.judge.v1.SummarizeRequest
-	(*v11.SummarizeResponse)(nil), // 23: assay.judge.v1.SummarizeResponse
-	(*v12.File)(nil),              // 24: assay.core.v1.File
+	(*CompareRunsRequest)(nil),    // 14: assay.orchestrator.v1.CompareRunsRequest
+	(*CompareRunsResponse)(nil),   // 15: assay.orchestrator.v1.CompareRunsResponse
+	(Mode)(0),                     // 16: assay.orchestrator.v1.Mode
+	(*SolveSettings)(nil),         // 17: assay.orchestrator.v1.SolveSettings
+	(*ReviewedSettings)(nil),      // 18: assay.orchestrator.v1.ReviewedSettings
+	(*v1.Dataset)(nil),            // 19: assay.verifier.v1.Dataset
+	(*v1.DatasetSource)(nil),      // 20: assay.verifier.v1.DatasetSource
+	(*RunOptions)(nil),            // 21: assay.orchestrator.v1.RunOptions
+	(*Run)(nil),                   // 22: assay.orchestrator.v1.Run
+	(*v11.Trial)(nil),             // 23: assay.judge.v1.Trial
+	(*v11.SummarizeRequest)(nil),  // 24: assay.judge.v1.SummarizeRequest
+	(*v11.SummarizeResponse)(nil), // 25: assay.judge.v1.SummarizeResponse
+	(*v12.File)(nil),              // 26: assay.core.v1.File
 }
 var file_assay_orchestrator_v1_eval_proto_depIdxs = []int32{
-	14, // 0: assay.orchestrator.v1.EvalSettings.modes:type_name -> assay.orchestrator.v1.Mode
-	15, // 1: assay.orchestrator.v1.EvalSettings.solve:type_name -> assay.orchestrator.v1.SolveSettings
-	16, // 2: assay.orchestrator.v1.EvalSettings.review:type_name -> assay.orchestrator.v1.ReviewedSettings
-	17, // 3: assay.orchestrator.v1.EvalSpec.dataset:type_name -> assay.verifier.v1.Dataset
+	16, // 0: assay.orchestrator.v1.EvalSettings.modes:type_name -> assay.orchestrator.v1.Mode
+	17, // 1: assay.orchestrator.v1.EvalSettings.solve:type_name -> assay.orchestrator.v1.SolveSettings
+	18, // 2: assay.orchestrator.v1.EvalSettings.review:type_name -> assay.orchestrator.v1.ReviewedSettings
+	19, // 3: assay.orchestrator.v1.EvalSpec.dataset:type_name -> assay.verifier.v1.Dataset
 	0,  // 4: assay.orchestrator.v1.EvalSpec.settings:type_name -> assay.orchestrator.v1.EvalSettings
-	18, // 5: assay.orchestrator.v1.PlanEvalRequest.dataset:type_name -> assay.verifier.v1.DatasetSource
+	20, // 5: assay.orchestrator.v1.PlanEvalRequest.dataset:type_name -> assay.verifier.v1.DatasetSource
 	0,  // 6: assay.orchestrator.v1.PlanEvalRequest.settings:type_name -> assay.orchestrator.v1.EvalSettings
 	1,  // 7: assay.orchestrator.v1.PlanEvalResponse.spec:type_name -> assay.orchestrator.v1.EvalSpec
-	18, // 8: assay.orchestrator.v1.StartEvalRequest.dataset:type_name -> assay.verifier.v1.DatasetSource
+	20, // 8: assay.orchestrator.v1.StartEvalRequest.dataset:type_name -> assay.verifier.v1.DatasetSource
 	0,  // 9: assay.orchestrator.v1.StartEvalRequest.settings:type_name -> assay.orchestrator.v1.EvalSettings
-	19, // 10: assay.orchestrator.v1.StartEvalRequest.options:type_name -> assay.orchestrator.v1.RunOptions
-	20, // 11: assay.orchestrator.v1.StartEvalResponse.run:type_name -> assay.orchestrator.v1.Run
-	21, // 12: assay.orchestrator.v1.TrialScored.trial:type_name -> assay.judge.v1.Trial
-	22, // 13: assay.orchestrator.v1.EvalSummary.request:type_name -> assay.judge.v1.SummarizeRequest
-	23, // 14: assay.orchestrator.v1.EvalSummary.response:type_name -> assay.judge.v1.SummarizeResponse
-	23, // 15: assay.orchestrator.v1.EvalResult.metrics:type_name -> assay.judge.v1.SummarizeResponse
-	20, // 16: assay.orchestrator.v1.GetEvalResponse.run:type_name -> assay.orchestrator.v1.Run
+	21, // 10: assay.orchestrator.v1.StartEvalRequest.options:type_name -> assay.orchestrator.v1.RunOptions
+	22, // 11: assay.orchestrator.v1.StartEvalResponse.run:type_name -> assay.orchestrator.v1.Run
+	23, // 12: assay.orchestrator.v1.TrialScored.trial:type_name -> assay.judge.v1.Trial
+	24, // 13: assay.orchestrator.v1.EvalSummary.request:type_name -> assay.judge.v1.SummarizeRequest
+	25, // 14: assay.orchestrator.v1.EvalSummary.response:type_name -> assay.judge.v1.SummarizeResponse
+	25, // 15: assay.orchestrator.v1.EvalResult.metrics:type_name -> assay.judge.v1.SummarizeResponse
+	22, // 16: assay.orchestrator.v1.GetEvalResponse.run:type_name -> assay.orchestrator.v1.Run
 	6,  // 17: assay.orchestrator.v1.GetEvalResponse.trials:type_name -> assay.orchestrator.v1.TrialScored
-	23, // 18: assay.orchestrator.v1.GetEvalResponse.metrics:type_name -> assay.judge.v1.SummarizeResponse
-	24, // 19: assay.orchestrator.v1.GetEvalFilesResponse.files:type_name -> assay.core.v1.File
-	2,  // 20: assay.orchestrator.v1.EvalService.PlanEval:input_type -> assay.orchestrator.v1.PlanEvalRequest
-	4,  // 21: assay.orchestrator.v1.EvalService.StartEval:input_type -> assay.orchestrator.v1.StartEvalRequest
-	10, // 22: assay.orchestrator.v1.EvalService.GetEval:input_type -> assay.orchestrator.v1.GetEvalRequest
-	12, // 23: assay.orchestrator.v1.EvalService.GetEvalFiles:input_type -> assay.orchestrator.v1.GetEvalFilesRequest
-	3,  // 24: assay.orchestrator.v1.EvalService.PlanEval:output_type -> assay.orchestrator.v1.PlanEvalResponse
-	5,  // 25: assay.orchestrator.v1.EvalService.StartEval:output_type -> assay.orchestrator.v1.StartEvalResponse
-	11, // 26: assay.orchestrator.v1.EvalService.GetEval:output_type -> assay.orchestrator.v1.GetEvalResponse
-	13, // 27: assay.orchestrator.v1.EvalService.GetEvalFiles:output_type -> assay.orchestrator.v1.GetEvalFilesResponse
-	24, // [24:28] is the sub-list for method output_type
-	20, // [20:24] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	25, // 18: assay.orchestrator.v1.GetEvalResponse.metrics:type_name -> assay.judge.v1.SummarizeResponse
+	26, // 19: assay.orchestrator.v1.GetEvalFilesResponse.files:type_name -> assay.core.v1.File
+	22, // 20: assay.orchestrator.v1.CompareRunsResponse.run:type_name -> assay.orchestrator.v1.Run
+	22, // 21: assay.orchestrator.v1.CompareRunsResponse.reference_run:type_name -> assay.orchestrator.v1.Run
+	25, // 22: assay.orchestrator.v1.CompareRunsResponse.metrics:type_name -> assay.judge.v1.SummarizeResponse
+	2,  // 23: assay.orchestrator.v1.EvalService.PlanEval:input_type -> assay.orchestrator.v1.PlanEvalRequest
+	4,  // 24: assay.orchestrator.v1.EvalService.StartEval:input_type -> assay.orchestrator.v1.StartEvalRequest
+	10, // 25: assay.orchestrator.v1.EvalService.GetEval:input_type -> assay.orchestrator.v1.GetEvalRequest
+	12, // 26: assay.orchestrator.v1.EvalService.GetEvalFiles:input_type -> assay.orchestrator.v1.GetEvalFilesRequest
+	14, // 27: assay.orchestrator.v1.EvalService.CompareRuns:input_type -> assay.orchestrator.v1.CompareRunsRequest
+	3,  // 28: assay.orchestrator.v1.EvalService.PlanEval:output_type -> assay.orchestrator.v1.PlanEvalResponse
+	5,  // 29: assay.orchestrator.v1.EvalService.StartEval:output_type -> assay.orchestrator.v1.StartEvalResponse
+	11, // 30: assay.orchestrator.v1.EvalService.GetEval:output_type -> assay.orchestrator.v1.GetEvalResponse
+	13, // 31: assay.orchestrator.v1.EvalService.GetEvalFiles:output_type -> assay.orchestrator.v1.GetEvalFilesResponse
+	15, // 32: assay.orchestrator.v1.EvalService.CompareRuns:output_type -> assay.orchestrator.v1.CompareRunsResponse
+	28, // [28:33] is the sub-list for method output_type
+	23, // [23:28] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_assay_orchestrator_v1_eval_proto_init() }
@@ -1050,7 +1190,7 @@ func file_assay_orchestrator_v1_eval_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_orchestrator_v1_eval_proto_rawDesc), len(file_assay_orchestrator_v1_eval_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,7 @@ const (
 	EvalService_StartEval_FullMethodName    = "/assay.orchestrator.v1.EvalService/StartEval"
 	EvalService_GetEval_FullMethodName      = "/assay.orchestrator.v1.EvalService/GetEval"
 	EvalService_GetEvalFiles_FullMethodName = "/assay.orchestrator.v1.EvalService/GetEvalFiles"
+	EvalService_CompareRuns_FullMethodName  = "/assay.orchestrator.v1.EvalService/CompareRuns"
 )
 
 // EvalServiceClient is the client API for EvalService service.
@@ -39,6 +40,8 @@ type EvalServiceClient interface {
 	GetEval(ctx context.Context, in *GetEvalRequest, opts ...grpc.CallOption) (*GetEvalResponse, error)
 	// Returns a completed experiment's CSV and JSON files, samples and HTML report.
 	GetEvalFiles(ctx context.Context, in *GetEvalFilesRequest, opts ...grpc.CallOption) (*GetEvalFilesResponse, error)
+	// Compares two completed experiments or scores, task by task, on the tasks that both have.
+	CompareRuns(ctx context.Context, in *CompareRunsRequest, opts ...grpc.CallOption) (*CompareRunsResponse, error)
 }
 
 type evalServiceClient struct {
@@ -89,6 +92,16 @@ func (c *evalServiceClient) GetEvalFiles(ctx context.Context, in *GetEvalFilesRe
 	return out, nil
 }
 
+func (c *evalServiceClient) CompareRuns(ctx context.Context, in *CompareRunsRequest, opts ...grpc.CallOption) (*CompareRunsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CompareRunsResponse)
+	err := c.cc.Invoke(ctx, EvalService_CompareRuns_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // EvalServiceServer is the server API for EvalService service.
 // All implementations must embed UnimplementedEvalServiceServer
 // for forward compatibility.
@@ -103,6 +116,8 @@ type EvalServiceServer interface {
 	GetEval(context.Context, *GetEvalRequest) (*GetEvalResponse, error)
 	// Returns a completed experiment's CSV and JSON files, samples and HTML report.
 	GetEvalFiles(context.Context, *GetEvalFilesRequest) (*GetEvalFilesResponse, error)
+	// Compares two completed experiments or scores, task by task, on the tasks that both have.
+	CompareRuns(context.Context, *CompareRunsRequest) (*CompareRunsResponse, error)
 	mustEmbedUnimplementedEvalServiceServer()
 }
 
@@ -124,6 +139,9 @@ func (UnimplementedEvalServiceServer) GetEval(context.Context, *GetEvalRequest) 
 }
 func (UnimplementedEvalServiceServer) GetEvalFiles(context.Context, *GetEvalFilesRequest) (*GetEvalFilesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetEvalFiles not implemented")
+}
+func (UnimplementedEvalServiceServer) CompareRuns(context.Context, *CompareRunsRequest) (*CompareRunsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CompareRuns not implemented")
 }
 func (UnimplementedEvalServiceServer) mustEmbedUnimplementedEvalServiceServer() {}
 func (UnimplementedEvalServiceServer) testEmbeddedByValue()                     {}
@@ -218,6 +236,24 @@ func _EvalService_GetEvalFiles_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _EvalService_CompareRuns_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CompareRunsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EvalServiceServer).CompareRuns(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EvalService_CompareRuns_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EvalServiceServer).CompareRuns(ctx, req.(*CompareRunsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // EvalService_ServiceDesc is the grpc.ServiceDesc for EvalService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -240,6 +276,10 @@ var EvalService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetEvalFiles",
 			Handler:    _EvalService_GetEvalFiles_Handler,
+		},
+		{
+			MethodName: "CompareRuns",
+			Handler:    _EvalService_CompareRuns_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

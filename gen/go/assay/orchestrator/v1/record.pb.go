@@ -39,9 +39,11 @@ type RunCreated struct {
 	// The caller supplied the run's private tests, and so may see their detail.
 	OwnTests bool `protobuf:"varint,5,opt,name=own_tests,json=ownTests,proto3" json:"own_tests,omitempty"`
 	// The version of the prompts, extraction and flows that work and audit this run. Unset means 1.
-	RulesVersion  int32 `protobuf:"varint,6,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	RulesVersion int32 `protobuf:"varint,6,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
+	// As in `RunOptions`.
+	FinishWithoutLost bool `protobuf:"varint,7,opt,name=finish_without_lost,json=finishWithoutLost,proto3" json:"finish_without_lost,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *RunCreated) Reset() {
@@ -116,6 +118,13 @@ func (x *RunCreated) GetRulesVersion() int32 {
 	return 0
 }
 
+func (x *RunCreated) GetFinishWithoutLost() bool {
+	if x != nil {
+		return x.FinishWithoutLost
+	}
+	return false
+}
+
 // A worker took the run up, for the first time or after an interruption.
 type RunBegan struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -166,9 +175,11 @@ func (x *RunBegan) GetVersion() string {
 type RunResumed struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Replaces the run's budget, where set.
-	Budget        *Budget `protobuf:"bytes,1,opt,name=budget,proto3" json:"budget,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Budget *Budget `protobuf:"bytes,1,opt,name=budget,proto3" json:"budget,omitempty"`
+	// As in `ResumeRunRequest`. It holds until the run is next resumed.
+	FinishWithoutLost bool `protobuf:"varint,2,opt,name=finish_without_lost,json=finishWithoutLost,proto3" json:"finish_without_lost,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *RunResumed) Reset() {
@@ -208,6 +219,13 @@ func (x *RunResumed) GetBudget() *Budget {
 	return nil
 }
 
+func (x *RunResumed) GetFinishWithoutLost() bool {
+	if x != nil {
+		return x.FinishWithoutLost
+	}
+	return false
+}
+
 // The run completed, paused, failed or was cancelled. The event's status says which.
 type RunStopped struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -215,11 +233,13 @@ type RunStopped struct {
 	Result *anypb.Any `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
 	// Model use so far, children included.
 	Usage *v1.Usage `protobuf:"bytes,2,opt,name=usage,proto3" json:"usage,omitempty"`
-	// Time spent running so far.
+	// Working time so far.
 	Seconds float64 `protobuf:"fixed64,3,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	// Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
-	Assurance     string   `protobuf:"bytes,4,opt,name=assurance,proto3" json:"assurance,omitempty"`
-	Caveats       []string `protobuf:"bytes,5,rep,name=caveats,proto3" json:"caveats,omitempty"`
+	Assurance string   `protobuf:"bytes,4,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Caveats   []string `protobuf:"bytes,5,rep,name=caveats,proto3" json:"caveats,omitempty"`
+	// A model that answered has no price.
+	CostUnknown   bool `protobuf:"varint,6,opt,name=cost_unknown,json=costUnknown,proto3" json:"cost_unknown,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -287,6 +307,13 @@ func (x *RunStopped) GetCaveats() []string {
 		return x.Caveats
 	}
 	return nil
+}
+
+func (x *RunStopped) GetCostUnknown() bool {
+	if x != nil {
+		return x.CostUnknown
+	}
+	return false
 }
 
 // One model turn: the prompt's inputs, the prompt and the reply.
@@ -458,8 +485,11 @@ type ChildCompleted struct {
 	Usage *v1.Usage `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
 	// The model that answered, by role and requested model, as in `coder gpt-4o`.
 	AnsweringModels map[string]string `protobuf:"bytes,4,rep,name=answering_models,json=answeringModels,proto3" json:"answering_models,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// As in the child's `RunStopped`.
+	Seconds       float64 `protobuf:"fixed64,5,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	CostUnknown   bool    `protobuf:"varint,6,opt,name=cost_unknown,json=costUnknown,proto3" json:"cost_unknown,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ChildCompleted) Reset() {
@@ -520,11 +550,25 @@ func (x *ChildCompleted) GetAnsweringModels() map[string]string {
 	return nil
 }
 
+func (x *ChildCompleted) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
+	}
+	return 0
+}
+
+func (x *ChildCompleted) GetCostUnknown() bool {
+	if x != nil {
+		return x.CostUnknown
+	}
+	return false
+}
+
 var File_assay_orchestrator_v1_record_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\"assay/orchestrator/v1/record.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1aassay/judge/v1/judge.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a assay/verifier/v1/verifier.proto\x1a\x19google/protobuf/any.proto\"\xe1\x01\n" +
+	"\"assay/orchestrator/v1/record.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1aassay/judge/v1/judge.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a assay/verifier/v1/verifier.proto\x1a\x19google/protobuf/any.proto\"\x91\x02\n" +
 	"\n" +
 	"RunCreated\x12(\n" +
 	"\x04spec\x18\x01 \x01(\v2\x14.google.protobuf.AnyR\x04spec\x125\n" +
@@ -532,19 +576,22 @@ const file_assay_orchestrator_v1_record_proto_rawDesc = "" +
 	"\aversion\x18\x03 \x01(\tR\aversion\x12\x16\n" +
 	"\x06caller\x18\x04 \x01(\tR\x06caller\x12\x1b\n" +
 	"\town_tests\x18\x05 \x01(\bR\bownTests\x12#\n" +
-	"\rrules_version\x18\x06 \x01(\x05R\frulesVersion\"$\n" +
+	"\rrules_version\x18\x06 \x01(\x05R\frulesVersion\x12.\n" +
+	"\x13finish_without_lost\x18\a \x01(\bR\x11finishWithoutLost\"$\n" +
 	"\bRunBegan\x12\x18\n" +
-	"\aversion\x18\x01 \x01(\tR\aversion\"C\n" +
+	"\aversion\x18\x01 \x01(\tR\aversion\"s\n" +
 	"\n" +
 	"RunResumed\x125\n" +
-	"\x06budget\x18\x01 \x01(\v2\x1d.assay.orchestrator.v1.BudgetR\x06budget\"\xb8\x01\n" +
+	"\x06budget\x18\x01 \x01(\v2\x1d.assay.orchestrator.v1.BudgetR\x06budget\x12.\n" +
+	"\x13finish_without_lost\x18\x02 \x01(\bR\x11finishWithoutLost\"\xdb\x01\n" +
 	"\n" +
 	"RunStopped\x12,\n" +
 	"\x06result\x18\x01 \x01(\v2\x14.google.protobuf.AnyR\x06result\x12*\n" +
 	"\x05usage\x18\x02 \x01(\v2\x14.assay.core.v1.UsageR\x05usage\x12\x18\n" +
 	"\aseconds\x18\x03 \x01(\x01R\aseconds\x12\x1c\n" +
 	"\tassurance\x18\x04 \x01(\tR\tassurance\x12\x18\n" +
-	"\acaveats\x18\x05 \x03(\tR\acaveats\"\x8c\x01\n" +
+	"\acaveats\x18\x05 \x03(\tR\acaveats\x12!\n" +
+	"\fcost_unknown\x18\x06 \x01(\bR\vcostUnknown\"\x8c\x01\n" +
 	"\tModelCall\x12=\n" +
 	"\arequest\x18\x01 \x01(\v2#.assay.generator.v1.GenerateRequestR\arequest\x12@\n" +
 	"\bresponse\x18\x02 \x01(\v2$.assay.generator.v1.GenerateResponseR\bresponse\"\x84\x01\n" +
@@ -555,12 +602,14 @@ const file_assay_orchestrator_v1_record_proto_rawDesc = "" +
 	"executions\"~\n" +
 	"\tJudgement\x126\n" +
 	"\arequest\x18\x01 \x01(\v2\x1c.assay.judge.v1.JudgeRequestR\arequest\x129\n" +
-	"\bresponse\x18\x02 \x01(\v2\x1d.assay.judge.v1.JudgeResponseR\bresponse\"\x92\x02\n" +
+	"\bresponse\x18\x02 \x01(\v2\x1d.assay.judge.v1.JudgeResponseR\bresponse\"\xcf\x02\n" +
 	"\x0eChildCompleted\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x12\n" +
 	"\x04head\x18\x02 \x01(\tR\x04head\x12*\n" +
 	"\x05usage\x18\x03 \x01(\v2\x14.assay.core.v1.UsageR\x05usage\x12e\n" +
-	"\x10answering_models\x18\x04 \x03(\v2:.assay.orchestrator.v1.ChildCompleted.AnsweringModelsEntryR\x0fansweringModels\x1aB\n" +
+	"\x10answering_models\x18\x04 \x03(\v2:.assay.orchestrator.v1.ChildCompleted.AnsweringModelsEntryR\x0fansweringModels\x12\x18\n" +
+	"\aseconds\x18\x05 \x01(\x01R\aseconds\x12!\n" +
+	"\fcost_unknown\x18\x06 \x01(\bR\vcostUnknown\x1aB\n" +
 	"\x14AnsweringModelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01BLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3"

@@ -773,7 +773,9 @@ type ReviewResult struct {
 	// The decisions, the hidden tests' results where they were run, and what each stage used.
 	Outcome *v11.ReviewOutcome `protobuf:"bytes,8,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	// An external command took part. It ran outside the sandbox.
-	Unsandboxed   bool `protobuf:"varint,9,opt,name=unsandboxed,proto3" json:"unsandboxed,omitempty"`
+	Unsandboxed bool `protobuf:"varint,9,opt,name=unsandboxed,proto3" json:"unsandboxed,omitempty"`
+	// The flow's working time, without that of `label_all`.
+	Seconds       float64 `protobuf:"fixed64,10,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -871,6 +873,13 @@ func (x *ReviewResult) GetUnsandboxed() bool {
 	return false
 }
 
+func (x *ReviewResult) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
+	}
+	return 0
+}
+
 var File_assay_orchestrator_v1_review_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
@@ -924,7 +933,7 @@ const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
 	"\freproduction\x18\x04 \x01(\x0e2#.assay.orchestrator.v1.ReproductionR\freproduction\x12\x16\n" +
 	"\x06detail\x18\x05 \x01(\tR\x06detail\x12\x19\n" +
 	"\x05cured\x18\x06 \x01(\bH\x00R\x05cured\x88\x01\x01B\b\n" +
-	"\x06_cured\"\xc0\x03\n" +
+	"\x06_cured\"\xda\x03\n" +
 	"\fReviewResult\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12;\n" +
 	"\x06ending\x18\x02 \x01(\x0e2#.assay.orchestrator.v1.ReviewEndingR\x06ending\x12:\n" +
@@ -935,7 +944,9 @@ const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
 	"\bfindings\x18\x06 \x03(\v2&.assay.orchestrator.v1.ReviewedFindingR\bfindings\x12J\n" +
 	"\x0ereview_failure\x18\a \x01(\v2#.assay.generator.v1.ProtocolFailureR\rreviewFailure\x127\n" +
 	"\aoutcome\x18\b \x01(\v2\x1d.assay.judge.v1.ReviewOutcomeR\aoutcome\x12 \n" +
-	"\vunsandboxed\x18\t \x01(\bR\vunsandboxed*\x84\x01\n" +
+	"\vunsandboxed\x18\t \x01(\bR\vunsandboxed\x12\x18\n" +
+	"\aseconds\x18\n" +
+	" \x01(\x01R\aseconds*\x84\x01\n" +
 	"\fReproduction\x12\x1c\n" +
 	"\x18REPRODUCTION_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17REPRODUCTION_REPRODUCED\x10\x01\x12\x1f\n" +

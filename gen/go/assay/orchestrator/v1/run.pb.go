@@ -35,7 +35,7 @@ type Budget struct {
 	Calls int32                  `protobuf:"varint,1,opt,name=calls,proto3" json:"calls,omitempty"`
 	// Prompt and completion tokens together.
 	Tokens int32 `protobuf:"varint,2,opt,name=tokens,proto3" json:"tokens,omitempty"`
-	// Time spent running. Time spent queued or paused is free.
+	// Working time, as in `Run.seconds`.
 	Seconds float64 `protobuf:"fixed64,3,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	// Estimated from the price file.
 	CostUsd       float64 `protobuf:"fixed64,4,opt,name=cost_usd,json=costUsd,proto3" json:"cost_usd,omitempty"`
@@ -107,8 +107,10 @@ type RunOptions struct {
 	// A repeat of the request with this key returns the first one's run. With other settings it is refused.
 	IdempotencyKey string  `protobuf:"bytes,1,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
 	Budget         *Budget `protobuf:"bytes,2,opt,name=budget,proto3" json:"budget,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// For an experiment: complete without the trials that system failures cost, instead of stopping.
+	FinishWithoutLost bool `protobuf:"varint,3,opt,name=finish_without_lost,json=finishWithoutLost,proto3" json:"finish_without_lost,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *RunOptions) Reset() {
@@ -155,6 +157,13 @@ func (x *RunOptions) GetBudget() *Budget {
 	return nil
 }
 
+func (x *RunOptions) GetFinishWithoutLost() bool {
+	if x != nil {
+		return x.FinishWithoutLost
+	}
+	return false
+}
+
 // One use of a flow. Lists leave out the fields from `spec` on.
 type Run struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -180,14 +189,21 @@ type Run struct {
 	Result *anypb.Any `protobuf:"bytes,14,opt,name=result,proto3" json:"result,omitempty"`
 	// Model use, children included. Set once the run has stopped.
 	Usage *v1.Usage `protobuf:"bytes,15,opt,name=usage,proto3" json:"usage,omitempty"`
-	// Time spent running. Set once the run has stopped.
+	// Working time: that in which a model was answering or code was running. Outages, pauses and queues
+	// are left out, and steps side by side count once. Set once the run has stopped.
 	Seconds float64 `protobuf:"fixed64,16,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	Budget  *Budget `protobuf:"bytes,17,opt,name=budget,proto3" json:"budget,omitempty"`
 	// The version of Assay that created the run.
 	Version string `protobuf:"bytes,18,opt,name=version,proto3" json:"version,omitempty"`
 	// Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`. Lists leave both out.
-	Assurance     string   `protobuf:"bytes,19,opt,name=assurance,proto3" json:"assurance,omitempty"`
-	Caveats       []string `protobuf:"bytes,20,rep,name=caveats,proto3" json:"caveats,omitempty"`
+	Assurance string   `protobuf:"bytes,19,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Caveats   []string `protobuf:"bytes,20,rep,name=caveats,proto3" json:"caveats,omitempty"`
+	// PauseRun and ResumeRun take it: it has not ended, is no part of another run, and outlives its caller.
+	Resumable bool `protobuf:"varint,21,opt,name=resumable,proto3" json:"resumable,omitempty"`
+	// A model that answered has no price, so `usage.cost_usd` is not the whole cost.
+	CostUnknown bool `protobuf:"varint,22,opt,name=cost_unknown,json=costUnknown,proto3" json:"cost_unknown,omitempty"`
+	// Private content is kept from this caller, here and in an export.
+	Withheld      bool `protobuf:"varint,23,opt,name=withheld,proto3" json:"withheld,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -360,6 +376,27 @@ func (x *Run) GetCaveats() []string {
 		return x.Caveats
 	}
 	return nil
+}
+
+func (x *Run) GetResumable() bool {
+	if x != nil {
+		return x.Resumable
+	}
+	return false
+}
+
+func (x *Run) GetCostUnknown() bool {
+	if x != nil {
+		return x.CostUnknown
+	}
+	return false
+}
+
+func (x *Run) GetWithheld() bool {
+	if x != nil {
+		return x.Withheld
+	}
+	return false
 }
 
 // One step of a run's record.
@@ -1057,9 +1094,12 @@ type ResumeRunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// Replaces the run's budget. What was spent still counts.
-	Budget        *Budget `protobuf:"bytes,2,opt,name=budget,proto3" json:"budget,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Budget *Budget `protobuf:"bytes,2,opt,name=budget,proto3" json:"budget,omitempty"`
+	// For an experiment: try each unfinished trial once more, and complete without those that still
+	// meet a system failure. Every report then starts by saying so.
+	FinishWithoutLost bool `protobuf:"varint,3,opt,name=finish_without_lost,json=finishWithoutLost,proto3" json:"finish_without_lost,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *ResumeRunRequest) Reset() {
@@ -1106,6 +1146,13 @@ func (x *ResumeRunRequest) GetBudget() *Budget {
 	return nil
 }
 
+func (x *ResumeRunRequest) GetFinishWithoutLost() bool {
+	if x != nil {
+		return x.FinishWithoutLost
+	}
+	return false
+}
+
 type ResumeRunResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Run           *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
@@ -1150,6 +1197,504 @@ func (x *ResumeRunResponse) GetRun() *Run {
 	return nil
 }
 
+type PauseRunRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	RunId         string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PauseRunRequest) Reset() {
+	*x = PauseRunRequest{}
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PauseRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PauseRunRequest) ProtoMessage() {}
+
+func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PauseRunRequest.ProtoReflect.Descriptor instead.
+func (*PauseRunRequest) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_run_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *PauseRunRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+type PauseRunResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Run           *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PauseRunResponse) Reset() {
+	*x = PauseRunResponse{}
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PauseRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PauseRunResponse) ProtoMessage() {}
+
+func (x *PauseRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PauseRunResponse.ProtoReflect.Descriptor instead.
+func (*PauseRunResponse) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_run_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *PauseRunResponse) GetRun() *Run {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+type ListFailedSamplesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// Text that the task's id contains, in any case.
+	Task string `protobuf:"bytes,2,opt,name=task,proto3" json:"task,omitempty"`
+	// Only samples that ended so. See `FailedSample.outcome`.
+	Outcome string `protobuf:"bytes,3,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	// 25 by default.
+	PageSize int32 `protobuf:"varint,4,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// How many matching samples to skip.
+	Offset        int32 `protobuf:"varint,5,opt,name=offset,proto3" json:"offset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFailedSamplesRequest) Reset() {
+	*x = ListFailedSamplesRequest{}
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFailedSamplesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFailedSamplesRequest) ProtoMessage() {}
+
+func (x *ListFailedSamplesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFailedSamplesRequest.ProtoReflect.Descriptor instead.
+func (*ListFailedSamplesRequest) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_run_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *ListFailedSamplesRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *ListFailedSamplesRequest) GetTask() string {
+	if x != nil {
+		return x.Task
+	}
+	return ""
+}
+
+func (x *ListFailedSamplesRequest) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *ListFailedSamplesRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListFailedSamplesRequest) GetOffset() int32 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+type FailedSample struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The position among the samples, from 0.
+	Index int32 `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
+	// The line of the samples' file, from 1. Zero where the record does not have it.
+	Line   int32  `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
+	TaskId string `protobuf:"bytes,3,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	// `failed`, `unverified`, `unusable` for a reply with no code, or `unscored` after a fault of Assay's or the task's.
+	Outcome string `protobuf:"bytes,4,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	// Why it did not pass, in a line.
+	Cause string `protobuf:"bytes,5,opt,name=cause,proto3" json:"cause,omitempty"`
+	// The module that ran, or else the reply that could not be used. At most 100,000 bytes of it.
+	Code string `protobuf:"bytes,6,opt,name=code,proto3" json:"code,omitempty"`
+	// On the hidden tests. Unset where nothing ran.
+	Execution *v1.Execution `protobuf:"bytes,7,opt,name=execution,proto3" json:"execution,omitempty"`
+	// The position of an earlier, identical sample, whose execution stands for this one too.
+	SameAs        *int32 `protobuf:"varint,8,opt,name=same_as,json=sameAs,proto3,oneof" json:"same_as,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FailedSample) Reset() {
+	*x = FailedSample{}
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FailedSample) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FailedSample) ProtoMessage() {}
+
+func (x *FailedSample) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FailedSample.ProtoReflect.Descriptor instead.
+func (*FailedSample) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_run_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *FailedSample) GetIndex() int32 {
+	if x != nil {
+		return x.Index
+	}
+	return 0
+}
+
+func (x *FailedSample) GetLine() int32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *FailedSample) GetTaskId() string {
+	if x != nil {
+		return x.TaskId
+	}
+	return ""
+}
+
+func (x *FailedSample) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *FailedSample) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
+func (x *FailedSample) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *FailedSample) GetExecution() *v1.Execution {
+	if x != nil {
+		return x.Execution
+	}
+	return nil
+}
+
+func (x *FailedSample) GetSameAs() int32 {
+	if x != nil && x.SameAs != nil {
+		return *x.SameAs
+	}
+	return 0
+}
+
+type ListFailedSamplesResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Samples []*FailedSample        `protobuf:"bytes,1,rep,name=samples,proto3" json:"samples,omitempty"`
+	// How many match the filters.
+	Total         int32 `protobuf:"varint,2,opt,name=total,proto3" json:"total,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFailedSamplesResponse) Reset() {
+	*x = ListFailedSamplesResponse{}
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFailedSamplesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFailedSamplesResponse) ProtoMessage() {}
+
+func (x *ListFailedSamplesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFailedSamplesResponse.ProtoReflect.Descriptor instead.
+func (*ListFailedSamplesResponse) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_run_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *ListFailedSamplesResponse) GetSamples() []*FailedSample {
+	if x != nil {
+		return x.Samples
+	}
+	return nil
+}
+
+func (x *ListFailedSamplesResponse) GetTotal() int32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+type EndSessionRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// SHA-256 of the session's token, in hex.
+	SessionHash   string `protobuf:"bytes,1,opt,name=session_hash,json=sessionHash,proto3" json:"session_hash,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndSessionRequest) Reset() {
+	*x = EndSessionRequest{}
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndSessionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndSessionRequest) ProtoMessage() {}
+
+func (x *EndSessionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndSessionRequest.ProtoReflect.Descriptor instead.
+func (*EndSessionRequest) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_run_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *EndSessionRequest) GetSessionHash() string {
+	if x != nil {
+		return x.SessionHash
+	}
+	return ""
+}
+
+type EndSessionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndSessionResponse) Reset() {
+	*x = EndSessionResponse{}
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndSessionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndSessionResponse) ProtoMessage() {}
+
+func (x *EndSessionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndSessionResponse.ProtoReflect.Descriptor instead.
+func (*EndSessionResponse) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_run_proto_rawDescGZIP(), []int{22}
+}
+
+type CheckSessionRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// SHA-256 of the session's token, in hex.
+	SessionHash   string `protobuf:"bytes,1,opt,name=session_hash,json=sessionHash,proto3" json:"session_hash,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckSessionRequest) Reset() {
+	*x = CheckSessionRequest{}
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckSessionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckSessionRequest) ProtoMessage() {}
+
+func (x *CheckSessionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckSessionRequest.ProtoReflect.Descriptor instead.
+func (*CheckSessionRequest) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_run_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *CheckSessionRequest) GetSessionHash() string {
+	if x != nil {
+		return x.SessionHash
+	}
+	return ""
+}
+
+type CheckSessionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Ended         bool                   `protobuf:"varint,1,opt,name=ended,proto3" json:"ended,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckSessionResponse) Reset() {
+	*x = CheckSessionResponse{}
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckSessionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckSessionResponse) ProtoMessage() {}
+
+func (x *CheckSessionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_run_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckSessionResponse.ProtoReflect.Descriptor instead.
+func (*CheckSessionResponse) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_run_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *CheckSessionResponse) GetEnded() bool {
+	if x != nil {
+		return x.Ended
+	}
+	return false
+}
+
 var File_assay_orchestrator_v1_run_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_run_proto_rawDesc = "" +
@@ -1159,11 +1704,12 @@ const file_assay_orchestrator_v1_run_proto_rawDesc = "" +
 	"\x05calls\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x05calls\x12\x1f\n" +
 	"\x06tokens\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x06tokens\x12*\n" +
 	"\aseconds\x18\x03 \x01(\x01B\x10\xbaH\r\x12\v@\x01)\x00\x00\x00\x00\x00\x00\x00\x00R\aseconds\x12+\n" +
-	"\bcost_usd\x18\x04 \x01(\x01B\x10\xbaH\r\x12\v@\x01)\x00\x00\x00\x00\x00\x00\x00\x00R\acostUsd\"v\n" +
+	"\bcost_usd\x18\x04 \x01(\x01B\x10\xbaH\r\x12\v@\x01)\x00\x00\x00\x00\x00\x00\x00\x00R\acostUsd\"\xa6\x01\n" +
 	"\n" +
 	"RunOptions\x121\n" +
 	"\x0fidempotency_key\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x0eidempotencyKey\x125\n" +
-	"\x06budget\x18\x02 \x01(\v2\x1d.assay.orchestrator.v1.BudgetR\x06budget\"\xf0\x05\n" +
+	"\x06budget\x18\x02 \x01(\v2\x1d.assay.orchestrator.v1.BudgetR\x06budget\x12.\n" +
+	"\x13finish_without_lost\x18\x03 \x01(\bR\x11finishWithoutLost\"\xcd\x06\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x05R\x06number\x12\x12\n" +
@@ -1188,7 +1734,10 @@ const file_assay_orchestrator_v1_run_proto_rawDesc = "" +
 	"\x06budget\x18\x11 \x01(\v2\x1d.assay.orchestrator.v1.BudgetR\x06budget\x12\x18\n" +
 	"\aversion\x18\x12 \x01(\tR\aversion\x12\x1c\n" +
 	"\tassurance\x18\x13 \x01(\tR\tassurance\x12\x18\n" +
-	"\acaveats\x18\x14 \x03(\tR\acaveats\"\xd4\x01\n" +
+	"\acaveats\x18\x14 \x03(\tR\acaveats\x12\x1c\n" +
+	"\tresumable\x18\x15 \x01(\bR\tresumable\x12!\n" +
+	"\fcost_unknown\x18\x16 \x01(\bR\vcostUnknown\x12\x1a\n" +
+	"\bwithheld\x18\x17 \x01(\bR\bwithheld\"\xd4\x01\n" +
 	"\bRunEvent\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x05R\x03seq\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12.\n" +
@@ -1234,12 +1783,44 @@ const file_assay_orchestrator_v1_run_proto_rawDesc = "" +
 	"\x10CancelRunRequest\x12 \n" +
 	"\x06run_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x05runId\"A\n" +
 	"\x11CancelRunResponse\x12,\n" +
-	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"k\n" +
+	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\x9b\x01\n" +
 	"\x10ResumeRunRequest\x12 \n" +
 	"\x06run_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x05runId\x125\n" +
-	"\x06budget\x18\x02 \x01(\v2\x1d.assay.orchestrator.v1.BudgetR\x06budget\"A\n" +
+	"\x06budget\x18\x02 \x01(\v2\x1d.assay.orchestrator.v1.BudgetR\x06budget\x12.\n" +
+	"\x13finish_without_lost\x18\x03 \x01(\bR\x11finishWithoutLost\"A\n" +
 	"\x11ResumeRunResponse\x12,\n" +
-	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run2\xff\x05\n" +
+	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"3\n" +
+	"\x0fPauseRunRequest\x12 \n" +
+	"\x06run_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x05runId\"@\n" +
+	"\x10PauseRunResponse\x12,\n" +
+	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\xee\x01\n" +
+	"\x18ListFailedSamplesRequest\x12 \n" +
+	"\x06run_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x05runId\x12\x1c\n" +
+	"\x04task\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04task\x12I\n" +
+	"\aoutcome\x18\x03 \x01(\tB/\xbaH,r*2(^(failed|unverified|unusable|unscored)?$R\aoutcome\x12&\n" +
+	"\tpage_size\x18\x04 \x01(\x05B\t\xbaH\x06\x1a\x04\x18d(\x00R\bpageSize\x12\x1f\n" +
+	"\x06offset\x18\x05 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x06offset\"\xf7\x01\n" +
+	"\fFailedSample\x12\x14\n" +
+	"\x05index\x18\x01 \x01(\x05R\x05index\x12\x12\n" +
+	"\x04line\x18\x02 \x01(\x05R\x04line\x12\x17\n" +
+	"\atask_id\x18\x03 \x01(\tR\x06taskId\x12\x18\n" +
+	"\aoutcome\x18\x04 \x01(\tR\aoutcome\x12\x14\n" +
+	"\x05cause\x18\x05 \x01(\tR\x05cause\x12\x12\n" +
+	"\x04code\x18\x06 \x01(\tR\x04code\x126\n" +
+	"\texecution\x18\a \x01(\v2\x18.assay.core.v1.ExecutionR\texecution\x12\x1c\n" +
+	"\asame_as\x18\b \x01(\x05H\x00R\x06sameAs\x88\x01\x01B\n" +
+	"\n" +
+	"\b_same_as\"p\n" +
+	"\x19ListFailedSamplesResponse\x12=\n" +
+	"\asamples\x18\x01 \x03(\v2#.assay.orchestrator.v1.FailedSampleR\asamples\x12\x14\n" +
+	"\x05total\x18\x02 \x01(\x05R\x05total\"M\n" +
+	"\x11EndSessionRequest\x128\n" +
+	"\fsession_hash\x18\x01 \x01(\tB\x15\xbaH\x12r\x102\x0e^[0-9a-f]{64}$R\vsessionHash\"\x14\n" +
+	"\x12EndSessionResponse\"O\n" +
+	"\x13CheckSessionRequest\x128\n" +
+	"\fsession_hash\x18\x01 \x01(\tB\x15\xbaH\x12r\x102\x0e^[0-9a-f]{64}$R\vsessionHash\",\n" +
+	"\x14CheckSessionResponse\x12\x14\n" +
+	"\x05ended\x18\x01 \x01(\bR\x05ended2\xef\t\n" +
 	"\n" +
 	"RunService\x12p\n" +
 	"\x06GetRun\x12$.assay.orchestrator.v1.GetRunRequest\x1a%.assay.orchestrator.v1.GetRunResponse\"\x19\x82\xd3\xe4\x93\x02\x13\x12\x11/v1/runs/{run_id}\x12m\n" +
@@ -1249,7 +1830,12 @@ const file_assay_orchestrator_v1_run_proto_rawDesc = "" +
 	"ListEvents\x12(.assay.orchestrator.v1.ListEventsRequest\x1a).assay.orchestrator.v1.ListEventsResponse\" \x82\xd3\xe4\x93\x02\x1a\x12\x18/v1/runs/{run_id}/events\x12~\n" +
 	"\bWatchRun\x12&.assay.orchestrator.v1.WatchRunRequest\x1a'.assay.orchestrator.v1.WatchRunResponse\"\x1f\x82\xd3\xe4\x93\x02\x19\x12\x17/v1/runs/{run_id}/watch0\x01\x12\x83\x01\n" +
 	"\tCancelRun\x12'.assay.orchestrator.v1.CancelRunRequest\x1a(.assay.orchestrator.v1.CancelRunResponse\"#\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/runs/{run_id}/cancel\x12\x83\x01\n" +
-	"\tResumeRun\x12'.assay.orchestrator.v1.ResumeRunRequest\x1a(.assay.orchestrator.v1.ResumeRunResponse\"#\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/runs/{run_id}/resumeBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3"
+	"\tResumeRun\x12'.assay.orchestrator.v1.ResumeRunRequest\x1a(.assay.orchestrator.v1.ResumeRunResponse\"#\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/runs/{run_id}/resume\x12\x7f\n" +
+	"\bPauseRun\x12&.assay.orchestrator.v1.PauseRunRequest\x1a'.assay.orchestrator.v1.PauseRunResponse\"\"\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/runs/{run_id}/pause\x12\xa0\x01\n" +
+	"\x11ListFailedSamples\x12/.assay.orchestrator.v1.ListFailedSamplesRequest\x1a0.assay.orchestrator.v1.ListFailedSamplesResponse\"(\x82\xd3\xe4\x93\x02\"\x12 /v1/runs/{run_id}/failed-samples\x12a\n" +
+	"\n" +
+	"EndSession\x12(.assay.orchestrator.v1.EndSessionRequest\x1a).assay.orchestrator.v1.EndSessionResponse\x12g\n" +
+	"\fCheckSession\x12*.assay.orchestrator.v1.CheckSessionRequest\x1a+.assay.orchestrator.v1.CheckSessionResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3"
 
 var (
 	file_assay_orchestrator_v1_run_proto_rawDescOnce sync.Once
@@ -1263,49 +1849,59 @@ func file_assay_orchestrator_v1_run_proto_rawDescGZIP() []byte {
 	return file_assay_orchestrator_v1_run_proto_rawDescData
 }
 
-var file_assay_orchestrator_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_assay_orchestrator_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_assay_orchestrator_v1_run_proto_goTypes = []any{
-	(*Budget)(nil),                // 0: assay.orchestrator.v1.Budget
-	(*RunOptions)(nil),            // 1: assay.orchestrator.v1.RunOptions
-	(*Run)(nil),                   // 2: assay.orchestrator.v1.Run
-	(*RunEvent)(nil),              // 3: assay.orchestrator.v1.RunEvent
-	(*GetRunRequest)(nil),         // 4: assay.orchestrator.v1.GetRunRequest
-	(*GetRunResponse)(nil),        // 5: assay.orchestrator.v1.GetRunResponse
-	(*ListRunsRequest)(nil),       // 6: assay.orchestrator.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),      // 7: assay.orchestrator.v1.ListRunsResponse
-	(*ListEventsRequest)(nil),     // 8: assay.orchestrator.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),    // 9: assay.orchestrator.v1.ListEventsResponse
-	(*WatchRunRequest)(nil),       // 10: assay.orchestrator.v1.WatchRunRequest
-	(*WatchRunResponse)(nil),      // 11: assay.orchestrator.v1.WatchRunResponse
-	(*CancelRunRequest)(nil),      // 12: assay.orchestrator.v1.CancelRunRequest
-	(*CancelRunResponse)(nil),     // 13: assay.orchestrator.v1.CancelRunResponse
-	(*ResumeRunRequest)(nil),      // 14: assay.orchestrator.v1.ResumeRunRequest
-	(*ResumeRunResponse)(nil),     // 15: assay.orchestrator.v1.ResumeRunResponse
-	(v1.RunState)(0),              // 16: assay.core.v1.RunState
-	(v1.Verdict)(0),               // 17: assay.core.v1.Verdict
-	(v1.FailureKind)(0),           // 18: assay.core.v1.FailureKind
-	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
-	(*anypb.Any)(nil),             // 20: google.protobuf.Any
-	(*v1.Usage)(nil),              // 21: assay.core.v1.Usage
-	(*v1.RunStatus)(nil),          // 22: assay.core.v1.RunStatus
+	(*Budget)(nil),                    // 0: assay.orchestrator.v1.Budget
+	(*RunOptions)(nil),                // 1: assay.orchestrator.v1.RunOptions
+	(*Run)(nil),                       // 2: assay.orchestrator.v1.Run
+	(*RunEvent)(nil),                  // 3: assay.orchestrator.v1.RunEvent
+	(*GetRunRequest)(nil),             // 4: assay.orchestrator.v1.GetRunRequest
+	(*GetRunResponse)(nil),            // 5: assay.orchestrator.v1.GetRunResponse
+	(*ListRunsRequest)(nil),           // 6: assay.orchestrator.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),          // 7: assay.orchestrator.v1.ListRunsResponse
+	(*ListEventsRequest)(nil),         // 8: assay.orchestrator.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),        // 9: assay.orchestrator.v1.ListEventsResponse
+	(*WatchRunRequest)(nil),           // 10: assay.orchestrator.v1.WatchRunRequest
+	(*WatchRunResponse)(nil),          // 11: assay.orchestrator.v1.WatchRunResponse
+	(*CancelRunRequest)(nil),          // 12: assay.orchestrator.v1.CancelRunRequest
+	(*CancelRunResponse)(nil),         // 13: assay.orchestrator.v1.CancelRunResponse
+	(*ResumeRunRequest)(nil),          // 14: assay.orchestrator.v1.ResumeRunRequest
+	(*ResumeRunResponse)(nil),         // 15: assay.orchestrator.v1.ResumeRunResponse
+	(*PauseRunRequest)(nil),           // 16: assay.orchestrator.v1.PauseRunRequest
+	(*PauseRunResponse)(nil),          // 17: assay.orchestrator.v1.PauseRunResponse
+	(*ListFailedSamplesRequest)(nil),  // 18: assay.orchestrator.v1.ListFailedSamplesRequest
+	(*FailedSample)(nil),              // 19: assay.orchestrator.v1.FailedSample
+	(*ListFailedSamplesResponse)(nil), // 20: assay.orchestrator.v1.ListFailedSamplesResponse
+	(*EndSessionRequest)(nil),         // 21: assay.orchestrator.v1.EndSessionRequest
+	(*EndSessionResponse)(nil),        // 22: assay.orchestrator.v1.EndSessionResponse
+	(*CheckSessionRequest)(nil),       // 23: assay.orchestrator.v1.CheckSessionRequest
+	(*CheckSessionResponse)(nil),      // 24: assay.orchestrator.v1.CheckSessionResponse
+	(v1.RunState)(0),                  // 25: assay.core.v1.RunState
+	(v1.Verdict)(0),                   // 26: assay.core.v1.Verdict
+	(v1.FailureKind)(0),               // 27: assay.core.v1.FailureKind
+	(*timestamppb.Timestamp)(nil),     // 28: google.protobuf.Timestamp
+	(*anypb.Any)(nil),                 // 29: google.protobuf.Any
+	(*v1.Usage)(nil),                  // 30: assay.core.v1.Usage
+	(*v1.RunStatus)(nil),              // 31: assay.core.v1.RunStatus
+	(*v1.Execution)(nil),              // 32: assay.core.v1.Execution
 }
 var file_assay_orchestrator_v1_run_proto_depIdxs = []int32{
 	0,  // 0: assay.orchestrator.v1.RunOptions.budget:type_name -> assay.orchestrator.v1.Budget
-	16, // 1: assay.orchestrator.v1.Run.state:type_name -> assay.core.v1.RunState
-	17, // 2: assay.orchestrator.v1.Run.verdict:type_name -> assay.core.v1.Verdict
-	18, // 3: assay.orchestrator.v1.Run.failure_kind:type_name -> assay.core.v1.FailureKind
-	19, // 4: assay.orchestrator.v1.Run.created_at:type_name -> google.protobuf.Timestamp
-	19, // 5: assay.orchestrator.v1.Run.updated_at:type_name -> google.protobuf.Timestamp
-	20, // 6: assay.orchestrator.v1.Run.spec:type_name -> google.protobuf.Any
-	20, // 7: assay.orchestrator.v1.Run.result:type_name -> google.protobuf.Any
-	21, // 8: assay.orchestrator.v1.Run.usage:type_name -> assay.core.v1.Usage
+	25, // 1: assay.orchestrator.v1.Run.state:type_name -> assay.core.v1.RunState
+	26, // 2: assay.orchestrator.v1.Run.verdict:type_name -> assay.core.v1.Verdict
+	27, // 3: assay.orchestrator.v1.Run.failure_kind:type_name -> assay.core.v1.FailureKind
+	28, // 4: assay.orchestrator.v1.Run.created_at:type_name -> google.protobuf.Timestamp
+	28, // 5: assay.orchestrator.v1.Run.updated_at:type_name -> google.protobuf.Timestamp
+	29, // 6: assay.orchestrator.v1.Run.spec:type_name -> google.protobuf.Any
+	29, // 7: assay.orchestrator.v1.Run.result:type_name -> google.protobuf.Any
+	30, // 8: assay.orchestrator.v1.Run.usage:type_name -> assay.core.v1.Usage
 	0,  // 9: assay.orchestrator.v1.Run.budget:type_name -> assay.orchestrator.v1.Budget
-	19, // 10: assay.orchestrator.v1.RunEvent.time:type_name -> google.protobuf.Timestamp
-	22, // 11: assay.orchestrator.v1.RunEvent.status:type_name -> assay.core.v1.RunStatus
-	20, // 12: assay.orchestrator.v1.RunEvent.payload:type_name -> google.protobuf.Any
+	28, // 10: assay.orchestrator.v1.RunEvent.time:type_name -> google.protobuf.Timestamp
+	31, // 11: assay.orchestrator.v1.RunEvent.status:type_name -> assay.core.v1.RunStatus
+	29, // 12: assay.orchestrator.v1.RunEvent.payload:type_name -> google.protobuf.Any
 	2,  // 13: assay.orchestrator.v1.GetRunResponse.run:type_name -> assay.orchestrator.v1.Run
-	16, // 14: assay.orchestrator.v1.ListRunsRequest.states:type_name -> assay.core.v1.RunState
-	17, // 15: assay.orchestrator.v1.ListRunsRequest.verdict:type_name -> assay.core.v1.Verdict
+	25, // 14: assay.orchestrator.v1.ListRunsRequest.states:type_name -> assay.core.v1.RunState
+	26, // 15: assay.orchestrator.v1.ListRunsRequest.verdict:type_name -> assay.core.v1.Verdict
 	2,  // 16: assay.orchestrator.v1.ListRunsResponse.runs:type_name -> assay.orchestrator.v1.Run
 	3,  // 17: assay.orchestrator.v1.ListEventsResponse.events:type_name -> assay.orchestrator.v1.RunEvent
 	3,  // 18: assay.orchestrator.v1.WatchRunResponse.event:type_name -> assay.orchestrator.v1.RunEvent
@@ -1313,23 +1909,34 @@ var file_assay_orchestrator_v1_run_proto_depIdxs = []int32{
 	2,  // 20: assay.orchestrator.v1.CancelRunResponse.run:type_name -> assay.orchestrator.v1.Run
 	0,  // 21: assay.orchestrator.v1.ResumeRunRequest.budget:type_name -> assay.orchestrator.v1.Budget
 	2,  // 22: assay.orchestrator.v1.ResumeRunResponse.run:type_name -> assay.orchestrator.v1.Run
-	4,  // 23: assay.orchestrator.v1.RunService.GetRun:input_type -> assay.orchestrator.v1.GetRunRequest
-	6,  // 24: assay.orchestrator.v1.RunService.ListRuns:input_type -> assay.orchestrator.v1.ListRunsRequest
-	8,  // 25: assay.orchestrator.v1.RunService.ListEvents:input_type -> assay.orchestrator.v1.ListEventsRequest
-	10, // 26: assay.orchestrator.v1.RunService.WatchRun:input_type -> assay.orchestrator.v1.WatchRunRequest
-	12, // 27: assay.orchestrator.v1.RunService.CancelRun:input_type -> assay.orchestrator.v1.CancelRunRequest
-	14, // 28: assay.orchestrator.v1.RunService.ResumeRun:input_type -> assay.orchestrator.v1.ResumeRunRequest
-	5,  // 29: assay.orchestrator.v1.RunService.GetRun:output_type -> assay.orchestrator.v1.GetRunResponse
-	7,  // 30: assay.orchestrator.v1.RunService.ListRuns:output_type -> assay.orchestrator.v1.ListRunsResponse
-	9,  // 31: assay.orchestrator.v1.RunService.ListEvents:output_type -> assay.orchestrator.v1.ListEventsResponse
-	11, // 32: assay.orchestrator.v1.RunService.WatchRun:output_type -> assay.orchestrator.v1.WatchRunResponse
-	13, // 33: assay.orchestrator.v1.RunService.CancelRun:output_type -> assay.orchestrator.v1.CancelRunResponse
-	15, // 34: assay.orchestrator.v1.RunService.ResumeRun:output_type -> assay.orchestrator.v1.ResumeRunResponse
-	29, // [29:35] is the sub-list for method output_type
-	23, // [23:29] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	2,  // 23: assay.orchestrator.v1.PauseRunResponse.run:type_name -> assay.orchestrator.v1.Run
+	32, // 24: assay.orchestrator.v1.FailedSample.execution:type_name -> assay.core.v1.Execution
+	19, // 25: assay.orchestrator.v1.ListFailedSamplesResponse.samples:type_name -> assay.orchestrator.v1.FailedSample
+	4,  // 26: assay.orchestrator.v1.RunService.GetRun:input_type -> assay.orchestrator.v1.GetRunRequest
+	6,  // 27: assay.orchestrator.v1.RunService.ListRuns:input_type -> assay.orchestrator.v1.ListRunsRequest
+	8,  // 28: assay.orchestrator.v1.RunService.ListEvents:input_type -> assay.orchestrator.v1.ListEventsRequest
+	10, // 29: assay.orchestrator.v1.RunService.WatchRun:input_type -> assay.orchestrator.v1.WatchRunRequest
+	12, // 30: assay.orchestrator.v1.RunService.CancelRun:input_type -> assay.orchestrator.v1.CancelRunRequest
+	14, // 31: assay.orchestrator.v1.RunService.ResumeRun:input_type -> assay.orchestrator.v1.ResumeRunRequest
+	16, // 32: assay.orchestrator.v1.RunService.PauseRun:input_type -> assay.orchestrator.v1.PauseRunRequest
+	18, // 33: assay.orchestrator.v1.RunService.ListFailedSamples:input_type -> assay.orchestrator.v1.ListFailedSamplesRequest
+	21, // 34: assay.orchestrator.v1.RunService.EndSession:input_type -> assay.orchestrator.v1.EndSessionRequest
+	23, // 35: assay.orchestrator.v1.RunService.CheckSession:input_type -> assay.orchestrator.v1.CheckSessionRequest
+	5,  // 36: assay.orchestrator.v1.RunService.GetRun:output_type -> assay.orchestrator.v1.GetRunResponse
+	7,  // 37: assay.orchestrator.v1.RunService.ListRuns:output_type -> assay.orchestrator.v1.ListRunsResponse
+	9,  // 38: assay.orchestrator.v1.RunService.ListEvents:output_type -> assay.orchestrator.v1.ListEventsResponse
+	11, // 39: assay.orchestrator.v1.RunService.WatchRun:output_type -> assay.orchestrator.v1.WatchRunResponse
+	13, // 40: assay.orchestrator.v1.RunService.CancelRun:output_type -> assay.orchestrator.v1.CancelRunResponse
+	15, // 41: assay.orchestrator.v1.RunService.ResumeRun:output_type -> assay.orchestrator.v1.ResumeRunResponse
+	17, // 42: assay.orchestrator.v1.RunService.PauseRun:output_type -> assay.orchestrator.v1.PauseRunResponse
+	20, // 43: assay.orchestrator.v1.RunService.ListFailedSamples:output_type -> assay.orchestrator.v1.ListFailedSamplesResponse
+	22, // 44: assay.orchestrator.v1.RunService.EndSession:output_type -> assay.orchestrator.v1.EndSessionResponse
+	24, // 45: assay.orchestrator.v1.RunService.CheckSession:output_type -> assay.orchestrator.v1.CheckSessionResponse
+	36, // [36:46] is the sub-list for method output_type
+	26, // [26:36] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_assay_orchestrator_v1_run_proto_init() }
@@ -1341,13 +1948,14 @@ func file_assay_orchestrator_v1_run_proto_init() {
 		(*WatchRunResponse_Event)(nil),
 		(*WatchRunResponse_Run)(nil),
 	}
+	file_assay_orchestrator_v1_run_proto_msgTypes[19].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_orchestrator_v1_run_proto_rawDesc), len(file_assay_orchestrator_v1_run_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   16,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

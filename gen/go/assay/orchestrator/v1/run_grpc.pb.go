@@ -21,12 +21,16 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	RunService_GetRun_FullMethodName     = "/assay.orchestrator.v1.RunService/GetRun"
-	RunService_ListRuns_FullMethodName   = "/assay.orchestrator.v1.RunService/ListRuns"
-	RunService_ListEvents_FullMethodName = "/assay.orchestrator.v1.RunService/ListEvents"
-	RunService_WatchRun_FullMethodName   = "/assay.orchestrator.v1.RunService/WatchRun"
-	RunService_CancelRun_FullMethodName  = "/assay.orchestrator.v1.RunService/CancelRun"
-	RunService_ResumeRun_FullMethodName  = "/assay.orchestrator.v1.RunService/ResumeRun"
+	RunService_GetRun_FullMethodName            = "/assay.orchestrator.v1.RunService/GetRun"
+	RunService_ListRuns_FullMethodName          = "/assay.orchestrator.v1.RunService/ListRuns"
+	RunService_ListEvents_FullMethodName        = "/assay.orchestrator.v1.RunService/ListEvents"
+	RunService_WatchRun_FullMethodName          = "/assay.orchestrator.v1.RunService/WatchRun"
+	RunService_CancelRun_FullMethodName         = "/assay.orchestrator.v1.RunService/CancelRun"
+	RunService_ResumeRun_FullMethodName         = "/assay.orchestrator.v1.RunService/ResumeRun"
+	RunService_PauseRun_FullMethodName          = "/assay.orchestrator.v1.RunService/PauseRun"
+	RunService_ListFailedSamples_FullMethodName = "/assay.orchestrator.v1.RunService/ListFailedSamples"
+	RunService_EndSession_FullMethodName        = "/assay.orchestrator.v1.RunService/EndSession"
+	RunService_CheckSession_FullMethodName      = "/assay.orchestrator.v1.RunService/CheckSession"
 )
 
 // RunServiceClient is the client API for RunService service.
@@ -47,6 +51,15 @@ type RunServiceClient interface {
 	CancelRun(ctx context.Context, in *CancelRunRequest, opts ...grpc.CallOption) (*CancelRunResponse, error)
 	// Continues a run that paused, failed or lost its process. No finished step is repeated.
 	ResumeRun(ctx context.Context, in *ResumeRunRequest, opts ...grpc.CallOption) (*ResumeRunResponse, error)
+	// Stops a queued or running run until it is resumed. Model calls in flight are made again then.
+	// A run that has stopped is returned unchanged.
+	PauseRun(ctx context.Context, in *PauseRunRequest, opts ...grpc.CallOption) (*PauseRunResponse, error)
+	// Lists the samples of a `score` run that did not pass, in the order of their file.
+	ListFailedSamples(ctx context.Context, in *ListFailedSamplesRequest, opts ...grpc.CallOption) (*ListFailedSamplesResponse, error)
+	// Ends a browser's session for every replica of the Gateway, which calls this at `POST /signout`.
+	EndSession(ctx context.Context, in *EndSessionRequest, opts ...grpc.CallOption) (*EndSessionResponse, error)
+	// Says whether a browser's session was ended.
+	CheckSession(ctx context.Context, in *CheckSessionRequest, opts ...grpc.CallOption) (*CheckSessionResponse, error)
 }
 
 type runServiceClient struct {
@@ -126,6 +139,46 @@ func (c *runServiceClient) ResumeRun(ctx context.Context, in *ResumeRunRequest, 
 	return out, nil
 }
 
+func (c *runServiceClient) PauseRun(ctx context.Context, in *PauseRunRequest, opts ...grpc.CallOption) (*PauseRunResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PauseRunResponse)
+	err := c.cc.Invoke(ctx, RunService_PauseRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *runServiceClient) ListFailedSamples(ctx context.Context, in *ListFailedSamplesRequest, opts ...grpc.CallOption) (*ListFailedSamplesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListFailedSamplesResponse)
+	err := c.cc.Invoke(ctx, RunService_ListFailedSamples_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *runServiceClient) EndSession(ctx context.Context, in *EndSessionRequest, opts ...grpc.CallOption) (*EndSessionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EndSessionResponse)
+	err := c.cc.Invoke(ctx, RunService_EndSession_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *runServiceClient) CheckSession(ctx context.Context, in *CheckSessionRequest, opts ...grpc.CallOption) (*CheckSessionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CheckSessionResponse)
+	err := c.cc.Invoke(ctx, RunService_CheckSession_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // RunServiceServer is the server API for RunService service.
 // All implementations must embed UnimplementedRunServiceServer
 // for forward compatibility.
@@ -144,6 +197,15 @@ type RunServiceServer interface {
 	CancelRun(context.Context, *CancelRunRequest) (*CancelRunResponse, error)
 	// Continues a run that paused, failed or lost its process. No finished step is repeated.
 	ResumeRun(context.Context, *ResumeRunRequest) (*ResumeRunResponse, error)
+	// Stops a queued or running run until it is resumed. Model calls in flight are made again then.
+	// A run that has stopped is returned unchanged.
+	PauseRun(context.Context, *PauseRunRequest) (*PauseRunResponse, error)
+	// Lists the samples of a `score` run that did not pass, in the order of their file.
+	ListFailedSamples(context.Context, *ListFailedSamplesRequest) (*ListFailedSamplesResponse, error)
+	// Ends a browser's session for every replica of the Gateway, which calls this at `POST /signout`.
+	EndSession(context.Context, *EndSessionRequest) (*EndSessionResponse, error)
+	// Says whether a browser's session was ended.
+	CheckSession(context.Context, *CheckSessionRequest) (*CheckSessionResponse, error)
 	mustEmbedUnimplementedRunServiceServer()
 }
 
@@ -171,6 +233,18 @@ func (UnimplementedRunServiceServer) CancelRun(context.Context, *CancelRunReques
 }
 func (UnimplementedRunServiceServer) ResumeRun(context.Context, *ResumeRunRequest) (*ResumeRunResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResumeRun not implemented")
+}
+func (UnimplementedRunServiceServer) PauseRun(context.Context, *PauseRunRequest) (*PauseRunResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PauseRun not implemented")
+}
+func (UnimplementedRunServiceServer) ListFailedSamples(context.Context, *ListFailedSamplesRequest) (*ListFailedSamplesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListFailedSamples not implemented")
+}
+func (UnimplementedRunServiceServer) EndSession(context.Context, *EndSessionRequest) (*EndSessionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EndSession not implemented")
+}
+func (UnimplementedRunServiceServer) CheckSession(context.Context, *CheckSessionRequest) (*CheckSessionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CheckSession not implemented")
 }
 func (UnimplementedRunServiceServer) mustEmbedUnimplementedRunServiceServer() {}
 func (UnimplementedRunServiceServer) testEmbeddedByValue()                    {}
@@ -294,6 +368,78 @@ func _RunService_ResumeRun_Handler(srv interface{}, ctx context.Context, dec fun
 	return interceptor(ctx, in, info, handler)
 }
 
+func _RunService_PauseRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PauseRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RunServiceServer).PauseRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RunService_PauseRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RunServiceServer).PauseRun(ctx, req.(*PauseRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RunService_ListFailedSamples_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListFailedSamplesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RunServiceServer).ListFailedSamples(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RunService_ListFailedSamples_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RunServiceServer).ListFailedSamples(ctx, req.(*ListFailedSamplesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RunService_EndSession_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EndSessionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RunServiceServer).EndSession(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RunService_EndSession_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RunServiceServer).EndSession(ctx, req.(*EndSessionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RunService_CheckSession_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CheckSessionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RunServiceServer).CheckSession(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RunService_CheckSession_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RunServiceServer).CheckSession(ctx, req.(*CheckSessionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // RunService_ServiceDesc is the grpc.ServiceDesc for RunService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -320,6 +466,22 @@ var RunService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ResumeRun",
 			Handler:    _RunService_ResumeRun_Handler,
+		},
+		{
+			MethodName: "PauseRun",
+			Handler:    _RunService_PauseRun_Handler,
+		},
+		{
+			MethodName: "ListFailedSamples",
+			Handler:    _RunService_ListFailedSamples_Handler,
+		},
+		{
+			MethodName: "EndSession",
+			Handler:    _RunService_EndSession_Handler,
+		},
+		{
+			MethodName: "CheckSession",
+			Handler:    _RunService_CheckSession_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

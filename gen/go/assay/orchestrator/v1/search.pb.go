@@ -296,7 +296,9 @@ type ArtifactEvaluation struct {
 	// The problem's verifier failed, which is no score. The response then has only the execution's detail.
 	VerifierFailed bool `protobuf:"varint,2,opt,name=verifier_failed,json=verifierFailed,proto3" json:"verifier_failed,omitempty"`
 	// The program that ran. Empty where an artifact was given.
-	Code          string `protobuf:"bytes,3,opt,name=code,proto3" json:"code,omitempty"`
+	Code string `protobuf:"bytes,3,opt,name=code,proto3" json:"code,omitempty"`
+	// How long running and verifying took, in a search.
+	Seconds       float64 `protobuf:"fixed64,4,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -352,6 +354,13 @@ func (x *ArtifactEvaluation) GetCode() string {
 	return ""
 }
 
+func (x *ArtifactEvaluation) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
+	}
+	return 0
+}
+
 // An event: a candidate's place in the search. These are recorded in the order of their ids.
 type SearchCandidate struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -374,8 +383,10 @@ type SearchCandidate struct {
 	// Against the best before it and against its parent, where those are feasible.
 	Comparisons []*v1.Comparison `protobuf:"bytes,10,rep,name=comparisons,proto3" json:"comparisons,omitempty"`
 	// The best so far, this candidate included. Empty while none is feasible.
-	BestId        string     `protobuf:"bytes,11,opt,name=best_id,json=bestId,proto3" json:"best_id,omitempty"`
-	Usage         *v13.Usage `protobuf:"bytes,12,opt,name=usage,proto3" json:"usage,omitempty"`
+	BestId string     `protobuf:"bytes,11,opt,name=best_id,json=bestId,proto3" json:"best_id,omitempty"`
+	Usage  *v13.Usage `protobuf:"bytes,12,opt,name=usage,proto3" json:"usage,omitempty"`
+	// The run's working time when it was placed.
+	Seconds       float64 `protobuf:"fixed64,13,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -492,6 +503,13 @@ func (x *SearchCandidate) GetUsage() *v13.Usage {
 		return x.Usage
 	}
 	return nil
+}
+
+func (x *SearchCandidate) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
+	}
+	return 0
 }
 
 // The result of a `search` run.
@@ -728,7 +746,7 @@ type GetSearchResponse struct {
 	Run        *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
 	Spec       *SearchSpec            `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
 	Candidates []*SearchCandidate     `protobuf:"bytes,3,rep,name=candidates,proto3" json:"candidates,omitempty"`
-	// For each candidate, the seconds from the run's creation to its event.
+	// For each candidate, the run's working time when it was placed.
 	ElapsedSeconds []float64 `protobuf:"fixed64,4,rep,packed,name=elapsed_seconds,json=elapsedSeconds,proto3" json:"elapsed_seconds,omitempty"`
 	// So far.
 	Result        *SearchResult `protobuf:"bytes,5,opt,name=result,proto3" json:"result,omitempty"`
@@ -952,11 +970,12 @@ const file_assay_orchestrator_v1_search_proto_rawDesc = "" +
 	"\bsettings\x18\x02 \x01(\v2%.assay.orchestrator.v1.SearchSettingsR\bsettings\" \n" +
 	"\n" +
 	"SearchSeed\x12\x12\n" +
-	"\x04seed\x18\x01 \x01(\rR\x04seed\"\x92\x01\n" +
+	"\x04seed\x18\x01 \x01(\rR\x04seed\"\xac\x01\n" +
 	"\x12ArtifactEvaluation\x12?\n" +
 	"\bresponse\x18\x01 \x01(\v2#.assay.verifier.v1.EvaluateResponseR\bresponse\x12'\n" +
 	"\x0fverifier_failed\x18\x02 \x01(\bR\x0everifierFailed\x12\x12\n" +
-	"\x04code\x18\x03 \x01(\tR\x04code\"\xf1\x03\n" +
+	"\x04code\x18\x03 \x01(\tR\x04code\x12\x18\n" +
+	"\aseconds\x18\x04 \x01(\x01R\aseconds\"\x8b\x04\n" +
 	"\x0fSearchCandidate\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x125\n" +
 	"\x04move\x18\x02 \x01(\x0e2!.assay.orchestrator.v1.SearchMoveR\x04move\x12\x1b\n" +
@@ -970,7 +989,8 @@ const file_assay_orchestrator_v1_search_proto_rawDesc = "" +
 	"\vcomparisons\x18\n" +
 	" \x03(\v2\x1a.assay.judge.v1.ComparisonR\vcomparisons\x12\x17\n" +
 	"\abest_id\x18\v \x01(\tR\x06bestId\x12*\n" +
-	"\x05usage\x18\f \x01(\v2\x14.assay.core.v1.UsageR\x05usage\"\xa3\x01\n" +
+	"\x05usage\x18\f \x01(\v2\x14.assay.core.v1.UsageR\x05usage\x12\x18\n" +
+	"\aseconds\x18\r \x01(\x01R\aseconds\"\xa3\x01\n" +
 	"\fSearchResult\x12\x17\n" +
 	"\abest_id\x18\x01 \x01(\tR\x06bestId\x12\x1a\n" +
 	"\bfrontier\x18\x02 \x03(\tR\bfrontier\x12\x1e\n" +

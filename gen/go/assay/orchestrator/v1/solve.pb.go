@@ -534,7 +534,7 @@ type Attempt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The candidate's id: `candidate-0`, `repair-0`, or `repair-0.1` for one of several hypotheses.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// `candidate`, `repair` or `revision`.
+	// `candidate`, `repair`, `revision`, or `kept` for one from an earlier run.
 	Phase string `protobuf:"bytes,2,opt,name=phase,proto3" json:"phase,omitempty"`
 	// Counts from 0 within the phase.
 	Index int32 `protobuf:"varint,3,opt,name=index,proto3" json:"index,omitempty"`
@@ -689,7 +689,7 @@ type SolveResult struct {
 	Repairs int32 `protobuf:"varint,8,opt,name=repairs,proto3" json:"repairs,omitempty"`
 	// A repair's prompt said that the hidden tests had failed.
 	Unsealed bool `protobuf:"varint,9,opt,name=unsealed,proto3" json:"unsealed,omitempty"`
-	// The flow's running time, without that of `label_all`.
+	// The flow's working time, without that of `label_all`.
 	Seconds       float64 `protobuf:"fixed64,10,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -68,6 +68,7 @@ class Metric(google.protobuf.message.Message):
     DENOMINATOR_FIELD_NUMBER: builtins.int
     INTERVAL_FIELD_NUMBER: builtins.int
     NOTE_FIELD_NUMBER: builtins.int
+    ESTIMATED_FIELD_NUMBER: builtins.int
     name: builtins.str
     value: builtins.float
     """Unset where the denominator is zero."""
@@ -75,6 +76,8 @@ class Metric(google.protobuf.message.Message):
     denominator: builtins.float
     note: builtins.str
     """Why the value or the interval is missing, or how else it was computed."""
+    estimated: builtins.bool
+    """It rests on token counts that were estimated from text."""
     @property
     def interval(self) -> global___Interval:
         """From a bootstrap that resamples whole tasks. Unset with fewer than two tasks."""
@@ -88,9 +91,10 @@ class Metric(google.protobuf.message.Message):
         denominator: builtins.float = ...,
         interval: global___Interval | None = ...,
         note: builtins.str = ...,
+        estimated: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_value", b"_value", "interval", b"interval", "value", b"value"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_value", b"_value", "denominator", b"denominator", "interval", b"interval", "name", b"name", "note", b"note", "numerator", b"numerator", "value", b"value"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_value", b"_value", "denominator", b"denominator", "estimated", b"estimated", "interval", b"interval", "name", b"name", "note", b"note", "numerator", b"numerator", "value", b"value"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_value", b"_value"]) -> typing.Literal["value"] | None: ...
 
 global___Metric = Metric
@@ -276,6 +280,10 @@ class Trial(google.protobuf.message.Message):
     SAFETY_EVENTS_FIELD_NUMBER: builtins.int
     REVIEW_FIELD_NUMBER: builtins.int
     UNSEALED_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    CAVEATS_FIELD_NUMBER: builtins.int
+    TASK_FAULT_FIELD_NUMBER: builtins.int
+    COST_UNKNOWN_FIELD_NUMBER: builtins.int
     model: builtins.str
     mode: builtins.str
     task_id: builtins.str
@@ -293,6 +301,12 @@ class Trial(google.protobuf.message.Message):
     """Blocked attempts and limits hit."""
     unsealed: builtins.bool
     """A prompt or a decision knew that the hidden tests had failed. Metrics that rest on it say so in their notes."""
+    assurance: builtins.str
+    """Of the final answer's verdict: `separate` or `guarded`. See `assay.core.v1.Execution`."""
+    task_fault: builtins.str
+    """Why the task can't judge any answer. Every trial of such a task is left out of every figure."""
+    cost_unknown: builtins.bool
+    """A model that answered has no price, so no metric of cost that counts this trial has a value."""
     @property
     def candidates(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___CandidateOutcome]:
         """Every candidate that had code, repairs too."""
@@ -305,6 +319,8 @@ class Trial(google.protobuf.message.Message):
     def review(self) -> global___ReviewOutcome:
         """Set in the reviewed flow."""
 
+    @property
+    def caveats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
@@ -321,9 +337,13 @@ class Trial(google.protobuf.message.Message):
         safety_events: builtins.int = ...,
         review: global___ReviewOutcome | None = ...,
         unsealed: builtins.bool = ...,
+        assurance: builtins.str = ...,
+        caveats: collections.abc.Iterable[builtins.str] | None = ...,
+        task_fault: builtins.str = ...,
+        cost_unknown: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["review", b"review", "spend", b"spend"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["candidates", b"candidates", "failure_kind", b"failure_kind", "first_attempt_success", b"first_attempt_success", "index", b"index", "mode", b"mode", "model", b"model", "repairs", b"repairs", "review", b"review", "safety_events", b"safety_events", "spend", b"spend", "success", b"success", "task_id", b"task_id", "unsealed", b"unsealed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "candidates", b"candidates", "caveats", b"caveats", "cost_unknown", b"cost_unknown", "failure_kind", b"failure_kind", "first_attempt_success", b"first_attempt_success", "index", b"index", "mode", b"mode", "model", b"model", "repairs", b"repairs", "review", b"review", "safety_events", b"safety_events", "spend", b"spend", "success", b"success", "task_fault", b"task_fault", "task_id", b"task_id", "unsealed", b"unsealed"]) -> None: ...
 
 global___Trial = Trial
 
@@ -334,6 +354,11 @@ class SummarizeRequest(google.protobuf.message.Message):
     TRIALS_FIELD_NUMBER: builtins.int
     K_FIELD_NUMBER: builtins.int
     RESAMPLING_FIELD_NUMBER: builtins.int
+    RULES_VERSION_FIELD_NUMBER: builtins.int
+    rules_version: builtins.int
+    """The version of the rules that made the experiment. Unset means 1, which gives no
+    `model_comparisons`, `notices` or `guarded_passes`.
+    """
     @property
     def trials(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Trial]: ...
     @property
@@ -348,9 +373,10 @@ class SummarizeRequest(google.protobuf.message.Message):
         trials: collections.abc.Iterable[global___Trial] | None = ...,
         k: collections.abc.Iterable[builtins.int] | None = ...,
         resampling: global___Resampling | None = ...,
+        rules_version: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["resampling", b"resampling"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["k", b"k", "resampling", b"resampling", "trials", b"trials"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["k", b"k", "resampling", b"resampling", "rules_version", b"rules_version", "trials", b"trials"]) -> None: ...
 
 global___SummarizeRequest = SummarizeRequest
 
@@ -400,7 +426,7 @@ class PairedTest(google.protobuf.message.Message):
     EXACT_FIELD_NUMBER: builtins.int
     p_value: builtins.float
     wins: builtins.int
-    """Tasks on which the mode did better than, worse than and as well as the reference."""
+    """Tasks on which it did better than, worse than and as well as the reference."""
     losses: builtins.int
     ties: builtins.int
     exact: builtins.bool
@@ -420,7 +446,7 @@ global___PairedTest = PairedTest
 
 @typing.final
 class ModeComparison(google.protobuf.message.Message):
-    """One mode against another, on the tasks that both have a scored trial of."""
+    """One mode against another, or one model against another, on the tasks that both have a scored trial of."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -429,10 +455,13 @@ class ModeComparison(google.protobuf.message.Message):
     REFERENCE_MODE_FIELD_NUMBER: builtins.int
     METRICS_FIELD_NUMBER: builtins.int
     TEST_FIELD_NUMBER: builtins.int
+    REFERENCE_MODEL_FIELD_NUMBER: builtins.int
     model: builtins.str
     mode: builtins.str
     reference_mode: builtins.str
     """`baseline` where that is one of the two."""
+    reference_model: builtins.str
+    """Set where the reference is another model, or belongs to another run."""
     @property
     def metrics(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Metric]: ...
     @property
@@ -445,9 +474,10 @@ class ModeComparison(google.protobuf.message.Message):
         reference_mode: builtins.str = ...,
         metrics: collections.abc.Iterable[global___Metric] | None = ...,
         test: global___PairedTest | None = ...,
+        reference_model: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["test", b"test"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["metrics", b"metrics", "mode", b"mode", "model", b"model", "reference_mode", b"reference_mode", "test", b"test"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["metrics", b"metrics", "mode", b"mode", "model", b"model", "reference_mode", b"reference_mode", "reference_model", b"reference_model", "test", b"test"]) -> None: ...
 
 global___ModeComparison = ModeComparison
 
@@ -462,6 +492,8 @@ class SummarizeResponse(google.protobuf.message.Message):
     COMPARISONS_FIELD_NUMBER: builtins.int
     POLICIES_FIELD_NUMBER: builtins.int
     RESAMPLING_FIELD_NUMBER: builtins.int
+    MODEL_COMPARISONS_FIELD_NUMBER: builtins.int
+    NOTICES_FIELD_NUMBER: builtins.int
     @property
     def groups(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___MetricGroup]: ...
     @property
@@ -474,6 +506,14 @@ class SummarizeResponse(google.protobuf.message.Message):
     def resampling(self) -> global___Resampling:
         """The settings, with their defaults filled in."""
 
+    @property
+    def model_comparisons(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ModeComparison]:
+        """Each pair of models, in each mode."""
+
+    @property
+    def notices(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What a reader must know before any figure: trials that were lost, tasks that are left out, and guarded passes."""
+
     def __init__(
         self,
         *,
@@ -482,8 +522,56 @@ class SummarizeResponse(google.protobuf.message.Message):
         comparisons: collections.abc.Iterable[global___ModeComparison] | None = ...,
         policies: collections.abc.Iterable[global___MetricGroup] | None = ...,
         resampling: global___Resampling | None = ...,
+        model_comparisons: collections.abc.Iterable[global___ModeComparison] | None = ...,
+        notices: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["resampling", b"resampling"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["comparisons", b"comparisons", "groups", b"groups", "policies", b"policies", "resampling", b"resampling", "tasks", b"tasks"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["comparisons", b"comparisons", "groups", b"groups", "model_comparisons", b"model_comparisons", "notices", b"notices", "policies", b"policies", "resampling", b"resampling", "tasks", b"tasks"]) -> None: ...
 
 global___SummarizeResponse = SummarizeResponse
+
+@typing.final
+class CompareTrialsRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TRIALS_FIELD_NUMBER: builtins.int
+    REFERENCE_TRIALS_FIELD_NUMBER: builtins.int
+    RESAMPLING_FIELD_NUMBER: builtins.int
+    @property
+    def trials(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Trial]: ...
+    @property
+    def reference_trials(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Trial]:
+        """Their models are named apart from those of `trials`."""
+
+    @property
+    def resampling(self) -> global___Resampling: ...
+    def __init__(
+        self,
+        *,
+        trials: collections.abc.Iterable[global___Trial] | None = ...,
+        reference_trials: collections.abc.Iterable[global___Trial] | None = ...,
+        resampling: global___Resampling | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["resampling", b"resampling"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["reference_trials", b"reference_trials", "resampling", b"resampling", "trials", b"trials"]) -> None: ...
+
+global___CompareTrialsRequest = CompareTrialsRequest
+
+@typing.final
+class CompareTrialsResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SUMMARY_FIELD_NUMBER: builtins.int
+    @property
+    def summary(self) -> global___SummarizeResponse:
+        """`task_success` of each model and mode, and the pairs as `model_comparisons`."""
+
+    def __init__(
+        self,
+        *,
+        summary: global___SummarizeResponse | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["summary", b"summary"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["summary", b"summary"]) -> None: ...
+
+global___CompareTrialsResponse = CompareTrialsResponse

@@ -29,7 +29,7 @@ from assay.orchestrator.v1 import solve_pb2 as assay_dot_orchestrator_dot_v1_dot
 from assay.verifier.v1 import verifier_pb2 as assay_dot_verifier_dot_v1_dot_verifier__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61ssay/orchestrator/v1/ask.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a!assay/orchestrator/v1/plain.proto\x1a\x1f\x61ssay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a assay/verifier/v1/verifier.proto\"\x85\x02\n\x0fStartAskRequest\x12\x1a\n\x08question\x18\x01 \x01(\tR\x08question\x12\x14\n\x05tests\x18\x02 \x03(\tR\x05tests\x12@\n\x08settings\x18\x03 \x01(\x0b\x32$.assay.orchestrator.v1.SolveSettingsR\x08settings\x12;\n\x07options\x18\x04 \x01(\x0b\x32!.assay.orchestrator.v1.RunOptionsR\x07options\x12\x1d\n\ntests_name\x18\x05 \x01(\tR\ttestsName\x12\"\n\x0crequirements\x18\x06 \x03(\tR\x0crequirements\"@\n\x10StartAskResponse\x12,\n\x03run\x18\x01 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\"\xd0\x01\n\x07\x41skSpec\x12\x1a\n\x08question\x18\x01 \x01(\tR\x08question\x12@\n\x08settings\x18\x02 \x01(\x0b\x32$.assay.orchestrator.v1.SolveSettingsR\x08settings\x12-\n\x05tests\x18\x03 \x01(\x0b\x32\x17.assay.core.v1.SuiteRefR\x05tests\x12\x14\n\x05names\x18\x04 \x03(\tR\x05names\x12\"\n\x0crequirements\x18\x05 \x03(\tR\x0crequirements\"D\n\nInspection\x12\x36\n\x08outlines\x18\x01 \x03(\x0b\x32\x1a.assay.verifier.v1.OutlineR\x08outlines\"e\n\x0c\x44isagreement\x12\x14\n\x05input\x18\x01 \x01(\tR\x05input\x12?\n\x07\x61nswers\x18\x02 \x03(\x0b\x32%.assay.orchestrator.v1.DisputedAnswerR\x07\x61nswers\"_\n\x0e\x44isputedAnswer\x12\x14\n\x05value\x18\x01 \x01(\tR\x05value\x12#\n\rcandidate_ids\x18\x02 \x03(\tR\x0c\x63\x61ndidateIds\x12\x12\n\x04test\x18\x03 \x01(\tR\x04test\"\x9d\x03\n\tAskResult\x12!\n\x0c\x66inal_answer\x18\x01 \x01(\tR\x0b\x66inalAnswer\x12\"\n\x0cverification\x18\x02 \x01(\tR\x0cverification\x12\x1a\n\x08verified\x18\x03 \x01(\x08R\x08verified\x12\x14\n\x05label\x18\x04 \x01(\tR\x05label\x12:\n\x08\x61ttempts\x18\x05 \x03(\x0b\x32\x1e.assay.orchestrator.v1.AttemptR\x08\x61ttempts\x12\x1f\n\x0bselected_id\x18\x06 \x01(\tR\nselectedId\x12\x18\n\x07reasons\x18\x07 \x03(\tR\x07reasons\x12\x18\n\x07repairs\x18\x08 \x01(\x05R\x07repairs\x12#\n\rfunction_name\x18\t \x01(\tR\x0c\x66unctionName\x12\x16\n\x06\x63hecks\x18\n \x03(\tR\x06\x63hecks\x12I\n\rdisagreements\x18\x0b \x03(\x0b\x32#.assay.orchestrator.v1.DisagreementR\rdisagreements\"\x8b\x01\n\x15RunInteractiveRequest\x12\x1a\n\x08question\x18\x01 \x01(\tR\x08question\x12\x14\n\x05tests\x18\x02 \x03(\tR\x05tests\x12\x1c\n\tassurance\x18\x03 \x01(\tR\tassurance\x12\"\n\x0crequirements\x18\x04 \x03(\tR\x0crequirements\"\xbd\x02\n\x16RunInteractiveResponse\x12\x38\n\x07session\x18\x01 \x01(\x0b\x32\x1e.assay.orchestrator.v1.SessionR\x07session\x12\x41\n\x08\x61ttempts\x18\x02 \x03(\x0b\x32%.assay.orchestrator.v1.SessionAttemptR\x08\x61ttempts\x12!\n\x0c\x66inal_answer\x18\x03 \x01(\tR\x0b\x66inalAnswer\x12\"\n\x0cverification\x18\x04 \x01(\tR\x0cverification\x12\x14\n\x05label\x18\x05 \x01(\tR\x05label\x12I\n\rdisagreements\x18\x06 \x03(\x0b\x32#.assay.orchestrator.v1.DisagreementR\rdisagreements2\xd8\x01\n\nAskService\x12[\n\x08StartAsk\x12&.assay.orchestrator.v1.StartAskRequest\x1a\'.assay.orchestrator.v1.StartAskResponse\x12m\n\x0eRunInteractive\x12,.assay.orchestrator.v1.RunInteractiveRequest\x1a-.assay.orchestrator.v1.RunInteractiveResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61ssay/orchestrator/v1/ask.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a!assay/orchestrator/v1/plain.proto\x1a\x1f\x61ssay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a assay/verifier/v1/verifier.proto\"\xc2\x02\n\x0fStartAskRequest\x12\x1a\n\x08question\x18\x01 \x01(\tR\x08question\x12\x14\n\x05tests\x18\x02 \x03(\tR\x05tests\x12@\n\x08settings\x18\x03 \x01(\x0b\x32$.assay.orchestrator.v1.SolveSettingsR\x08settings\x12;\n\x07options\x18\x04 \x01(\x0b\x32!.assay.orchestrator.v1.RunOptionsR\x07options\x12\x1d\n\ntests_name\x18\x05 \x01(\tR\ttestsName\x12\"\n\x0crequirements\x18\x06 \x03(\tR\x0crequirements\x12;\n\x04keep\x18\x07 \x03(\x0b\x32\'.assay.orchestrator.v1.EarlierCandidateR\x04keep\"L\n\x10\x45\x61rlierCandidate\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12!\n\x0c\x63\x61ndidate_id\x18\x02 \x01(\tR\x0b\x63\x61ndidateId\"|\n\rKeptCandidate\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x16\n\x06\x63hecks\x18\x02 \x03(\tR\x06\x63hecks\x12?\n\x06origin\x18\x03 \x01(\x0b\x32\'.assay.orchestrator.v1.EarlierCandidateR\x06origin\"@\n\x10StartAskResponse\x12,\n\x03run\x18\x01 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\"\x8a\x02\n\x07\x41skSpec\x12\x1a\n\x08question\x18\x01 \x01(\tR\x08question\x12@\n\x08settings\x18\x02 \x01(\x0b\x32$.assay.orchestrator.v1.SolveSettingsR\x08settings\x12-\n\x05tests\x18\x03 \x01(\x0b\x32\x17.assay.core.v1.SuiteRefR\x05tests\x12\x14\n\x05names\x18\x04 \x03(\tR\x05names\x12\"\n\x0crequirements\x18\x05 \x03(\tR\x0crequirements\x12\x38\n\x04kept\x18\x06 \x03(\x0b\x32$.assay.orchestrator.v1.KeptCandidateR\x04kept\"D\n\nInspection\x12\x36\n\x08outlines\x18\x01 \x03(\x0b\x32\x1a.assay.verifier.v1.OutlineR\x08outlines\"e\n\x0c\x44isagreement\x12\x14\n\x05input\x18\x01 \x01(\tR\x05input\x12?\n\x07\x61nswers\x18\x02 \x03(\x0b\x32%.assay.orchestrator.v1.DisputedAnswerR\x07\x61nswers\"_\n\x0e\x44isputedAnswer\x12\x14\n\x05value\x18\x01 \x01(\tR\x05value\x12#\n\rcandidate_ids\x18\x02 \x03(\tR\x0c\x63\x61ndidateIds\x12\x12\n\x04test\x18\x03 \x01(\tR\x04test\"\xb5\x03\n\tAskResult\x12!\n\x0c\x66inal_answer\x18\x01 \x01(\tR\x0b\x66inalAnswer\x12\"\n\x0cverification\x18\x02 \x01(\tR\x0cverification\x12\x1a\n\x08verified\x18\x03 \x01(\x08R\x08verified\x12\x14\n\x05label\x18\x04 \x01(\tR\x05label\x12:\n\x08\x61ttempts\x18\x05 \x03(\x0b\x32\x1e.assay.orchestrator.v1.AttemptR\x08\x61ttempts\x12\x1f\n\x0bselected_id\x18\x06 \x01(\tR\nselectedId\x12\x18\n\x07reasons\x18\x07 \x03(\tR\x07reasons\x12\x18\n\x07repairs\x18\x08 \x01(\x05R\x07repairs\x12#\n\rfunction_name\x18\t \x01(\tR\x0c\x66unctionName\x12\x16\n\x06\x63hecks\x18\n \x03(\tR\x06\x63hecks\x12I\n\rdisagreements\x18\x0b \x03(\x0b\x32#.assay.orchestrator.v1.DisagreementR\rdisagreements\x12\x16\n\x06\x61\x64vice\x18\x0c \x03(\tR\x06\x61\x64vice\"\x8b\x01\n\x15RunInteractiveRequest\x12\x1a\n\x08question\x18\x01 \x01(\tR\x08question\x12\x14\n\x05tests\x18\x02 \x03(\tR\x05tests\x12\x1c\n\tassurance\x18\x03 \x01(\tR\tassurance\x12\"\n\x0crequirements\x18\x04 \x03(\tR\x0crequirements\"\xd5\x02\n\x16RunInteractiveResponse\x12\x38\n\x07session\x18\x01 \x01(\x0b\x32\x1e.assay.orchestrator.v1.SessionR\x07session\x12\x41\n\x08\x61ttempts\x18\x02 \x03(\x0b\x32%.assay.orchestrator.v1.SessionAttemptR\x08\x61ttempts\x12!\n\x0c\x66inal_answer\x18\x03 \x01(\tR\x0b\x66inalAnswer\x12\"\n\x0cverification\x18\x04 \x01(\tR\x0cverification\x12\x14\n\x05label\x18\x05 \x01(\tR\x05label\x12I\n\rdisagreements\x18\x06 \x03(\x0b\x32#.assay.orchestrator.v1.DisagreementR\rdisagreements\x12\x16\n\x06\x61\x64vice\x18\x07 \x03(\tR\x06\x61\x64vice\"P\n\x0e\x41\x64\x64TestRequest\x12\x14\n\x05tests\x18\x01 \x01(\tR\x05tests\x12\x14\n\x05input\x18\x02 \x01(\tR\x05input\x12\x12\n\x04test\x18\x03 \x01(\tR\x04test\"C\n\x0f\x41\x64\x64TestResponse\x12\x14\n\x05tests\x18\x01 \x01(\tR\x05tests\x12\x1a\n\x08replaced\x18\x02 \x01(\x05R\x08replaced2\xb2\x02\n\nAskService\x12[\n\x08StartAsk\x12&.assay.orchestrator.v1.StartAskRequest\x1a\'.assay.orchestrator.v1.StartAskResponse\x12m\n\x0eRunInteractive\x12,.assay.orchestrator.v1.RunInteractiveRequest\x1a-.assay.orchestrator.v1.RunInteractiveResponse\x12X\n\x07\x41\x64\x64Test\x12%.assay.orchestrator.v1.AddTestRequest\x1a&.assay.orchestrator.v1.AddTestResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,23 +38,31 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1'
   _globals['_STARTASKREQUEST']._serialized_start=222
-  _globals['_STARTASKREQUEST']._serialized_end=483
-  _globals['_STARTASKRESPONSE']._serialized_start=485
-  _globals['_STARTASKRESPONSE']._serialized_end=549
-  _globals['_ASKSPEC']._serialized_start=552
-  _globals['_ASKSPEC']._serialized_end=760
-  _globals['_INSPECTION']._serialized_start=762
-  _globals['_INSPECTION']._serialized_end=830
-  _globals['_DISAGREEMENT']._serialized_start=832
-  _globals['_DISAGREEMENT']._serialized_end=933
-  _globals['_DISPUTEDANSWER']._serialized_start=935
-  _globals['_DISPUTEDANSWER']._serialized_end=1030
-  _globals['_ASKRESULT']._serialized_start=1033
-  _globals['_ASKRESULT']._serialized_end=1446
-  _globals['_RUNINTERACTIVEREQUEST']._serialized_start=1449
-  _globals['_RUNINTERACTIVEREQUEST']._serialized_end=1588
-  _globals['_RUNINTERACTIVERESPONSE']._serialized_start=1591
-  _globals['_RUNINTERACTIVERESPONSE']._serialized_end=1908
-  _globals['_ASKSERVICE']._serialized_start=1911
-  _globals['_ASKSERVICE']._serialized_end=2127
+  _globals['_STARTASKREQUEST']._serialized_end=544
+  _globals['_EARLIERCANDIDATE']._serialized_start=546
+  _globals['_EARLIERCANDIDATE']._serialized_end=622
+  _globals['_KEPTCANDIDATE']._serialized_start=624
+  _globals['_KEPTCANDIDATE']._serialized_end=748
+  _globals['_STARTASKRESPONSE']._serialized_start=750
+  _globals['_STARTASKRESPONSE']._serialized_end=814
+  _globals['_ASKSPEC']._serialized_start=817
+  _globals['_ASKSPEC']._serialized_end=1083
+  _globals['_INSPECTION']._serialized_start=1085
+  _globals['_INSPECTION']._serialized_end=1153
+  _globals['_DISAGREEMENT']._serialized_start=1155
+  _globals['_DISAGREEMENT']._serialized_end=1256
+  _globals['_DISPUTEDANSWER']._serialized_start=1258
+  _globals['_DISPUTEDANSWER']._serialized_end=1353
+  _globals['_ASKRESULT']._serialized_start=1356
+  _globals['_ASKRESULT']._serialized_end=1793
+  _globals['_RUNINTERACTIVEREQUEST']._serialized_start=1796
+  _globals['_RUNINTERACTIVEREQUEST']._serialized_end=1935
+  _globals['_RUNINTERACTIVERESPONSE']._serialized_start=1938
+  _globals['_RUNINTERACTIVERESPONSE']._serialized_end=2279
+  _globals['_ADDTESTREQUEST']._serialized_start=2281
+  _globals['_ADDTESTREQUEST']._serialized_end=2361
+  _globals['_ADDTESTRESPONSE']._serialized_start=2363
+  _globals['_ADDTESTRESPONSE']._serialized_end=2430
+  _globals['_ASKSERVICE']._serialized_start=2433
+  _globals['_ASKSERVICE']._serialized_end=2739
 # @@protoc_insertion_point(module_scope)

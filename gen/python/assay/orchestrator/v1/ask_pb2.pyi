@@ -27,6 +27,7 @@ class StartAskRequest(google.protobuf.message.Message):
     OPTIONS_FIELD_NUMBER: builtins.int
     TESTS_NAME_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
+    KEEP_FIELD_NUMBER: builtins.int
     question: builtins.str
     tests_name: builtins.str
     """What messages call the tests, such as their file's name."""
@@ -36,13 +37,17 @@ class StartAskRequest(google.protobuf.message.Message):
 
     @property
     def settings(self) -> assay.orchestrator.v1.solve_pb2.SolveSettings:
-        """Only `model`, `candidates`, `max_repairs`, `repair` and `limits` are read."""
+        """Only `model`, `candidates`, `max_repairs`, `repair`, `limits`, `assurance` and `requirements` are read."""
 
     @property
     def options(self) -> assay.orchestrator.v1.run_pb2.RunOptions: ...
     @property
     def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Packages for the cells, as lines of a pip requirements file."""
+
+    @property
+    def keep(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___EarlierCandidate]:
+        """Candidates of earlier questions that enter again, as `kept-0` and so on, beside the new ones."""
 
     def __init__(
         self,
@@ -53,11 +58,57 @@ class StartAskRequest(google.protobuf.message.Message):
         options: assay.orchestrator.v1.run_pb2.RunOptions | None = ...,
         tests_name: builtins.str = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        keep: collections.abc.Iterable[global___EarlierCandidate] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["options", b"options", "settings", b"settings"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["options", b"options", "question", b"question", "requirements", b"requirements", "settings", b"settings", "tests", b"tests", "tests_name", b"tests_name"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["keep", b"keep", "options", b"options", "question", b"question", "requirements", b"requirements", "settings", b"settings", "tests", b"tests", "tests_name", b"tests_name"]) -> None: ...
 
 global___StartAskRequest = StartAskRequest
+
+@typing.final
+class EarlierCandidate(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: builtins.int
+    CANDIDATE_ID_FIELD_NUMBER: builtins.int
+    run_id: builtins.str
+    candidate_id: builtins.str
+    """Such as `candidate-1`."""
+    def __init__(
+        self,
+        *,
+        run_id: builtins.str = ...,
+        candidate_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["candidate_id", b"candidate_id", "run_id", b"run_id"]) -> None: ...
+
+global___EarlierCandidate = EarlierCandidate
+
+@typing.final
+class KeptCandidate(google.protobuf.message.Message):
+    """An earlier candidate as its model wrote it."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CODE_FIELD_NUMBER: builtins.int
+    CHECKS_FIELD_NUMBER: builtins.int
+    ORIGIN_FIELD_NUMBER: builtins.int
+    code: builtins.str
+    @property
+    def checks(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def origin(self) -> global___EarlierCandidate: ...
+    def __init__(
+        self,
+        *,
+        code: builtins.str = ...,
+        checks: collections.abc.Iterable[builtins.str] | None = ...,
+        origin: global___EarlierCandidate | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["origin", b"origin"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["checks", b"checks", "code", b"code", "origin", b"origin"]) -> None: ...
+
+global___KeptCandidate = KeptCandidate
 
 @typing.final
 class StartAskResponse(google.protobuf.message.Message):
@@ -85,6 +136,7 @@ class AskSpec(google.protobuf.message.Message):
     TESTS_FIELD_NUMBER: builtins.int
     NAMES_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
+    KEPT_FIELD_NUMBER: builtins.int
     question: builtins.str
     @property
     def settings(self) -> assay.orchestrator.v1.solve_pb2.SolveSettings: ...
@@ -98,6 +150,8 @@ class AskSpec(google.protobuf.message.Message):
 
     @property
     def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def kept(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___KeptCandidate]: ...
     def __init__(
         self,
         *,
@@ -106,9 +160,10 @@ class AskSpec(google.protobuf.message.Message):
         tests: assay.core.v1.core_pb2.SuiteRef | None = ...,
         names: collections.abc.Iterable[builtins.str] | None = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        kept: collections.abc.Iterable[global___KeptCandidate] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["settings", b"settings", "tests", b"tests"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["names", b"names", "question", b"question", "requirements", b"requirements", "settings", b"settings", "tests", b"tests"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["kept", b"kept", "names", b"names", "question", b"question", "requirements", b"requirements", "settings", b"settings", "tests", b"tests"]) -> None: ...
 
 global___AskSpec = AskSpec
 
@@ -193,6 +248,7 @@ class AskResult(google.protobuf.message.Message):
     FUNCTION_NAME_FIELD_NUMBER: builtins.int
     CHECKS_FIELD_NUMBER: builtins.int
     DISAGREEMENTS_FIELD_NUMBER: builtins.int
+    ADVICE_FIELD_NUMBER: builtins.int
     final_answer: builtins.str
     """The best answer, verified or not. Empty only where no reply held code."""
     verification: builtins.str
@@ -220,6 +276,10 @@ class AskResult(google.protobuf.message.Message):
 
     @property
     def disagreements(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Disagreement]: ...
+    @property
+    def advice(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What to try next, where the answer is not verified."""
+
     def __init__(
         self,
         *,
@@ -234,8 +294,9 @@ class AskResult(google.protobuf.message.Message):
         function_name: builtins.str = ...,
         checks: collections.abc.Iterable[builtins.str] | None = ...,
         disagreements: collections.abc.Iterable[global___Disagreement] | None = ...,
+        advice: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["attempts", b"attempts", "checks", b"checks", "disagreements", b"disagreements", "final_answer", b"final_answer", "function_name", b"function_name", "label", b"label", "reasons", b"reasons", "repairs", b"repairs", "selected_id", b"selected_id", "verification", b"verification", "verified", b"verified"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["advice", b"advice", "attempts", b"attempts", "checks", b"checks", "disagreements", b"disagreements", "final_answer", b"final_answer", "function_name", b"function_name", "label", b"label", "reasons", b"reasons", "repairs", b"repairs", "selected_id", b"selected_id", "verification", b"verification", "verified", b"verified"]) -> None: ...
 
 global___AskResult = AskResult
 
@@ -280,6 +341,7 @@ class RunInteractiveResponse(google.protobuf.message.Message):
     VERIFICATION_FIELD_NUMBER: builtins.int
     LABEL_FIELD_NUMBER: builtins.int
     DISAGREEMENTS_FIELD_NUMBER: builtins.int
+    ADVICE_FIELD_NUMBER: builtins.int
     final_answer: builtins.str
     """The best answer's code, whatever the session's status."""
     verification: builtins.str
@@ -293,6 +355,10 @@ class RunInteractiveResponse(google.protobuf.message.Message):
 
     @property
     def disagreements(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Disagreement]: ...
+    @property
+    def advice(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What to try next, where the answer is not verified."""
+
     def __init__(
         self,
         *,
@@ -302,8 +368,53 @@ class RunInteractiveResponse(google.protobuf.message.Message):
         verification: builtins.str = ...,
         label: builtins.str = ...,
         disagreements: collections.abc.Iterable[global___Disagreement] | None = ...,
+        advice: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["session", b"session"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["attempts", b"attempts", "disagreements", b"disagreements", "final_answer", b"final_answer", "label", b"label", "session", b"session", "verification", b"verification"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["advice", b"advice", "attempts", b"attempts", "disagreements", b"disagreements", "final_answer", b"final_answer", "label", b"label", "session", b"session", "verification", b"verification"]) -> None: ...
 
 global___RunInteractiveResponse = RunInteractiveResponse
+
+@typing.final
+class AddTestRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TESTS_FIELD_NUMBER: builtins.int
+    INPUT_FIELD_NUMBER: builtins.int
+    TEST_FIELD_NUMBER: builtins.int
+    tests: builtins.str
+    """The user's tests so far, as pasted. May be empty."""
+    input: builtins.str
+    """`Disagreement.input`."""
+    test: builtins.str
+    """`DisputedAnswer.test`."""
+    def __init__(
+        self,
+        *,
+        tests: builtins.str = ...,
+        input: builtins.str = ...,
+        test: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["input", b"input", "test", b"test", "tests", b"tests"]) -> None: ...
+
+global___AddTestRequest = AddTestRequest
+
+@typing.final
+class AddTestResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TESTS_FIELD_NUMBER: builtins.int
+    REPLACED_FIELD_NUMBER: builtins.int
+    tests: builtins.str
+    """Unchanged where they had the test already."""
+    replaced: builtins.int
+    """How many tests of the same input were taken out."""
+    def __init__(
+        self,
+        *,
+        tests: builtins.str = ...,
+        replaced: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["replaced", b"replaced", "tests", b"tests"]) -> None: ...
+
+global___AddTestResponse = AddTestResponse

@@ -45,6 +45,11 @@ class AskServiceStub(object):
                 request_serializer=assay_dot_orchestrator_dot_v1_dot_ask__pb2.RunInteractiveRequest.SerializeToString,
                 response_deserializer=assay_dot_orchestrator_dot_v1_dot_ask__pb2.RunInteractiveResponse.FromString,
                 _registered_method=True)
+        self.AddTest = channel.unary_unary(
+                '/assay.orchestrator.v1.AskService/AddTest',
+                request_serializer=assay_dot_orchestrator_dot_v1_dot_ask__pb2.AddTestRequest.SerializeToString,
+                response_deserializer=assay_dot_orchestrator_dot_v1_dot_ask__pb2.AddTestResponse.FromString,
+                _registered_method=True)
 
 
 class AskServiceServicer(object):
@@ -66,6 +71,14 @@ class AskServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AddTest(self, request, context):
+        """Adds the test of a disputed answer to a user's tests, in their own style. Tests that settle
+        the same input otherwise are taken out. It runs nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AskServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -78,6 +91,11 @@ def add_AskServiceServicer_to_server(servicer, server):
                     servicer.RunInteractive,
                     request_deserializer=assay_dot_orchestrator_dot_v1_dot_ask__pb2.RunInteractiveRequest.FromString,
                     response_serializer=assay_dot_orchestrator_dot_v1_dot_ask__pb2.RunInteractiveResponse.SerializeToString,
+            ),
+            'AddTest': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddTest,
+                    request_deserializer=assay_dot_orchestrator_dot_v1_dot_ask__pb2.AddTestRequest.FromString,
+                    response_serializer=assay_dot_orchestrator_dot_v1_dot_ask__pb2.AddTestResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -135,6 +153,33 @@ class AskService(object):
             '/assay.orchestrator.v1.AskService/RunInteractive',
             assay_dot_orchestrator_dot_v1_dot_ask__pb2.RunInteractiveRequest.SerializeToString,
             assay_dot_orchestrator_dot_v1_dot_ask__pb2.RunInteractiveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddTest(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/assay.orchestrator.v1.AskService/AddTest',
+            assay_dot_orchestrator_dot_v1_dot_ask__pb2.AddTestRequest.SerializeToString,
+            assay_dot_orchestrator_dot_v1_dot_ask__pb2.AddTestResponse.FromString,
             options,
             channel_credentials,
             insecure,

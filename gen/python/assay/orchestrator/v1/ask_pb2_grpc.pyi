@@ -35,6 +35,14 @@ class AskServiceStub:
     ]
     """Asks with the default settings, and replies once the run has completed."""
 
+    AddTest: grpc.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.ask_pb2.AddTestRequest,
+        assay.orchestrator.v1.ask_pb2.AddTestResponse,
+    ]
+    """Adds the test of a disputed answer to a user's tests, in their own style. Tests that settle
+    the same input otherwise are taken out. It runs nothing.
+    """
+
 class AskServiceAsyncStub:
     """Answers a free-form question with code, and says how far it was verified."""
 
@@ -51,6 +59,14 @@ class AskServiceAsyncStub:
         assay.orchestrator.v1.ask_pb2.RunInteractiveResponse,
     ]
     """Asks with the default settings, and replies once the run has completed."""
+
+    AddTest: grpc.aio.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.ask_pb2.AddTestRequest,
+        assay.orchestrator.v1.ask_pb2.AddTestResponse,
+    ]
+    """Adds the test of a disputed answer to a user's tests, in their own style. Tests that settle
+    the same input otherwise are taken out. It runs nothing.
+    """
 
 class AskServiceServicer(metaclass=abc.ABCMeta):
     """Answers a free-form question with code, and says how far it was verified."""
@@ -72,5 +88,15 @@ class AskServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[assay.orchestrator.v1.ask_pb2.RunInteractiveResponse, collections.abc.Awaitable[assay.orchestrator.v1.ask_pb2.RunInteractiveResponse]]:
         """Asks with the default settings, and replies once the run has completed."""
+
+    @abc.abstractmethod
+    def AddTest(
+        self,
+        request: assay.orchestrator.v1.ask_pb2.AddTestRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[assay.orchestrator.v1.ask_pb2.AddTestResponse, collections.abc.Awaitable[assay.orchestrator.v1.ask_pb2.AddTestResponse]]:
+        """Adds the test of a disputed answer to a user's tests, in their own style. Tests that settle
+        the same input otherwise are taken out. It runs nothing.
+        """
 
 def add_AskServiceServicer_to_server(servicer: AskServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -204,14 +204,17 @@ class Audit(google.protobuf.message.Message):
     CHECKS_FIELD_NUMBER: builtins.int
     FINDINGS_FIELD_NUMBER: builtins.int
     NOTES_FIELD_NUMBER: builtins.int
+    REDACTED_EVENTS_FIELD_NUMBER: builtins.int
     run_id: builtins.str
     verdict: assay.core.v1.core_pb2.Verdict.ValueType
     """Accepted when nothing was found, rejected when something was, and unverified when nothing
-    was found but private content was withheld from the export.
+    was found but something could not be checked.
     """
     head: builtins.str
     """The run's last hash. It covers every event of the run and of its completed children."""
     runs: builtins.int
+    redacted_events: builtins.int
+    """Events of an export whose private detail was withheld. Their hashes can't be checked, so `head` does not vouch for the export."""
     @property
     def checks(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___AuditCheck]: ...
     @property
@@ -232,7 +235,8 @@ class Audit(google.protobuf.message.Message):
         checks: collections.abc.Iterable[global___AuditCheck] | None = ...,
         findings: collections.abc.Iterable[global___AuditFinding] | None = ...,
         notes: collections.abc.Iterable[builtins.str] | None = ...,
+        redacted_events: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["checks", b"checks", "findings", b"findings", "head", b"head", "notes", b"notes", "run_id", b"run_id", "runs", b"runs", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["checks", b"checks", "findings", b"findings", "head", b"head", "notes", b"notes", "redacted_events", b"redacted_events", "run_id", b"run_id", "runs", b"runs", "verdict", b"verdict"]) -> None: ...
 
 global___Audit = Audit

@@ -85,7 +85,8 @@ class AuditServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def AuditExport(self, request_iterator, context):
-        """Audits an export, sent in as many messages as it needs. It reads no database.
+        """Audits an export, sent in as many messages as it needs. For hidden tests that were withheld from it, the
+        audit takes its own copy of the data set, matched by hash. Otherwise it reads no database.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -46,7 +46,9 @@ class AuditServiceStub:
         assay.orchestrator.v1.audit_pb2.AuditExportRequest,
         assay.orchestrator.v1.audit_pb2.AuditExportResponse,
     ]
-    """Audits an export, sent in as many messages as it needs. It reads no database."""
+    """Audits an export, sent in as many messages as it needs. For hidden tests that were withheld from it, the
+    audit takes its own copy of the data set, matched by hash. Otherwise it reads no database.
+    """
 
 class AuditServiceAsyncStub:
     """Exports runs, and checks records. It changes nothing, and calls no model and no sandbox."""
@@ -75,7 +77,9 @@ class AuditServiceAsyncStub:
         assay.orchestrator.v1.audit_pb2.AuditExportRequest,
         assay.orchestrator.v1.audit_pb2.AuditExportResponse,
     ]
-    """Audits an export, sent in as many messages as it needs. It reads no database."""
+    """Audits an export, sent in as many messages as it needs. For hidden tests that were withheld from it, the
+    audit takes its own copy of the data set, matched by hash. Otherwise it reads no database.
+    """
 
 class AuditServiceServicer(metaclass=abc.ABCMeta):
     """Exports runs, and checks records. It changes nothing, and calls no model and no sandbox."""
@@ -112,6 +116,8 @@ class AuditServiceServicer(metaclass=abc.ABCMeta):
         request_iterator: _MaybeAsyncIterator[assay.orchestrator.v1.audit_pb2.AuditExportRequest],
         context: _ServicerContext,
     ) -> typing.Union[assay.orchestrator.v1.audit_pb2.AuditExportResponse, collections.abc.Awaitable[assay.orchestrator.v1.audit_pb2.AuditExportResponse]]:
-        """Audits an export, sent in as many messages as it needs. It reads no database."""
+        """Audits an export, sent in as many messages as it needs. For hidden tests that were withheld from it, the
+        audit takes its own copy of the data set, matched by hash. Otherwise it reads no database.
+        """
 
 def add_AuditServiceServicer_to_server(servicer: AuditServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

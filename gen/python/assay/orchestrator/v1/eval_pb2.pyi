@@ -290,7 +290,7 @@ class EvalResult(google.protobuf.message.Message):
     SYSTEM_FAILURES_FIELD_NUMBER: builtins.int
     trial_count: builtins.int
     system_failures: builtins.int
-    """Trials that are left out of the metrics."""
+    """Trials that are left out of the metrics, because the user chose to finish without them."""
     @property
     def metrics(self) -> assay.judge.v1.statistics_pb2.SummarizeResponse: ...
     def __init__(
@@ -324,12 +324,17 @@ global___GetEvalRequest = GetEvalRequest
 class GetEvalResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    NOTICES_FIELD_NUMBER: builtins.int
     RUN_FIELD_NUMBER: builtins.int
     TRIALS_FIELD_NUMBER: builtins.int
     TRIAL_COUNT_FIELD_NUMBER: builtins.int
     METRICS_FIELD_NUMBER: builtins.int
     trial_count: builtins.int
     """How many there will be."""
+    @property
+    def notices(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What a reader must know before any figure, as in `metrics`."""
+
     @property
     def run(self) -> assay.orchestrator.v1.run_pb2.Run: ...
     @property
@@ -343,13 +348,14 @@ class GetEvalResponse(google.protobuf.message.Message):
     def __init__(
         self,
         *,
+        notices: collections.abc.Iterable[builtins.str] | None = ...,
         run: assay.orchestrator.v1.run_pb2.Run | None = ...,
         trials: collections.abc.Iterable[global___TrialScored] | None = ...,
         trial_count: builtins.int = ...,
         metrics: assay.judge.v1.statistics_pb2.SummarizeResponse | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["metrics", b"metrics", "run", b"run"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["metrics", b"metrics", "run", b"run", "trial_count", b"trial_count", "trials", b"trials"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["metrics", b"metrics", "notices", b"notices", "run", b"run", "trial_count", b"trial_count", "trials", b"trials"]) -> None: ...
 
 global___GetEvalResponse = GetEvalResponse
 
@@ -383,3 +389,51 @@ class GetEvalFilesResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["files", b"files"]) -> None: ...
 
 global___GetEvalFilesResponse = GetEvalFilesResponse
+
+@typing.final
+class CompareRunsRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: builtins.int
+    REFERENCE_RUN_ID_FIELD_NUMBER: builtins.int
+    run_id: builtins.str
+    reference_run_id: builtins.str
+    """Differences are the other run's rate less this one's."""
+    def __init__(
+        self,
+        *,
+        run_id: builtins.str = ...,
+        reference_run_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["reference_run_id", b"reference_run_id", "run_id", b"run_id"]) -> None: ...
+
+global___CompareRunsRequest = CompareRunsRequest
+
+@typing.final
+class CompareRunsResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RUN_FIELD_NUMBER: builtins.int
+    REFERENCE_RUN_FIELD_NUMBER: builtins.int
+    METRICS_FIELD_NUMBER: builtins.int
+    @property
+    def run(self) -> assay.orchestrator.v1.run_pb2.Run:
+        """Both as lists show them."""
+
+    @property
+    def reference_run(self) -> assay.orchestrator.v1.run_pb2.Run: ...
+    @property
+    def metrics(self) -> assay.judge.v1.statistics_pb2.SummarizeResponse:
+        """`task_success` of each side on the shared tasks, and each pair under `model_comparisons`."""
+
+    def __init__(
+        self,
+        *,
+        run: assay.orchestrator.v1.run_pb2.Run | None = ...,
+        reference_run: assay.orchestrator.v1.run_pb2.Run | None = ...,
+        metrics: assay.judge.v1.statistics_pb2.SummarizeResponse | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["metrics", b"metrics", "reference_run", b"reference_run", "run", b"run"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["metrics", b"metrics", "reference_run", b"reference_run", "run", b"run"]) -> None: ...
+
+global___CompareRunsResponse = CompareRunsResponse

@@ -55,6 +55,11 @@ class EvalServiceStub(object):
                 request_serializer=assay_dot_orchestrator_dot_v1_dot_eval__pb2.GetEvalFilesRequest.SerializeToString,
                 response_deserializer=assay_dot_orchestrator_dot_v1_dot_eval__pb2.GetEvalFilesResponse.FromString,
                 _registered_method=True)
+        self.CompareRuns = channel.unary_unary(
+                '/assay.orchestrator.v1.EvalService/CompareRuns',
+                request_serializer=assay_dot_orchestrator_dot_v1_dot_eval__pb2.CompareRunsRequest.SerializeToString,
+                response_deserializer=assay_dot_orchestrator_dot_v1_dot_eval__pb2.CompareRunsResponse.FromString,
+                _registered_method=True)
 
 
 class EvalServiceServicer(object):
@@ -89,6 +94,13 @@ class EvalServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CompareRuns(self, request, context):
+        """Compares two completed experiments or scores, task by task, on the tasks that both have.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_EvalServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -111,6 +123,11 @@ def add_EvalServiceServicer_to_server(servicer, server):
                     servicer.GetEvalFiles,
                     request_deserializer=assay_dot_orchestrator_dot_v1_dot_eval__pb2.GetEvalFilesRequest.FromString,
                     response_serializer=assay_dot_orchestrator_dot_v1_dot_eval__pb2.GetEvalFilesResponse.SerializeToString,
+            ),
+            'CompareRuns': grpc.unary_unary_rpc_method_handler(
+                    servicer.CompareRuns,
+                    request_deserializer=assay_dot_orchestrator_dot_v1_dot_eval__pb2.CompareRunsRequest.FromString,
+                    response_serializer=assay_dot_orchestrator_dot_v1_dot_eval__pb2.CompareRunsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -222,6 +239,33 @@ class EvalService(object):
             '/assay.orchestrator.v1.EvalService/GetEvalFiles',
             assay_dot_orchestrator_dot_v1_dot_eval__pb2.GetEvalFilesRequest.SerializeToString,
             assay_dot_orchestrator_dot_v1_dot_eval__pb2.GetEvalFilesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CompareRuns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/assay.orchestrator.v1.EvalService/CompareRuns',
+            assay_dot_orchestrator_dot_v1_dot_eval__pb2.CompareRunsRequest.SerializeToString,
+            assay_dot_orchestrator_dot_v1_dot_eval__pb2.CompareRunsResponse.FromString,
             options,
             channel_credentials,
             insecure,

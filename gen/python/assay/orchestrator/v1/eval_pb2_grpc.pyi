@@ -45,6 +45,12 @@ class EvalServiceStub:
     ]
     """Returns a completed experiment's CSV and JSON files, samples and HTML report."""
 
+    CompareRuns: grpc.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.eval_pb2.CompareRunsRequest,
+        assay.orchestrator.v1.eval_pb2.CompareRunsResponse,
+    ]
+    """Compares two completed experiments or scores, task by task, on the tasks that both have."""
+
 class EvalServiceAsyncStub:
     """Experiments: models × tasks × trials × modes, each trial a child run."""
 
@@ -71,6 +77,12 @@ class EvalServiceAsyncStub:
         assay.orchestrator.v1.eval_pb2.GetEvalFilesResponse,
     ]
     """Returns a completed experiment's CSV and JSON files, samples and HTML report."""
+
+    CompareRuns: grpc.aio.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.eval_pb2.CompareRunsRequest,
+        assay.orchestrator.v1.eval_pb2.CompareRunsResponse,
+    ]
+    """Compares two completed experiments or scores, task by task, on the tasks that both have."""
 
 class EvalServiceServicer(metaclass=abc.ABCMeta):
     """Experiments: models × tasks × trials × modes, each trial a child run."""
@@ -106,5 +118,13 @@ class EvalServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[assay.orchestrator.v1.eval_pb2.GetEvalFilesResponse, collections.abc.Awaitable[assay.orchestrator.v1.eval_pb2.GetEvalFilesResponse]]:
         """Returns a completed experiment's CSV and JSON files, samples and HTML report."""
+
+    @abc.abstractmethod
+    def CompareRuns(
+        self,
+        request: assay.orchestrator.v1.eval_pb2.CompareRunsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[assay.orchestrator.v1.eval_pb2.CompareRunsResponse, collections.abc.Awaitable[assay.orchestrator.v1.eval_pb2.CompareRunsResponse]]:
+        """Compares two completed experiments or scores, task by task, on the tasks that both have."""
 
 def add_EvalServiceServicer_to_server(servicer: EvalServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

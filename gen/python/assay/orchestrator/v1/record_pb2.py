@@ -30,7 +30,7 @@ from assay.verifier.v1 import verifier_pb2 as assay_dot_verifier_dot_v1_dot_veri
 from google.protobuf import any_pb2 as google_dot_protobuf_dot_any__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"assay/orchestrator/v1/record.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1a\x61ssay/judge/v1/judge.proto\x1a\x1f\x61ssay/orchestrator/v1/run.proto\x1a assay/verifier/v1/verifier.proto\x1a\x19google/protobuf/any.proto\"\xe1\x01\n\nRunCreated\x12(\n\x04spec\x18\x01 \x01(\x0b\x32\x14.google.protobuf.AnyR\x04spec\x12\x35\n\x06\x62udget\x18\x02 \x01(\x0b\x32\x1d.assay.orchestrator.v1.BudgetR\x06\x62udget\x12\x18\n\x07version\x18\x03 \x01(\tR\x07version\x12\x16\n\x06\x63\x61ller\x18\x04 \x01(\tR\x06\x63\x61ller\x12\x1b\n\town_tests\x18\x05 \x01(\x08R\x08ownTests\x12#\n\rrules_version\x18\x06 \x01(\x05R\x0crulesVersion\"$\n\x08RunBegan\x12\x18\n\x07version\x18\x01 \x01(\tR\x07version\"C\n\nRunResumed\x12\x35\n\x06\x62udget\x18\x01 \x01(\x0b\x32\x1d.assay.orchestrator.v1.BudgetR\x06\x62udget\"\xb8\x01\n\nRunStopped\x12,\n\x06result\x18\x01 \x01(\x0b\x32\x14.google.protobuf.AnyR\x06result\x12*\n\x05usage\x18\x02 \x01(\x0b\x32\x14.assay.core.v1.UsageR\x05usage\x12\x18\n\x07seconds\x18\x03 \x01(\x01R\x07seconds\x12\x1c\n\tassurance\x18\x04 \x01(\tR\tassurance\x12\x18\n\x07\x63\x61veats\x18\x05 \x03(\tR\x07\x63\x61veats\"\x8c\x01\n\tModelCall\x12=\n\x07request\x18\x01 \x01(\x0b\x32#.assay.generator.v1.GenerateRequestR\x07request\x12@\n\x08response\x18\x02 \x01(\x0b\x32$.assay.generator.v1.GenerateResponseR\x08response\"\x84\x01\n\x0cVerification\x12:\n\x07request\x18\x01 \x01(\x0b\x32 .assay.verifier.v1.VerifyRequestR\x07request\x12\x38\n\nexecutions\x18\x02 \x03(\x0b\x32\x18.assay.core.v1.ExecutionR\nexecutions\"~\n\tJudgement\x12\x36\n\x07request\x18\x01 \x01(\x0b\x32\x1c.assay.judge.v1.JudgeRequestR\x07request\x12\x39\n\x08response\x18\x02 \x01(\x0b\x32\x1d.assay.judge.v1.JudgeResponseR\x08response\"\x92\x02\n\x0e\x43hildCompleted\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x12\n\x04head\x18\x02 \x01(\tR\x04head\x12*\n\x05usage\x18\x03 \x01(\x0b\x32\x14.assay.core.v1.UsageR\x05usage\x12\x65\n\x10\x61nswering_models\x18\x04 \x03(\x0b\x32:.assay.orchestrator.v1.ChildCompleted.AnsweringModelsEntryR\x0f\x61nsweringModels\x1a\x42\n\x14\x41nsweringModelsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x42LZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"assay/orchestrator/v1/record.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1a\x61ssay/judge/v1/judge.proto\x1a\x1f\x61ssay/orchestrator/v1/run.proto\x1a assay/verifier/v1/verifier.proto\x1a\x19google/protobuf/any.proto\"\x91\x02\n\nRunCreated\x12(\n\x04spec\x18\x01 \x01(\x0b\x32\x14.google.protobuf.AnyR\x04spec\x12\x35\n\x06\x62udget\x18\x02 \x01(\x0b\x32\x1d.assay.orchestrator.v1.BudgetR\x06\x62udget\x12\x18\n\x07version\x18\x03 \x01(\tR\x07version\x12\x16\n\x06\x63\x61ller\x18\x04 \x01(\tR\x06\x63\x61ller\x12\x1b\n\town_tests\x18\x05 \x01(\x08R\x08ownTests\x12#\n\rrules_version\x18\x06 \x01(\x05R\x0crulesVersion\x12.\n\x13\x66inish_without_lost\x18\x07 \x01(\x08R\x11\x66inishWithoutLost\"$\n\x08RunBegan\x12\x18\n\x07version\x18\x01 \x01(\tR\x07version\"s\n\nRunResumed\x12\x35\n\x06\x62udget\x18\x01 \x01(\x0b\x32\x1d.assay.orchestrator.v1.BudgetR\x06\x62udget\x12.\n\x13\x66inish_without_lost\x18\x02 \x01(\x08R\x11\x66inishWithoutLost\"\xdb\x01\n\nRunStopped\x12,\n\x06result\x18\x01 \x01(\x0b\x32\x14.google.protobuf.AnyR\x06result\x12*\n\x05usage\x18\x02 \x01(\x0b\x32\x14.assay.core.v1.UsageR\x05usage\x12\x18\n\x07seconds\x18\x03 \x01(\x01R\x07seconds\x12\x1c\n\tassurance\x18\x04 \x01(\tR\tassurance\x12\x18\n\x07\x63\x61veats\x18\x05 \x03(\tR\x07\x63\x61veats\x12!\n\x0c\x63ost_unknown\x18\x06 \x01(\x08R\x0b\x63ostUnknown\"\x8c\x01\n\tModelCall\x12=\n\x07request\x18\x01 \x01(\x0b\x32#.assay.generator.v1.GenerateRequestR\x07request\x12@\n\x08response\x18\x02 \x01(\x0b\x32$.assay.generator.v1.GenerateResponseR\x08response\"\x84\x01\n\x0cVerification\x12:\n\x07request\x18\x01 \x01(\x0b\x32 .assay.verifier.v1.VerifyRequestR\x07request\x12\x38\n\nexecutions\x18\x02 \x03(\x0b\x32\x18.assay.core.v1.ExecutionR\nexecutions\"~\n\tJudgement\x12\x36\n\x07request\x18\x01 \x01(\x0b\x32\x1c.assay.judge.v1.JudgeRequestR\x07request\x12\x39\n\x08response\x18\x02 \x01(\x0b\x32\x1d.assay.judge.v1.JudgeResponseR\x08response\"\xcf\x02\n\x0e\x43hildCompleted\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x12\n\x04head\x18\x02 \x01(\tR\x04head\x12*\n\x05usage\x18\x03 \x01(\x0b\x32\x14.assay.core.v1.UsageR\x05usage\x12\x65\n\x10\x61nswering_models\x18\x04 \x03(\x0b\x32:.assay.orchestrator.v1.ChildCompleted.AnsweringModelsEntryR\x0f\x61nsweringModels\x12\x18\n\x07seconds\x18\x05 \x01(\x01R\x07seconds\x12!\n\x0c\x63ost_unknown\x18\x06 \x01(\x08R\x0b\x63ostUnknown\x1a\x42\n\x14\x41nsweringModelsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x42LZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,21 +41,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CHILDCOMPLETED_ANSWERINGMODELSENTRY']._loaded_options = None
   _globals['_CHILDCOMPLETED_ANSWERINGMODELSENTRY']._serialized_options = b'8\001'
   _globals['_RUNCREATED']._serialized_start=246
-  _globals['_RUNCREATED']._serialized_end=471
-  _globals['_RUNBEGAN']._serialized_start=473
-  _globals['_RUNBEGAN']._serialized_end=509
-  _globals['_RUNRESUMED']._serialized_start=511
-  _globals['_RUNRESUMED']._serialized_end=578
-  _globals['_RUNSTOPPED']._serialized_start=581
-  _globals['_RUNSTOPPED']._serialized_end=765
-  _globals['_MODELCALL']._serialized_start=768
-  _globals['_MODELCALL']._serialized_end=908
-  _globals['_VERIFICATION']._serialized_start=911
-  _globals['_VERIFICATION']._serialized_end=1043
-  _globals['_JUDGEMENT']._serialized_start=1045
-  _globals['_JUDGEMENT']._serialized_end=1171
-  _globals['_CHILDCOMPLETED']._serialized_start=1174
-  _globals['_CHILDCOMPLETED']._serialized_end=1448
-  _globals['_CHILDCOMPLETED_ANSWERINGMODELSENTRY']._serialized_start=1382
-  _globals['_CHILDCOMPLETED_ANSWERINGMODELSENTRY']._serialized_end=1448
+  _globals['_RUNCREATED']._serialized_end=519
+  _globals['_RUNBEGAN']._serialized_start=521
+  _globals['_RUNBEGAN']._serialized_end=557
+  _globals['_RUNRESUMED']._serialized_start=559
+  _globals['_RUNRESUMED']._serialized_end=674
+  _globals['_RUNSTOPPED']._serialized_start=677
+  _globals['_RUNSTOPPED']._serialized_end=896
+  _globals['_MODELCALL']._serialized_start=899
+  _globals['_MODELCALL']._serialized_end=1039
+  _globals['_VERIFICATION']._serialized_start=1042
+  _globals['_VERIFICATION']._serialized_end=1174
+  _globals['_JUDGEMENT']._serialized_start=1176
+  _globals['_JUDGEMENT']._serialized_end=1302
+  _globals['_CHILDCOMPLETED']._serialized_start=1305
+  _globals['_CHILDCOMPLETED']._serialized_end=1640
+  _globals['_CHILDCOMPLETED_ANSWERINGMODELSENTRY']._serialized_start=1574
+  _globals['_CHILDCOMPLETED_ANSWERINGMODELSENTRY']._serialized_end=1640
 # @@protoc_insertion_point(module_scope)

@@ -30,6 +30,7 @@ class RunCreated(google.protobuf.message.Message):
     CALLER_FIELD_NUMBER: builtins.int
     OWN_TESTS_FIELD_NUMBER: builtins.int
     RULES_VERSION_FIELD_NUMBER: builtins.int
+    FINISH_WITHOUT_LOST_FIELD_NUMBER: builtins.int
     version: builtins.str
     """The version of Assay."""
     caller: builtins.str
@@ -38,6 +39,8 @@ class RunCreated(google.protobuf.message.Message):
     """The caller supplied the run's private tests, and so may see their detail."""
     rules_version: builtins.int
     """The version of the prompts, extraction and flows that work and audit this run. Unset means 1."""
+    finish_without_lost: builtins.bool
+    """As in `RunOptions`."""
     @property
     def spec(self) -> google.protobuf.any_pb2.Any:
         """The flow's settings, with every default filled in."""
@@ -53,9 +56,10 @@ class RunCreated(google.protobuf.message.Message):
         caller: builtins.str = ...,
         own_tests: builtins.bool = ...,
         rules_version: builtins.int = ...,
+        finish_without_lost: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["budget", b"budget", "spec", b"spec"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["budget", b"budget", "caller", b"caller", "own_tests", b"own_tests", "rules_version", b"rules_version", "spec", b"spec", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["budget", b"budget", "caller", b"caller", "finish_without_lost", b"finish_without_lost", "own_tests", b"own_tests", "rules_version", b"rules_version", "spec", b"spec", "version", b"version"]) -> None: ...
 
 global___RunCreated = RunCreated
 
@@ -84,6 +88,9 @@ class RunResumed(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     BUDGET_FIELD_NUMBER: builtins.int
+    FINISH_WITHOUT_LOST_FIELD_NUMBER: builtins.int
+    finish_without_lost: builtins.bool
+    """As in `ResumeRunRequest`. It holds until the run is next resumed."""
     @property
     def budget(self) -> assay.orchestrator.v1.run_pb2.Budget:
         """Replaces the run's budget, where set."""
@@ -92,9 +99,10 @@ class RunResumed(google.protobuf.message.Message):
         self,
         *,
         budget: assay.orchestrator.v1.run_pb2.Budget | None = ...,
+        finish_without_lost: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["budget", b"budget"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["budget", b"budget"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["budget", b"budget", "finish_without_lost", b"finish_without_lost"]) -> None: ...
 
 global___RunResumed = RunResumed
 
@@ -109,10 +117,13 @@ class RunStopped(google.protobuf.message.Message):
     SECONDS_FIELD_NUMBER: builtins.int
     ASSURANCE_FIELD_NUMBER: builtins.int
     CAVEATS_FIELD_NUMBER: builtins.int
+    COST_UNKNOWN_FIELD_NUMBER: builtins.int
     seconds: builtins.float
-    """Time spent running so far."""
+    """Working time so far."""
     assurance: builtins.str
     """Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`."""
+    cost_unknown: builtins.bool
+    """A model that answered has no price."""
     @property
     def result(self) -> google.protobuf.any_pb2.Any:
         """Set when the run completed."""
@@ -131,9 +142,10 @@ class RunStopped(google.protobuf.message.Message):
         seconds: builtins.float = ...,
         assurance: builtins.str = ...,
         caveats: collections.abc.Iterable[builtins.str] | None = ...,
+        cost_unknown: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["result", b"result", "usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "caveats", b"caveats", "result", b"result", "seconds", b"seconds", "usage", b"usage"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "caveats", b"caveats", "cost_unknown", b"cost_unknown", "result", b"result", "seconds", b"seconds", "usage", b"usage"]) -> None: ...
 
 global___RunStopped = RunStopped
 
@@ -234,9 +246,14 @@ class ChildCompleted(google.protobuf.message.Message):
     HEAD_FIELD_NUMBER: builtins.int
     USAGE_FIELD_NUMBER: builtins.int
     ANSWERING_MODELS_FIELD_NUMBER: builtins.int
+    SECONDS_FIELD_NUMBER: builtins.int
+    COST_UNKNOWN_FIELD_NUMBER: builtins.int
     run_id: builtins.str
     head: builtins.str
     """The child's last hash, which ties its chain to this one."""
+    seconds: builtins.float
+    """As in the child's `RunStopped`."""
+    cost_unknown: builtins.bool
     @property
     def usage(self) -> assay.core.v1.core_pb2.Usage: ...
     @property
@@ -250,8 +267,10 @@ class ChildCompleted(google.protobuf.message.Message):
         head: builtins.str = ...,
         usage: assay.core.v1.core_pb2.Usage | None = ...,
         answering_models: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        seconds: builtins.float = ...,
+        cost_unknown: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["answering_models", b"answering_models", "head", b"head", "run_id", b"run_id", "usage", b"usage"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["answering_models", b"answering_models", "cost_unknown", b"cost_unknown", "head", b"head", "run_id", b"run_id", "seconds", b"seconds", "usage", b"usage"]) -> None: ...
 
 global___ChildCompleted = ChildCompleted

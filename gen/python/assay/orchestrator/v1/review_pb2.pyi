@@ -378,6 +378,7 @@ class ReviewResult(google.protobuf.message.Message):
     REVIEW_FAILURE_FIELD_NUMBER: builtins.int
     OUTCOME_FIELD_NUMBER: builtins.int
     UNSANDBOXED_FIELD_NUMBER: builtins.int
+    SECONDS_FIELD_NUMBER: builtins.int
     task_id: builtins.str
     ending: global___ReviewEnding.ValueType
     selected_id: builtins.str
@@ -385,6 +386,8 @@ class ReviewResult(google.protobuf.message.Message):
     code: builtins.str
     unsandboxed: builtins.bool
     """An external command took part. It ran outside the sandbox."""
+    seconds: builtins.float
+    """The flow's working time, without that of `label_all`."""
     @property
     def attempts(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.orchestrator.v1.solve_pb2.Attempt]:
         """The solution, `candidate-0`, and then any revision, `revision-0`."""
@@ -411,8 +414,9 @@ class ReviewResult(google.protobuf.message.Message):
         review_failure: assay.generator.v1.generator_pb2.ProtocolFailure | None = ...,
         outcome: assay.judge.v1.statistics_pb2.ReviewOutcome | None = ...,
         unsandboxed: builtins.bool = ...,
+        seconds: builtins.float = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["outcome", b"outcome", "review_failure", b"review_failure"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["attempts", b"attempts", "code", b"code", "ending", b"ending", "findings", b"findings", "outcome", b"outcome", "review_failure", b"review_failure", "selected_id", b"selected_id", "task_id", b"task_id", "unsandboxed", b"unsandboxed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["attempts", b"attempts", "code", b"code", "ending", b"ending", "findings", b"findings", "outcome", b"outcome", "review_failure", b"review_failure", "seconds", b"seconds", "selected_id", b"selected_id", "task_id", b"task_id", "unsandboxed", b"unsandboxed"]) -> None: ...
 
 global___ReviewResult = ReviewResult

@@ -27,7 +27,7 @@ from google.protobuf import any_pb2 as google_dot_protobuf_dot_any__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61ssay/orchestrator/v1/run.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x19google/protobuf/any.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"k\n\x06\x42udget\x12\x14\n\x05\x63\x61lls\x18\x01 \x01(\x05R\x05\x63\x61lls\x12\x16\n\x06tokens\x18\x02 \x01(\x05R\x06tokens\x12\x18\n\x07seconds\x18\x03 \x01(\x01R\x07seconds\x12\x19\n\x08\x63ost_usd\x18\x04 \x01(\x01R\x07\x63ostUsd\"l\n\nRunOptions\x12\'\n\x0fidempotency_key\x18\x01 \x01(\tR\x0eidempotencyKey\x12\x35\n\x06\x62udget\x18\x02 \x01(\x0b\x32\x1d.assay.orchestrator.v1.BudgetR\x06\x62udget\"\xf0\x05\n\x03Run\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n\x06number\x18\x02 \x01(\x05R\x06number\x12\x12\n\x04kind\x18\x03 \x01(\tR\x04kind\x12\x18\n\x07subject\x18\x04 \x01(\tR\x07subject\x12\x1b\n\tparent_id\x18\x05 \x01(\tR\x08parentId\x12-\n\x05state\x18\x06 \x01(\x0e\x32\x17.assay.core.v1.RunStateR\x05state\x12\x30\n\x07verdict\x18\x07 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12=\n\x0c\x66\x61ilure_kind\x18\x08 \x01(\x0e\x32\x1a.assay.core.v1.FailureKindR\x0b\x66\x61ilureKind\x12\x18\n\x07message\x18\t \x01(\tR\x07message\x12\x39\n\ncreated_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x39\n\nupdated_at\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tupdatedAt\x12\x1f\n\x0b\x65vent_count\x18\x0c \x01(\x05R\neventCount\x12(\n\x04spec\x18\r \x01(\x0b\x32\x14.google.protobuf.AnyR\x04spec\x12,\n\x06result\x18\x0e \x01(\x0b\x32\x14.google.protobuf.AnyR\x06result\x12*\n\x05usage\x18\x0f \x01(\x0b\x32\x14.assay.core.v1.UsageR\x05usage\x12\x18\n\x07seconds\x18\x10 \x01(\x01R\x07seconds\x12\x35\n\x06\x62udget\x18\x11 \x01(\x0b\x32\x1d.assay.orchestrator.v1.BudgetR\x06\x62udget\x12\x18\n\x07version\x18\x12 \x01(\tR\x07version\x12\x1c\n\tassurance\x18\x13 \x01(\tR\tassurance\x12\x18\n\x07\x63\x61veats\x18\x14 \x03(\tR\x07\x63\x61veats\"\xd4\x01\n\x08RunEvent\x12\x10\n\x03seq\x18\x01 \x01(\x05R\x03seq\x12\x10\n\x03key\x18\x02 \x01(\tR\x03key\x12.\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04time\x12\x12\n\x04hash\x18\x04 \x01(\tR\x04hash\x12\x30\n\x06status\x18\x05 \x01(\x0b\x32\x18.assay.core.v1.RunStatusR\x06status\x12.\n\x07payload\x18\x06 \x01(\x0b\x32\x14.google.protobuf.AnyR\x07payload\"&\n\rGetRunRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\">\n\x0eGetRunResponse\x12,\n\x03run\x18\x01 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\"\xa8\x02\n\x0fListRunsRequest\x12\x14\n\x05kinds\x18\x01 \x03(\tR\x05kinds\x12/\n\x06states\x18\x02 \x03(\x0e\x32\x17.assay.core.v1.RunStateR\x06states\x12\x30\n\x07verdict\x18\x03 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12\x1b\n\tparent_id\x18\x04 \x01(\tR\x08parentId\x12)\n\x10include_children\x18\x05 \x01(\x08R\x0fincludeChildren\x12\x18\n\x07subject\x18\x06 \x01(\tR\x07subject\x12\x1b\n\tpage_size\x18\x07 \x01(\x05R\x08pageSize\x12\x1d\n\npage_token\x18\x08 \x01(\tR\tpageToken\"j\n\x10ListRunsResponse\x12.\n\x04runs\x18\x01 \x03(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x04runs\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"z\n\x11ListEventsRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1b\n\tafter_seq\x18\x02 \x01(\x05R\x08\x61\x66terSeq\x12\x1b\n\tpage_size\x18\x03 \x01(\x05R\x08pageSize\x12\x14\n\x05types\x18\x04 \x03(\tR\x05types\"s\n\x12ListEventsResponse\x12\x37\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x1f.assay.orchestrator.v1.RunEventR\x06\x65vents\x12$\n\x0enext_after_seq\x18\x02 \x01(\x05R\x0cnextAfterSeq\"[\n\x0fWatchRunRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1b\n\tafter_seq\x18\x02 \x01(\x05R\x08\x61\x66terSeq\x12\x14\n\x05types\x18\x03 \x03(\tR\x05types\"\x85\x01\n\x10WatchRunResponse\x12\x37\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x1f.assay.orchestrator.v1.RunEventH\x00R\x05\x65vent\x12.\n\x03run\x18\x02 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunH\x00R\x03runB\x08\n\x06update\")\n\x10\x43\x61ncelRunRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\"A\n\x11\x43\x61ncelRunResponse\x12,\n\x03run\x18\x01 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\"`\n\x10ResumeRunRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x35\n\x06\x62udget\x18\x02 \x01(\x0b\x32\x1d.assay.orchestrator.v1.BudgetR\x06\x62udget\"A\n\x11ResumeRunResponse\x12,\n\x03run\x18\x01 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run2\xc2\x04\n\nRunService\x12U\n\x06GetRun\x12$.assay.orchestrator.v1.GetRunRequest\x1a%.assay.orchestrator.v1.GetRunResponse\x12[\n\x08ListRuns\x12&.assay.orchestrator.v1.ListRunsRequest\x1a\'.assay.orchestrator.v1.ListRunsResponse\x12\x61\n\nListEvents\x12(.assay.orchestrator.v1.ListEventsRequest\x1a).assay.orchestrator.v1.ListEventsResponse\x12]\n\x08WatchRun\x12&.assay.orchestrator.v1.WatchRunRequest\x1a\'.assay.orchestrator.v1.WatchRunResponse0\x01\x12^\n\tCancelRun\x12\'.assay.orchestrator.v1.CancelRunRequest\x1a(.assay.orchestrator.v1.CancelRunResponse\x12^\n\tResumeRun\x12\'.assay.orchestrator.v1.ResumeRunRequest\x1a(.assay.orchestrator.v1.ResumeRunResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61ssay/orchestrator/v1/run.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x19google/protobuf/any.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"k\n\x06\x42udget\x12\x14\n\x05\x63\x61lls\x18\x01 \x01(\x05R\x05\x63\x61lls\x12\x16\n\x06tokens\x18\x02 \x01(\x05R\x06tokens\x12\x18\n\x07seconds\x18\x03 \x01(\x01R\x07seconds\x12\x19\n\x08\x63ost_usd\x18\x04 \x01(\x01R\x07\x63ostUsd\"\x9c\x01\n\nRunOptions\x12\'\n\x0fidempotency_key\x18\x01 \x01(\tR\x0eidempotencyKey\x12\x35\n\x06\x62udget\x18\x02 \x01(\x0b\x32\x1d.assay.orchestrator.v1.BudgetR\x06\x62udget\x12.\n\x13\x66inish_without_lost\x18\x03 \x01(\x08R\x11\x66inishWithoutLost\"\xcd\x06\n\x03Run\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n\x06number\x18\x02 \x01(\x05R\x06number\x12\x12\n\x04kind\x18\x03 \x01(\tR\x04kind\x12\x18\n\x07subject\x18\x04 \x01(\tR\x07subject\x12\x1b\n\tparent_id\x18\x05 \x01(\tR\x08parentId\x12-\n\x05state\x18\x06 \x01(\x0e\x32\x17.assay.core.v1.RunStateR\x05state\x12\x30\n\x07verdict\x18\x07 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12=\n\x0c\x66\x61ilure_kind\x18\x08 \x01(\x0e\x32\x1a.assay.core.v1.FailureKindR\x0b\x66\x61ilureKind\x12\x18\n\x07message\x18\t \x01(\tR\x07message\x12\x39\n\ncreated_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tcreatedAt\x12\x39\n\nupdated_at\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.TimestampR\tupdatedAt\x12\x1f\n\x0b\x65vent_count\x18\x0c \x01(\x05R\neventCount\x12(\n\x04spec\x18\r \x01(\x0b\x32\x14.google.protobuf.AnyR\x04spec\x12,\n\x06result\x18\x0e \x01(\x0b\x32\x14.google.protobuf.AnyR\x06result\x12*\n\x05usage\x18\x0f \x01(\x0b\x32\x14.assay.core.v1.UsageR\x05usage\x12\x18\n\x07seconds\x18\x10 \x01(\x01R\x07seconds\x12\x35\n\x06\x62udget\x18\x11 \x01(\x0b\x32\x1d.assay.orchestrator.v1.BudgetR\x06\x62udget\x12\x18\n\x07version\x18\x12 \x01(\tR\x07version\x12\x1c\n\tassurance\x18\x13 \x01(\tR\tassurance\x12\x18\n\x07\x63\x61veats\x18\x14 \x03(\tR\x07\x63\x61veats\x12\x1c\n\tresumable\x18\x15 \x01(\x08R\tresumable\x12!\n\x0c\x63ost_unknown\x18\x16 \x01(\x08R\x0b\x63ostUnknown\x12\x1a\n\x08withheld\x18\x17 \x01(\x08R\x08withheld\"\xd4\x01\n\x08RunEvent\x12\x10\n\x03seq\x18\x01 \x01(\x05R\x03seq\x12\x10\n\x03key\x18\x02 \x01(\tR\x03key\x12.\n\x04time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\x04time\x12\x12\n\x04hash\x18\x04 \x01(\tR\x04hash\x12\x30\n\x06status\x18\x05 \x01(\x0b\x32\x18.assay.core.v1.RunStatusR\x06status\x12.\n\x07payload\x18\x06 \x01(\x0b\x32\x14.google.protobuf.AnyR\x07payload\"&\n\rGetRunRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\">\n\x0eGetRunResponse\x12,\n\x03run\x18\x01 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\"\xa8\x02\n\x0fListRunsRequest\x12\x14\n\x05kinds\x18\x01 \x03(\tR\x05kinds\x12/\n\x06states\x18\x02 \x03(\x0e\x32\x17.assay.core.v1.RunStateR\x06states\x12\x30\n\x07verdict\x18\x03 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12\x1b\n\tparent_id\x18\x04 \x01(\tR\x08parentId\x12)\n\x10include_children\x18\x05 \x01(\x08R\x0fincludeChildren\x12\x18\n\x07subject\x18\x06 \x01(\tR\x07subject\x12\x1b\n\tpage_size\x18\x07 \x01(\x05R\x08pageSize\x12\x1d\n\npage_token\x18\x08 \x01(\tR\tpageToken\"j\n\x10ListRunsResponse\x12.\n\x04runs\x18\x01 \x03(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x04runs\x12&\n\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"z\n\x11ListEventsRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1b\n\tafter_seq\x18\x02 \x01(\x05R\x08\x61\x66terSeq\x12\x1b\n\tpage_size\x18\x03 \x01(\x05R\x08pageSize\x12\x14\n\x05types\x18\x04 \x03(\tR\x05types\"s\n\x12ListEventsResponse\x12\x37\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x1f.assay.orchestrator.v1.RunEventR\x06\x65vents\x12$\n\x0enext_after_seq\x18\x02 \x01(\x05R\x0cnextAfterSeq\"[\n\x0fWatchRunRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1b\n\tafter_seq\x18\x02 \x01(\x05R\x08\x61\x66terSeq\x12\x14\n\x05types\x18\x03 \x03(\tR\x05types\"\x85\x01\n\x10WatchRunResponse\x12\x37\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x1f.assay.orchestrator.v1.RunEventH\x00R\x05\x65vent\x12.\n\x03run\x18\x02 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunH\x00R\x03runB\x08\n\x06update\")\n\x10\x43\x61ncelRunRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\"A\n\x11\x43\x61ncelRunResponse\x12,\n\x03run\x18\x01 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\"\x90\x01\n\x10ResumeRunRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x35\n\x06\x62udget\x18\x02 \x01(\x0b\x32\x1d.assay.orchestrator.v1.BudgetR\x06\x62udget\x12.\n\x13\x66inish_without_lost\x18\x03 \x01(\x08R\x11\x66inishWithoutLost\"A\n\x11ResumeRunResponse\x12,\n\x03run\x18\x01 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\"(\n\x0fPauseRunRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\"@\n\x10PauseRunResponse\x12,\n\x03run\x18\x01 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\"\x94\x01\n\x18ListFailedSamplesRequest\x12\x15\n\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x12\n\x04task\x18\x02 \x01(\tR\x04task\x12\x18\n\x07outcome\x18\x03 \x01(\tR\x07outcome\x12\x1b\n\tpage_size\x18\x04 \x01(\x05R\x08pageSize\x12\x16\n\x06offset\x18\x05 \x01(\x05R\x06offset\"\xf7\x01\n\x0c\x46\x61iledSample\x12\x14\n\x05index\x18\x01 \x01(\x05R\x05index\x12\x12\n\x04line\x18\x02 \x01(\x05R\x04line\x12\x17\n\x07task_id\x18\x03 \x01(\tR\x06taskId\x12\x18\n\x07outcome\x18\x04 \x01(\tR\x07outcome\x12\x14\n\x05\x63\x61use\x18\x05 \x01(\tR\x05\x63\x61use\x12\x12\n\x04\x63ode\x18\x06 \x01(\tR\x04\x63ode\x12\x36\n\texecution\x18\x07 \x01(\x0b\x32\x18.assay.core.v1.ExecutionR\texecution\x12\x1c\n\x07same_as\x18\x08 \x01(\x05H\x00R\x06sameAs\x88\x01\x01\x42\n\n\x08_same_as\"p\n\x19ListFailedSamplesResponse\x12=\n\x07samples\x18\x01 \x03(\x0b\x32#.assay.orchestrator.v1.FailedSampleR\x07samples\x12\x14\n\x05total\x18\x02 \x01(\x05R\x05total\"6\n\x11\x45ndSessionRequest\x12!\n\x0csession_hash\x18\x01 \x01(\tR\x0bsessionHash\"\x14\n\x12\x45ndSessionResponse\"8\n\x13\x43heckSessionRequest\x12!\n\x0csession_hash\x18\x01 \x01(\tR\x0bsessionHash\",\n\x14\x43heckSessionResponse\x12\x14\n\x05\x65nded\x18\x01 \x01(\x08R\x05\x65nded2\xe3\x07\n\nRunService\x12U\n\x06GetRun\x12$.assay.orchestrator.v1.GetRunRequest\x1a%.assay.orchestrator.v1.GetRunResponse\x12[\n\x08ListRuns\x12&.assay.orchestrator.v1.ListRunsRequest\x1a\'.assay.orchestrator.v1.ListRunsResponse\x12\x61\n\nListEvents\x12(.assay.orchestrator.v1.ListEventsRequest\x1a).assay.orchestrator.v1.ListEventsResponse\x12]\n\x08WatchRun\x12&.assay.orchestrator.v1.WatchRunRequest\x1a\'.assay.orchestrator.v1.WatchRunResponse0\x01\x12^\n\tCancelRun\x12\'.assay.orchestrator.v1.CancelRunRequest\x1a(.assay.orchestrator.v1.CancelRunResponse\x12^\n\tResumeRun\x12\'.assay.orchestrator.v1.ResumeRunRequest\x1a(.assay.orchestrator.v1.ResumeRunResponse\x12[\n\x08PauseRun\x12&.assay.orchestrator.v1.PauseRunRequest\x1a\'.assay.orchestrator.v1.PauseRunResponse\x12v\n\x11ListFailedSamples\x12/.assay.orchestrator.v1.ListFailedSamplesRequest\x1a\x30.assay.orchestrator.v1.ListFailedSamplesResponse\x12\x61\n\nEndSession\x12(.assay.orchestrator.v1.EndSessionRequest\x1a).assay.orchestrator.v1.EndSessionResponse\x12g\n\x0c\x43heckSession\x12*.assay.orchestrator.v1.CheckSessionRequest\x1a+.assay.orchestrator.v1.CheckSessionResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,36 +37,54 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'ZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1'
   _globals['_BUDGET']._serialized_start=144
   _globals['_BUDGET']._serialized_end=251
-  _globals['_RUNOPTIONS']._serialized_start=253
-  _globals['_RUNOPTIONS']._serialized_end=361
-  _globals['_RUN']._serialized_start=364
-  _globals['_RUN']._serialized_end=1116
-  _globals['_RUNEVENT']._serialized_start=1119
-  _globals['_RUNEVENT']._serialized_end=1331
-  _globals['_GETRUNREQUEST']._serialized_start=1333
-  _globals['_GETRUNREQUEST']._serialized_end=1371
-  _globals['_GETRUNRESPONSE']._serialized_start=1373
-  _globals['_GETRUNRESPONSE']._serialized_end=1435
-  _globals['_LISTRUNSREQUEST']._serialized_start=1438
-  _globals['_LISTRUNSREQUEST']._serialized_end=1734
-  _globals['_LISTRUNSRESPONSE']._serialized_start=1736
-  _globals['_LISTRUNSRESPONSE']._serialized_end=1842
-  _globals['_LISTEVENTSREQUEST']._serialized_start=1844
-  _globals['_LISTEVENTSREQUEST']._serialized_end=1966
-  _globals['_LISTEVENTSRESPONSE']._serialized_start=1968
-  _globals['_LISTEVENTSRESPONSE']._serialized_end=2083
-  _globals['_WATCHRUNREQUEST']._serialized_start=2085
-  _globals['_WATCHRUNREQUEST']._serialized_end=2176
-  _globals['_WATCHRUNRESPONSE']._serialized_start=2179
-  _globals['_WATCHRUNRESPONSE']._serialized_end=2312
-  _globals['_CANCELRUNREQUEST']._serialized_start=2314
-  _globals['_CANCELRUNREQUEST']._serialized_end=2355
-  _globals['_CANCELRUNRESPONSE']._serialized_start=2357
-  _globals['_CANCELRUNRESPONSE']._serialized_end=2422
-  _globals['_RESUMERUNREQUEST']._serialized_start=2424
-  _globals['_RESUMERUNREQUEST']._serialized_end=2520
-  _globals['_RESUMERUNRESPONSE']._serialized_start=2522
-  _globals['_RESUMERUNRESPONSE']._serialized_end=2587
-  _globals['_RUNSERVICE']._serialized_start=2590
-  _globals['_RUNSERVICE']._serialized_end=3168
+  _globals['_RUNOPTIONS']._serialized_start=254
+  _globals['_RUNOPTIONS']._serialized_end=410
+  _globals['_RUN']._serialized_start=413
+  _globals['_RUN']._serialized_end=1258
+  _globals['_RUNEVENT']._serialized_start=1261
+  _globals['_RUNEVENT']._serialized_end=1473
+  _globals['_GETRUNREQUEST']._serialized_start=1475
+  _globals['_GETRUNREQUEST']._serialized_end=1513
+  _globals['_GETRUNRESPONSE']._serialized_start=1515
+  _globals['_GETRUNRESPONSE']._serialized_end=1577
+  _globals['_LISTRUNSREQUEST']._serialized_start=1580
+  _globals['_LISTRUNSREQUEST']._serialized_end=1876
+  _globals['_LISTRUNSRESPONSE']._serialized_start=1878
+  _globals['_LISTRUNSRESPONSE']._serialized_end=1984
+  _globals['_LISTEVENTSREQUEST']._serialized_start=1986
+  _globals['_LISTEVENTSREQUEST']._serialized_end=2108
+  _globals['_LISTEVENTSRESPONSE']._serialized_start=2110
+  _globals['_LISTEVENTSRESPONSE']._serialized_end=2225
+  _globals['_WATCHRUNREQUEST']._serialized_start=2227
+  _globals['_WATCHRUNREQUEST']._serialized_end=2318
+  _globals['_WATCHRUNRESPONSE']._serialized_start=2321
+  _globals['_WATCHRUNRESPONSE']._serialized_end=2454
+  _globals['_CANCELRUNREQUEST']._serialized_start=2456
+  _globals['_CANCELRUNREQUEST']._serialized_end=2497
+  _globals['_CANCELRUNRESPONSE']._serialized_start=2499
+  _globals['_CANCELRUNRESPONSE']._serialized_end=2564
+  _globals['_RESUMERUNREQUEST']._serialized_start=2567
+  _globals['_RESUMERUNREQUEST']._serialized_end=2711
+  _globals['_RESUMERUNRESPONSE']._serialized_start=2713
+  _globals['_RESUMERUNRESPONSE']._serialized_end=2778
+  _globals['_PAUSERUNREQUEST']._serialized_start=2780
+  _globals['_PAUSERUNREQUEST']._serialized_end=2820
+  _globals['_PAUSERUNRESPONSE']._serialized_start=2822
+  _globals['_PAUSERUNRESPONSE']._serialized_end=2886
+  _globals['_LISTFAILEDSAMPLESREQUEST']._serialized_start=2889
+  _globals['_LISTFAILEDSAMPLESREQUEST']._serialized_end=3037
+  _globals['_FAILEDSAMPLE']._serialized_start=3040
+  _globals['_FAILEDSAMPLE']._serialized_end=3287
+  _globals['_LISTFAILEDSAMPLESRESPONSE']._serialized_start=3289
+  _globals['_LISTFAILEDSAMPLESRESPONSE']._serialized_end=3401
+  _globals['_ENDSESSIONREQUEST']._serialized_start=3403
+  _globals['_ENDSESSIONREQUEST']._serialized_end=3457
+  _globals['_ENDSESSIONRESPONSE']._serialized_start=3459
+  _globals['_ENDSESSIONRESPONSE']._serialized_end=3479
+  _globals['_CHECKSESSIONREQUEST']._serialized_start=3481
+  _globals['_CHECKSESSIONREQUEST']._serialized_end=3537
+  _globals['_CHECKSESSIONRESPONSE']._serialized_start=3539
+  _globals['_CHECKSESSIONRESPONSE']._serialized_end=3583
+  _globals['_RUNSERVICE']._serialized_start=3586
+  _globals['_RUNSERVICE']._serialized_end=4581
 # @@protoc_insertion_point(module_scope)

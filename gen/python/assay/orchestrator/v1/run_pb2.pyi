@@ -31,7 +31,7 @@ class Budget(google.protobuf.message.Message):
     tokens: builtins.int
     """Prompt and completion tokens together."""
     seconds: builtins.float
-    """Time spent running. Time spent queued or paused is free."""
+    """Working time, as in `Run.seconds`."""
     cost_usd: builtins.float
     """Estimated from the price file."""
     def __init__(
@@ -54,8 +54,11 @@ class RunOptions(google.protobuf.message.Message):
 
     IDEMPOTENCY_KEY_FIELD_NUMBER: builtins.int
     BUDGET_FIELD_NUMBER: builtins.int
+    FINISH_WITHOUT_LOST_FIELD_NUMBER: builtins.int
     idempotency_key: builtins.str
     """A repeat of the request with this key returns the first one's run. With other settings it is refused."""
+    finish_without_lost: builtins.bool
+    """For an experiment: complete without the trials that system failures cost, instead of stopping."""
     @property
     def budget(self) -> global___Budget: ...
     def __init__(
@@ -63,9 +66,10 @@ class RunOptions(google.protobuf.message.Message):
         *,
         idempotency_key: builtins.str = ...,
         budget: global___Budget | None = ...,
+        finish_without_lost: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["budget", b"budget"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["budget", b"budget", "idempotency_key", b"idempotency_key"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["budget", b"budget", "finish_without_lost", b"finish_without_lost", "idempotency_key", b"idempotency_key"]) -> None: ...
 
 global___RunOptions = RunOptions
 
@@ -95,6 +99,9 @@ class Run(google.protobuf.message.Message):
     VERSION_FIELD_NUMBER: builtins.int
     ASSURANCE_FIELD_NUMBER: builtins.int
     CAVEATS_FIELD_NUMBER: builtins.int
+    RESUMABLE_FIELD_NUMBER: builtins.int
+    COST_UNKNOWN_FIELD_NUMBER: builtins.int
+    WITHHELD_FIELD_NUMBER: builtins.int
     id: builtins.str
     number: builtins.int
     """Counts up from 1 within an installation."""
@@ -110,11 +117,19 @@ class Run(google.protobuf.message.Message):
     """The outcome in a sentence, the cause of a failure, or how to resume."""
     event_count: builtins.int
     seconds: builtins.float
-    """Time spent running. Set once the run has stopped."""
+    """Working time: that in which a model was answering or code was running. Outages, pauses and queues
+    are left out, and steps side by side count once. Set once the run has stopped.
+    """
     version: builtins.str
     """The version of Assay that created the run."""
     assurance: builtins.str
     """Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`. Lists leave both out."""
+    resumable: builtins.bool
+    """PauseRun and ResumeRun take it: it has not ended, is no part of another run, and outlives its caller."""
+    cost_unknown: builtins.bool
+    """A model that answered has no price, so `usage.cost_usd` is not the whole cost."""
+    withheld: builtins.bool
+    """Private content is kept from this caller, here and in an export."""
     @property
     def created_at(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
@@ -158,9 +173,12 @@ class Run(google.protobuf.message.Message):
         version: builtins.str = ...,
         assurance: builtins.str = ...,
         caveats: collections.abc.Iterable[builtins.str] | None = ...,
+        resumable: builtins.bool = ...,
+        cost_unknown: builtins.bool = ...,
+        withheld: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["budget", b"budget", "created_at", b"created_at", "result", b"result", "spec", b"spec", "updated_at", b"updated_at", "usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "budget", b"budget", "caveats", b"caveats", "created_at", b"created_at", "event_count", b"event_count", "failure_kind", b"failure_kind", "id", b"id", "kind", b"kind", "message", b"message", "number", b"number", "parent_id", b"parent_id", "result", b"result", "seconds", b"seconds", "spec", b"spec", "state", b"state", "subject", b"subject", "updated_at", b"updated_at", "usage", b"usage", "verdict", b"verdict", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "budget", b"budget", "caveats", b"caveats", "cost_unknown", b"cost_unknown", "created_at", b"created_at", "event_count", b"event_count", "failure_kind", b"failure_kind", "id", b"id", "kind", b"kind", "message", b"message", "number", b"number", "parent_id", b"parent_id", "result", b"result", "resumable", b"resumable", "seconds", b"seconds", "spec", b"spec", "state", b"state", "subject", b"subject", "updated_at", b"updated_at", "usage", b"usage", "verdict", b"verdict", "version", b"version", "withheld", b"withheld"]) -> None: ...
 
 global___Run = Run
 
@@ -437,7 +455,12 @@ class ResumeRunRequest(google.protobuf.message.Message):
 
     RUN_ID_FIELD_NUMBER: builtins.int
     BUDGET_FIELD_NUMBER: builtins.int
+    FINISH_WITHOUT_LOST_FIELD_NUMBER: builtins.int
     run_id: builtins.str
+    finish_without_lost: builtins.bool
+    """For an experiment: try each unfinished trial once more, and complete without those that still
+    meet a system failure. Every report then starts by saying so.
+    """
     @property
     def budget(self) -> global___Budget:
         """Replaces the run's budget. What was spent still counts."""
@@ -447,9 +470,10 @@ class ResumeRunRequest(google.protobuf.message.Message):
         *,
         run_id: builtins.str = ...,
         budget: global___Budget | None = ...,
+        finish_without_lost: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["budget", b"budget"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["budget", b"budget", "run_id", b"run_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["budget", b"budget", "finish_without_lost", b"finish_without_lost", "run_id", b"run_id"]) -> None: ...
 
 global___ResumeRunRequest = ResumeRunRequest
 
@@ -469,3 +493,190 @@ class ResumeRunResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["run", b"run"]) -> None: ...
 
 global___ResumeRunResponse = ResumeRunResponse
+
+@typing.final
+class PauseRunRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: builtins.int
+    run_id: builtins.str
+    def __init__(
+        self,
+        *,
+        run_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["run_id", b"run_id"]) -> None: ...
+
+global___PauseRunRequest = PauseRunRequest
+
+@typing.final
+class PauseRunResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RUN_FIELD_NUMBER: builtins.int
+    @property
+    def run(self) -> global___Run: ...
+    def __init__(
+        self,
+        *,
+        run: global___Run | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["run", b"run"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["run", b"run"]) -> None: ...
+
+global___PauseRunResponse = PauseRunResponse
+
+@typing.final
+class ListFailedSamplesRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: builtins.int
+    TASK_FIELD_NUMBER: builtins.int
+    OUTCOME_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    OFFSET_FIELD_NUMBER: builtins.int
+    run_id: builtins.str
+    task: builtins.str
+    """Text that the task's id contains, in any case."""
+    outcome: builtins.str
+    """Only samples that ended so. See `FailedSample.outcome`."""
+    page_size: builtins.int
+    """25 by default."""
+    offset: builtins.int
+    """How many matching samples to skip."""
+    def __init__(
+        self,
+        *,
+        run_id: builtins.str = ...,
+        task: builtins.str = ...,
+        outcome: builtins.str = ...,
+        page_size: builtins.int = ...,
+        offset: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["offset", b"offset", "outcome", b"outcome", "page_size", b"page_size", "run_id", b"run_id", "task", b"task"]) -> None: ...
+
+global___ListFailedSamplesRequest = ListFailedSamplesRequest
+
+@typing.final
+class FailedSample(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    INDEX_FIELD_NUMBER: builtins.int
+    LINE_FIELD_NUMBER: builtins.int
+    TASK_ID_FIELD_NUMBER: builtins.int
+    OUTCOME_FIELD_NUMBER: builtins.int
+    CAUSE_FIELD_NUMBER: builtins.int
+    CODE_FIELD_NUMBER: builtins.int
+    EXECUTION_FIELD_NUMBER: builtins.int
+    SAME_AS_FIELD_NUMBER: builtins.int
+    index: builtins.int
+    """The position among the samples, from 0."""
+    line: builtins.int
+    """The line of the samples' file, from 1. Zero where the record does not have it."""
+    task_id: builtins.str
+    outcome: builtins.str
+    """`failed`, `unverified`, `unusable` for a reply with no code, or `unscored` after a fault of Assay's or the task's."""
+    cause: builtins.str
+    """Why it did not pass, in a line."""
+    code: builtins.str
+    """The module that ran, or else the reply that could not be used. At most 100,000 bytes of it."""
+    same_as: builtins.int
+    """The position of an earlier, identical sample, whose execution stands for this one too."""
+    @property
+    def execution(self) -> assay.core.v1.core_pb2.Execution:
+        """On the hidden tests. Unset where nothing ran."""
+
+    def __init__(
+        self,
+        *,
+        index: builtins.int = ...,
+        line: builtins.int = ...,
+        task_id: builtins.str = ...,
+        outcome: builtins.str = ...,
+        cause: builtins.str = ...,
+        code: builtins.str = ...,
+        execution: assay.core.v1.core_pb2.Execution | None = ...,
+        same_as: builtins.int | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_same_as", b"_same_as", "execution", b"execution", "same_as", b"same_as"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_same_as", b"_same_as", "cause", b"cause", "code", b"code", "execution", b"execution", "index", b"index", "line", b"line", "outcome", b"outcome", "same_as", b"same_as", "task_id", b"task_id"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_same_as", b"_same_as"]) -> typing.Literal["same_as"] | None: ...
+
+global___FailedSample = FailedSample
+
+@typing.final
+class ListFailedSamplesResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SAMPLES_FIELD_NUMBER: builtins.int
+    TOTAL_FIELD_NUMBER: builtins.int
+    total: builtins.int
+    """How many match the filters."""
+    @property
+    def samples(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___FailedSample]: ...
+    def __init__(
+        self,
+        *,
+        samples: collections.abc.Iterable[global___FailedSample] | None = ...,
+        total: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["samples", b"samples", "total", b"total"]) -> None: ...
+
+global___ListFailedSamplesResponse = ListFailedSamplesResponse
+
+@typing.final
+class EndSessionRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_HASH_FIELD_NUMBER: builtins.int
+    session_hash: builtins.str
+    """SHA-256 of the session's token, in hex."""
+    def __init__(
+        self,
+        *,
+        session_hash: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["session_hash", b"session_hash"]) -> None: ...
+
+global___EndSessionRequest = EndSessionRequest
+
+@typing.final
+class EndSessionResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___EndSessionResponse = EndSessionResponse
+
+@typing.final
+class CheckSessionRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SESSION_HASH_FIELD_NUMBER: builtins.int
+    session_hash: builtins.str
+    """SHA-256 of the session's token, in hex."""
+    def __init__(
+        self,
+        *,
+        session_hash: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["session_hash", b"session_hash"]) -> None: ...
+
+global___CheckSessionRequest = CheckSessionRequest
+
+@typing.final
+class CheckSessionResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ENDED_FIELD_NUMBER: builtins.int
+    ended: builtins.bool
+    def __init__(
+        self,
+        *,
+        ended: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["ended", b"ended"]) -> None: ...
+
+global___CheckSessionResponse = CheckSessionResponse

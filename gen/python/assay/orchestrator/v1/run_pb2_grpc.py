@@ -65,6 +65,26 @@ class RunServiceStub(object):
                 request_serializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.ResumeRunRequest.SerializeToString,
                 response_deserializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.ResumeRunResponse.FromString,
                 _registered_method=True)
+        self.PauseRun = channel.unary_unary(
+                '/assay.orchestrator.v1.RunService/PauseRun',
+                request_serializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.PauseRunRequest.SerializeToString,
+                response_deserializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.PauseRunResponse.FromString,
+                _registered_method=True)
+        self.ListFailedSamples = channel.unary_unary(
+                '/assay.orchestrator.v1.RunService/ListFailedSamples',
+                request_serializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.ListFailedSamplesRequest.SerializeToString,
+                response_deserializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.ListFailedSamplesResponse.FromString,
+                _registered_method=True)
+        self.EndSession = channel.unary_unary(
+                '/assay.orchestrator.v1.RunService/EndSession',
+                request_serializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.EndSessionRequest.SerializeToString,
+                response_deserializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.EndSessionResponse.FromString,
+                _registered_method=True)
+        self.CheckSession = channel.unary_unary(
+                '/assay.orchestrator.v1.RunService/CheckSession',
+                request_serializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.CheckSessionRequest.SerializeToString,
+                response_deserializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.CheckSessionResponse.FromString,
+                _registered_method=True)
 
 
 class RunServiceServicer(object):
@@ -113,6 +133,35 @@ class RunServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PauseRun(self, request, context):
+        """Stops a queued or running run until it is resumed. Model calls in flight are made again then.
+        A run that has stopped is returned unchanged.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListFailedSamples(self, request, context):
+        """Lists the samples of a `score` run that did not pass, in the order of their file.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EndSession(self, request, context):
+        """Ends a browser's session for every replica of the Gateway, which calls this at `POST /signout`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckSession(self, request, context):
+        """Says whether a browser's session was ended.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RunServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -145,6 +194,26 @@ def add_RunServiceServicer_to_server(servicer, server):
                     servicer.ResumeRun,
                     request_deserializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.ResumeRunRequest.FromString,
                     response_serializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.ResumeRunResponse.SerializeToString,
+            ),
+            'PauseRun': grpc.unary_unary_rpc_method_handler(
+                    servicer.PauseRun,
+                    request_deserializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.PauseRunRequest.FromString,
+                    response_serializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.PauseRunResponse.SerializeToString,
+            ),
+            'ListFailedSamples': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListFailedSamples,
+                    request_deserializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.ListFailedSamplesRequest.FromString,
+                    response_serializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.ListFailedSamplesResponse.SerializeToString,
+            ),
+            'EndSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.EndSession,
+                    request_deserializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.EndSessionRequest.FromString,
+                    response_serializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.EndSessionResponse.SerializeToString,
+            ),
+            'CheckSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckSession,
+                    request_deserializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.CheckSessionRequest.FromString,
+                    response_serializer=assay_dot_orchestrator_dot_v1_dot_run__pb2.CheckSessionResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -310,6 +379,114 @@ class RunService(object):
             '/assay.orchestrator.v1.RunService/ResumeRun',
             assay_dot_orchestrator_dot_v1_dot_run__pb2.ResumeRunRequest.SerializeToString,
             assay_dot_orchestrator_dot_v1_dot_run__pb2.ResumeRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PauseRun(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/assay.orchestrator.v1.RunService/PauseRun',
+            assay_dot_orchestrator_dot_v1_dot_run__pb2.PauseRunRequest.SerializeToString,
+            assay_dot_orchestrator_dot_v1_dot_run__pb2.PauseRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListFailedSamples(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/assay.orchestrator.v1.RunService/ListFailedSamples',
+            assay_dot_orchestrator_dot_v1_dot_run__pb2.ListFailedSamplesRequest.SerializeToString,
+            assay_dot_orchestrator_dot_v1_dot_run__pb2.ListFailedSamplesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EndSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/assay.orchestrator.v1.RunService/EndSession',
+            assay_dot_orchestrator_dot_v1_dot_run__pb2.EndSessionRequest.SerializeToString,
+            assay_dot_orchestrator_dot_v1_dot_run__pb2.EndSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/assay.orchestrator.v1.RunService/CheckSession',
+            assay_dot_orchestrator_dot_v1_dot_run__pb2.CheckSessionRequest.SerializeToString,
+            assay_dot_orchestrator_dot_v1_dot_run__pb2.CheckSessionResponse.FromString,
             options,
             channel_credentials,
             insecure,

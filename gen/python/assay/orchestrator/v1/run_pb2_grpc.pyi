@@ -57,6 +57,32 @@ class RunServiceStub:
     ]
     """Continues a run that paused, failed or lost its process. No finished step is repeated."""
 
+    PauseRun: grpc.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.run_pb2.PauseRunRequest,
+        assay.orchestrator.v1.run_pb2.PauseRunResponse,
+    ]
+    """Stops a queued or running run until it is resumed. Model calls in flight are made again then.
+    A run that has stopped is returned unchanged.
+    """
+
+    ListFailedSamples: grpc.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.run_pb2.ListFailedSamplesRequest,
+        assay.orchestrator.v1.run_pb2.ListFailedSamplesResponse,
+    ]
+    """Lists the samples of a `score` run that did not pass, in the order of their file."""
+
+    EndSession: grpc.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.run_pb2.EndSessionRequest,
+        assay.orchestrator.v1.run_pb2.EndSessionResponse,
+    ]
+    """Ends a browser's session for every replica of the Gateway, which calls this at `POST /signout`."""
+
+    CheckSession: grpc.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.run_pb2.CheckSessionRequest,
+        assay.orchestrator.v1.run_pb2.CheckSessionResponse,
+    ]
+    """Says whether a browser's session was ended."""
+
 class RunServiceAsyncStub:
     """History and control of runs. Wherever a run's id is asked for, its number will do."""
 
@@ -95,6 +121,32 @@ class RunServiceAsyncStub:
         assay.orchestrator.v1.run_pb2.ResumeRunResponse,
     ]
     """Continues a run that paused, failed or lost its process. No finished step is repeated."""
+
+    PauseRun: grpc.aio.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.run_pb2.PauseRunRequest,
+        assay.orchestrator.v1.run_pb2.PauseRunResponse,
+    ]
+    """Stops a queued or running run until it is resumed. Model calls in flight are made again then.
+    A run that has stopped is returned unchanged.
+    """
+
+    ListFailedSamples: grpc.aio.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.run_pb2.ListFailedSamplesRequest,
+        assay.orchestrator.v1.run_pb2.ListFailedSamplesResponse,
+    ]
+    """Lists the samples of a `score` run that did not pass, in the order of their file."""
+
+    EndSession: grpc.aio.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.run_pb2.EndSessionRequest,
+        assay.orchestrator.v1.run_pb2.EndSessionResponse,
+    ]
+    """Ends a browser's session for every replica of the Gateway, which calls this at `POST /signout`."""
+
+    CheckSession: grpc.aio.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.run_pb2.CheckSessionRequest,
+        assay.orchestrator.v1.run_pb2.CheckSessionResponse,
+    ]
+    """Says whether a browser's session was ended."""
 
 class RunServiceServicer(metaclass=abc.ABCMeta):
     """History and control of runs. Wherever a run's id is asked for, its number will do."""
@@ -146,5 +198,39 @@ class RunServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[assay.orchestrator.v1.run_pb2.ResumeRunResponse, collections.abc.Awaitable[assay.orchestrator.v1.run_pb2.ResumeRunResponse]]:
         """Continues a run that paused, failed or lost its process. No finished step is repeated."""
+
+    @abc.abstractmethod
+    def PauseRun(
+        self,
+        request: assay.orchestrator.v1.run_pb2.PauseRunRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[assay.orchestrator.v1.run_pb2.PauseRunResponse, collections.abc.Awaitable[assay.orchestrator.v1.run_pb2.PauseRunResponse]]:
+        """Stops a queued or running run until it is resumed. Model calls in flight are made again then.
+        A run that has stopped is returned unchanged.
+        """
+
+    @abc.abstractmethod
+    def ListFailedSamples(
+        self,
+        request: assay.orchestrator.v1.run_pb2.ListFailedSamplesRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[assay.orchestrator.v1.run_pb2.ListFailedSamplesResponse, collections.abc.Awaitable[assay.orchestrator.v1.run_pb2.ListFailedSamplesResponse]]:
+        """Lists the samples of a `score` run that did not pass, in the order of their file."""
+
+    @abc.abstractmethod
+    def EndSession(
+        self,
+        request: assay.orchestrator.v1.run_pb2.EndSessionRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[assay.orchestrator.v1.run_pb2.EndSessionResponse, collections.abc.Awaitable[assay.orchestrator.v1.run_pb2.EndSessionResponse]]:
+        """Ends a browser's session for every replica of the Gateway, which calls this at `POST /signout`."""
+
+    @abc.abstractmethod
+    def CheckSession(
+        self,
+        request: assay.orchestrator.v1.run_pb2.CheckSessionRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[assay.orchestrator.v1.run_pb2.CheckSessionResponse, collections.abc.Awaitable[assay.orchestrator.v1.run_pb2.CheckSessionResponse]]:
+        """Says whether a browser's session was ended."""
 
 def add_RunServiceServicer_to_server(servicer: RunServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -151,10 +151,13 @@ class ArtifactEvaluation(google.protobuf.message.Message):
     RESPONSE_FIELD_NUMBER: builtins.int
     VERIFIER_FAILED_FIELD_NUMBER: builtins.int
     CODE_FIELD_NUMBER: builtins.int
+    SECONDS_FIELD_NUMBER: builtins.int
     verifier_failed: builtins.bool
     """The problem's verifier failed, which is no score. The response then has only the execution's detail."""
     code: builtins.str
     """The program that ran. Empty where an artifact was given."""
+    seconds: builtins.float
+    """How long running and verifying took, in a search."""
     @property
     def response(self) -> assay.verifier.v1.problem_pb2.EvaluateResponse: ...
     def __init__(
@@ -163,9 +166,10 @@ class ArtifactEvaluation(google.protobuf.message.Message):
         response: assay.verifier.v1.problem_pb2.EvaluateResponse | None = ...,
         verifier_failed: builtins.bool = ...,
         code: builtins.str = ...,
+        seconds: builtins.float = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["response", b"response"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["code", b"code", "response", b"response", "verifier_failed", b"verifier_failed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "response", b"response", "seconds", b"seconds", "verifier_failed", b"verifier_failed"]) -> None: ...
 
 global___ArtifactEvaluation = ArtifactEvaluation
 
@@ -187,6 +191,7 @@ class SearchCandidate(google.protobuf.message.Message):
     COMPARISONS_FIELD_NUMBER: builtins.int
     BEST_ID_FIELD_NUMBER: builtins.int
     USAGE_FIELD_NUMBER: builtins.int
+    SECONDS_FIELD_NUMBER: builtins.int
     id: builtins.str
     """`c1`, `c2` and so on."""
     move: global___SearchMove.ValueType
@@ -201,6 +206,8 @@ class SearchCandidate(google.protobuf.message.Message):
     failure_kind: assay.core.v1.core_pb2.FailureKind.ValueType
     best_id: builtins.str
     """The best so far, this candidate included. Empty while none is feasible."""
+    seconds: builtins.float
+    """The run's working time when it was placed."""
     @property
     def reasons(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """What decided the verdict."""
@@ -230,9 +237,10 @@ class SearchCandidate(google.protobuf.message.Message):
         comparisons: collections.abc.Iterable[assay.judge.v1.judge_pb2.Comparison] | None = ...,
         best_id: builtins.str = ...,
         usage: assay.core.v1.core_pb2.Usage | None = ...,
+        seconds: builtins.float = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["best_id", b"best_id", "comparisons", b"comparisons", "failure_kind", b"failure_kind", "family", b"family", "id", b"id", "move", b"move", "notes", b"notes", "observations", b"observations", "parent_id", b"parent_id", "reasons", b"reasons", "usage", b"usage", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["best_id", b"best_id", "comparisons", b"comparisons", "failure_kind", b"failure_kind", "family", b"family", "id", b"id", "move", b"move", "notes", b"notes", "observations", b"observations", "parent_id", b"parent_id", "reasons", b"reasons", "seconds", b"seconds", "usage", b"usage", "verdict", b"verdict"]) -> None: ...
 
 global___SearchCandidate = SearchCandidate
 
@@ -346,7 +354,7 @@ class GetSearchResponse(google.protobuf.message.Message):
     def candidates(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SearchCandidate]: ...
     @property
     def elapsed_seconds(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
-        """For each candidate, the seconds from the run's creation to its event."""
+        """For each candidate, the run's working time when it was placed."""
 
     @property
     def result(self) -> global___SearchResult:

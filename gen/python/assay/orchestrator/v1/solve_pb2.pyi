@@ -286,7 +286,7 @@ class Attempt(google.protobuf.message.Message):
     id: builtins.str
     """The candidate's id: `candidate-0`, `repair-0`, or `repair-0.1` for one of several hypotheses."""
     phase: builtins.str
-    """`candidate`, `repair` or `revision`."""
+    """`candidate`, `repair`, `revision`, or `kept` for one from an earlier run."""
     index: builtins.int
     """Counts from 0 within the phase."""
     visible_verdict: assay.core.v1.core_pb2.Verdict.ValueType
@@ -362,7 +362,7 @@ class SolveResult(google.protobuf.message.Message):
     unsealed: builtins.bool
     """A repair's prompt said that the hidden tests had failed."""
     seconds: builtins.float
-    """The flow's running time, without that of `label_all`."""
+    """The flow's working time, without that of `label_all`."""
     @property
     def attempts(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Attempt]: ...
     @property

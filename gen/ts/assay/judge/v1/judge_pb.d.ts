@@ -6,7 +6,7 @@ import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobu
 import type { Message } from "@bufbuild/protobuf";
 import type { Observation, Verdict } from "../../core/v1/core_pb.js";
 import type { Spec } from "./spec_pb.js";
-import type { PassAtKRequestSchema, PassAtKResponseSchema, SummarizeRequestSchema, SummarizeResponseSchema } from "./statistics_pb.js";
+import type { CompareTrialsRequestSchema, CompareTrialsResponseSchema, PassAtKRequestSchema, PassAtKResponseSchema, SummarizeRequestSchema, SummarizeResponseSchema } from "./statistics_pb.js";
 
 /**
  * Describes the file assay/judge/v1/judge.proto.
@@ -730,6 +730,17 @@ export declare const JudgeService: GenService<{
     methodKind: "unary";
     input: typeof SummarizeRequestSchema;
     output: typeof SummarizeResponseSchema;
+  },
+  /**
+   * Compares each model of one set of trials with each of another, in the modes that both sets have.
+   * Where they have none in common, every mode is compared with every other.
+   *
+   * @generated from rpc assay.judge.v1.JudgeService.CompareTrials
+   */
+  compareTrials: {
+    methodKind: "unary";
+    input: typeof CompareTrialsRequestSchema;
+    output: typeof CompareTrialsResponseSchema;
   },
 }>;
 

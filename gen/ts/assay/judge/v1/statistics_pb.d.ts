@@ -105,6 +105,13 @@ export declare type Metric = Message<"assay.judge.v1.Metric"> & {
    * @generated from field: string note = 6;
    */
   note: string;
+
+  /**
+   * It rests on token counts that were estimated from text.
+   *
+   * @generated from field: bool estimated = 7;
+   */
+  estimated: boolean;
 };
 
 /**
@@ -396,6 +403,32 @@ export declare type Trial = Message<"assay.judge.v1.Trial"> & {
    * @generated from field: bool unsealed = 13;
    */
   unsealed: boolean;
+
+  /**
+   * Of the final answer's verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
+   *
+   * @generated from field: string assurance = 14;
+   */
+  assurance: string;
+
+  /**
+   * @generated from field: repeated string caveats = 15;
+   */
+  caveats: string[];
+
+  /**
+   * Why the task can't judge any answer. Every trial of such a task is left out of every figure.
+   *
+   * @generated from field: string task_fault = 16;
+   */
+  taskFault: string;
+
+  /**
+   * A model that answered has no price, so no metric of cost that counts this trial has a value.
+   *
+   * @generated from field: bool cost_unknown = 17;
+   */
+  costUnknown: boolean;
 };
 
 /**
@@ -424,6 +457,14 @@ export declare type SummarizeRequest = Message<"assay.judge.v1.SummarizeRequest"
    * @generated from field: assay.judge.v1.Resampling resampling = 3;
    */
   resampling?: Resampling;
+
+  /**
+   * The version of the rules that made the experiment. Unset means 1, which gives no
+   * `model_comparisons`, `notices` or `guarded_passes`.
+   *
+   * @generated from field: int32 rules_version = 4;
+   */
+  rulesVersion: number;
 };
 
 /**
@@ -485,7 +526,7 @@ export declare type PairedTest = Message<"assay.judge.v1.PairedTest"> & {
   pValue: number;
 
   /**
-   * Tasks on which the mode did better than, worse than and as well as the reference.
+   * Tasks on which it did better than, worse than and as well as the reference.
    *
    * @generated from field: int32 wins = 2;
    */
@@ -516,7 +557,7 @@ export declare type PairedTest = Message<"assay.judge.v1.PairedTest"> & {
 export declare const PairedTestSchema: GenMessage<PairedTest>;
 
 /**
- * One mode against another, on the tasks that both have a scored trial of.
+ * One mode against another, or one model against another, on the tasks that both have a scored trial of.
  *
  * @generated from message assay.judge.v1.ModeComparison
  */
@@ -547,6 +588,13 @@ export declare type ModeComparison = Message<"assay.judge.v1.ModeComparison"> & 
    * @generated from field: assay.judge.v1.PairedTest test = 5;
    */
   test?: PairedTest;
+
+  /**
+   * Set where the reference is another model, or belongs to another run.
+   *
+   * @generated from field: string reference_model = 6;
+   */
+  referenceModel: string;
 };
 
 /**
@@ -587,6 +635,20 @@ export declare type SummarizeResponse = Message<"assay.judge.v1.SummarizeRespons
    * @generated from field: assay.judge.v1.Resampling resampling = 5;
    */
   resampling?: Resampling;
+
+  /**
+   * Each pair of models, in each mode.
+   *
+   * @generated from field: repeated assay.judge.v1.ModeComparison model_comparisons = 6;
+   */
+  modelComparisons: ModeComparison[];
+
+  /**
+   * What a reader must know before any figure: trials that were lost, tasks that are left out, and guarded passes.
+   *
+   * @generated from field: repeated string notices = 7;
+   */
+  notices: string[];
 };
 
 /**
@@ -594,4 +656,50 @@ export declare type SummarizeResponse = Message<"assay.judge.v1.SummarizeRespons
  * Use `create(SummarizeResponseSchema)` to create a new message.
  */
 export declare const SummarizeResponseSchema: GenMessage<SummarizeResponse>;
+
+/**
+ * @generated from message assay.judge.v1.CompareTrialsRequest
+ */
+export declare type CompareTrialsRequest = Message<"assay.judge.v1.CompareTrialsRequest"> & {
+  /**
+   * @generated from field: repeated assay.judge.v1.Trial trials = 1;
+   */
+  trials: Trial[];
+
+  /**
+   * Their models are named apart from those of `trials`.
+   *
+   * @generated from field: repeated assay.judge.v1.Trial reference_trials = 2;
+   */
+  referenceTrials: Trial[];
+
+  /**
+   * @generated from field: assay.judge.v1.Resampling resampling = 3;
+   */
+  resampling?: Resampling;
+};
+
+/**
+ * Describes the message assay.judge.v1.CompareTrialsRequest.
+ * Use `create(CompareTrialsRequestSchema)` to create a new message.
+ */
+export declare const CompareTrialsRequestSchema: GenMessage<CompareTrialsRequest>;
+
+/**
+ * @generated from message assay.judge.v1.CompareTrialsResponse
+ */
+export declare type CompareTrialsResponse = Message<"assay.judge.v1.CompareTrialsResponse"> & {
+  /**
+   * `task_success` of each model and mode, and the pairs as `model_comparisons`.
+   *
+   * @generated from field: assay.judge.v1.SummarizeResponse summary = 1;
+   */
+  summary?: SummarizeResponse;
+};
+
+/**
+ * Describes the message assay.judge.v1.CompareTrialsResponse.
+ * Use `create(CompareTrialsResponseSchema)` to create a new message.
+ */
+export declare const CompareTrialsResponseSchema: GenMessage<CompareTrialsResponse>;
 

@@ -32,7 +32,7 @@ export declare type StartAskRequest = Message<"assay.orchestrator.v1.StartAskReq
   tests: string[];
 
   /**
-   * Only `model`, `candidates`, `max_repairs`, `repair` and `limits` are read.
+   * Only `model`, `candidates`, `max_repairs`, `repair`, `limits`, `assurance` and `requirements` are read.
    *
    * @generated from field: assay.orchestrator.v1.SolveSettings settings = 3;
    */
@@ -56,6 +56,13 @@ export declare type StartAskRequest = Message<"assay.orchestrator.v1.StartAskReq
    * @generated from field: repeated string requirements = 6;
    */
   requirements: string[];
+
+  /**
+   * Candidates of earlier questions that enter again, as `kept-0` and so on, beside the new ones.
+   *
+   * @generated from field: repeated assay.orchestrator.v1.EarlierCandidate keep = 7;
+   */
+  keep: EarlierCandidate[];
 };
 
 /**
@@ -63,6 +70,57 @@ export declare type StartAskRequest = Message<"assay.orchestrator.v1.StartAskReq
  * Use `create(StartAskRequestSchema)` to create a new message.
  */
 export declare const StartAskRequestSchema: GenMessage<StartAskRequest>;
+
+/**
+ * @generated from message assay.orchestrator.v1.EarlierCandidate
+ */
+export declare type EarlierCandidate = Message<"assay.orchestrator.v1.EarlierCandidate"> & {
+  /**
+   * @generated from field: string run_id = 1;
+   */
+  runId: string;
+
+  /**
+   * Such as `candidate-1`.
+   *
+   * @generated from field: string candidate_id = 2;
+   */
+  candidateId: string;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.EarlierCandidate.
+ * Use `create(EarlierCandidateSchema)` to create a new message.
+ */
+export declare const EarlierCandidateSchema: GenMessage<EarlierCandidate>;
+
+/**
+ * An earlier candidate as its model wrote it.
+ *
+ * @generated from message assay.orchestrator.v1.KeptCandidate
+ */
+export declare type KeptCandidate = Message<"assay.orchestrator.v1.KeptCandidate"> & {
+  /**
+   * @generated from field: string code = 1;
+   */
+  code: string;
+
+  /**
+   * @generated from field: repeated string checks = 2;
+   */
+  checks: string[];
+
+  /**
+   * @generated from field: assay.orchestrator.v1.EarlierCandidate origin = 3;
+   */
+  origin?: EarlierCandidate;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.KeptCandidate.
+ * Use `create(KeptCandidateSchema)` to create a new message.
+ */
+export declare const KeptCandidateSchema: GenMessage<KeptCandidate>;
 
 /**
  * @generated from message assay.orchestrator.v1.StartAskResponse
@@ -112,6 +170,11 @@ export declare type AskSpec = Message<"assay.orchestrator.v1.AskSpec"> & {
    * @generated from field: repeated string requirements = 5;
    */
   requirements: string[];
+
+  /**
+   * @generated from field: repeated assay.orchestrator.v1.KeptCandidate kept = 6;
+   */
+  kept: KeptCandidate[];
 };
 
 /**
@@ -271,6 +334,13 @@ export declare type AskResult = Message<"assay.orchestrator.v1.AskResult"> & {
    * @generated from field: repeated assay.orchestrator.v1.Disagreement disagreements = 11;
    */
   disagreements: Disagreement[];
+
+  /**
+   * What to try next, where the answer is not verified.
+   *
+   * @generated from field: repeated string advice = 12;
+   */
+  advice: string[];
 };
 
 /**
@@ -355,6 +425,13 @@ export declare type RunInteractiveResponse = Message<"assay.orchestrator.v1.RunI
    * @generated from field: repeated assay.orchestrator.v1.Disagreement disagreements = 6;
    */
   disagreements: Disagreement[];
+
+  /**
+   * What to try next, where the answer is not verified.
+   *
+   * @generated from field: repeated string advice = 7;
+   */
+  advice: string[];
 };
 
 /**
@@ -362,6 +439,63 @@ export declare type RunInteractiveResponse = Message<"assay.orchestrator.v1.RunI
  * Use `create(RunInteractiveResponseSchema)` to create a new message.
  */
 export declare const RunInteractiveResponseSchema: GenMessage<RunInteractiveResponse>;
+
+/**
+ * @generated from message assay.orchestrator.v1.AddTestRequest
+ */
+export declare type AddTestRequest = Message<"assay.orchestrator.v1.AddTestRequest"> & {
+  /**
+   * The user's tests so far, as pasted. May be empty.
+   *
+   * @generated from field: string tests = 1;
+   */
+  tests: string;
+
+  /**
+   * `Disagreement.input`.
+   *
+   * @generated from field: string input = 2;
+   */
+  input: string;
+
+  /**
+   * `DisputedAnswer.test`.
+   *
+   * @generated from field: string test = 3;
+   */
+  test: string;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.AddTestRequest.
+ * Use `create(AddTestRequestSchema)` to create a new message.
+ */
+export declare const AddTestRequestSchema: GenMessage<AddTestRequest>;
+
+/**
+ * @generated from message assay.orchestrator.v1.AddTestResponse
+ */
+export declare type AddTestResponse = Message<"assay.orchestrator.v1.AddTestResponse"> & {
+  /**
+   * Unchanged where they had the test already.
+   *
+   * @generated from field: string tests = 1;
+   */
+  tests: string;
+
+  /**
+   * How many tests of the same input were taken out.
+   *
+   * @generated from field: int32 replaced = 2;
+   */
+  replaced: number;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.AddTestResponse.
+ * Use `create(AddTestResponseSchema)` to create a new message.
+ */
+export declare const AddTestResponseSchema: GenMessage<AddTestResponse>;
 
 /**
  * Answers a free-form question with code, and says how far it was verified.
@@ -389,6 +523,17 @@ export declare const AskService: GenService<{
     methodKind: "unary";
     input: typeof RunInteractiveRequestSchema;
     output: typeof RunInteractiveResponseSchema;
+  },
+  /**
+   * Adds the test of a disputed answer to a user's tests, in their own style. Tests that settle
+   * the same input otherwise are taken out. It runs nothing.
+   *
+   * @generated from rpc assay.orchestrator.v1.AskService.AddTest
+   */
+  addTest: {
+    methodKind: "unary";
+    input: typeof AddTestRequestSchema;
+    output: typeof AddTestResponseSchema;
   },
 }>;
 

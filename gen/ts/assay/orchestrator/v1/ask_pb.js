@@ -13,7 +13,7 @@ import { file_assay_verifier_v1_verifier } from "../../verifier/v1/verifier_pb.j
  * Describes the file assay/orchestrator/v1/ask.proto.
  */
 export const file_assay_orchestrator_v1_ask = /*@__PURE__*/
-  fileDesc("Ch9hc3NheS9vcmNoZXN0cmF0b3IvdjEvYXNrLnByb3RvEhVhc3NheS5vcmNoZXN0cmF0b3IudjEiyAEKD1N0YXJ0QXNrUmVxdWVzdBIQCghxdWVzdGlvbhgBIAEoCRINCgV0ZXN0cxgCIAMoCRI2CghzZXR0aW5ncxgDIAEoCzIkLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5Tb2x2ZVNldHRpbmdzEjIKB29wdGlvbnMYBCABKAsyIS5hc3NheS5vcmNoZXN0cmF0b3IudjEuUnVuT3B0aW9ucxISCgp0ZXN0c19uYW1lGAUgASgJEhQKDHJlcXVpcmVtZW50cxgGIAMoCSI7ChBTdGFydEFza1Jlc3BvbnNlEicKA3J1bhgBIAEoCzIaLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5SdW4ioAEKB0Fza1NwZWMSEAoIcXVlc3Rpb24YASABKAkSNgoIc2V0dGluZ3MYAiABKAsyJC5hc3NheS5vcmNoZXN0cmF0b3IudjEuU29sdmVTZXR0aW5ncxImCgV0ZXN0cxgDIAEoCzIXLmFzc2F5LmNvcmUudjEuU3VpdGVSZWYSDQoFbmFtZXMYBCADKAkSFAoMcmVxdWlyZW1lbnRzGAUgAygJIjoKCkluc3BlY3Rpb24SLAoIb3V0bGluZXMYASADKAsyGi5hc3NheS52ZXJpZmllci52MS5PdXRsaW5lIlUKDERpc2FncmVlbWVudBINCgVpbnB1dBgBIAEoCRI2CgdhbnN3ZXJzGAIgAygLMiUuYXNzYXkub3JjaGVzdHJhdG9yLnYxLkRpc3B1dGVkQW5zd2VyIkQKDkRpc3B1dGVkQW5zd2VyEg0KBXZhbHVlGAEgASgJEhUKDWNhbmRpZGF0ZV9pZHMYAiADKAkSDAoEdGVzdBgDIAEoCSKkAgoJQXNrUmVzdWx0EhQKDGZpbmFsX2Fuc3dlchgBIAEoCRIUCgx2ZXJpZmljYXRpb24YAiABKAkSEAoIdmVyaWZpZWQYAyABKAgSDQoFbGFiZWwYBCABKAkSMAoIYXR0ZW1wdHMYBSADKAsyHi5hc3NheS5vcmNoZXN0cmF0b3IudjEuQXR0ZW1wdBITCgtzZWxlY3RlZF9pZBgGIAEoCRIPCgdyZWFzb25zGAcgAygJEg8KB3JlcGFpcnMYCCABKAUSFQoNZnVuY3Rpb25fbmFtZRgJIAEoCRIOCgZjaGVja3MYCiADKAkSOgoNZGlzYWdyZWVtZW50cxgLIAMoCzIjLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5EaXNhZ3JlZW1lbnQiYQoVUnVuSW50ZXJhY3RpdmVSZXF1ZXN0EhAKCHF1ZXN0aW9uGAEgASgJEg0KBXRlc3RzGAIgAygJEhEKCWFzc3VyYW5jZRgDIAEoCRIUCgxyZXF1aXJlbWVudHMYBCADKAki+QEKFlJ1bkludGVyYWN0aXZlUmVzcG9uc2USLwoHc2Vzc2lvbhgBIAEoCzIeLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5TZXNzaW9uEjcKCGF0dGVtcHRzGAIgAygLMiUuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlNlc3Npb25BdHRlbXB0EhQKDGZpbmFsX2Fuc3dlchgDIAEoCRIUCgx2ZXJpZmljYXRpb24YBCABKAkSDQoFbGFiZWwYBSABKAkSOgoNZGlzYWdyZWVtZW50cxgGIAMoCzIjLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5EaXNhZ3JlZW1lbnQy2AEKCkFza1NlcnZpY2USWwoIU3RhcnRBc2sSJi5hc3NheS5vcmNoZXN0cmF0b3IudjEuU3RhcnRBc2tSZXF1ZXN0GicuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlN0YXJ0QXNrUmVzcG9uc2USbQoOUnVuSW50ZXJhY3RpdmUSLC5hc3NheS5vcmNoZXN0cmF0b3IudjEuUnVuSW50ZXJhY3RpdmVSZXF1ZXN0Gi0uYXNzYXkub3JjaGVzdHJhdG9yLnYxLlJ1bkludGVyYWN0aXZlUmVzcG9uc2VCTFpKZ2l0aHViLmNvbS9zZWVkLTBlOTEwYjY4L2Fzc2F5L2dlbi9nby9hc3NheS9vcmNoZXN0cmF0b3IvdjE7b3JjaGVzdHJhdG9ydjFiBnByb3RvMw", [file_assay_core_v1_core, file_assay_orchestrator_v1_plain, file_assay_orchestrator_v1_run, file_assay_orchestrator_v1_solve, file_assay_verifier_v1_verifier]);
+  fileDesc("Ch9hc3NheS9vcmNoZXN0cmF0b3IvdjEvYXNrLnByb3RvEhVhc3NheS5vcmNoZXN0cmF0b3IudjEi/wEKD1N0YXJ0QXNrUmVxdWVzdBIQCghxdWVzdGlvbhgBIAEoCRINCgV0ZXN0cxgCIAMoCRI2CghzZXR0aW5ncxgDIAEoCzIkLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5Tb2x2ZVNldHRpbmdzEjIKB29wdGlvbnMYBCABKAsyIS5hc3NheS5vcmNoZXN0cmF0b3IudjEuUnVuT3B0aW9ucxISCgp0ZXN0c19uYW1lGAUgASgJEhQKDHJlcXVpcmVtZW50cxgGIAMoCRI1CgRrZWVwGAcgAygLMicuYXNzYXkub3JjaGVzdHJhdG9yLnYxLkVhcmxpZXJDYW5kaWRhdGUiOAoQRWFybGllckNhbmRpZGF0ZRIOCgZydW5faWQYASABKAkSFAoMY2FuZGlkYXRlX2lkGAIgASgJImYKDUtlcHRDYW5kaWRhdGUSDAoEY29kZRgBIAEoCRIOCgZjaGVja3MYAiADKAkSNwoGb3JpZ2luGAMgASgLMicuYXNzYXkub3JjaGVzdHJhdG9yLnYxLkVhcmxpZXJDYW5kaWRhdGUiOwoQU3RhcnRBc2tSZXNwb25zZRInCgNydW4YASABKAsyGi5hc3NheS5vcmNoZXN0cmF0b3IudjEuUnVuItQBCgdBc2tTcGVjEhAKCHF1ZXN0aW9uGAEgASgJEjYKCHNldHRpbmdzGAIgASgLMiQuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlNvbHZlU2V0dGluZ3MSJgoFdGVzdHMYAyABKAsyFy5hc3NheS5jb3JlLnYxLlN1aXRlUmVmEg0KBW5hbWVzGAQgAygJEhQKDHJlcXVpcmVtZW50cxgFIAMoCRIyCgRrZXB0GAYgAygLMiQuYXNzYXkub3JjaGVzdHJhdG9yLnYxLktlcHRDYW5kaWRhdGUiOgoKSW5zcGVjdGlvbhIsCghvdXRsaW5lcxgBIAMoCzIaLmFzc2F5LnZlcmlmaWVyLnYxLk91dGxpbmUiVQoMRGlzYWdyZWVtZW50Eg0KBWlucHV0GAEgASgJEjYKB2Fuc3dlcnMYAiADKAsyJS5hc3NheS5vcmNoZXN0cmF0b3IudjEuRGlzcHV0ZWRBbnN3ZXIiRAoORGlzcHV0ZWRBbnN3ZXISDQoFdmFsdWUYASABKAkSFQoNY2FuZGlkYXRlX2lkcxgCIAMoCRIMCgR0ZXN0GAMgASgJIrQCCglBc2tSZXN1bHQSFAoMZmluYWxfYW5zd2VyGAEgASgJEhQKDHZlcmlmaWNhdGlvbhgCIAEoCRIQCgh2ZXJpZmllZBgDIAEoCBINCgVsYWJlbBgEIAEoCRIwCghhdHRlbXB0cxgFIAMoCzIeLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5BdHRlbXB0EhMKC3NlbGVjdGVkX2lkGAYgASgJEg8KB3JlYXNvbnMYByADKAkSDwoHcmVwYWlycxgIIAEoBRIVCg1mdW5jdGlvbl9uYW1lGAkgASgJEg4KBmNoZWNrcxgKIAMoCRI6Cg1kaXNhZ3JlZW1lbnRzGAsgAygLMiMuYXNzYXkub3JjaGVzdHJhdG9yLnYxLkRpc2FncmVlbWVudBIOCgZhZHZpY2UYDCADKAkiYQoVUnVuSW50ZXJhY3RpdmVSZXF1ZXN0EhAKCHF1ZXN0aW9uGAEgASgJEg0KBXRlc3RzGAIgAygJEhEKCWFzc3VyYW5jZRgDIAEoCRIUCgxyZXF1aXJlbWVudHMYBCADKAkiiQIKFlJ1bkludGVyYWN0aXZlUmVzcG9uc2USLwoHc2Vzc2lvbhgBIAEoCzIeLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5TZXNzaW9uEjcKCGF0dGVtcHRzGAIgAygLMiUuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlNlc3Npb25BdHRlbXB0EhQKDGZpbmFsX2Fuc3dlchgDIAEoCRIUCgx2ZXJpZmljYXRpb24YBCABKAkSDQoFbGFiZWwYBSABKAkSOgoNZGlzYWdyZWVtZW50cxgGIAMoCzIjLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5EaXNhZ3JlZW1lbnQSDgoGYWR2aWNlGAcgAygJIjwKDkFkZFRlc3RSZXF1ZXN0Eg0KBXRlc3RzGAEgASgJEg0KBWlucHV0GAIgASgJEgwKBHRlc3QYAyABKAkiMgoPQWRkVGVzdFJlc3BvbnNlEg0KBXRlc3RzGAEgASgJEhAKCHJlcGxhY2VkGAIgASgFMrICCgpBc2tTZXJ2aWNlElsKCFN0YXJ0QXNrEiYuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlN0YXJ0QXNrUmVxdWVzdBonLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5TdGFydEFza1Jlc3BvbnNlEm0KDlJ1bkludGVyYWN0aXZlEiwuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlJ1bkludGVyYWN0aXZlUmVxdWVzdBotLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5SdW5JbnRlcmFjdGl2ZVJlc3BvbnNlElgKB0FkZFRlc3QSJS5hc3NheS5vcmNoZXN0cmF0b3IudjEuQWRkVGVzdFJlcXVlc3QaJi5hc3NheS5vcmNoZXN0cmF0b3IudjEuQWRkVGVzdFJlc3BvbnNlQkxaSmdpdGh1Yi5jb20vc2VlZC0wZTkxMGI2OC9hc3NheS9nZW4vZ28vYXNzYXkvb3JjaGVzdHJhdG9yL3YxO29yY2hlc3RyYXRvcnYxYgZwcm90bzM", [file_assay_core_v1_core, file_assay_orchestrator_v1_plain, file_assay_orchestrator_v1_run, file_assay_orchestrator_v1_solve, file_assay_verifier_v1_verifier]);
 
 /**
  * Describes the message assay.orchestrator.v1.StartAskRequest.
@@ -23,60 +23,88 @@ export const StartAskRequestSchema = /*@__PURE__*/
   messageDesc(file_assay_orchestrator_v1_ask, 0);
 
 /**
+ * Describes the message assay.orchestrator.v1.EarlierCandidate.
+ * Use `create(EarlierCandidateSchema)` to create a new message.
+ */
+export const EarlierCandidateSchema = /*@__PURE__*/
+  messageDesc(file_assay_orchestrator_v1_ask, 1);
+
+/**
+ * Describes the message assay.orchestrator.v1.KeptCandidate.
+ * Use `create(KeptCandidateSchema)` to create a new message.
+ */
+export const KeptCandidateSchema = /*@__PURE__*/
+  messageDesc(file_assay_orchestrator_v1_ask, 2);
+
+/**
  * Describes the message assay.orchestrator.v1.StartAskResponse.
  * Use `create(StartAskResponseSchema)` to create a new message.
  */
 export const StartAskResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_ask, 1);
+  messageDesc(file_assay_orchestrator_v1_ask, 3);
 
 /**
  * Describes the message assay.orchestrator.v1.AskSpec.
  * Use `create(AskSpecSchema)` to create a new message.
  */
 export const AskSpecSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_ask, 2);
+  messageDesc(file_assay_orchestrator_v1_ask, 4);
 
 /**
  * Describes the message assay.orchestrator.v1.Inspection.
  * Use `create(InspectionSchema)` to create a new message.
  */
 export const InspectionSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_ask, 3);
+  messageDesc(file_assay_orchestrator_v1_ask, 5);
 
 /**
  * Describes the message assay.orchestrator.v1.Disagreement.
  * Use `create(DisagreementSchema)` to create a new message.
  */
 export const DisagreementSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_ask, 4);
+  messageDesc(file_assay_orchestrator_v1_ask, 6);
 
 /**
  * Describes the message assay.orchestrator.v1.DisputedAnswer.
  * Use `create(DisputedAnswerSchema)` to create a new message.
  */
 export const DisputedAnswerSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_ask, 5);
+  messageDesc(file_assay_orchestrator_v1_ask, 7);
 
 /**
  * Describes the message assay.orchestrator.v1.AskResult.
  * Use `create(AskResultSchema)` to create a new message.
  */
 export const AskResultSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_ask, 6);
+  messageDesc(file_assay_orchestrator_v1_ask, 8);
 
 /**
  * Describes the message assay.orchestrator.v1.RunInteractiveRequest.
  * Use `create(RunInteractiveRequestSchema)` to create a new message.
  */
 export const RunInteractiveRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_ask, 7);
+  messageDesc(file_assay_orchestrator_v1_ask, 9);
 
 /**
  * Describes the message assay.orchestrator.v1.RunInteractiveResponse.
  * Use `create(RunInteractiveResponseSchema)` to create a new message.
  */
 export const RunInteractiveResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_ask, 8);
+  messageDesc(file_assay_orchestrator_v1_ask, 10);
+
+/**
+ * Describes the message assay.orchestrator.v1.AddTestRequest.
+ * Use `create(AddTestRequestSchema)` to create a new message.
+ */
+export const AddTestRequestSchema = /*@__PURE__*/
+  messageDesc(file_assay_orchestrator_v1_ask, 11);
+
+/**
+ * Describes the message assay.orchestrator.v1.AddTestResponse.
+ * Use `create(AddTestResponseSchema)` to create a new message.
+ */
+export const AddTestResponseSchema = /*@__PURE__*/
+  messageDesc(file_assay_orchestrator_v1_ask, 12);
 
 /**
  * Answers a free-form question with code, and says how far it was verified.

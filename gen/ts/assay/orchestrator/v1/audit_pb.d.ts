@@ -226,7 +226,7 @@ export declare type Audit = Message<"assay.orchestrator.v1.Audit"> & {
 
   /**
    * Accepted when nothing was found, rejected when something was, and unverified when nothing
-   * was found but private content was withheld from the export.
+   * was found but something could not be checked.
    *
    * @generated from field: assay.core.v1.Verdict verdict = 2;
    */
@@ -262,6 +262,13 @@ export declare type Audit = Message<"assay.orchestrator.v1.Audit"> & {
    * @generated from field: repeated string notes = 7;
    */
   notes: string[];
+
+  /**
+   * Events of an export whose private detail was withheld. Their hashes can't be checked, so `head` does not vouch for the export.
+   *
+   * @generated from field: int32 redacted_events = 8;
+   */
+  redactedEvents: number;
 };
 
 /**
@@ -308,7 +315,8 @@ export declare const AuditService: GenService<{
     output: typeof AuditRunResponseSchema;
   },
   /**
-   * Audits an export, sent in as many messages as it needs. It reads no database.
+   * Audits an export, sent in as many messages as it needs. For hidden tests that were withheld from it, the
+   * audit takes its own copy of the data set, matched by hash. Otherwise it reads no database.
    *
    * @generated from rpc assay.orchestrator.v1.AuditService.AuditExport
    */

@@ -331,7 +331,7 @@ export declare type EvalResult = Message<"assay.orchestrator.v1.EvalResult"> & {
   trialCount: number;
 
   /**
-   * Trials that are left out of the metrics.
+   * Trials that are left out of the metrics, because the user chose to finish without them.
    *
    * @generated from field: int32 system_failures = 3;
    */
@@ -364,6 +364,13 @@ export declare const GetEvalRequestSchema: GenMessage<GetEvalRequest>;
  * @generated from message assay.orchestrator.v1.GetEvalResponse
  */
 export declare type GetEvalResponse = Message<"assay.orchestrator.v1.GetEvalResponse"> & {
+  /**
+   * What a reader must know before any figure, as in `metrics`.
+   *
+   * @generated from field: repeated string notices = 5;
+   */
+  notices: string[];
+
   /**
    * @generated from field: assay.orchestrator.v1.Run run = 1;
    */
@@ -430,6 +437,59 @@ export declare type GetEvalFilesResponse = Message<"assay.orchestrator.v1.GetEva
 export declare const GetEvalFilesResponseSchema: GenMessage<GetEvalFilesResponse>;
 
 /**
+ * @generated from message assay.orchestrator.v1.CompareRunsRequest
+ */
+export declare type CompareRunsRequest = Message<"assay.orchestrator.v1.CompareRunsRequest"> & {
+  /**
+   * @generated from field: string run_id = 1;
+   */
+  runId: string;
+
+  /**
+   * Differences are the other run's rate less this one's.
+   *
+   * @generated from field: string reference_run_id = 2;
+   */
+  referenceRunId: string;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.CompareRunsRequest.
+ * Use `create(CompareRunsRequestSchema)` to create a new message.
+ */
+export declare const CompareRunsRequestSchema: GenMessage<CompareRunsRequest>;
+
+/**
+ * @generated from message assay.orchestrator.v1.CompareRunsResponse
+ */
+export declare type CompareRunsResponse = Message<"assay.orchestrator.v1.CompareRunsResponse"> & {
+  /**
+   * Both as lists show them.
+   *
+   * @generated from field: assay.orchestrator.v1.Run run = 1;
+   */
+  run?: Run;
+
+  /**
+   * @generated from field: assay.orchestrator.v1.Run reference_run = 2;
+   */
+  referenceRun?: Run;
+
+  /**
+   * `task_success` of each side on the shared tasks, and each pair under `model_comparisons`.
+   *
+   * @generated from field: assay.judge.v1.SummarizeResponse metrics = 3;
+   */
+  metrics?: SummarizeResponse;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.CompareRunsResponse.
+ * Use `create(CompareRunsResponseSchema)` to create a new message.
+ */
+export declare const CompareRunsResponseSchema: GenMessage<CompareRunsResponse>;
+
+/**
  * Experiments: models × tasks × trials × modes, each trial a child run.
  *
  * @generated from service assay.orchestrator.v1.EvalService
@@ -474,6 +534,16 @@ export declare const EvalService: GenService<{
     methodKind: "unary";
     input: typeof GetEvalFilesRequestSchema;
     output: typeof GetEvalFilesResponseSchema;
+  },
+  /**
+   * Compares two completed experiments or scores, task by task, on the tasks that both have.
+   *
+   * @generated from rpc assay.orchestrator.v1.EvalService.CompareRuns
+   */
+  compareRuns: {
+    methodKind: "unary";
+    input: typeof CompareRunsRequestSchema;
+    output: typeof CompareRunsResponseSchema;
   },
 }>;
 

@@ -61,6 +61,13 @@ export declare type RunCreated = Message<"assay.orchestrator.v1.RunCreated"> & {
    * @generated from field: int32 rules_version = 6;
    */
   rulesVersion: number;
+
+  /**
+   * As in `RunOptions`.
+   *
+   * @generated from field: bool finish_without_lost = 7;
+   */
+  finishWithoutLost: boolean;
 };
 
 /**
@@ -101,6 +108,13 @@ export declare type RunResumed = Message<"assay.orchestrator.v1.RunResumed"> & {
    * @generated from field: assay.orchestrator.v1.Budget budget = 1;
    */
   budget?: Budget;
+
+  /**
+   * As in `ResumeRunRequest`. It holds until the run is next resumed.
+   *
+   * @generated from field: bool finish_without_lost = 2;
+   */
+  finishWithoutLost: boolean;
 };
 
 /**
@@ -130,7 +144,7 @@ export declare type RunStopped = Message<"assay.orchestrator.v1.RunStopped"> & {
   usage?: Usage;
 
   /**
-   * Time spent running so far.
+   * Working time so far.
    *
    * @generated from field: double seconds = 3;
    */
@@ -147,6 +161,13 @@ export declare type RunStopped = Message<"assay.orchestrator.v1.RunStopped"> & {
    * @generated from field: repeated string caveats = 5;
    */
   caveats: string[];
+
+  /**
+   * A model that answered has no price.
+   *
+   * @generated from field: bool cost_unknown = 6;
+   */
+  costUnknown: boolean;
 };
 
 /**
@@ -255,6 +276,18 @@ export declare type ChildCompleted = Message<"assay.orchestrator.v1.ChildComplet
    * @generated from field: map<string, string> answering_models = 4;
    */
   answeringModels: { [key: string]: string };
+
+  /**
+   * As in the child's `RunStopped`.
+   *
+   * @generated from field: double seconds = 5;
+   */
+  seconds: number;
+
+  /**
+   * @generated from field: bool cost_unknown = 6;
+   */
+  costUnknown: boolean;
 };
 
 /**

@@ -388,6 +388,13 @@ export declare type ReviewResult = Message<"assay.orchestrator.v1.ReviewResult">
    * @generated from field: bool unsandboxed = 9;
    */
   unsandboxed: boolean;
+
+  /**
+   * The flow's working time, without that of `label_all`.
+   *
+   * @generated from field: double seconds = 10;
+   */
+  seconds: number;
 };
 
 /**

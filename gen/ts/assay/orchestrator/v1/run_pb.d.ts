@@ -6,7 +6,7 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
-import type { FailureKind, RunState, RunStatus, Usage, Verdict } from "../../core/v1/core_pb.js";
+import type { Execution, FailureKind, RunState, RunStatus, Usage, Verdict } from "../../core/v1/core_pb.js";
 import type { Any, Timestamp } from "@bufbuild/protobuf/wkt";
 
 /**
@@ -34,7 +34,7 @@ export declare type Budget = Message<"assay.orchestrator.v1.Budget"> & {
   tokens: number;
 
   /**
-   * Time spent running. Time spent queued or paused is free.
+   * Working time, as in `Run.seconds`.
    *
    * @generated from field: double seconds = 3;
    */
@@ -71,6 +71,13 @@ export declare type RunOptions = Message<"assay.orchestrator.v1.RunOptions"> & {
    * @generated from field: assay.orchestrator.v1.Budget budget = 2;
    */
   budget?: Budget;
+
+  /**
+   * For an experiment: complete without the trials that system failures cost, instead of stopping.
+   *
+   * @generated from field: bool finish_without_lost = 3;
+   */
+  finishWithoutLost: boolean;
 };
 
 /**
@@ -175,7 +182,8 @@ export declare type Run = Message<"assay.orchestrator.v1.Run"> & {
   usage?: Usage;
 
   /**
-   * Time spent running. Set once the run has stopped.
+   * Working time: that in which a model was answering or code was running. Outages, pauses and queues
+   * are left out, and steps side by side count once. Set once the run has stopped.
    *
    * @generated from field: double seconds = 16;
    */
@@ -204,6 +212,27 @@ export declare type Run = Message<"assay.orchestrator.v1.Run"> & {
    * @generated from field: repeated string caveats = 20;
    */
   caveats: string[];
+
+  /**
+   * PauseRun and ResumeRun take it: it has not ended, is no part of another run, and outlives its caller.
+   *
+   * @generated from field: bool resumable = 21;
+   */
+  resumable: boolean;
+
+  /**
+   * A model that answered has no price, so `usage.cost_usd` is not the whole cost.
+   *
+   * @generated from field: bool cost_unknown = 22;
+   */
+  costUnknown: boolean;
+
+  /**
+   * Private content is kept from this caller, here and in an export.
+   *
+   * @generated from field: bool withheld = 23;
+   */
+  withheld: boolean;
 };
 
 /**
@@ -544,6 +573,14 @@ export declare type ResumeRunRequest = Message<"assay.orchestrator.v1.ResumeRunR
    * @generated from field: assay.orchestrator.v1.Budget budget = 2;
    */
   budget?: Budget;
+
+  /**
+   * For an experiment: try each unfinished trial once more, and complete without those that still
+   * meet a system failure. Every report then starts by saying so.
+   *
+   * @generated from field: bool finish_without_lost = 3;
+   */
+  finishWithoutLost: boolean;
 };
 
 /**
@@ -567,6 +604,234 @@ export declare type ResumeRunResponse = Message<"assay.orchestrator.v1.ResumeRun
  * Use `create(ResumeRunResponseSchema)` to create a new message.
  */
 export declare const ResumeRunResponseSchema: GenMessage<ResumeRunResponse>;
+
+/**
+ * @generated from message assay.orchestrator.v1.PauseRunRequest
+ */
+export declare type PauseRunRequest = Message<"assay.orchestrator.v1.PauseRunRequest"> & {
+  /**
+   * @generated from field: string run_id = 1;
+   */
+  runId: string;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.PauseRunRequest.
+ * Use `create(PauseRunRequestSchema)` to create a new message.
+ */
+export declare const PauseRunRequestSchema: GenMessage<PauseRunRequest>;
+
+/**
+ * @generated from message assay.orchestrator.v1.PauseRunResponse
+ */
+export declare type PauseRunResponse = Message<"assay.orchestrator.v1.PauseRunResponse"> & {
+  /**
+   * @generated from field: assay.orchestrator.v1.Run run = 1;
+   */
+  run?: Run;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.PauseRunResponse.
+ * Use `create(PauseRunResponseSchema)` to create a new message.
+ */
+export declare const PauseRunResponseSchema: GenMessage<PauseRunResponse>;
+
+/**
+ * @generated from message assay.orchestrator.v1.ListFailedSamplesRequest
+ */
+export declare type ListFailedSamplesRequest = Message<"assay.orchestrator.v1.ListFailedSamplesRequest"> & {
+  /**
+   * @generated from field: string run_id = 1;
+   */
+  runId: string;
+
+  /**
+   * Text that the task's id contains, in any case.
+   *
+   * @generated from field: string task = 2;
+   */
+  task: string;
+
+  /**
+   * Only samples that ended so. See `FailedSample.outcome`.
+   *
+   * @generated from field: string outcome = 3;
+   */
+  outcome: string;
+
+  /**
+   * 25 by default.
+   *
+   * @generated from field: int32 page_size = 4;
+   */
+  pageSize: number;
+
+  /**
+   * How many matching samples to skip.
+   *
+   * @generated from field: int32 offset = 5;
+   */
+  offset: number;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.ListFailedSamplesRequest.
+ * Use `create(ListFailedSamplesRequestSchema)` to create a new message.
+ */
+export declare const ListFailedSamplesRequestSchema: GenMessage<ListFailedSamplesRequest>;
+
+/**
+ * @generated from message assay.orchestrator.v1.FailedSample
+ */
+export declare type FailedSample = Message<"assay.orchestrator.v1.FailedSample"> & {
+  /**
+   * The position among the samples, from 0.
+   *
+   * @generated from field: int32 index = 1;
+   */
+  index: number;
+
+  /**
+   * The line of the samples' file, from 1. Zero where the record does not have it.
+   *
+   * @generated from field: int32 line = 2;
+   */
+  line: number;
+
+  /**
+   * @generated from field: string task_id = 3;
+   */
+  taskId: string;
+
+  /**
+   * `failed`, `unverified`, `unusable` for a reply with no code, or `unscored` after a fault of Assay's or the task's.
+   *
+   * @generated from field: string outcome = 4;
+   */
+  outcome: string;
+
+  /**
+   * Why it did not pass, in a line.
+   *
+   * @generated from field: string cause = 5;
+   */
+  cause: string;
+
+  /**
+   * The module that ran, or else the reply that could not be used. At most 100,000 bytes of it.
+   *
+   * @generated from field: string code = 6;
+   */
+  code: string;
+
+  /**
+   * On the hidden tests. Unset where nothing ran.
+   *
+   * @generated from field: assay.core.v1.Execution execution = 7;
+   */
+  execution?: Execution;
+
+  /**
+   * The position of an earlier, identical sample, whose execution stands for this one too.
+   *
+   * @generated from field: optional int32 same_as = 8;
+   */
+  sameAs?: number;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.FailedSample.
+ * Use `create(FailedSampleSchema)` to create a new message.
+ */
+export declare const FailedSampleSchema: GenMessage<FailedSample>;
+
+/**
+ * @generated from message assay.orchestrator.v1.ListFailedSamplesResponse
+ */
+export declare type ListFailedSamplesResponse = Message<"assay.orchestrator.v1.ListFailedSamplesResponse"> & {
+  /**
+   * @generated from field: repeated assay.orchestrator.v1.FailedSample samples = 1;
+   */
+  samples: FailedSample[];
+
+  /**
+   * How many match the filters.
+   *
+   * @generated from field: int32 total = 2;
+   */
+  total: number;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.ListFailedSamplesResponse.
+ * Use `create(ListFailedSamplesResponseSchema)` to create a new message.
+ */
+export declare const ListFailedSamplesResponseSchema: GenMessage<ListFailedSamplesResponse>;
+
+/**
+ * @generated from message assay.orchestrator.v1.EndSessionRequest
+ */
+export declare type EndSessionRequest = Message<"assay.orchestrator.v1.EndSessionRequest"> & {
+  /**
+   * SHA-256 of the session's token, in hex.
+   *
+   * @generated from field: string session_hash = 1;
+   */
+  sessionHash: string;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.EndSessionRequest.
+ * Use `create(EndSessionRequestSchema)` to create a new message.
+ */
+export declare const EndSessionRequestSchema: GenMessage<EndSessionRequest>;
+
+/**
+ * @generated from message assay.orchestrator.v1.EndSessionResponse
+ */
+export declare type EndSessionResponse = Message<"assay.orchestrator.v1.EndSessionResponse"> & {
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.EndSessionResponse.
+ * Use `create(EndSessionResponseSchema)` to create a new message.
+ */
+export declare const EndSessionResponseSchema: GenMessage<EndSessionResponse>;
+
+/**
+ * @generated from message assay.orchestrator.v1.CheckSessionRequest
+ */
+export declare type CheckSessionRequest = Message<"assay.orchestrator.v1.CheckSessionRequest"> & {
+  /**
+   * SHA-256 of the session's token, in hex.
+   *
+   * @generated from field: string session_hash = 1;
+   */
+  sessionHash: string;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.CheckSessionRequest.
+ * Use `create(CheckSessionRequestSchema)` to create a new message.
+ */
+export declare const CheckSessionRequestSchema: GenMessage<CheckSessionRequest>;
+
+/**
+ * @generated from message assay.orchestrator.v1.CheckSessionResponse
+ */
+export declare type CheckSessionResponse = Message<"assay.orchestrator.v1.CheckSessionResponse"> & {
+  /**
+   * @generated from field: bool ended = 1;
+   */
+  ended: boolean;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.CheckSessionResponse.
+ * Use `create(CheckSessionResponseSchema)` to create a new message.
+ */
+export declare const CheckSessionResponseSchema: GenMessage<CheckSessionResponse>;
 
 /**
  * History and control of runs. Wherever a run's id is asked for, its number will do.
@@ -633,6 +898,47 @@ export declare const RunService: GenService<{
     methodKind: "unary";
     input: typeof ResumeRunRequestSchema;
     output: typeof ResumeRunResponseSchema;
+  },
+  /**
+   * Stops a queued or running run until it is resumed. Model calls in flight are made again then.
+   * A run that has stopped is returned unchanged.
+   *
+   * @generated from rpc assay.orchestrator.v1.RunService.PauseRun
+   */
+  pauseRun: {
+    methodKind: "unary";
+    input: typeof PauseRunRequestSchema;
+    output: typeof PauseRunResponseSchema;
+  },
+  /**
+   * Lists the samples of a `score` run that did not pass, in the order of their file.
+   *
+   * @generated from rpc assay.orchestrator.v1.RunService.ListFailedSamples
+   */
+  listFailedSamples: {
+    methodKind: "unary";
+    input: typeof ListFailedSamplesRequestSchema;
+    output: typeof ListFailedSamplesResponseSchema;
+  },
+  /**
+   * Ends a browser's session for every replica of the Gateway, which calls this at `POST /signout`.
+   *
+   * @generated from rpc assay.orchestrator.v1.RunService.EndSession
+   */
+  endSession: {
+    methodKind: "unary";
+    input: typeof EndSessionRequestSchema;
+    output: typeof EndSessionResponseSchema;
+  },
+  /**
+   * Says whether a browser's session was ended.
+   *
+   * @generated from rpc assay.orchestrator.v1.RunService.CheckSession
+   */
+  checkSession: {
+    methodKind: "unary";
+    input: typeof CheckSessionRequestSchema;
+    output: typeof CheckSessionResponseSchema;
   },
 }>;
 

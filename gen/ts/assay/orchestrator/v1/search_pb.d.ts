@@ -150,6 +150,13 @@ export declare type ArtifactEvaluation = Message<"assay.orchestrator.v1.Artifact
    * @generated from field: string code = 3;
    */
   code: string;
+
+  /**
+   * How long running and verifying took, in a search.
+   *
+   * @generated from field: double seconds = 4;
+   */
+  seconds: number;
 };
 
 /**
@@ -241,6 +248,13 @@ export declare type SearchCandidate = Message<"assay.orchestrator.v1.SearchCandi
    * @generated from field: assay.core.v1.Usage usage = 12;
    */
   usage?: Usage;
+
+  /**
+   * The run's working time when it was placed.
+   *
+   * @generated from field: double seconds = 13;
+   */
+  seconds: number;
 };
 
 /**
@@ -373,7 +387,7 @@ export declare type GetSearchResponse = Message<"assay.orchestrator.v1.GetSearch
   candidates: SearchCandidate[];
 
   /**
-   * For each candidate, the seconds from the run's creation to its event.
+   * For each candidate, the run's working time when it was placed.
    *
    * @generated from field: repeated double elapsed_seconds = 4;
    */

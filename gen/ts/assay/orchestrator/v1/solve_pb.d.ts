@@ -207,7 +207,7 @@ export declare type Attempt = Message<"assay.orchestrator.v1.Attempt"> & {
   id: string;
 
   /**
-   * `candidate`, `repair` or `revision`.
+   * `candidate`, `repair`, `revision`, or `kept` for one from an earlier run.
    *
    * @generated from field: string phase = 2;
    */
@@ -348,7 +348,7 @@ export declare type SolveResult = Message<"assay.orchestrator.v1.SolveResult"> &
   unsealed: boolean;
 
   /**
-   * The flow's running time, without that of `label_all`.
+   * The flow's working time, without that of `label_all`.
    *
    * @generated from field: double seconds = 10;
    */
