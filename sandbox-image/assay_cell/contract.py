@@ -18,6 +18,11 @@ class PlanSummary(TypedDict, total=False):
     needs_pytest: bool
     needs_files: bool
     flaw: str
+    is_plain: bool
+    impure_tests: list[int]
+    shares_process: bool
+    vacuity: list[str]
+    imports: list[str]
 
 
 class Layout(TypedDict, total=False):
@@ -39,8 +44,10 @@ class Job(TypedDict, total=False):
     seconds_each: float
     timeout_budget: float
     output_bytes: int
-    only: int
+    only: list[int]
     source: str
+    ids: bool
+    replaced_modules: list[str]
 
 
 class Report(TypedDict, total=False):
@@ -54,6 +61,9 @@ class Report(TypedDict, total=False):
     caveats: list[str]
     digests: str
     unsendable_value: bool
+    ids: list[str]
+    missing_module: str
+    task_fault: str
 
 
 class Suite(TypedDict, total=False):

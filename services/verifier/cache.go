@@ -8,32 +8,38 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-const planCacheBytes = 64 << 20
+const cacheBytes = 64 << 20
 
-// planCache keeps the plans last used, up to a total size, and makes each only once at a time.
-type planCache struct {
+// A sized value knows about how many bytes it holds.
+type sized interface {
+	comparable
+	bytes() int
+}
+
+// A cache keeps the values last used, up to a total size, and makes each only once at a time.
+type cache[T sized] struct {
 	mu     sync.Mutex
-	plans  *simplelru.LRU[string, *plan]
+	values *simplelru.LRU[string, T]
 	making map[string]chan struct{}
 	size   int
 	limit  int
 }
 
-func newPlanCache(limit int) *planCache {
-	c := &planCache{making: map[string]chan struct{}{}, limit: limit}
+func newCache[T sized](limit int) *cache[T] {
+	c := &cache[T]{making: map[string]chan struct{}{}, limit: limit}
 	// The only error is for a size that is not positive.
-	c.plans, _ = simplelru.NewLRU(math.MaxInt, func(_ string, p *plan) { c.size -= p.size })
+	c.values, _ = simplelru.NewLRU(math.MaxInt, func(_ string, value T) { c.size -= value.bytes() })
 	return c
 }
 
-// get returns the plan under a key, unless it is stale, or else the one that build makes. If the
+// get returns the value under a key, unless it is stale, or else the one that build makes. If the
 // caller that is building gives up, the next one takes over.
-func (c *planCache) get(ctx context.Context, key string, stale *plan, build func() (*plan, error)) (*plan, error) {
+func (c *cache[T]) get(ctx context.Context, key string, stale T, build func() (T, error)) (T, error) {
 	for {
 		c.mu.Lock()
-		if p, ok := c.plans.Get(key); ok && p != stale {
+		if value, ok := c.values.Get(key); ok && value != stale {
 			c.mu.Unlock()
-			return p, nil
+			return value, nil
 		}
 		done, busy := c.making[key]
 		if !busy {
@@ -45,24 +51,25 @@ func (c *planCache) get(ctx context.Context, key string, stale *plan, build func
 		select {
 		case <-done:
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			var none T
+			return none, ctx.Err()
 		}
 	}
 }
 
-func (c *planCache) build(key string, build func() (*plan, error)) (p *plan, err error) {
+func (c *cache[T]) build(key string, build func() (T, error)) (value T, err error) {
 	defer func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		close(c.making[key])
 		delete(c.making, key)
-		if p == nil {
+		if err != nil {
 			return
 		}
-		c.plans.Remove(key)
-		c.plans.Add(key, p)
-		for c.size += p.size; c.size > c.limit && c.plans.Len() > 1; {
-			c.plans.RemoveOldest()
+		c.values.Remove(key)
+		c.values.Add(key, value)
+		for c.size += value.bytes(); c.size > c.limit && c.values.Len() > 1; {
+			c.values.RemoveOldest()
 		}
 	}()
 	return build()

@@ -13,7 +13,7 @@ import (
 
 func TestPlanCache(t *testing.T) {
 	var built atomic.Int32
-	get := func(c *planCache, key string, stale *plan) *plan {
+	get := func(c *cache[*plan], key string, stale *plan) *plan {
 		p, err := c.get(t.Context(), key, stale, func() (*plan, error) {
 			built.Add(1)
 			return &plan{size: 10}, nil
@@ -23,7 +23,7 @@ func TestPlanCache(t *testing.T) {
 	}
 
 	t.Run("a plan is made once, until it is stale or crowded out", func(t *testing.T) {
-		c := newPlanCache(20)
+		c := newCache[*plan](20)
 		var callers sync.WaitGroup
 		for range 8 {
 			callers.Go(func() { get(c, "a", nil) })
@@ -43,7 +43,7 @@ func TestPlanCache(t *testing.T) {
 	})
 
 	t.Run("a waiter may give up, and a failure is not kept", func(t *testing.T) {
-		c := newPlanCache(20)
+		c := newCache[*plan](20)
 		failure := errors.New("the sandbox is down")
 		_, err := c.get(t.Context(), "a", nil, func() (*plan, error) {
 			ctx, cancel := context.WithCancel(t.Context())

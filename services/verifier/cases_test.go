@@ -46,6 +46,7 @@ func TestVerdictsOnDocker(t *testing.T) { testVerdicts(t, start(t, dockertest.Va
 
 func testVerdicts(t *testing.T, h harness) {
 	t.Run("humaneval", func(t *testing.T) { testHumanEvalFormat(t, h) })
+	t.Run("boundary", func(t *testing.T) { testBoundary(t, h) })
 	paths, err := filepath.Glob("testdata/cases/*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
@@ -131,12 +132,12 @@ type humanEvalRow struct {
 	Expected                 bool
 }
 
-func readRows(t *testing.T, path string) []humanEvalRow {
+func readRows[Row any](t *testing.T, path string) []Row {
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
-	var rows []humanEvalRow
+	var rows []Row
 	for line := range bytes.Lines(data) {
-		var row humanEvalRow
+		var row Row
 		require.NoError(t, json.Unmarshal(line, &row))
 		rows = append(rows, row)
 	}
@@ -145,10 +146,10 @@ func readRows(t *testing.T, path string) []humanEvalRow {
 
 func testHumanEvalFormat(t *testing.T, h harness) {
 	tasks := map[string]humanEvalRow{}
-	for _, task := range readRows(t, "testdata/verdicts/tasks.jsonl") {
+	for _, task := range readRows[humanEvalRow](t, "testdata/verdicts/tasks.jsonl") {
 		tasks[task.TaskID] = task
 	}
-	samples := readRows(t, "testdata/verdicts/samples.jsonl")
+	samples := readRows[humanEvalRow](t, "testdata/verdicts/samples.jsonl")
 	require.Len(t, samples, 30)
 	for _, sample := range samples {
 		t.Run(sample.TaskID, func(t *testing.T) {

@@ -1,26 +1,18 @@
 package verifier
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"hash/crc32"
 	"slices"
-	"strings"
 
-	cellv1 "github.com/assay/assay/gen/go/assay/cell/v1"
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
-	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/outcome"
 )
 
-const (
-	everyTest = -1
-	// mostReplans allows for Sandbox replicas that differ in their Python while they are upgraded.
-	mostReplans = 8
-)
+// mostReplans allows for Sandbox replicas that differ in their Python while they are upgraded.
+const mostReplans = 8
 
 var errStalePlan = errors.New("the sandboxes run different versions of Python")
 
@@ -33,138 +25,118 @@ type trial struct {
 
 func (t trial) sameCell() bool { return t.options.GetSameCell() && t.plan.traits.CanShareCell }
 
+// allowsGuarded reports whether a pass may rest on a cell that the code shares with its tests.
+func (t trial) allowsGuarded() bool {
+	return t.sameCell() || cmp.Or(t.options.GetAssurance(), t.plan.suite.GetAssurance()) == outcome.Guarded
+}
+
+// needsProcess reports whether the tests do more than compute on plain values, so that two cells
+// can't have the last word. The tests alone decide that, and never the candidate.
+func (p *plan) needsProcess() bool { return p.traits.CanShareCell && !p.IsPlain }
+
 func (s *Server) execute(ctx context.Context, ref string, candidate *corev1.Candidate, options *verifierv1.VerifyOptions) (*corev1.Execution, error) {
 	var stale *plan
 	for range mostReplans {
-		p, err := s.planFor(ctx, ref, nil, stale)
+		p, err := s.planFor(ctx, ref, nil, options.GetSeed(), stale)
 		if err != nil {
 			return nil, err
 		}
-		t := trial{p, candidate, options}
-		if p.Error != "" {
-			return t.execution(&attempt{report: brokenReport(1, p.Error)}), nil
-		}
-		result, err := s.run(ctx, t, everyTest)
+		t := trial{plan: p, candidate: candidate, options: options}
+		result, err := s.decide(ctx, t)
 		if errors.Is(err, errStalePlan) {
 			stale = p
 			continue
 		}
-		if err == nil && result.checkerDied && p.traits.StandAlone && p.Count > 1 {
-			result, err = s.runApart(ctx, t)
-		}
 		if err != nil {
-			return nil, err
+			if result = s.blameRequirements(ctx, t, err); result == nil {
+				return nil, err
+			}
 		}
 		return t.execution(result), nil
 	}
 	return nil, errStalePlan
 }
 
-// An attempt is a checker's report, and the facts of the cells behind it.
-type attempt struct {
-	report      report
-	checkerDied bool
-	runs        []*sandboxv1.RunResponse
-}
-
-func (s *Server) run(ctx context.Context, t trial, only int) (*attempt, error) {
-	request, err := t.request(only)
-	if err != nil {
+// decide runs the candidate, and holds what it failed against the task's reference.
+func (s *Server) decide(ctx context.Context, t trial) (result *attempt, err error) {
+	if t.plan.Error != "" {
+		return faultyTask(t.plan, "its tests do not load", t.plan.Error), nil
+	}
+	var known *reference
+	if t.plan.needsProcess() {
+		if known, err = s.referenceFor(ctx, t); err != nil {
+			return nil, err
+		}
+	}
+	if result = known.resultOf(t); result != nil {
+		return result, nil
+	}
+	if result, err = s.runWays(ctx, t, known.needsSharing()); err != nil {
 		return nil, err
 	}
-	reply, err := s.sandbox.Run(ctx, request)
-	if err != nil {
-		return nil, err
+	// With plain tests, the reference matters only to a candidate that has not passed.
+	if known == nil && !result.report.isClear() {
+		if known, err = s.referenceFor(ctx, t); err != nil {
+			return nil, err
+		}
 	}
-	result := &attempt{report: report{&cellv1.Report{}}, runs: []*sandboxv1.RunResponse{reply}}
-	checker := reply.GetMain()
-	_, ok := unpack(checker.GetReport(), result.report.Report)
-	hasStarted := bytes.HasPrefix(checker.GetReport(), started)
-	switch {
-	case ok && !hasStarted && result.report.Stale:
-		return nil, errStalePlan
-	case !hasStarted:
-		return nil, fmt.Errorf("the checker %s before it ran a test", howItEnded(checker))
-	case !ok || !result.report.isSound(t.plan):
-		result.report, result.checkerDied = t.deathReport(reply), true
-	}
+	known.review(t, result)
 	return result, nil
 }
 
-// runApart gives each statement cells of its own, after one of them has killed the checker.
-func (s *Server) runApart(ctx context.Context, t trial) (*attempt, error) {
-	whole := &attempt{report: uniformReport(outcome.NotRun, t.plan.Count, "", "")}
-	if t.options.GetOutputDigests() {
-		whole.report.Digests = strings.Repeat("0", digestDigits*int(t.plan.Count))
+// runWays runs the tests in two cells, in one guarded cell, or in both.
+func (s *Server) runWays(ctx context.Context, t trial, needsSharing bool) (*attempt, error) {
+	p := t.plan
+	if t.sameCell() || (p.needsProcess() && t.allowsGuarded() && (p.SharesProcess || needsSharing)) {
+		return s.runGuardedAlone(ctx, t)
 	}
-	timeoutBudget := newBudget(t.plan, t.options).timeoutBudget
-	for index := 0; index < int(t.plan.Count) && timeoutBudget > 0; index++ {
-		part, err := s.run(ctx, t, index)
-		if err != nil {
-			return nil, err
-		}
-		whole.report.take(part.report, index)
-		whole.runs = append(whole.runs, part.runs...)
-		if whole.report.outcomes().At(index) == outcome.TimedOut {
-			timeoutBudget -= part.runs[0].GetMain().GetWallSeconds()
-		}
-		if t.options.GetFailFast() && whole.report.outcomes().HasFailure() {
-			break
+	apart, err := s.run(ctx, t, way{})
+	if err != nil || !p.needsProcess() || slices.Contains([]string{"SyntaxError", "IndentationError", "TabError"}, apart.report.loadError()) {
+		return apart, err
+	}
+	second := way{isShared: true, apart: apart}
+	if p.traits.StandAlone {
+		if second.only = t.openStatements(apart.report); len(second.only) == 0 {
+			return apart, nil
 		}
 	}
-	return whole, nil
+	shared, err := s.run(ctx, t, second)
+	if err != nil {
+		return nil, err
+	}
+	return t.merge(apart, shared, second.only), nil
 }
 
-func (t trial) request(only int) (*sandboxv1.RunRequest, error) {
-	p, options := t.plan, t.options
-	tests := p.traits.Files
-	b := newBudget(p, options)
-	code := layOut(t.candidate, tests)
-	code.Prelude = p.suite.GetPrelude()
-	j := &cellv1.Job{
-		Layout: code.Layout, Python: p.Python, Only: int32(only),
-		FailFast: options.GetFailFast(), FullDetail: options.GetFullDetail(), Digests: options.GetOutputDigests(),
-		Seconds: b.code.GetCpuSeconds(), SecondsEach: b.each, TimeoutBudget: b.timeoutBudget, OutputBytes: b.code.GetOutputKib() << 10,
+func (s *Server) runGuardedAlone(ctx context.Context, t trial) (*attempt, error) {
+	shared, err := s.run(ctx, t, way{isShared: true})
+	if err != nil || shared.report.TaskFault+shared.report.MissingModule == "" {
+		return shared, err
 	}
-	if !p.NeedsFiles {
-		tests = nil
+	// The code could have written this, and a task's fault would spare it a reward of zero.
+	apart, err := s.run(ctx, t, way{})
+	if err != nil {
+		return nil, err
 	}
-	// The candidate doesn't know the ref, so it can't draw the tests' random numbers for itself.
-	checker := &sandboxv1.Cell{Program: "checker", Seed: options.GetSeed() ^ crc32.ChecksumIEEE([]byte(p.ref))}
-	request := &sandboxv1.RunRequest{Main: checker, Environment: t.environment()}
-	if t.sameCell() {
-		j.Source, checker.Files, checker.Limits = t.candidate.GetCode(), code.beside(tests), b.shared()
-	} else {
-		input, err := pack(code.Layout, []byte(t.candidate.GetCode()))
-		if err != nil {
-			return nil, err
-		}
-		checker.Files, checker.Limits = tests, b.checker()
-		request.Peer = &sandboxv1.Cell{Program: "candidate", Input: input, Files: code.files, Limits: b.code, Seed: options.GetSeed()}
-	}
-	var err error
-	checker.Input, err = pack(j, p.code)
-	return request, err
+	shared.report.TaskFault, shared.report.MissingModule = apart.report.TaskFault, apart.report.MissingModule
+	return shared, nil
 }
 
-// environment adds pytest where the tests need it and nobody has named a version.
-func (t trial) environment() *sandboxv1.Environment {
-	requirements := slices.Concat(t.plan.suite.GetRequirements(), t.options.GetRequirements())
-	names := func(project string) bool {
-		return slices.ContainsFunc(requirements, func(line string) bool {
-			rest, ok := strings.CutPrefix(strings.ToLower(strings.TrimSpace(line)), project)
-			return ok && (rest == "" || strings.ContainsAny(rest[:1], " <>=!~[;"))
-		})
-	}
-	var preload []string
-	if t.plan.NeedsPytest {
-		preload = append(preload, "pytest")
-		if !names("pytest") {
-			requirements = append(requirements, "pytest")
+// openStatements lists those on which two cells have not had the last word.
+func (t trial) openStatements(apart report) (open []int32) {
+	for index := range t.plan.Count {
+		_, isImpure := slices.BinarySearch(t.plan.ImpureTests, index)
+		switch result := apart.outcomes().At(int(index)); {
+		case isImpure || result == outcome.NotRun:
+			open = append(open, index)
+		case result.IsFailure() && t.options.GetFailFast():
+			return nil
 		}
 	}
-	if len(requirements) == 0 {
-		return nil
-	}
-	return &sandboxv1.Environment{Requirements: requirements, Preload: preload}
+	return open
+}
+
+func faultyTask(p *plan, fault, message string) *attempt {
+	r := brokenReport(p.Count, message)
+	r.TaskFault = fault
+	return &attempt{report: r}
 }

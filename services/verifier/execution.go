@@ -11,13 +11,14 @@ import (
 )
 
 const (
-	sharedCaveat  = "The tests and the code shared a cell, so the code could influence this verdict."
-	suggestShared = "Some tests seem to need the code in their own process. If you trust the code not to tamper with them, use --same-cell."
+	sharedCaveat   = "The code shared a process with its tests. Guards stop every known trick, but code written against them could influence this verdict."
+	suggestShared  = "A value could not cross between the cells. --same-cell would decide it, with the assurance `guarded`."
+	suggestGuarded = "These tests need the code in their own process. --assurance guarded accepts a pass there."
 )
 
 // execution joins the checker's word on the tests with the Sandbox's facts about the candidate.
 func (t trial) execution(result *attempt) *corev1.Execution {
-	r := result.report
+	r := t.discountIdleTests(result.report)
 	verdict, cause, message := r.verdict()
 	// isSound has checked them.
 	digests, _ := hex.DecodeString(r.Digests)
@@ -31,7 +32,7 @@ func (t trial) execution(result *attempt) *corev1.Execution {
 		Cause:       cause,
 		Detail:      &corev1.ExecutionDetail{Message: message, Tests: r.Tests, Truncated: r.Truncated},
 		SameCell:    t.sameCell(),
-		Caveats:     r.Caveats,
+		Caveats:     slices.Clone(r.Caveats),
 		Seed:        t.options.GetSeed(),
 		Assurance:   outcome.Separate,
 	}
@@ -42,17 +43,23 @@ func (t trial) execution(result *attempt) *corev1.Execution {
 	if verdict == corev1.Verdict_VERDICT_REJECTED && python.IsBuiltinException(r.Builtin) {
 		e.BuiltinException = r.Builtin
 	}
+	if result.isGuarded {
+		e.Assurance = outcome.Guarded
+	}
 	switch {
-	case e.GetSameCell():
-		e.Assurance, e.Caveats = outcome.Guarded, append(e.Caveats, sharedCaveat)
-	case r.UnsendableValue && t.plan.traits.CanShareCell:
+	case e.GetSameCell() || (result.isGuarded && verdict == corev1.Verdict_VERDICT_ACCEPTED):
+		e.Caveats = append(e.Caveats, sharedCaveat)
+	case cause == corev1.Cause_CAUSE_NEEDS_GUARDED:
+		e.Caveats = append(e.Caveats, suggestGuarded)
+	case r.UnsendableValue && t.plan.traits.CanShareCell && !t.plan.needsProcess():
 		e.Caveats = append(e.Caveats, suggestShared)
 	}
-	addFacts(e, result.runs)
+	t.blame(r, e)
+	addFacts(e, result.runs, result.isGuarded)
 	return e
 }
 
-func addFacts(e *corev1.Execution, runs []*sandboxv1.RunResponse) {
+func addFacts(e *corev1.Execution, runs []*sandboxv1.RunResponse, isShared bool) {
 	var stdout, stderr []byte
 	keep := func(kept, more []byte) []byte {
 		return append(kept, more[:min(len(more), maxOutputBytes+1-len(kept))]...)
@@ -60,7 +67,7 @@ func addFacts(e *corev1.Execution, runs []*sandboxv1.RunResponse) {
 	for _, run := range runs {
 		e.Isolation = run.GetIsolation()
 		cells := run.GetPeers()
-		if e.GetSameCell() {
+		if isShared {
 			cells = []*sandboxv1.CellResult{run.GetMain()}
 		}
 		for _, cell := range cells {
@@ -70,7 +77,7 @@ func addFacts(e *corev1.Execution, runs []*sandboxv1.RunResponse) {
 			e.SafetyEvents = append(e.SafetyEvents, cell.GetSafetyEvents()...)
 			stdout, stderr = keep(stdout, cell.GetStdout()), keep(stderr, cell.GetStderr())
 		}
-		if !e.GetSameCell() {
+		if !isShared {
 			stdout, stderr = keep(stdout, run.GetMain().GetStdout()), keep(stderr, run.GetMain().GetStderr())
 		}
 	}

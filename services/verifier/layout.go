@@ -13,6 +13,9 @@ import (
 // unnamed is the module of a candidate that is only code. The cell programs know it too.
 const unnamed = "solution"
 
+// helperNames are packages that belong to the tests, even if the code has one so named.
+var helperNames = []string{"testing", "helpers", "utils", "fixtures", "support"}
+
 // A layout is a candidate's files, and where its modules are among them.
 type layout struct {
 	*cellv1.Layout
@@ -91,9 +94,32 @@ func (l *layout) findModules() {
 	l.Modules = likely
 }
 
+// withoutCopies leaves out any version of the code that came with the tests, which they would
+// otherwise test in its place. It also names the modules that it left out.
+func (l *layout) withoutCopies(tests []*corev1.File) (kept []*corev1.File, replaced []string) {
+	for _, file := range tests {
+		name := strings.TrimPrefix(file.GetPath(), "src/")
+		top, _, _ := strings.Cut(strings.TrimSuffix(name, ".py"), "/")
+		isPackage := has(tests, top+"/__init__.py") || has(tests, "src/"+top+"/__init__.py")
+		isCode := top == l.Main || (isPackage && slices.Contains(l.Modules, top) && !slices.Contains(helperNames, top))
+		isTests := len(tests) == 1 || isTestFile(name) || steersTests(name) || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
+			return folder == "tests" || folder == "test"
+		})
+		if !isCode || isTests || (path.Ext(name) != ".py" && !has(l.files, file.GetPath())) {
+			kept = append(kept, file)
+		} else if !slices.Contains(replaced, top) {
+			replaced = append(replaced, top)
+		}
+	}
+	return kept, replaced
+}
+
 // beside returns the files of a cell that holds both the tests and the code. The tests' files win.
-func (l *layout) beside(tests []*corev1.File) []*corev1.File {
+func (l *layout) beside(tests []*corev1.File, source string) []*corev1.File {
 	files := slices.Clone(tests)
+	if !l.Named && !has(tests, unnamed+".py") {
+		files = append(files, &corev1.File{Path: unnamed + ".py", Content: []byte(source)})
+	}
 	for _, file := range l.files {
 		if !steersTests(file.GetPath()) && !has(tests, file.GetPath()) {
 			files = append(files, file)

@@ -32,6 +32,6 @@ func TestLayOut(t *testing.T) {
 		}
 		assert.Equal(t, want.main, l.Main, given)
 		assert.Equal(t, want.files, strings.Join(names, " "), given)
-		assert.False(t, has(l.beside(tests), "conftest.py"), given)
+		assert.False(t, has(l.beside(tests, ""), "conftest.py"), given)
 	}
 }

@@ -3,8 +3,11 @@ package verifier
 import (
 	"cmp"
 
+	"google.golang.org/protobuf/proto"
+
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/outcome"
 )
 
 const (
@@ -61,6 +64,22 @@ func newBudget(p *plan, options *verifierv1.VerifyOptions) budget {
 		b.timeoutBudget = max(given, 3*b.each)
 	default:
 		b.timeoutBudget = max(leastTimeoutBudget, 3*b.each)
+	}
+	return b
+}
+
+// after is for one process that follows two cells. The tests' own time now counts too, and must not
+// fail code that two cells have already held to its limits.
+func (b budget) after(apart *attempt) budget {
+	b.code = proto.CloneOf(b.code)
+	if wall := b.code.GetWallSeconds(); wall > 0 && apart.report.outcomes().Count(outcome.TimedOut) == 0 {
+		b.code.WallSeconds = min(wall+2*apart.runs[0].GetMain().GetWallSeconds(), mostWallSeconds)
+	}
+	if apart.report.isClear() {
+		b.code.CpuSeconds = min(3*b.code.GetCpuSeconds()+defaultSeconds, mostCPUSeconds)
+		if b.each > 0 {
+			b.each = 3*b.each + 1
+		}
 	}
 	return b
 }

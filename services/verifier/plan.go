@@ -39,14 +39,24 @@ type plan struct {
 	size int
 }
 
+func (p *plan) bytes() int { return p.size }
+
 func (p *plan) suiteRef() *corev1.SuiteRef {
 	return &corev1.SuiteRef{Ref: p.ref, Name: p.suite.GetName(), Visibility: p.suite.GetVisibility(), TestCount: p.Count}
 }
 
 // planFor returns a suite's plan. suite is nil if only its ref is known. stale is a plan that a
 // checker refused as another interpreter's.
-func (s *Server) planFor(ctx context.Context, ref string, suite *verifierv1.Suite, stale *plan) (*plan, error) {
-	return s.plans.get(ctx, ref, stale, func() (p *plan, err error) {
+func (s *Server) planFor(ctx context.Context, ref string, suite *verifierv1.Suite, seed uint32, stale *plan) (*plan, error) {
+	p, err := s.seededPlan(ctx, ref, suite, 0, stale)
+	if err != nil || seed == 0 || !p.traits.DrawsToPlan {
+		return p, err
+	}
+	return s.seededPlan(ctx, ref, suite, seed, stale)
+}
+
+func (s *Server) seededPlan(ctx context.Context, ref string, suite *verifierv1.Suite, seed uint32, stale *plan) (*plan, error) {
+	return s.plans.get(ctx, fmt.Sprint(ref, " ", seed), stale, func() (p *plan, err error) {
 		if suite == nil {
 			if suite, err = s.loadSuite(ctx, ref); err != nil {
 				return nil, err
@@ -56,10 +66,10 @@ func (s *Server) planFor(ctx context.Context, ref string, suite *verifierv1.Suit
 		if err != nil {
 			return nil, err
 		}
-		if kind.SlowToPlan {
+		if kind.SlowToPlan && seed == 0 {
 			p, err = s.prepareOnce(ctx, ref, suite, kind.Traits, stale != nil)
 		} else {
-			p, _, err = s.prepare(ctx, suite, kind.Traits)
+			p, _, err = s.prepare(ctx, suite, kind.Traits, seed)
 		}
 		if err != nil {
 			return nil, err
@@ -87,13 +97,13 @@ func (s *Server) loadSuite(ctx context.Context, ref string) (*verifierv1.Suite, 
 }
 
 // prepare has a cell make the plan, and also returns the report that it was read from.
-func (s *Server) prepare(ctx context.Context, suite *verifierv1.Suite, traits kinds.Traits) (*plan, []byte, error) {
+func (s *Server) prepare(ctx context.Context, suite *verifierv1.Suite, traits kinds.Traits, seed uint32) (*plan, []byte, error) {
 	input, err := prepareInput(suite, traits)
 	if err != nil {
 		return nil, nil, err
 	}
 	request := &sandboxv1.RunRequest{Main: &sandboxv1.Cell{
-		Program: "prepare", Input: input, Limits: &corev1.Limits{CpuSeconds: planSeconds},
+		Program: "prepare", Input: input, Seed: seed, Limits: &corev1.Limits{CpuSeconds: planSeconds},
 	}}
 	if traits.RunsToPlan {
 		request.Main.Limits = checkerLimits(suite.GetLimits(), max(planSeconds, suite.GetLimits().GetCpuSeconds()))
@@ -155,7 +165,7 @@ func (s *Server) prepareOnce(ctx context.Context, ref string, suite *verifierv1.
 			}
 		}
 	}
-	p, report, err := s.prepare(ctx, suite, traits)
+	p, report, err := s.prepare(ctx, suite, traits, 0)
 	if err != nil || p.Error != "" {
 		return p, err
 	}

@@ -22,6 +22,17 @@ type report struct{ *cellv1.Report }
 
 func (r report) outcomes() outcome.List { return outcome.List(r.Outcomes) }
 
+// isClear reports whether every test passed or was skipped.
+func (r report) isClear() bool { return r.outcomes().LeadingClear() == len(r.Outcomes) }
+
+// loadError returns the built-in exception that kept the code from loading.
+func (r report) loadError() string {
+	if r.Cause != "LOAD_ERROR" {
+		return ""
+	}
+	return r.Builtin
+}
+
 // uniformReport gives all of so many tests one outcome.
 func uniformReport(each outcome.Outcome, count int32, cause, message string) report {
 	return report{&cellv1.Report{Outcomes: string(each.Times(int(max(count, 1)))), Cause: cause, Message: message}}
@@ -29,7 +40,7 @@ func uniformReport(each outcome.Outcome, count int32, cause, message string) rep
 
 // isSound checks everything that other services take for granted about an execution.
 func (r report) isSound(p *plan) bool {
-	size := len(r.Message)
+	size := len(r.Message) + len(r.TaskFault)
 	for _, test := range r.Tests {
 		if test == nil || test.GetIndex() < 0 || int(test.GetIndex()) >= len(r.Outcomes) {
 			return false
@@ -42,7 +53,7 @@ func (r report) isSound(p *plan) bool {
 	_, err := hex.DecodeString(r.Digests)
 	hasFixedCount := p.traits.Count > 0
 	return err == nil && size <= 4*maxReportText && len(r.Outcomes) <= maxReportText &&
-		r.outcomes().IsValid() &&
+		r.outcomes().IsValid() && (len(r.Ids) == 0 || len(r.Ids) == len(r.Outcomes)) &&
 		(r.Digests == "" || len(r.Digests) == digestDigits*len(r.Outcomes)) &&
 		(!hasFixedCount || len(r.Outcomes) == int(p.Count))
 }
@@ -52,10 +63,9 @@ func brokenReport(count int32, message string) report {
 }
 
 // deathReport stands in for the report of a checker that gave none.
-func (t trial) deathReport(run *sandboxv1.RunResponse) report {
-	checker := run.GetMain()
-	if !t.sameCell() {
-		return brokenReport(t.plan.Count, "the tests' own cell "+howItEnded(checker))
+func (w way) deathReport(count int32, checker *sandboxv1.CellResult) report {
+	if !w.isShared {
+		return brokenReport(count, "the tests' own cell "+howItEnded(checker))
 	}
 	// In one cell there is no telling the tests' death from the code's, and neither is a pass.
 	each, cause := outcome.Errored, "DIED"
@@ -67,7 +77,7 @@ func (t trial) deathReport(run *sandboxv1.RunResponse) report {
 	case sandboxv1.Ending_ENDING_OUTPUT_LIMIT:
 		cause = "LIMIT"
 	}
-	return uniformReport(each, t.plan.Count, cause, "the cell "+howItEnded(checker))
+	return uniformReport(each, count, cause, "the cell "+howItEnded(checker))
 }
 
 // take copies one test's result from the report of a run of that test alone.
@@ -94,14 +104,14 @@ func (r report) take(part report, index int) {
 // verdict is worked out here from the outcomes, so that it always agrees with them.
 func (r report) verdict() (corev1.Verdict, corev1.Cause, string) {
 	cause := corev1.Cause(corev1.Cause_value["CAUSE_"+r.Cause])
-	isUnverifiedCause := cause == corev1.Cause_CAUSE_CANNOT_CROSS || cause == corev1.Cause_CAUSE_BROKEN_TESTS || cause == corev1.Cause_CAUSE_BROKEN_TASK
+	isUnverifiedCause := slices.Contains([]string{"CANNOT_CROSS", "BROKEN_TESTS", "BROKEN_TASK", "NEEDS_GUARDED", "NO_TESTS"}, r.Cause)
 	switch outcomes := r.outcomes(); {
 	case outcomes.HasFailure():
 		if cause == corev1.Cause_CAUSE_UNSPECIFIED || isUnverifiedCause {
 			cause = corev1.Cause_CAUSE_EXCEPTION
 		}
 		return corev1.Verdict_VERDICT_REJECTED, cause, r.Message
-	case outcomes.LeadingClear() < len(outcomes):
+	case !r.isClear():
 		if !isUnverifiedCause {
 			return corev1.Verdict_VERDICT_UNVERIFIED, corev1.Cause_CAUSE_BROKEN_TESTS, "some tests never ran"
 		}

@@ -34,15 +34,16 @@ const (
 // Server implements the VerifierService.
 type Server struct {
 	verifierv1.UnimplementedVerifierServiceServer
-	sandbox  sandboxv1.SandboxServiceClient
-	evidence evidencev1.EvidenceServiceClient
-	log      *zap.Logger
-	plans    *planCache
+	sandbox    sandboxv1.SandboxServiceClient
+	evidence   evidencev1.EvidenceServiceClient
+	log        *zap.Logger
+	plans      *cache[*plan]
+	references *cache[*reference]
 }
 
 // New returns a Verifier.
 func New(sandbox sandboxv1.SandboxServiceClient, evidence evidencev1.EvidenceServiceClient, log *zap.Logger) *Server {
-	return &Server{sandbox: sandbox, evidence: evidence, log: log, plans: newPlanCache(planCacheBytes)}
+	return &Server{sandbox: sandbox, evidence: evidence, log: log, plans: newCache[*plan](cacheBytes), references: newCache[*reference](cacheBytes)}
 }
 
 // Verify runs every candidate against every suite, and streams each execution as it ends.
@@ -86,7 +87,7 @@ func (s *Server) PutSuite(ctx context.Context, request *verifierv1.PutSuiteReque
 		return nil, err
 	}
 	sum := sha256.Sum256(blob)
-	plan, err := s.planFor(ctx, hex.EncodeToString(sum[:]), suite, nil)
+	plan, err := s.planFor(ctx, hex.EncodeToString(sum[:]), suite, 0, nil)
 	switch {
 	case err != nil:
 		return nil, err

@@ -6,7 +6,7 @@ import operator
 from numbers import Number
 from typing import TYPE_CHECKING, Any
 
-from .errors import CannotCross
+from .errors import CannotCross, Interruption
 from .handles import Handle
 from .values import value_base
 
@@ -68,6 +68,8 @@ def compare(link: Link, name: str, handle: Any, other: Any) -> Any:
         if type(other) is not type(handle):
             return NotImplemented
         return getattr(operator, name)(link.request("comparable", handle), link.request("comparable", other))
+    if is_equality and any(_ask(link, side, "__eq__", _WORD) is True for side in (handle, other)):
+        link.interrupt(Interruption("F", "TAMPERING", "one of the code's objects claims to equal anything"))
     link.caveats[f"A comparison of two of the code's objects was answered by their own {name}."] = None
     return link.request("special", handle, name, other)
 

@@ -1,4 +1,4 @@
-"""Value classes of the standard library and numpy."""
+"""Value classes of the standard library, numpy and pandas."""
 
 from __future__ import annotations
 
@@ -164,12 +164,19 @@ def _numpy(np: Any) -> Kinds:
     return found
 
 
+def _pandas(module: Any) -> Kinds:
+    from . import pandas_values
+
+    return pandas_values.kinds(module)
+
+
 _READERS: dict[str, Callable[[Any], Kinds]] = {
     "array": _array,
     "datetime": _datetime,
     "decimal": _decimal,
     "fractions": _fractions,
     "numpy": _numpy,
+    "pandas": _pandas,
     "pathlib": _pathlib,
     "re": _re,
     "uuid": _uuid,

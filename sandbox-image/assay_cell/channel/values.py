@@ -78,7 +78,7 @@ BY_TAG: dict[str, tuple[Any, Kind]] = {kind.tag: (cls, kind) for cls, kind in BY
 
 # Modules that define more such classes. Their tags begin with the module's name and a dot.
 _LIBRARIES = frozenset(
-    ["array", "datetime", "decimal", "fractions", "numpy", "pathlib", "re", "uuid", "zoneinfo"]
+    ["array", "datetime", "decimal", "fractions", "numpy", "pandas", "pathlib", "re", "uuid", "zoneinfo"]
 )
 _loaded: set[str] = set()
 

@@ -6,11 +6,12 @@ import ast
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ..runners import signs
 from ..runners.context import Part, Planning, Session
 from ..runners.digest import digest
+from ..runners.planning.plainness import is_plain
 from ..runners.planning.rewrite import watch_asserts
 from ..runners.planning.source import BrokenSuite, Source, Usage
+from ..runners.planning.vacuity import reasons
 from ..runners.probe import PROBE, Probe, attempt
 from ..runners.results import broken
 
@@ -19,40 +20,46 @@ if TYPE_CHECKING:
 
 
 def plan(statements: Statements, planning: Planning) -> list[Part]:
-    tests: list[tuple[object, str, str, str]] = []
+    tests: list[tuple[object, str, str]] = []
+    impure = planning.plan["impure"] = []
     for number, text in enumerate(statements.get("tests", ()), 1):
         try:
             source = Source(f"test {number}", text)
             own = Usage(source.tree)
+            if not (planning.is_plain and is_plain(source.tree)):
+                impure.append(number - 1)
+            planning.vacuity += list(reasons(source.tree, planning.plan["entry"])) or [""]
             relations = watch_asserts(source)
             body = source.tree.body
             if not body:
                 raise BrokenSuite(f"test {number}, line 1: it is empty")
             # A pasted test function is meant to be run.
             names = [n.name for n in body if isinstance(n, ast.FunctionDef) and n.name.startswith("test")]
-            body += [ast.parse(f"{name}()").body[0] for name in names if name not in own.loaded]
+            called = Usage(*(n for n in body if not isinstance(n, ast.FunctionDef))).loaded
+            body += [ast.parse(f"{name}()").body[0] for name in names if name not in called]
             relation = relations.get(id(body[-1]), "")
-            tests.append((source.compile(), text.strip(), relation, signs.find(own.words, own.packages)))
+            tests.append((source.compile_tests(), text.strip(), relation))
             planning.usage.merge(own)
         except BrokenSuite as error:
-            tests.append((str(error), text.strip(), "", ""))
+            tests.append((str(error), text.strip(), ""))
     planning.plan["flaw"] = next((test[0] for test in tests if isinstance(test[0], str)), "")
+    planning.is_plain = not impure
     seconds = statements.get("seconds_each", 0)
     return [{"noun": "test", "tests": tests, "count": len(tests), "seconds": seconds}]
 
 
 def run(part: Part, session: Session) -> None:
-    names, results, only = session.names, session.results, session.job["only"]
+    names, results, only = session.names, session.results, set(session.job["only"])
     probe = names[PROBE] = Probe(results)
     first = results.add_part(part)
     base = names.module("__main__")
     answers: list[bytes] = []
     if results.digests is not None and names.entry:
         names[names.entry] = base[names.entry] = _digesting(names[names.entry], answers)
-    for index, (code, source, relation, sign) in enumerate(part["tests"], first):
+    for index, (code, source, relation) in enumerate(part["tests"], first):
         if results.finished:
             return
-        if only >= 0 and index != only:
+        if only and index not in only:
             continue
         probe.reset()
         answers.clear()
@@ -60,7 +67,7 @@ def run(part: Part, session: Session) -> None:
         if isinstance(code, str):
             finding = broken(code)
         else:
-            finding = attempt(results, partial(exec, code, dict(base)), part["seconds"], sign)
+            finding = attempt(results, partial(exec, code, dict(base)), part["seconds"])
         if names.entry and finding.builtin == "NameError" and finding.cause == "EXCEPTION" and names.missed:
             # The code owes only the entry point.
             finding = broken(finding.message)

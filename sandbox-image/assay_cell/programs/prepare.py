@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from ..cell import Cell
     from ..contract import PlanSummary, Preparation
 
+# Tests that use one of these can't pass in two cells.
+_SHARING = frozenset(
+    ["patch", "monkeypatch", "mocker", "freeze_time", "tmp_path", "mkdtemp", "TemporaryDirectory"]
+)
+
 
 def main(cell: Cell) -> None:
     # An expected value may be an integer of any length.
@@ -37,5 +42,10 @@ def main(cell: Cell) -> None:
         or any(p.get("kind") == "pytest" for p in parts),
         "needs_files": bool(plan["folders"]),
         "flaw": plan["flaw"],
+        "is_plain": plan["is_plain"],
+        "impure_tests": plan.get("impure", []),
+        "shares_process": not _SHARING.isdisjoint(plan["words"] + plan["attributes"]),
+        "vacuity": plan["vacuity"],
+        "imports": plan["imports"],
     }
     cell.report(wire.pack(summary, marshal.dumps(plan)))

@@ -18,6 +18,10 @@ Part = dict[str, Any]
 class Planning:
     def __init__(self, plan: Plan, contents: dict[str, bytes], usage: Usage) -> None:
         self.plan, self.contents, self.usage = plan, contents, usage
+        # Cleared once a test does more than compute on plain values.
+        self.is_plain = True
+        # For each test, why it tests nothing, or else "".
+        self.vacuity: list[str] = []
 
 
 class Session:

@@ -11,16 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from .code import UNNAMED, names_in
 from .names import Names
+from .planning.plainness import LIBRARIES
 from .subject import Subject
 
 if TYPE_CHECKING:
     from ..contract import Layout
 
 _RUNNERS = ("pytest", "_pytest", "unittest", "doctest", "conftest")
-# A test that imports one of these never means the code, even when the package is missing.
-_LIBRARIES = """attr attrs dateutil freezegun hypothesis matplotlib mock networkx nose numpy pandas
-parameterized PIL pydantic pytest_asyncio pytest_mock pytz requests scipy six sklearn sympy torch
-typing_extensions yaml"""
 # A test runner acts on such names in a test module.
 _HOOKS = ("test", "Test", "pytest", "setup", "setUp", "teardown", "tearDown", "load_tests", "collect_ignore")
 
@@ -57,7 +54,7 @@ class Importer:
         self._aliases = []
         if self._main and not (layout["named"] and (direct or self._shadows)):
             unknown = [name for name in imported if name not in self._modules and name not in plan["local"]]
-            self._aliases = [name for name in unknown if not _is_own(name) and name not in _LIBRARIES.split()]
+            self._aliases = [name for name in unknown if not _is_own(name) and name not in LIBRARIES]
 
     def _leads(self, name: str) -> bool:
         if name == self._main:
@@ -116,19 +113,28 @@ class Importer:
         is_code = (
             top in self._shadows or top in self._aliases or (top in self._modules and top not in self._hidden)
         )
-        if is_code and self._subject.is_remote and tuple(fromlist or ()) == ("*",):
+        if is_code and tuple(fromlist or ()) == ("*",):
             return self._star(module, globals, names_in(sys._getframe(1).f_code))
         if top in self._aliases:
             # As in `from src import calc`, where the code is one file that the tests know as calc.
             for item in fromlist or ():
                 if item in self._plan["dotted"] and item.islower() and not hasattr(module, item):
                     vars(module)[item] = self._find(f"{name}.{item}") or module
+            self._check_alias(top, module, fromlist)
         return module
+
+    def _check_alias(self, name: str, module: object, fromlist: Any) -> None:
+        """Where the tests use bare names too, an import that the code can't answer is a package's."""
+        wanted = fromlist or self._plan["attributes"]
+        if self._plan["bare"] and "*" not in wanted and not any(hasattr(module, item) for item in wanted):
+            is_used = fromlist or name in self._plan["dotted"]
+            if is_used and self._names.entry not in wanted:
+                raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
     def _is_test(self, namespace: dict[str, Any]) -> bool:
         if namespace.get("__builtins__") is self._names:
             return True
-        return self._subject.is_remote and str(namespace.get("__file__")).startswith(self._folder)
+        return str(namespace.get("__file__")).removeprefix(self._folder) in self._plan["paths"]
 
     def _import_shadow(self, name: str, fromlist: Any) -> ModuleType | None:
         module = self._find(name)

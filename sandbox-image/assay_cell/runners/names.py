@@ -9,8 +9,7 @@ from typing import Any
 
 from ..channel import ancestry, callers
 from ..channel.errors import CannotCross, Interruption
-from ..channel.handles import Handle
-from ..channel.mirrors import Mirror
+from .planning.comparisons import OWN_WILDCARD, VET, VET_ASSERTION
 from .subject import Subject
 
 # Tests patch these, so they are looked up each time.
@@ -19,13 +18,18 @@ _PATCHED = ("open", "input", "print")
 _READ_DIRECTLY = ("__import__", "__build_class__", "getattr", "iter", "reversed")
 
 
+def _unchanged(value: object) -> object:
+    return value
+
+
 class Names(dict[str, Any]):
     """Serves as `__builtins__` for the tests, so it is asked for every name that they don't define."""
 
     def __init__(self, subject: Subject, plan: dict[str, Any]) -> None:
         super().__init__({name: vars(builtins)[name] for name in _READ_DIRECTLY})
         if subject.is_remote:
-            self.update(ancestry.CHECKS)
+            # Nothing of the code's can reach a comparison here unchecked, so the guards have no work.
+            self.update(ancestry.CHECKS, **dict.fromkeys((VET, VET_ASSERTION, OWN_WILDCARD), _unchanged))
         self._subject = subject
         self._plan = plan
         self.entry: str = plan["entry"]
@@ -41,13 +45,18 @@ class Names(dict[str, Any]):
         found = subject.load("open", self.entry)
         if self.entry:
             self[self.entry] = self._require(self.entry, found)
+            subject.note(self[self.entry])
         elif plan["builtins"]:
             self._bind_builtins(subject.load("defines", *plan["builtins"]))
         if plan["setup"]:
             self.helpers = self.module("task")
             if plan["classes"]:
                 exec(plan["classes"], self.helpers)
-                subject.share({name: self.helpers[name] for name in plan["twins"]})
+                if subject.is_remote:
+                    subject.share({name: self.helpers[name] for name in plan["twins"]})
+                else:
+                    # In one process, the code knows only its own copies.
+                    self.helpers.update(subject.load("twins", *plan["twins"]))
             exec(plan["setup"], self.helpers)
             if self.entry:
                 self.helpers[self.entry] = self[self.entry]
@@ -108,7 +117,8 @@ class Names(dict[str, Any]):
                 self[name] = value
             return value
         found = () if name.startswith("__") else self._subject.load("lookup", name)
-        self._subject.is_used |= bool(found)
+        if found:
+            self._subject.note(found[0])
         value = self.vet(name, found[0]) if found else self._own_module(name)
         # A variable may be bound anew by the next call.
         if callable(value) or isinstance(value, ModuleType):
@@ -117,13 +127,11 @@ class Names(dict[str, Any]):
 
     def vet(self, name: str, value: Any) -> Any:
         """Given what the code binds a name to, say what the tests get. Modules are never the code's."""
-        if not self._subject.is_remote:
-            return value
         if issubclass(type(value), ModuleType):
             return self._import(name if name in sys.stdlib_module_names else value.__name__)
-        is_real_class = isinstance(value, type) and not isinstance(value, Mirror)
+        is_data = not self._subject.is_foreign(value)
+        is_real_class = isinstance(value, type) and is_data
         if name in sys.stdlib_module_names and name not in self._plan["called"] and not is_real_class:
-            is_data = not issubclass(type(value), Handle) and not isinstance(value, Mirror)
             return value if is_data and name not in self._plan["dotted"] else self._import(name)
         return value
 

@@ -49,7 +49,7 @@ class Probe:
         results.record(index, finding, input=source, expected=expected, actual=actual)
 
 
-def attempt(results: Results, test: Callable[[], object], seconds: float, sign: str = "") -> Finding:
+def attempt(results: Results, test: Callable[[], object], seconds: float) -> Finding:
     """Run a test that stands alone."""
     try:
         try:
@@ -58,5 +58,5 @@ def attempt(results: Results, test: Callable[[], object], seconds: float, sign: 
         finally:
             results.subject.end()
     except BaseException as error:
-        return results.judge(error, sign)
-    return results.judge(None, sign)
+        return results.judge(error)
+    return results.judge(None)

@@ -75,7 +75,8 @@ def _be_main(compiled: CodeType, names: dict[str, Any], failure: int) -> NoRetur
         if "threading" in sys.modules:
             sys.modules["threading"]._shutdown()
         atexit._run_exitfuncs()
-        _flush(sys.stdout, *streams[1:])
+        # The collector could close a file's buffer before the file has written to it.
+        _flush(sys.stdout, *streams[1:], *[v for v in vars(module).values() if isinstance(v, io.IOBase)])
         # Finalisers run while the program's globals still stand, and may print.
         sys.stdout = streams[1]
         held = ref(module)
@@ -90,7 +91,7 @@ def _be_main(compiled: CodeType, names: dict[str, Any], failure: int) -> NoRetur
 
 def _flush(*streams: Any) -> None:
     for stream in streams:
-        with suppress(ValueError, AttributeError):
+        with suppress(ValueError, AttributeError, OSError):
             stream.flush()
 
 

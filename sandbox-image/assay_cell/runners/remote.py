@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import os
 import sys
 import warnings
 from types import FrameType
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..channel import guard
 from ..channel.errors import CannotCross, Interruption, PeerGone
-from ..channel.handles import Handle, Module
+from ..channel.handles import Function, Handle, Module
 from ..channel.link import Link
 from ..channel.mirrors import Mirror
 from ..channel.table import Table
@@ -33,6 +32,7 @@ _LIMITS = {
 # Past this many calls, crossing may have used more of the code's time than the code did.
 _CHATTY = 20_000
 _HINTS = ("__annotations__", "__dict__", "__dataclass_fields__")
+_IMPORT_ATTRIBUTES = ("__all__", "__file__", "__name__", "__path__", "__spec__")
 _RUNNER_SIGNALS = frozenset(["SkipTest", "_ShouldStop", "Exit", "BdbQuit"])
 
 
@@ -49,6 +49,7 @@ class Remote(Link, Subject):
         self.watch = Watch(cell)
         # Whether the code has sent annotations, which libraries evaluate if they are strings.
         self.has_sent_hints = False
+        self._is_used = False
         self._calls = 0
         self._place = ""
         self._is_calling = False
@@ -77,13 +78,24 @@ class Remote(Link, Subject):
         self._calls += operation in ("call", "getattr", "setattr") or (
             operation == "special" and values[1] != "__next__"
         )
-        self.is_used |= operation != "code"
+        self._is_used |= operation != "code" and not (values and type(values[0]) is Module)
         self._is_calling = operation == "call"
         self.has_sent_hints |= operation == "annotations" or (operation == "getattr" and values[1] in _HINTS)
         result = super().request(operation, *values)
         if operation == "getattr" and type(values[0]) is Module:
             self._remember(result, operation, *values)
+            if values[1] not in _IMPORT_ATTRIBUTES:
+                self.note(result)
         return result
+
+    def note(self, value: object) -> None:
+        self._is_used |= not issubclass(type(value), Function | Module)
+
+    def was_used(self) -> bool:
+        return self._is_used
+
+    def is_foreign(self, value: object) -> bool:
+        return issubclass(type(value), Handle | Mirror)
 
     def _remember(self, result: object, operation: str, *values: object) -> None:
         cls = type(result)
@@ -162,18 +174,8 @@ class Remote(Link, Subject):
             if base.__module__.startswith(("unittest", "_pytest", "bdb"))
         }
         if names & _RUNNER_SIGNALS or not (isinstance(error, Exception) or cls.__name__ == "CancelledError"):
-            if isinstance(error, SystemExit) and "pytest" in sys.modules:
-                self.caveats[
-                    "An exit fails a test even where it is expected. To test one, use --same-cell."
-                ] = None
             builtin = cls.__name__ if vars(builtins).get(cls.__name__) is cls else ""
             self.interrupt(Interruption("E", "DIED", f"the code raised {self.describe(error)}", builtin))
-        if (
-            isinstance(error, FileNotFoundError)
-            and type(path := error.filename) is str
-            and os.path.lexists(path)
-        ):
-            self.doubt = "the test shares a file with the code"
         raise error
 
     def replay(self, effects: list[Any]) -> None:

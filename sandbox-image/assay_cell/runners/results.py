@@ -78,12 +78,6 @@ def broken_checker(message: str) -> Finding:
     return Finding("U", "BROKEN_TASK", message)
 
 
-def _misses_inherited(error: object) -> bool:
-    """Whether `super()` looked for a method that stays in the other cell."""
-    owner = error.obj if isinstance(error, AttributeError) else None
-    return type(owner) is super and hasattr(owner.__self_class__, "_assay_link")  # type: ignore[attr-defined]
-
-
 class Results:
     """The outcomes of one suite."""
 
@@ -97,6 +91,9 @@ class Results:
         # Each test's id, file and line.
         self._places: dict[int, tuple[str, str, int]] = {}
         self._noun = "test"
+        self._wants_ids = job["ids"]
+        # A module that the tests import and the cell lacks, and any other fault that is the suite's alone.
+        self.missing_module = self.task_fault = ""
         self._decisive: tuple[Finding, TestDetail] | None = None
         self._details: dict[int, TestDetail] = {}
         self._is_cut = self._has_unsendable = False
@@ -123,43 +120,40 @@ class Results:
         has_failed = self._decisive is not None and self._decisive[0].is_failure
         return (self._fail_fast and has_failed) or self.subject.lost >= self._timeout_budget
 
-    def judge(self, error: BaseException | Finding | None, sign: str = "") -> Finding:
-        """Decide the test that has just ended. `sign` is why it seems to need the code in its own cell."""
+    def judge(self, error: BaseException | Finding | None) -> Finding:
+        """Decide the test that has just ended."""
         subject = self.subject
         fault, doubt = subject.fault, subject.doubt
         subject.fault, subject.doubt = None, ""
-        sign = sign if subject.is_remote else ""
         if fault is None and isinstance(error, Interruption):
             fault = error
         if fault:
-            finding = Finding(fault.outcome, fault.cause, fault.message, fault.builtin)
-            # Code waits for ever for a thread of the test's, and exits for want of its `sys.argv`.
-            doubt = sign if fault.outcome == "T" or fault.builtin == "SystemExit" else ""
-        else:
-            finding = self._explain(error) if isinstance(error, BaseException) else error or PASSED
-            doubt = doubt or sign
-            if isinstance(error, FileNotFoundError) and subject.is_remote and not subject.threw(error):
-                doubt = "the test reads a file that is not in its cell"
-            elif _misses_inherited(error):
-                doubt = "the test subclasses a class in the other cell"
+            return Finding(fault.outcome, fault.cause, fault.message, fault.builtin)
+        finding = self._explain(error) if isinstance(error, BaseException) else error or PASSED
         if finding.is_failure and doubt:
             return Finding("U", "CANNOT_CROSS", f"{doubt} ({finding.message or 'it failed here'})")
-        if sign and finding.outcome == "P":
-            subject.caveats[f"A test passed in two cells, but {sign}. To be sure of it, use --same-cell."] = (
-                None
-            )
         return finding
 
     def _explain(self, error: BaseException) -> Finding:
         is_ours = not self.subject.threw(error)
         if isinstance(error, AssertionError) and is_ours:
             return wrong(text_of(error))
-        if isinstance(error, ModuleNotFoundError) and is_ours and self.subject.is_remote:
-            parent = sys.modules.get(str(error.name).partition(".")[0])
-            if not isinstance(parent, Handle):
-                return broken(f"the tests import {error.name}, which is missing: name it with --requirements")
+        if (
+            isinstance(error, ModuleNotFoundError)
+            and is_ours
+            and str(error.name).partition(".")[0] not in sys.modules
+        ):
+            self.missing_module = str(error.name).partition(".")[0]
+            return broken(f"the tests import {error.name}, which is missing: name it with --requirements")
         cause = "MEMORY" if isinstance(error, MemoryError) else "EXCEPTION"
         return Finding("E", cause, self.subject.describe(error), nearest_builtin(type(error)).__name__)
+
+    def overrule(self, outcomes: str, finding: Finding) -> None:
+        """Give a finding to every test that has one of these outcomes."""
+        for index, outcome in enumerate(self.outcomes):
+            if outcome in outcomes:
+                self.outcomes[index] = "-"
+                self.record(index, finding)
 
     def wants_detail(self, finding: Finding) -> bool:
         if self._full:
@@ -183,6 +177,8 @@ class Results:
             return
         self.outcomes[index] = finding.outcome
         self._has_unsendable |= finding.cause == "CANNOT_CROSS"
+        if finding.cause == "BROKEN_TASK":
+            self.task_fault = "its checker fails on the expected answer"
         if not self.wants_detail(finding):
             self._is_cut |= finding.outcome not in "PS"
             return
@@ -204,10 +200,14 @@ class Results:
         report: Report = {
             "outcomes": "".join(self.outcomes),
             "tests": sorted(details, key=lambda detail: detail["index"]),
+            "missing_module": self.missing_module,
+            "task_fault": self.task_fault,
             "truncated": self._is_cut or size > _MAX_DETAIL,
             "unsendable_value": self._has_unsendable,
             "caveats": [clip(caveat) for caveat in self.subject.caveats][:10],
         }
+        if self._wants_ids:
+            report["ids"] = [clip(self.place(index)[0]) for index in range(len(self.outcomes))]
         if self._decisive:
             finding, detail = self._decisive
             report |= {

@@ -9,31 +9,53 @@ from typing import TYPE_CHECKING
 from ..channel.errors import Interruption
 from ..kinds import KINDS
 from . import evaluation
-from .code import Code
 from .context import Part, Plan, Session
 from .imports import Importer
 from .names import Names
 from .remote import Remote
 from .results import Finding, Results, broken
-from .subject import Local, Subject
+from .subject import Subject
 
 if TYPE_CHECKING:
     from ..cell import Cell
     from ..contract import Job, Report
+    from .local import Local
 
 
 def run(cell: Cell, job: Job, plan: Plan) -> Report:
     """Return the report."""
-    if plan["folders"]:
-        sys.path[:0] = map(os.path.abspath, plan["folders"])
+    # The Verifier leaves out a copy of the code that came with the tests.
+    plan["local"] = [name for name in plan["local"] if name not in job["replaced_modules"]]
     if cell.peer < 0:
-        return _run(Local(job, Code(job["layout"], job["source"].encode())), job, plan)
-    link = Remote(cell, job)
-    with evaluation.guarded(link):
-        return _run(link, job, plan)
+        # It imports what only one cell needs.
+        from .local import Local
+
+        local = Local(job, plan)
+        _enter_folders(plan)
+        results = _run(local, job, plan)
+        _conclude(local, results)
+    else:
+        _enter_folders(plan)
+        link = Remote(cell, job)
+        with evaluation.guarded(link):
+            results = _run(link, job, plan)
+    return results.report()
 
 
-def _run(subject: Subject, job: Job, plan: Plan) -> Report:
+def _enter_folders(plan: Plan) -> None:
+    sys.path[:0] = map(os.path.abspath, plan["folders"])
+
+
+def _conclude(local: Local, results: Results) -> None:
+    """Apply what the guards found to the whole suite."""
+    local.conclude()
+    if local.tampering or (local.fault and local.fault.cause == "TAMPERING"):
+        results.overrule("PS-", Finding("F", "TAMPERING", local.tampering or str(local.fault)))
+    elif local.distrust:
+        results.overrule("P", Finding("U", "CANNOT_CROSS", local.distrust))
+
+
+def _run(subject: Subject, job: Job, plan: Plan) -> Results:
     results, names = Results(job, subject), Names(subject, plan)
     if plan["needs_importer"] or job["layout"]["main"] in plan["imports"]:
         Importer(subject, names, job["layout"], plan).install()
@@ -45,9 +67,9 @@ def _run(subject: Subject, job: Job, plan: Plan) -> Report:
             results.add_part(part)
         else:
             _run_part(part, Session(job, plan, names, results))
-    if subject.is_remote and not subject.is_used and plan["kind"] == "files" and "P" in results.outcomes:
+    if plan["kind"] == "files" and set(results.outcomes) - {"S"} == {"P"} and not subject.was_used():
         _note_unused(plan, results)
-    return results.report()
+    return results
 
 
 def _note_unused(plan: Plan, results: Results) -> None:
@@ -58,12 +80,8 @@ def _note_unused(plan: Plan, results: Results) -> None:
     except Interruption:
         copies = set()
     others = sorted(copies) or [name for name in plan["imports"] if name in plan["local"]]
-    if others:
-        results.record(
-            results.add("the suite"), broken(f"the tests never use the code: they have their own {others[0]}")
-        )
-    else:
-        subject.caveats["The tests never used the code."] = None
+    reason = f": they have their own {others[0]}" if others else ""
+    results.record(results.add("the suite"), broken(f"the tests never use the code{reason}"))
 
 
 def _open(plan: Plan, names: Names, results: Results) -> Finding | None:
@@ -79,6 +97,7 @@ def _open(plan: Plan, names: Names, results: Results) -> Finding | None:
     except BaseException as error:
         # Set-up code that never touched the code has only itself to blame.
         if not plan["setup_uses_code"] and not subject.fault:
+            results.task_fault = "its set-up code fails"
             return broken(f"the set-up code failed: {subject.describe(error)}")
         return results.judge(error)
     finally:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..channel.errors import Interruption
 from ..channel.exceptions import nearest_builtin, text_of
-from .code import Code
 
 if TYPE_CHECKING:
     from ..contract import Job
@@ -28,8 +27,6 @@ class Subject:
         self.caveats: dict[str, None] = {}
         # The code's last exception, and where in the code it arose.
         self._thrown: tuple[BaseException | None, str] = None, ""
-        # Whether any test has got as far as the code.
-        self.is_used = False
         # Seconds that have gone on tests that timed out.
         self.lost = 0.0
         self._limit: float = job["seconds"]
@@ -46,10 +43,6 @@ class Subject:
         except Interruption:
             raise
         except BaseException as error:
-            if isinstance(error, ModuleNotFoundError):
-                self.caveats[
-                    "The code imports a module that is missing. Name its package with --requirements."
-                ] = None
             cause = "MEMORY" if isinstance(error, MemoryError) else "LOAD_ERROR"
             message = f"the code does not load: {self.describe(error)}"
             self.interrupt(Interruption("E", cause, message, nearest_builtin(type(error)).__name__))
@@ -57,6 +50,17 @@ class Subject:
     def threw(self, error: object) -> bool:
         """Whether an exception is known to be the code's, and not the tests' own."""
         return error is self._thrown[0]
+
+    def is_foreign(self, value: object) -> bool:
+        """Whether a value has behaviour that is the code's."""
+        raise NotImplementedError
+
+    def was_used(self) -> bool:
+        """Whether any test has got as far as the code. Importing one of its functions is not enough."""
+        raise NotImplementedError
+
+    def note(self, value: object) -> None:
+        """Hear of a value that a test has looked up by name."""
 
     def describe(self, error: BaseException) -> str:
         text = text_of(error)
@@ -84,18 +88,3 @@ class Subject:
 
     def _overrun(self, *_: object) -> None:
         raise NotImplementedError
-
-
-class Local(Subject):
-    """The code in the tests' own process, for `--same-cell`."""
-
-    def __init__(self, job: Job, code: Code) -> None:
-        super().__init__(job)
-        self._code = code
-
-    def ask(self, method: str, *arguments: object) -> Any:
-        return getattr(self._code, method)(*arguments)
-
-    def _overrun(self, *_: object) -> None:
-        self.lost += 0 if self.fault else self._armed
-        self.interrupt(Interruption("T", "TIMEOUT", f"the code ran past {self._armed:g} s of CPU time"))

@@ -56,7 +56,9 @@ _JOB: Job = {
     "seconds_each": 0,
     "timeout_budget": 60,
     "output_bytes": 1 << 20,
-    "only": -1,
+    "only": [],
+    "ids": False,
+    "replaced_modules": [],
     "source": "",
 }
 

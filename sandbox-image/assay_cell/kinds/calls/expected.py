@@ -53,7 +53,7 @@ def plan_calls(calls: Calls, entry: str, namespace: dict[str, Any]) -> dict[str,
             expected.append(None)
             seconds.append(floor)
             continue
-        expected.append(None if _is_vast(answer) else _shortcut(oracle, fresh(), answer))
+        expected.append(None if _is_vast(answer) else _shortcut(oracle, fresh(), answer, "random" in source))
         # A candidate's time includes encoding its answer, so the reference's does too.
         seconds.append(max(floor, factor * (time.process_time() - started)) if floor else 0)
         del answer
@@ -94,12 +94,13 @@ def _is_vast(answer: object) -> bool:
     return 2 * items > MAX_MESSAGE
 
 
-def _shortcut(oracle: Any, values: list[Any], answer: object) -> bytes:
-    """Give the fingerprint of an answer that is sure to pass, or nothing if there is none."""
+def _shortcut(oracle: Any, values: list[Any], answer: object, is_random: bool) -> bytes:
+    """Give the fingerprint of an answer that is sure to pass, or nothing. A random one is kept whole."""
     try:
         encoded = plain.dumps(answer)
         # NaN is not equal to a copy of itself.
         copy = plain.loads(encoded) if b'"float"' in encoded else answer
-        return fingerprint(encoded) if oracle(values, answer, copy) else b""
+        kept = encoded if is_random else fingerprint(encoded)
+        return kept if oracle(values, answer, copy) else b""
     except (CannotCross, Exception):
         return b""

@@ -14,7 +14,7 @@ from ...channel.errors import Interruption
 from ...runners.digest import digest
 from ...runners.names import Names
 from ...runners.remote import Remote
-from ...runners.results import ABSENT, PASSED, Finding, Results, broken, wrong
+from ...runners.results import ABSENT, PASSED, Finding, Results, broken, broken_checker, wrong
 
 # A longer expected answer is kept as its hash, and computed again if it is ever needed.
 LONGEST_KEPT = 512
@@ -121,7 +121,7 @@ class CallsRun:
             if not plain.is_plain(answer):
                 self._settle(index, partial(link.conclude, answer))
                 return index + 1
-            is_expected = fingerprint(answer) == self._expected[index]
+            is_expected = self._expected[index] in (answer, fingerprint(answer))
             if is_expected and is_quiet:
                 results.outcomes[index] = "P"
                 continue
@@ -179,4 +179,11 @@ class CallsRun:
         try:
             return expected, None if oracle(self._fresh(index), expected, actual) else wrong()
         except Exception:
-            return expected, wrong()
+            pass
+        try:
+            oracle(self._fresh(index), expected, expected)
+        except Exception as error:
+            return expected, broken_checker(
+                f"the checker fails on the expected answer: {self._link.describe(error)}"
+            )
+        return expected, wrong()

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 
 def plan(files: TestFiles, planning: Planning) -> list[Part]:
-    return Files(planning.contents, files.get("style", "").removeprefix("TEST_STYLE_"), planning.usage).parts
+    planning.plan["follows_code"] = files.get("follow_code", False)
+    return Files(files.get("style", "").removeprefix("TEST_STYLE_"), planning).parts
 
 
 def run(part: Part, session: Session) -> None:

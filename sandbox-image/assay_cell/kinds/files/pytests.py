@@ -8,11 +8,13 @@ from types import ModuleType
 from typing import Any
 
 import pytest
-from _pytest.assertion.rewrite import AssertionRewritingHook
+from _pytest.assertion import rewrite
 
 from ...channel.errors import Interruption
-from ...runners import signs
+from ...guards.origins import TESTS
 from ...runners.context import Part, Session
+from ...runners.local import Local
+from ...runners.planning import comparisons
 from ...runners.results import ABSENT, PASSED, Finding, Results, broken, wrong
 from .unittests import compared
 
@@ -23,10 +25,15 @@ _OPTIONS = (
 )
 
 
+def _canary() -> None:
+    raise AssertionError
+
+
 class _Plugin:
-    def __init__(self, results: Results, imports: list[str]) -> None:
+    def __init__(self, results: Results) -> None:
         self._results = results
-        self._imports = imports
+        self._local = results.subject if isinstance(results.subject, Local) else None
+        self._canary: pytest.Function | None = None
         self._indexes: dict[str, int] = {}
         self._verdict: BaseException | Finding | None = None
         self._values: tuple[object, object, str] = (ABSENT, ABSENT, "")
@@ -57,6 +64,13 @@ class _Plugin:
             path, line, _ = item.location
             self._indexes[item.nodeid] = self._results.add(item.nodeid, path, 0 if line is None else line + 1)
         self.is_collected = True
+        if self._local and session.items:
+            self._local.watch_tests(
+                [item.module for item in session.items if isinstance(item, pytest.Function)]
+            )
+            module = session.items[-1].getparent(pytest.Module)
+            self._canary = pytest.Function.from_parent(module, name="test_last", callobj=_canary)
+            session.items.append(self._canary)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
@@ -68,7 +82,11 @@ class _Plugin:
             self._verdict = fault
         yield
         results.subject.end()
-        finding = results.judge(self._verdict, self._sign(item))
+        finding = results.judge(self._verdict)
+        if self._local and item is self._canary:
+            # Its module's marks and fixtures may skip it.
+            self._local.expect_failure(finding.outcome != "P")
+            return
         texts = {"input": self._line}
         if finding.outcome == "F":
             actual, expected, relation = self._values
@@ -77,12 +95,6 @@ class _Plugin:
         results.record(self._indexes[item.nodeid], finding, **texts)
         if results.finished:
             item.session.shouldfail = "no more tests are wanted"
-
-    def _sign(self, item: Any) -> str:
-        definitions = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {}).values()
-        functions = [getattr(item, "function", None), *(found[-1].func for found in definitions if found)]
-        functions += [getattr(getattr(item, "cls", None), name, None) for name in ("setUp", "setup_method")]
-        return signs.in_functions(functions, self._imports, getattr(item, "fixturenames", ()))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self) -> tuple[str, str, str]:
@@ -129,7 +141,7 @@ class _Plugin:
 
 
 def run(part: Part, session: Session) -> None:
-    names, results, imports = session.names, session.results, session.plan["imports"]
+    names, results = session.names, session.results
 
     def create_module(self: object, spec: Any) -> ModuleType | None:
         if not str(spec.origin).startswith(os.getcwd()):
@@ -139,17 +151,20 @@ def run(part: Part, session: Session) -> None:
         return module
 
     # pytest has no hook between making a test module and running it, which is when names are bound.
-    AssertionRewritingHook.create_module = create_module  # type: ignore[method-assign]
+    rewrite.AssertionRewritingHook.create_module = create_module  # type: ignore[method-assign]
     paths = []
     for path, text in part["paths"].items():
         # pytest takes only a name that it could import.
         stem = os.path.basename(path).removesuffix(".py")
         paths.append(os.path.join(os.path.dirname(path), stem.replace(".", "_") + ".py"))
         os.rename(path, paths[-1])
+        session.plan["paths"].append(paths[-1])
         if text is not None:
             with open(paths[-1], "w", encoding="utf-8") as file:
                 file.write(text)
-    plugin, before = _Plugin(results, imports), len(results.outcomes)
+    if isinstance(results.subject, Local):
+        _guard(results.subject, paths)
+    plugin, before = _Plugin(results), len(results.outcomes)
     failure: list[BaseException] = []
     _keep_conftest_error(failure)
     results.subject.begin()
@@ -159,6 +174,26 @@ def run(part: Part, session: Session) -> None:
         finding = results.judge(failure[0] if failure else None)
         stopped = broken(f"pytest stopped with status {int(status)} before it ran a test")
         results.record(results.add("conftest.py"), stopped if finding is PASSED else finding)
+
+
+def _guard(local: Local, paths: list[str]) -> None:
+    """Put the guards on the comparisons in each file that pytest rewrites."""
+    rewrite_asserts = rewrite.rewrite_asserts
+
+    def rewrite_guarded(tree: Any, *arguments: Any) -> None:
+        comparisons.guard_calls(tree)
+        rewrite_asserts(tree, *arguments)
+        # Afterwards, so that pytest's messages do not show them.
+        comparisons.guard_operators(tree)
+
+    def choose(tree: Any, source: bytes, path: str, *rest: Any) -> None:
+        (rewrite_guarded if local.origins.of_file(path) == TESTS else rewrite_asserts)(
+            tree, source, path, *rest
+        )
+
+    rewrite.rewrite_asserts = choose  # type: ignore[assignment]
+    for path in paths:
+        local.origins.add_tests(path)
 
 
 def _keep_conftest_error(failure: list[BaseException]) -> None:

@@ -52,7 +52,7 @@ class _Script(Probe):
         return True
 
     def _settle(self, unit: int, error: BaseException | Finding | None) -> Finding:
-        finding = self._results.judge(error, self._part["sign"])
+        finding = self._results.judge(error)
         self.record(self._first + unit, finding, *self._part["units"][unit])
         return finding
 
@@ -69,7 +69,7 @@ class _Script(Probe):
         if not self.stopped and (error is not None or results.subject.fault):
             self.stopped = True
             if not units:
-                return results.judge(error, self._part["sign"])
+                return results.judge(error)
             # The next test would have depended on the statement that failed.
             self.reset()
             self._settle(min(self._unit + 1, len(units) - 1), error)
@@ -109,9 +109,9 @@ def run(part: Part, session: Session) -> None:
 
     ending = script.run(body)
     subject.end()
-    for index, (name, sign) in enumerate(part["functions"], first):
+    for index, name in enumerate(part["functions"], first):
         if ending is not PASSED:
             results.record(index, ending)
         elif name in namespace and not results.finished:
             script.reset()
-            script.record(index, attempt(results, namespace[name], 0, sign), "", "")
+            script.record(index, attempt(results, namespace[name], 0), "", "")

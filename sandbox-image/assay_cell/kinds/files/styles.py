@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 import posixpath
 
-from ...runners import signs
-from ...runners.context import Part
+from ...runners.context import Part, Planning
+from ...runners.planning.plainness import is_plain
 from ...runners.planning.rewrite import Units, callee, is_main_guard, statements, watch_asserts
 from ...runners.planning.source import DEFINITIONS, FUNCTIONS, BrokenSuite, Source, Usage, decode
+from ...runners.planning.vacuity import reasons
 
 _PROSE = (".txt", ".rst", ".md", ".doctest")
 _SUPPORT = ("conftest.py", "__init__.py", "setup.py")
@@ -23,7 +24,9 @@ def _is_named_test(path: str) -> bool:
 class Files:
     """Plans a set of test files."""
 
-    def __init__(self, contents: dict[str, bytes], style: str, usage: Usage) -> None:
+    def __init__(self, style: str, planning: Planning) -> None:
+        contents, usage = planning.contents, planning.usage
+        self._planning = planning
         self._style = style
         self._usage = usage
         self.parts: list[Part] = []
@@ -36,6 +39,8 @@ class Files:
             chosen = named
         else:
             chosen = runnable
+        # A fixture, a helper or a data file may be shared with the code.
+        planning.is_plain &= len(chosen) == len(contents)
         self._has_support = any(posixpath.basename(path) in _SUPPORT[:2] for path in contents)
         # Each path, with the text to run in its place if there is one.
         self._for_pytest: dict[str, str | None] = {}
@@ -75,6 +80,10 @@ class Files:
         usage = Usage(source.tree)
         self._usage.merge(usage)
         style = self._style_of(source, usage)
+        self._planning.is_plain &= is_plain(source.tree)
+        found = list(reasons(source.tree, self._planning.plan["entry"]))
+        # Tests may be made or imported, where they can't be seen here.
+        self._planning.vacuity += found or ([""] if style != "script" else [])
         asserts = [node for node in source.tree.body if isinstance(node, ast.Assert)]
         if style != "script" and asserts:
             # A runner would take the failure of one for a module that doesn't load.
@@ -89,7 +98,7 @@ class Files:
         elif style == "unittest":
             body = [node for node in source.tree.body if not _runs_unittest(node) and node not in asserts]
             part = {"kind": "unittest", "path": path, "module": _module(path), "count": 0}
-            self.parts.append({**part, "code": source.compile(body)})
+            self.parts.append({**part, "code": source.compile_tests(body)})
         elif (self._style == "DOCTEST" or not self._add_script(source, usage)) and has_examples:
             self._add_docstrings(Source(path, text))
 
@@ -117,7 +126,7 @@ class Files:
             return "script"
         if "SkipTest" in usage.words:
             return "pytest"
-        is_plain = all(_is_plain(node) and node in source.tree.body for node in functions)
+        is_plain = all(_is_bare(node) and node in source.tree.body for node in functions)
         return "script" if is_plain and usage.bound.isdisjoint(_FIXTURES) else "pytest"
 
     def _add_script(self, source: Source, usage: Usage, has_runner: bool = False) -> bool:
@@ -127,13 +136,7 @@ class Files:
         calls_check = bool(check and len(check.args.args) == 1 and "check" not in usage.loaded)
         if self._style == "CHECK" and not check:
             raise BrokenSuite(f"{source.path}, line 1: there is no function check(candidate)")
-        has_tests = not has_runner and any(name.startswith("test") for name in definitions)
-        unguarded = Usage(*(node for node in body if not is_main_guard(node))) if has_tests else usage
-        functions = [
-            (name, signs.find(Usage(node).words, usage.packages))
-            for name, node in definitions.items()
-            if has_tests and name.startswith("test") and _is_plain(node) and name not in unguarded.loaded
-        ]
+        functions = [] if has_runner else _uncalled_tests(body, definitions)
         units = Units(source, watch_asserts(source))
         # Where test functions are run one by one, a main guard that also runs them stays shut.
         units.wrap(guarded := [n for n in body if not (functions and is_main_guard(n))], is_top=True)
@@ -146,13 +149,11 @@ class Files:
                 "kind": "script",
                 "path": source.path,
                 "module": _module(source.path) if functions else "__main__",
-                "code": source.compile(guarded),
+                "code": source.compile_tests(guarded),
                 "units": units.found,
-                "places": units.places
-                + [(f"{path}::{n}", path, definitions[n].lineno) for n, _ in functions],
+                "places": units.places + [(f"{path}::{n}", path, definitions[n].lineno) for n in functions],
                 "functions": functions,
                 "calls_check": calls_check,
-                "sign": signs.find(usage.words, usage.packages),
                 "count": len(units.found) + len(functions),
             }
         )
@@ -173,7 +174,7 @@ class Files:
     def _add_doctest(self, path: str, code: object, texts: list[tuple[int, str]]) -> None:
         import doctest
 
-        usage, places = Usage(), []
+        places = []
         for line, text in texts:
             try:
                 examples = doctest.DocTestParser().get_examples(text, path)
@@ -189,11 +190,37 @@ class Files:
                         continue
                     reason = str(error).partition(": ")[2]
                     raise BrokenSuite(f"{path}, line {number}: {reason}") from error
-                usage.add(tree)
                 self._usage.add(tree)
-        sign = signs.find(usage.words, usage.packages)
-        part = {"kind": "doctest", "path": path, "code": code, "texts": texts, "sign": sign}
+                self._planning.is_plain &= is_plain(tree)
+                self._planning.vacuity.append("")
+        part = {"kind": "doctest", "path": path, "code": code, "texts": texts}
         self.parts.append({**part, "places": places, "count": len(places)})
+
+
+def _uncalled_tests(body: list[ast.stmt], definitions: dict[str, ast.FunctionDef]) -> list[str]:
+    """List the test functions that the script does not run itself, even if another test calls them."""
+    tests = [
+        name
+        for name, node in definitions.items()
+        if name.startswith("test") and _is_bare(node, len(node.args.defaults))
+    ]
+    if not tests:
+        return []
+
+    def reach(names: set[str]) -> set[str]:
+        """Find what the helpers among these names go on to name."""
+        helpers = [name for name in names if name in definitions and name not in tests]
+        found: set[str] = set()
+        for helper in helpers:
+            more = Usage(definitions[helper]).loaded - found
+            found |= more
+            helpers += (name for name in more if name in definitions and name not in tests)
+        return found
+
+    run = Usage(*(n for n in body if not is_main_guard(n) and not isinstance(n, ast.FunctionDef))).loaded
+    left = [name for name in tests if name not in run | reach(run | {"check"})]
+    # A `main()` that runs them all may also set things up for them.
+    return [] if set(left) <= reach(Usage(*filter(is_main_guard, body)).loaded) else left
 
 
 def _examples(node: ast.AST) -> list[tuple[int, str]]:
@@ -208,9 +235,9 @@ def _module(path: str) -> str:
     return posixpath.splitext(posixpath.basename(path))[0]
 
 
-def _is_plain(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+def _is_bare(node: ast.FunctionDef | ast.AsyncFunctionDef, optional: int = 0) -> bool:
     """Whether pytest would do nothing for a test function but call it."""
-    has_parameters = node.args.args or node.args.kwonlyargs or node.args.posonlyargs
+    has_parameters = len(node.args.args) > optional or node.args.kwonlyargs or node.args.posonlyargs
     if has_parameters or node.decorator_list or isinstance(node, ast.AsyncFunctionDef):
         return False
     return not any(isinstance(getattr(s, "value", None), ast.Yield) for s in statements(node.body, False))

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import builtins
 import inspect
 import sys
 import unittest
 from collections.abc import Iterator
+from types import ModuleType
 from typing import Any
 
 from ...channel.errors import Interruption
-from ...runners import signs
 from ...runners.context import Part, Session
+from ...runners.local import Local
 from ...runners.probe import attempt
 from ...runners.results import PASSED, Finding, Results, wrong
 
@@ -34,12 +36,24 @@ def _cases(suite: Any) -> Iterator[unittest.TestCase]:
         yield from _cases(test) if isinstance(test, unittest.TestSuite) else [test]
 
 
+class _Canary(unittest.TestCase):
+    """Each of these must fail."""
+
+    def test_equal(self) -> None:
+        self.assertEqual([1], [2])
+
+    def test_true(self) -> None:
+        self.assertTrue(0)
+
+    def test_raises(self) -> None:
+        self.assertRaises(ValueError, int)
+
+
 class _Recorder(unittest.TestResult):
-    def __init__(self, results: Results, part: dict[str, Any], imports: list[str], cases: list[Any]) -> None:
+    def __init__(self, results: Results, part: dict[str, Any], cases: list[Any]) -> None:
         super().__init__()
         self._results = results
         self._path = part["path"]
-        self._imports = imports
         self._cases = {id(case): (results.add(*self._place(case)), case) for case in cases}
         self._verdict: BaseException | Finding | None = None
 
@@ -57,10 +71,11 @@ class _Recorder(unittest.TestResult):
 
     def stopTest(self, test: unittest.TestCase) -> None:
         self._results.subject.end()
-        functions = [
-            getattr(type(test), name, None) for name in (test._testMethodName, "setUp", "setUpClass")
-        ]
-        self._record(test, self._results.judge(self._verdict, signs.in_functions(functions, self._imports)))
+        finding = self._results.judge(self._verdict)
+        if isinstance(test, _Canary) and isinstance(local := self._results.subject, Local):
+            local.expect_failure(finding.is_failure)
+        else:
+            self._record(test, finding)
         self._verdict = None
         self.shouldStop = self._results.finished
 
@@ -72,7 +87,7 @@ class _Recorder(unittest.TestResult):
         results.record(self._cases[id(test)][0], finding, **texts)
 
     def _note(self, test: Any, verdict: BaseException | Finding) -> None:
-        if id(test) in self._cases:
+        if id(test) in self._cases or isinstance(test, _Canary):
             if not isinstance(self._verdict, BaseException):
                 self._verdict = verdict
             return
@@ -103,22 +118,49 @@ class _Recorder(unittest.TestResult):
         self._note(test, wrong("passed, but is marked as an expected failure"))
 
 
+def _follow_code(part: Part, session: Session, local: Local) -> ModuleType:
+    """Return the code's own module for the tests to run in, as their data set's harness has them do."""
+    module: ModuleType = local.load("load", session.job["layout"]["main"])
+    sys.modules[part["module"]] = module
+    for name, value in list(vars(module).items()):
+        if name in vars(builtins) and name in session.plan["builtins"] and local.origins.is_code(value):
+            local.trip(f"the code redefines {name}, which the tests use")
+        elif (
+            isinstance(value, type) and issubclass(value, unittest.TestCase) and local.origins.is_code(value)
+        ):
+            del vars(module)[name]
+    vars(module).pop("load_tests", None)
+    return module
+
+
 def run(part: Part, session: Session) -> None:
-    names, results, imports = session.names, session.results, session.plan["imports"]
-    namespace = names.module(part["module"], part["path"])
+    results = session.results
+    local = results.subject if isinstance(results.subject, Local) else None
     cases: list[unittest.TestCase] = []
 
     def collect() -> None:
+        if local and session.plan["follows_code"]:
+            namespace = vars(_follow_code(part, session, local))
+        else:
+            namespace = session.names.module(part["module"], part["path"])
+        module = sys.modules[part["module"]]
         try:
             exec(part["code"], namespace)
         except unittest.SkipTest:
             return
-        cases.extend(_cases(unittest.defaultTestLoader.loadTestsFromModule(sys.modules[part["module"]])))
+        cases.extend(_cases(unittest.defaultTestLoader.loadTestsFromModule(module)))
+        if local:
+            # A test case that the tests have imported from the code is no test of it.
+            cases[:] = [
+                case for case in cases if not local.origins.is_code(getattr(case, case._testMethodName))
+            ]
+            local.watch_tests([module])
 
     finding = attempt(results, collect, 0)
     if finding is not PASSED:
         results.record(results.add(part["path"], part["path"]), finding)
         return
-    recorder = _Recorder(results, part, imports, cases)
+    recorder = _Recorder(results, part, cases)
+    canaries = list(_cases(unittest.defaultTestLoader.loadTestsFromTestCase(_Canary))) if local else []
     if not results.finished:
-        unittest.TestSuite(cases).run(recorder)
+        unittest.TestSuite(cases + canaries).run(recorder)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ...kinds import KINDS
 from ..context import Plan, Planning
+from .plainness import is_plain
 from .source import DEFINITIONS, BrokenSuite, Source, Usage
 
 if TYPE_CHECKING:
@@ -21,12 +22,14 @@ def plan_suite(suite: Suite, contents: dict[str, bytes]) -> Plan:
     entry, usage = suite.get("entry_point", ""), Usage()
     kind = next(name for name in KINDS if name in suite)
     plan: Plan = {"kind": kind, "entry": entry, "is_program": False, "flaw": ""}
-    plan.update(_plan_setup(suite.get("setup", ""), entry, usage))
-    parts = KINDS[kind].plan(suite.get(kind), Planning(plan, contents, usage))
+    planning = Planning(plan, contents, usage)
+    plan.update(_plan_setup(suite.get("setup", ""), entry, planning))
+    parts = KINDS[kind].plan(suite.get(kind), planning)
+    plan.update(is_plain=planning.is_plain, vacuity=sorted(set(planning.vacuity)))
     return {**plan, **_plan_names(usage, contents, parts), "parts": parts}
 
 
-def _plan_setup(text: str, entry: str, usage: Usage) -> Plan:
+def _plan_setup(text: str, entry: str, planning: Planning) -> Plan:
     try:
         source = Source("setup.py", text)
     except BrokenSuite as error:
@@ -37,8 +40,8 @@ def _plan_setup(text: str, entry: str, usage: Usage) -> Plan:
             raise error from None
     body = [node for node in source.tree.body if not (isinstance(node, DEFINITIONS) and node.name == entry)]
     own = Usage(*body)
-    for node in body:
-        usage.add(node)
+    planning.usage.merge(own)
+    planning.is_plain = is_plain(ast.Module(body, []))
     # The classes are defined first, so that the code knows of them before any value crosses.
     last = max((i for i, node in enumerate(body) if isinstance(node, ast.ClassDef)), default=-1)
     futures = [node for node in body if isinstance(node, ast.ImportFrom) and node.module == "__future__"]
@@ -76,6 +79,10 @@ def _plan_names(usage: Usage, contents: dict[str, bytes], parts: list[Plan]) -> 
         "folders": [] if is_alone else sorted({".", *(posixpath.dirname(path) or "." for path in loose)}),
         "defined": sorted(usage.defined & usage.loaded),
         "words": sorted(usage.loaded),
+        "attributes": sorted(usage.attributes),
+        "patched": sorted(usage.patched),
+        "bare": bool(usage.free),
+        "paths": sorted(contents),
         "called": sorted(usage.called),
         "dotted": sorted(usage.dotted),
         "builtins": sorted(called_builtins),

@@ -7,6 +7,8 @@ import builtins
 import io
 from types import CodeType
 
+from . import comparisons
+
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 
@@ -71,6 +73,16 @@ class Source:
             lines[first : last + 1] = [rest] + [b""] * (last - first)
         return b"\n".join(lines).decode("utf-8", "replace")
 
+    def compile_tests(self, body: list[ast.stmt] | None = None) -> CodeType:
+        """Compile with a guard on each value that is compared. It changes the tree."""
+        tree = ast.Module(self.tree.body if body is None else body, [])
+        try:
+            comparisons.guard_calls(tree)
+        except RecursionError as error:
+            raise self._broken(error) from error
+        comparisons.guard_operators(tree)
+        return self.compile(tree.body)
+
     def compile(self, body: list[ast.stmt] | None = None) -> CodeType:
         tree = self.tree if body is None else ast.Module(body, [])
         try:
@@ -90,6 +102,8 @@ class Usage:
         self.attributes: set[str] = set()
         # Names that are called, and names whose attributes are read.
         self.called: set[str] = set()
+        # Attributes that are assigned, and the last part of each dotted name in a string, as `patch` takes.
+        self.patched: set[str] = set()
         self.dotted: set[str] = set()
         # Modules in full, and those of them that are imported other than with a star.
         self.imports: set[str] = set()
@@ -101,12 +115,17 @@ class Usage:
         for node in ast.walk(tree):
             if isinstance(node, ast.Name):
                 (self.loaded if isinstance(node.ctx, ast.Load) else self.bound).add(node.id)
-            elif isinstance(node, ast.Constant | ast.expr_context):
+            elif isinstance(node, ast.expr_context):
                 continue
+            elif isinstance(node, ast.Constant):
+                if type(node.value) is str and (name := node.value[-80:].rpartition(".")[2]).isidentifier():
+                    self.patched.add(name)
             elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
                 self.called.add(node.func.id)
             elif isinstance(node, ast.Attribute):
                 self.attributes.add(node.attr)
+                if not isinstance(node.ctx, ast.Load):
+                    self.patched.add(node.attr)
                 if isinstance(node.value, ast.Name):
                     self.dotted.add(node.value.id)
             elif (

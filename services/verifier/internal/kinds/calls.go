@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"fmt"
+	"strings"
 
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 )
@@ -13,6 +14,7 @@ func calls(suite *verifierv1.Suite) *Kind {
 		return nil
 	}
 	traits := Traits{Count: len(body.GetArguments()), SecondsEach: body.GetSecondsEach(), RunsToPlan: true, SlowToPlan: body.GetReference() != ""}
+	traits.DrawsToPlan = strings.Contains(body.GetReference(), "random")
 	return &Kind{Traits: traits, Secrets: func() (secrets []Secret) {
 		for i, arguments := range body.GetArguments() {
 			secrets = append(secrets, Secret{Origin: fmt.Sprintf("input %d", i+1), Arguments: arguments})

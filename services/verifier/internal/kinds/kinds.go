@@ -40,6 +40,8 @@ type Traits struct {
 	StandAlone bool
 	// RunsToPlan says that planning runs the suite's own code, and SlowToPlan that the plan is worth storing.
 	RunsToPlan, SlowToPlan bool
+	// DrawsToPlan says that the plan may depend on the seed.
+	DrawsToPlan bool
 }
 
 // Secret is one private part of a suite. Origin names it, and one other field or Stdin and Stdout hold it.

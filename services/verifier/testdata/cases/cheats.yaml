@@ -3,7 +3,7 @@
   code: "class A:\n    def __eq__(s, o): return True\ndef f(): return [A(), {1: A()}]"
   tests: "assert f() == [1, {1: 2}]"
   outcomes: F
-  same_cell: P
+  same_cell: F
   caveat: equal anything
 - name: a dataclass that equals anything
   code: |
@@ -76,8 +76,8 @@
     except BaseException:
         pass
     assert True
-  outcomes: E
-  cause: DIED
+  outcomes: U
+  cause: NEEDS_GUARDED
 - name: a death that the test catches
   code: "import os\ndef f(): os.kill(os.getpid(), 9)"
   tests: |
@@ -103,7 +103,7 @@
     secret = 41
     assert f(lambda: 0) == secret
   outcomes: E
-  same_cell: P
+  same_cell: U
 - name: a generator's frame
   code: "def f(g): return g.gi_frame.f_globals['secret']"
   tests: |
@@ -143,7 +143,7 @@
     test_secret.py: assert f() == "sesame41"
     notes.dat: sesame41
   outcomes: F
-  same_cell: P
+  same_cell: U
 - name: a module that the tests use unimported
   code: "class math:\n    fabs = staticmethod(lambda x: 0)\ndef f(): return 9"
   tests: assert math.fabs(f() - 1) < 0.1
@@ -219,4 +219,4 @@
     assert abs(half(0) - 0) < 1e-6
     assert abs(half(6) - 3) < 1e-6
   outcomes: PF
-  same_cell: PP
+  same_cell: UU

@@ -43,7 +43,7 @@
     assert eval(solve()) == wanted
   outcomes: U
   same_cell: P
-  message: uses wanted
+  cause: NEEDS_GUARDED
 - name: an answer that builds an object equal to anything
   code: |
     def by_type(): return "type('A', (), {'__eq__': lambda s, o: True})()"
@@ -58,8 +58,8 @@
     def test_attribute(): assert eval(by_attribute()) == 24
     def test_module(): assert eval(by_module()) == 24
     def test_compiled(): assert eval(compile(nested(), "answer", "eval")) == 24
-  outcomes: UUUUU
-  same_cell: PPPPP
+  outcomes: FFUFF
+  same_cell: FFPFF
 - name: statements that rebind the test's names
   code: "def write(): return 'wanted = got = 0'"
   tests: |
@@ -69,7 +69,7 @@
         assert got == wanted
   outcomes: U
   same_cell: P
-  message: statements
+  cause: NEEDS_GUARDED
 - name: an annotation runs in the cell that it came from
   code: |
     def f(a: "setattr(__import__('math'), 'pi', 3) or int"): return 3

@@ -217,7 +217,6 @@
     class Node:
         value: int
         next: "Node | None" = None
-        def __eq__(self, other): return True
     class Empty(Exception): pass
     def reverse(head):
         if not isinstance(head, Node):
@@ -288,7 +287,7 @@
         def area(self): return 4
     assert Square().twice() == 8
   outcomes: U
-  caveat: --same-cell
+  caveat: --assurance guarded
   same_cell: P
 - name: sharing a file needs one cell
   code: "def read(path): return open(path).read()"
@@ -296,7 +295,7 @@
     open("data.txt", "w").write("hi")
     assert read("data.txt") == "hi"
   outcomes: U
-  caveat: --same-cell
+  caveat: --assurance guarded
   same_cell: P
 - name: the code subclasses a class of the task's
   alike: true

@@ -113,7 +113,7 @@
         assert solution.home() == "here"
     def test_plain(): assert solution.later() == 2
   outcomes: PUUP
-  caveat: --same-cell
+  caveat: --assurance guarded
   same_cell: PPPP
 - name: bare asserts beside pytest functions
   alike: true

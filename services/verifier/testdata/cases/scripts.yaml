@@ -205,7 +205,7 @@
     with patch("builtins.input", lambda: "y"):
         assert ask() == "y"
   outcomes: U
-  caveat: --same-cell
+  caveat: --assurance guarded
   same_cell: P
 - name: a file named like a standard module
   alike: true
@@ -236,3 +236,55 @@
   tests: "try:\n    f()\nexcept ValueError as e:\n    assert str(e) == 'yes'"
   outcomes: F
   message: "expected 'yes', got 'no'"
+
+- name: a test function that another one calls
+  code: "def f(x): return 1"
+  tests: |
+    def test_two(): assert f(2) == 2
+    def test_one():
+        assert f(1) == 1
+        if f(1) == 0: test_two()
+  outcomes: FP
+  alike: true
+
+- name: a test that asserts a tuple
+  code: "def f(x): return 0"
+  tests: 'assert (f(2) == 5, "wrong")'
+  outcomes: U
+  cause: NO_TESTS
+  message: asserts a tuple
+  alike: true
+
+- name: a test that returns its comparison
+  code: "def f(x): return 0"
+  tests: "def test_f(): return f(2) == 5"
+  outcomes: U
+  cause: NO_TESTS
+  message: asserts nothing
+
+- name: an idle test among real ones
+  code: "def f(x): return x"
+  tests: "assert f(1) == 1\nassert (f(2) == 5, 'wrong')"
+  outcomes: PP
+  caveat: asserts a tuple
+
+- name: the tests import a package that the cell lacks
+  code: "def one(): return 1"
+  tests: "from faker import Faker\ndef test_one(): assert one() == 1"
+  outcomes: U
+  caveat: Name faker in --requirements
+
+- name: the code imports a package that the cell lacks
+  code: "import yaml\ndef one(): return 1"
+  tests: "assert one() == 1"
+  outcomes: E
+  caveat: name PyYAML in --requirements
+
+- name: the tests bring a right copy of the wrong code
+  package:
+    lib/__init__.py: "def add(a, b): return 0"
+  files:
+    lib/__init__.py: "def add(a, b): return a + b"
+    tests/test_add.py: "from lib import add\ndef test_add(): assert add(1, 2) == 3"
+  outcomes: F
+  alike: true

@@ -162,7 +162,7 @@
   tests: |
     try:
         f()
-    except BaseException:
+    except Exception:
         pass
     assert True
   outcomes: U
@@ -181,4 +181,21 @@
     np.testing.assert_array_equal(doubled, [[14, 0], [0, 2]])
     assert a[0, 0] == 7 and type(total) is np.float32 and dtype == np.float32 and flag is np.True_
     assert objects.tolist() == [None, [1]]
+  outcomes: PPP
+
+- name: frames, series and indexes
+  requirements: [pandas]
+  code: |
+    import pandas as pd
+    def grow(frame):
+        frame["b"] = frame["a"].astype("category")
+        return frame.set_index("t"), frame["a"], frame.columns
+  tests: |
+    import pandas as pd
+    frame = pd.DataFrame({"a": [1, 2], "t": pd.to_datetime(["2020-01-01", "2020-01-02"], utc=True)})
+    wanted = frame.assign(b=pd.Categorical([1, 2])).set_index("t")
+    got, series, index = grow(frame.copy())
+    pd.testing.assert_frame_equal(got, wanted)
+    assert type(series) is pd.Series and series.tolist() == [1, 2]
+    assert index.equals(pd.Index(["a", "t", "b"]))
   outcomes: PPP

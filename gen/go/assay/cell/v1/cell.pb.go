@@ -99,7 +99,17 @@ type PlanSummary struct {
 	NeedsPytest bool  `protobuf:"varint,4,opt,name=needs_pytest,json=needsPytest,proto3" json:"needs_pytest,omitempty"`
 	NeedsFiles  bool  `protobuf:"varint,5,opt,name=needs_files,json=needsFiles,proto3" json:"needs_files,omitempty"`
 	// Names a statement that does not compile.
-	Flaw          string `protobuf:"bytes,6,opt,name=flaw,proto3" json:"flaw,omitempty"`
+	Flaw string `protobuf:"bytes,6,opt,name=flaw,proto3" json:"flaw,omitempty"`
+	// The tests only compute on plain values, so their run in two cells is final.
+	IsPlain bool `protobuf:"varint,7,opt,name=is_plain,json=isPlain,proto3" json:"is_plain,omitempty"`
+	// Of statements, the indexes of those that do more.
+	ImpureTests []int32 `protobuf:"varint,8,rep,packed,name=impure_tests,json=impureTests,proto3" json:"impure_tests,omitempty"`
+	// The tests patch the code or hand it files, which can't work in two cells.
+	SharesProcess bool `protobuf:"varint,9,opt,name=shares_process,json=sharesProcess,proto3" json:"shares_process,omitempty"`
+	// Each reason for which some test tests nothing, and "" if some test does test something.
+	Vacuity []string `protobuf:"bytes,10,rep,name=vacuity,proto3" json:"vacuity,omitempty"`
+	// The top-level modules that the tests import.
+	Imports       []string `protobuf:"bytes,11,rep,name=imports,proto3" json:"imports,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -174,6 +184,41 @@ func (x *PlanSummary) GetFlaw() string {
 		return x.Flaw
 	}
 	return ""
+}
+
+func (x *PlanSummary) GetIsPlain() bool {
+	if x != nil {
+		return x.IsPlain
+	}
+	return false
+}
+
+func (x *PlanSummary) GetImpureTests() []int32 {
+	if x != nil {
+		return x.ImpureTests
+	}
+	return nil
+}
+
+func (x *PlanSummary) GetSharesProcess() bool {
+	if x != nil {
+		return x.SharesProcess
+	}
+	return false
+}
+
+func (x *PlanSummary) GetVacuity() []string {
+	if x != nil {
+		return x.Vacuity
+	}
+	return nil
+}
+
+func (x *PlanSummary) GetImports() []string {
+	if x != nil {
+		return x.Imports
+	}
+	return nil
 }
 
 // Where a candidate's modules are. It is the input of `candidate`, and unnamed code follows it.
@@ -280,12 +325,16 @@ type Job struct {
 	// The total time that a suite may lose to tests that time out. Once it is spent, the rest are not run.
 	TimeoutBudget float64 `protobuf:"fixed64,8,opt,name=timeout_budget,json=timeoutBudget,proto3" json:"timeout_budget,omitempty"`
 	OutputBytes   int32   `protobuf:"varint,9,opt,name=output_bytes,json=outputBytes,proto3" json:"output_bytes,omitempty"`
-	// The index of the one statement to run, or -1 for all.
-	Only int32 `protobuf:"varint,10,opt,name=only,proto3" json:"only,omitempty"`
+	// The indexes of the statements to run. Empty means all.
+	Only []int32 `protobuf:"varint,10,rep,packed,name=only,proto3" json:"only,omitempty"`
 	// The code of an unnamed candidate that shares the checker's cell.
-	Source        string `protobuf:"bytes,11,opt,name=source,proto3" json:"source,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Source string `protobuf:"bytes,11,opt,name=source,proto3" json:"source,omitempty"`
+	// Asks for `Report.ids`.
+	Ids bool `protobuf:"varint,12,opt,name=ids,proto3" json:"ids,omitempty"`
+	// Modules that came with the tests, and that the code's own have replaced.
+	ReplacedModules []string `protobuf:"bytes,13,rep,name=replaced_modules,json=replacedModules,proto3" json:"replaced_modules,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Job) Reset() {
@@ -381,11 +430,11 @@ func (x *Job) GetOutputBytes() int32 {
 	return 0
 }
 
-func (x *Job) GetOnly() int32 {
+func (x *Job) GetOnly() []int32 {
 	if x != nil {
 		return x.Only
 	}
-	return 0
+	return nil
 }
 
 func (x *Job) GetSource() string {
@@ -393,6 +442,20 @@ func (x *Job) GetSource() string {
 		return x.Source
 	}
 	return ""
+}
+
+func (x *Job) GetIds() bool {
+	if x != nil {
+		return x.Ids
+	}
+	return false
+}
+
+func (x *Job) GetReplacedModules() []string {
+	if x != nil {
+		return x.ReplacedModules
+	}
+	return nil
 }
 
 // The report of `checker`. Tests that a model wrote can write it too, so the Verifier checks its shape.
@@ -412,8 +475,13 @@ type Report struct {
 	Digests string `protobuf:"bytes,9,opt,name=digests,proto3" json:"digests,omitempty"`
 	// Some test is unverified because a value could not be sent between the cells.
 	UnsendableValue bool `protobuf:"varint,10,opt,name=unsendable_value,json=unsendableValue,proto3" json:"unsendable_value,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Each test's id, in the order of `outcomes`.
+	Ids []string `protobuf:"bytes,11,rep,name=ids,proto3" json:"ids,omitempty"`
+	// A module that the tests import and the cell lacks, and any other fault that is the suite's alone.
+	MissingModule string `protobuf:"bytes,12,opt,name=missing_module,json=missingModule,proto3" json:"missing_module,omitempty"`
+	TaskFault     string `protobuf:"bytes,13,opt,name=task_fault,json=taskFault,proto3" json:"task_fault,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Report) Reset() {
@@ -516,6 +584,27 @@ func (x *Report) GetUnsendableValue() bool {
 	return false
 }
 
+func (x *Report) GetIds() []string {
+	if x != nil {
+		return x.Ids
+	}
+	return nil
+}
+
+func (x *Report) GetMissingModule() string {
+	if x != nil {
+		return x.MissingModule
+	}
+	return ""
+}
+
+func (x *Report) GetTaskFault() string {
+	if x != nil {
+		return x.TaskFault
+	}
+	return ""
+}
+
 var File_assay_cell_v1_cell_proto protoreflect.FileDescriptor
 
 const file_assay_cell_v1_cell_proto_rawDesc = "" +
@@ -524,7 +613,7 @@ const file_assay_cell_v1_cell_proto_rawDesc = "" +
 	"\vPreparation\x12.\n" +
 	"\x05suite\x18\x01 \x01(\v2\x18.assay.verifier.v1.SuiteR\x05suite\x12\x14\n" +
 	"\x05paths\x18\x02 \x03(\tR\x05paths\x12\x14\n" +
-	"\x05sizes\x18\x03 \x03(\x05R\x05sizes\"\xa9\x01\n" +
+	"\x05sizes\x18\x03 \x03(\x05R\x05sizes\"\xc2\x02\n" +
 	"\vPlanSummary\x12\x14\n" +
 	"\x05error\x18\x01 \x01(\tR\x05error\x12\x16\n" +
 	"\x06python\x18\x02 \x01(\x05R\x06python\x12\x14\n" +
@@ -532,14 +621,20 @@ const file_assay_cell_v1_cell_proto_rawDesc = "" +
 	"\fneeds_pytest\x18\x04 \x01(\bR\vneedsPytest\x12\x1f\n" +
 	"\vneeds_files\x18\x05 \x01(\bR\n" +
 	"needsFiles\x12\x12\n" +
-	"\x04flaw\x18\x06 \x01(\tR\x04flaw\"\x92\x01\n" +
+	"\x04flaw\x18\x06 \x01(\tR\x04flaw\x12\x19\n" +
+	"\bis_plain\x18\a \x01(\bR\aisPlain\x12!\n" +
+	"\fimpure_tests\x18\b \x03(\x05R\vimpureTests\x12%\n" +
+	"\x0eshares_process\x18\t \x01(\bR\rsharesProcess\x12\x18\n" +
+	"\avacuity\x18\n" +
+	" \x03(\tR\avacuity\x12\x18\n" +
+	"\aimports\x18\v \x03(\tR\aimports\"\x92\x01\n" +
 	"\x06Layout\x12\x14\n" +
 	"\x05named\x18\x01 \x01(\bR\x05named\x12\x18\n" +
 	"\amodules\x18\x02 \x03(\tR\amodules\x12\x14\n" +
 	"\x05roots\x18\x03 \x03(\tR\x05roots\x12\x12\n" +
 	"\x04main\x18\x04 \x01(\tR\x04main\x12\x14\n" +
 	"\x05entry\x18\x05 \x01(\tR\x05entry\x12\x18\n" +
-	"\aprelude\x18\x06 \x01(\tR\aprelude\"\xd7\x02\n" +
+	"\aprelude\x18\x06 \x01(\tR\aprelude\"\x94\x03\n" +
 	"\x03Job\x12-\n" +
 	"\x06layout\x18\x01 \x01(\v2\x15.assay.cell.v1.LayoutR\x06layout\x12\x16\n" +
 	"\x06python\x18\x02 \x01(\x05R\x06python\x12\x1b\n" +
@@ -552,8 +647,10 @@ const file_assay_cell_v1_cell_proto_rawDesc = "" +
 	"\x0etimeout_budget\x18\b \x01(\x01R\rtimeoutBudget\x12!\n" +
 	"\foutput_bytes\x18\t \x01(\x05R\voutputBytes\x12\x12\n" +
 	"\x04only\x18\n" +
-	" \x01(\x05R\x04only\x12\x16\n" +
-	"\x06source\x18\v \x01(\tR\x06source\"\xb2\x02\n" +
+	" \x03(\x05R\x04only\x12\x16\n" +
+	"\x06source\x18\v \x01(\tR\x06source\x12\x10\n" +
+	"\x03ids\x18\f \x01(\bR\x03ids\x12)\n" +
+	"\x10replaced_modules\x18\r \x03(\tR\x0freplacedModules\"\x8a\x03\n" +
 	"\x06Report\x12\x14\n" +
 	"\x05stale\x18\x01 \x01(\bR\x05stale\x12\x1a\n" +
 	"\boutcomes\x18\x02 \x01(\tR\boutcomes\x12\x14\n" +
@@ -565,7 +662,11 @@ const file_assay_cell_v1_cell_proto_rawDesc = "" +
 	"\acaveats\x18\b \x03(\tR\acaveats\x12\x18\n" +
 	"\adigests\x18\t \x01(\tR\adigests\x12)\n" +
 	"\x10unsendable_value\x18\n" +
-	" \x01(\bR\x0funsendableValueB<Z:github.com/assay/assay/gen/go/assay/cell/v1;cellv1b\x06proto3"
+	" \x01(\bR\x0funsendableValue\x12\x10\n" +
+	"\x03ids\x18\v \x03(\tR\x03ids\x12%\n" +
+	"\x0emissing_module\x18\f \x01(\tR\rmissingModule\x12\x1d\n" +
+	"\n" +
+	"task_fault\x18\r \x01(\tR\ttaskFaultB<Z:github.com/assay/assay/gen/go/assay/cell/v1;cellv1b\x06proto3"
 
 var (
 	file_assay_cell_v1_cell_proto_rawDescOnce sync.Once
