@@ -135,6 +135,7 @@ func TestAFunctionThatWasCutOffIsDroppedUnlessNeeded(t *testing.T) {
 		assert.Equal(t, prelude+area, solve("```python\n"+area+cut, circle).Code, cut)
 	}
 	assert.Contains(t, solve(area+extra, circle).Code, extra, "a whole function stays")
+	assert.Contains(t, solve(area+"from math import *", circle).Code, "import *")
 	assert.Contains(t, solve("    return middle(r)\ndef middle(xs):\n    return (", circle).Code, "return (")
 }
 
