@@ -37,6 +37,7 @@ func TestAnAnswerComesWithItsEvidenceAndCanBeCopied(t *testing.T) {
 	b.see(".notice", "Scripted replies")
 	b.see(".lane.selected", "repair-0")
 	b.see(".decisions", "repair-0 is the new best")
+	b.see(".decisions", "better on your tests (75% against 50%)")
 	b.see(".diff del", "merged[-1] = (merged[-1][0], end)")
 	b.see(".diff ins", "max(end, merged[-1][1])")
 
@@ -71,15 +72,38 @@ func TestAFailedVerificationStillGivesItsBestAnswer(t *testing.T) {
 	b.see("form [role=alert]", "line 1")
 }
 
-func TestADisagreementBecomesATest(t *testing.T) {
-	b := openTab(t, serve(t, model(t)).URL)
-	b.ask(medianQuestion, "")
+func TestADisagreementBecomesATestAndBackShowsEachRunWithItsOwnForm(t *testing.T) {
+	// Only the first question's candidates include the lower median.
+	b := openTab(t, serve(t, scripted.Sequence(
+		scripted.Code(medianLower, "assert median([3, 1, 2]) == 2"), scripted.Code(medianMean, "assert median([1, 2, 3, 4]) == 2.5"))).URL)
+	b.visit("/interactive")
+	b.write("#question", medianQuestion)
+	b.doubleClick("Ask and verify")
 	b.see(".answer.info", "Self-verified, no independent ground truth")
+	b.see(".run-foot", "of run 1")
+
+	b.press(".dispute li:first-child button", "Make it a test")
+	b.seeValue("#tests", "assert median([1, 2, 3, 4]) == 2.5\n")
 	b.press(".dispute li:last-child button", "Make it a test")
-	assert.Equal(t, "assert median([1, 2, 3, 4]) == 2\n", b.value("#tests"))
+	b.see(".toast", "in place of 1 test")
+	b.seeValue("#tests", "assert median([1, 2, 3, 4]) == 2\n")
+	b.see(".notice", "The form has changed")
 	b.press("button", "Ask and verify")
 	b.see(".answer.pass", "Verified against your tests")
 	b.see(".answer", "(len(ordered) - 1) // 2")
+	b.see(".lane.selected", "kept-0")
+	b.see(".run-foot", "of run 2")
+
+	b.write("#question", "Another question.")
+	b.write("#tests", "assert median([1]) == 5")
+	b.press("button", "Ask and verify")
+	b.see(".answer.fail", "What to try nextNo candidate passes 1 of your 1 tests")
+	b.back()
+	b.see(".answer.pass", "Verified against your tests")
+	assert.Equal(t, []string{medianQuestion, "assert median([1, 2, 3, 4]) == 2\n"}, []string{b.value("#question"), b.value("#tests")})
+	b.back()
+	b.see(".answer.info", "Self-verified")
+	assert.Empty(t, b.value("#tests"))
 }
 
 func TestAModelThatIsDownIsNoVerdictAndTheRunResumes(t *testing.T) {

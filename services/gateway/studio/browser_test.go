@@ -77,7 +77,18 @@ type tab struct {
 
 func openTab(t *testing.T, site string) *tab {
 	t.Helper()
-	ctx, closeTab := chromedp.NewContext(sharedBrowser(t), chromedp.WithNewBrowserContext())
+	return newTab(sharedBrowser(t), t, site, chromedp.WithNewBrowserContext())
+}
+
+// sibling opens another tab of the same visitor.
+func (b *tab) sibling() *tab {
+	b.t.Helper()
+	return newTab(b.ctx, b.t, b.site)
+}
+
+func newTab(parent context.Context, t *testing.T, site string, options ...chromedp.ContextOption) *tab {
+	t.Helper()
+	ctx, closeTab := chromedp.NewContext(parent, options...)
 	b := &tab{t: t, ctx: ctx, site: site}
 	require.NoError(t, chromedp.Do(ctx))
 	messages, read := chromedp.Console(ctx), make(chan []string)
@@ -180,6 +191,40 @@ func (b *tab) press(selector, text string) {
 	b.t.Helper()
 	b.focus(selector, text)
 	b.keys(kb.Enter)
+}
+
+// doubleClick clicks a button twice, the second time once the first click's request has been answered.
+func (b *tab) doubleClick(text string) {
+	b.t.Helper()
+	b.focus("button", text)
+	eval[bool](b, `() => {
+		const button = document.activeElement;
+		new MutationObserver((_, observer) => button.ariaDisabled || (observer.disconnect(), button.click())).observe(button, {attributes: true});
+		button.click();
+		return true;
+	}`)
+}
+
+func (b *tab) back() {
+	b.t.Helper()
+	eval[bool](b, `() => (history.back(), true)`)
+}
+
+func (b *tab) seeValue(selector, value string) {
+	b.t.Helper()
+	b.until(`(selector, value) => document.querySelector(selector)?.value === value`, selector, value)
+}
+
+// requirePlainWords fails if the page's own text, outside code, has a field's name, an enum's value or a decoder's error.
+func (b *tab) requirePlainWords(page string) {
+	b.t.Helper()
+	assert.Empty(b.t, eval[[]string](b, `() => {
+		const main = document.querySelector('main').cloneNode(true);
+		for (const quoted of main.querySelectorAll('pre, code, textarea, .mono, .place, .as-written, th[scope=row]:has(+ td .trials), .finder-list')) quoted.remove();
+		const walker = document.createTreeWalker(main, NodeFilter.SHOW_TEXT), found = [];
+		while (walker.nextNode()) found.push(...walker.currentNode.data.match(/\b[a-z]+(_[a-z]+)+\b|\b[A-Z]+(_[A-Z]+)+\b|proto:|rpc error|\bundefined\b(?!:)|\[object|NaN/g) ?? []);
+		return found;
+	}`), page)
 }
 
 func (b *tab) keys(keys string) {

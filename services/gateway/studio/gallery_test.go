@@ -50,6 +50,9 @@ func gallery(t *testing.T) (*tab, []view) {
 	review := s.run("/v1/review", object{"code": mergeDraft, "spec": "Merge the intervals that overlap or touch."})
 	median := s.run("/v1/ask", object{"question": medianQuestion})
 
+	models := s.run("/v1/evals", object{"dataset": builtin, "settings": object{"task_limit": 3, "modes": []string{"MODE_BASELINE"}, "models": []string{"strong", "weak"}}})
+	score := s.score(slugifyReplies(t, 2)...)
+
 	at := func(path, selector, text string) func(*tab) {
 		return func(b *tab) { b.visit(path); b.see(selector, text) }
 	}
@@ -68,6 +71,23 @@ func gallery(t *testing.T) (*tab, []view) {
 			b.visit("/interactive?run=" + median)
 			b.see(".decisions", "")
 			b.press(".matrix button", "== 2.5")
+		}},
+		{"check", func(b *tab) {
+			b.visit("/check")
+			b.press("button", "A median with a bug")
+			b.press("button.primary", "Check")
+			b.press(".matrix button", "== 2.5")
+		}},
+		{"score", func(b *tab) {
+			b.visit("/runs/" + score)
+			b.press(".samples summary", "Error")
+			b.press("summary", "Frozen settings")
+		}},
+		{"models", at("/evals/"+models, "canvas", "")},
+		{"compare", at("/compare?run="+models+"&reference="+experiment, ".versus", "")},
+		{"budget", func(b *tab) {
+			b.visit("/evals/" + s.start("/v1/evals", object{"dataset": builtin, "options": object{"budget": object{"calls": 1}}}))
+			b.see(".budget", "")
 		}},
 		{"home", at("/", ".run-row", "")},
 		{"home-no-model", elsewhere("/", "#model", "")},
@@ -115,6 +135,9 @@ func TestEveryPageIsAccessibleAndFitsEveryWidth(t *testing.T) {
 	b, views := gallery(t)
 	for _, v := range views {
 		v.open(b)
+		if v.name != "api" {
+			b.requirePlainWords(v.name)
+		}
 		eval[bool](b, "() => {"+axe+"\nreturn true }")
 		// One theme is checked wide and the other narrow, which covers both layouts too.
 		for i, width := range slices.Backward(widths) {

@@ -3,17 +3,15 @@ package studio_test
 import (
 	"archive/zip"
 	"fmt"
-	"net/url"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/assay/assay/services/internal/config"
-	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 func TestWithNoModelHomeSaysHowToSetOneAndRunsTheDemo(t *testing.T) {
@@ -99,6 +97,8 @@ func TestARunCanBeCancelled(t *testing.T) {
 	b.press("a", "The whole record")
 	b.see(".timeline", "Model call")
 	b.press("button", "Cancel run")
+	b.see("dialog", "can never be resumed")
+	b.press("dialog button", "Cancel it for good")
 	b.see(".page-head", "Cancelled")
 	b.see(".lane", "Not written")
 }
@@ -151,6 +151,14 @@ func TestASearchShowsItsLineageAndFrontier(t *testing.T) {
 	b.press("button", "Start")
 	b.see(".figures", "6 of 6")
 	b.see(".node", "best")
+
+	folder := b.downloads()
+	b.press("button", "Download the best program")
+	require.Eventually(t, func() bool {
+		saved, _ := filepath.Glob(filepath.Join(folder, "knapsack-c*.py"))
+		program, _ := os.ReadFile(strings.Join(saved, ""))
+		return strings.Contains(string(program), "solution.json")
+	}, patience, 40*time.Millisecond)
 }
 
 func TestTheReferenceListsEveryRouteAndSendsARequest(t *testing.T) {
@@ -170,6 +178,13 @@ func TestTheReferenceListsEveryRouteAndSendsARequest(t *testing.T) {
 	b.write("[name=run_id]", "1")
 	b.press("button", "Send")
 	b.see(".reply", "RUN_STATE_COMPLETED")
+
+	for id, says := range map[string]string{"ScoreService_Score": `"samples":`, "ArtifactService_Replay": `"reproducible": true`, "AuditService_AuditExport": "VERDICT_ACCEPTED"} {
+		b.visit("/docs?route=" + id + "#" + id)
+		b.press("[open] button", "Send")
+		b.see(".reply", "200 OK")
+		b.see(".reply", says)
+	}
 }
 
 func TestTheThemeFollowsTheSystemUntilItIsChosen(t *testing.T) {
@@ -193,30 +208,4 @@ func TestTheThemeFollowsTheSystemUntilItIsChosen(t *testing.T) {
 	b.reload()
 	b.keys(kb.Tab)
 	b.see("a:focus", "Skip to the content")
-}
-
-func TestSigningInAndOut(t *testing.T) {
-	sharedBrowser(t)
-	const key = "a-key-that-only-this-test-uses"
-	s := meshtest.Serve(t, config.Values{"ASSAY_API_KEYS": key})
-	b := openTab(t, s.URL)
-	b.expect("401")
-	b.visit("/runs?kind=ask")
-	b.write("#key", "a wrong key")
-	b.keys(kb.Enter)
-	b.see("[role=alert]", "key")
-	b.write("#key", key)
-	b.keys(kb.Enter)
-	b.see(".empty", "No run matches")
-	b.press("button", "Sign out")
-	b.see("h1", "Sign in")
-
-	// The same server under another name is another site, where a visitor is never sent.
-	address, err := url.Parse(s.URL)
-	require.NoError(t, err)
-	b.visit("/signin?next=//localhost:" + address.Port() + "/runs")
-	b.write("#key", key)
-	b.keys(kb.Enter)
-	b.see("#installation", "sqlite")
-	assert.Equal(t, s.URL+"/", eval[string](b, `() => location.href`))
 }

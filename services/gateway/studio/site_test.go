@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,26 +34,65 @@ type site struct {
 // serve starts a site. Without a script it has no model.
 func serve(t *testing.T, script scripted.Script) *site {
 	t.Helper()
+	return serveWith(t, script, config.Values{})
+}
+
+func serveWith(t *testing.T, script scripted.Script, values config.Values) *site {
+	t.Helper()
 	sharedBrowser(t)
-	values := config.Values{}
 	if script != nil {
 		model := scripted.Start(script)
 		t.Cleanup(model.Close)
-		values = config.Values{"LLM_BASE_URL": model.URL, "LLM_MODEL": scripted.Model, "LLM_MAX_ATTEMPTS": "1"}
+		maps.Copy(values, config.Values{"LLM_BASE_URL": model.URL, "LLM_MODEL": scripted.Model, "LLM_MAX_ATTEMPTS": "1"})
 	}
 	return &site{System: meshtest.Serve(t, values), t: t}
 }
 
-// run starts a run over REST, and returns its id once it has completed.
-func (s *site) run(route string, request object) string {
+// start starts a run over REST, and returns its id.
+func (s *site) start(route string, request object) string {
 	s.t.Helper()
 	body, err := json.Marshal(request)
 	require.NoError(s.t, err)
 	var reply struct{ Run struct{ ID string } }
 	require.NoError(s.t, json.Unmarshal(s.read(http.Post(s.URL+route, "application/json", bytes.NewReader(body))), &reply))
-	stream := s.read(http.Get(s.URL + "/v1/runs/" + reply.Run.ID + "/watch?types=assay.orchestrator.v1.RunStopped"))
-	require.Contains(s.t, string(stream), "RUN_STATE_COMPLETED")
 	return reply.Run.ID
+}
+
+// run is start, and returns once the run has completed.
+func (s *site) run(route string, request object) string {
+	s.t.Helper()
+	id := s.start(route, request)
+	stream := s.read(http.Get(s.URL + "/v1/runs/" + id + "/watch?types=assay.orchestrator.v1.RunStopped"))
+	require.Contains(s.t, string(stream), "RUN_STATE_COMPLETED")
+	return id
+}
+
+// score scores raw replies to the task slugify, and returns the run's id.
+func (s *site) score(replies ...string) string {
+	s.t.Helper()
+	var samples []byte
+	for _, reply := range replies {
+		row, err := json.Marshal(object{"task_id": "slugify", "completion": reply})
+		require.NoError(s.t, err)
+		samples = append(append(samples, row...), '\n')
+	}
+	body, err := json.Marshal(object{"dataset": object{"name": "builtin"}, "extract": true, "samples": object{"path": "samples.jsonl", "content": samples}})
+	require.NoError(s.t, err)
+	stream := s.read(http.Post(s.URL+"/v1/score", "application/json", bytes.NewReader(body)))
+	lines := bytes.Split(bytes.TrimSpace(stream), []byte("\n"))
+	var last struct {
+		Result struct{ Run struct{ ID string } }
+	}
+	require.NoError(s.t, json.Unmarshal(lines[len(lines)-1], &last))
+	return last.Result.Run.ID
+}
+
+// slugifyReplies are a right reply, one with no code, and so many copies of a wrong one.
+func slugifyReplies(t *testing.T, copies int) []string {
+	reference, err := os.ReadFile(filepath.Join(testenv.Root(t), "services", "verifier", "tasks", "builtin", "slugify", "reference.py"))
+	require.NoError(t, err)
+	wrong := scripted.Code("def slugify(title):\n    return title.missing").Text
+	return append([]string{scripted.Code(string(reference)).Text, "I can't say."}, slices.Repeat([]string{wrong}, copies)...)
 }
 
 func (s *site) read(reply *http.Response, err error) []byte {
@@ -130,7 +171,7 @@ func model(t *testing.T) scripted.Script {
 		}
 		for _, match := range regexp.MustCompile(`def (\w+)\(`).FindAllStringSubmatch(prompt, -1) {
 			if reference, err := os.ReadFile(filepath.Join(builtin, match[1], "reference.py")); err == nil {
-				if request.Seed != nil && *request.Seed%5 < 2 {
+				if request.Model == "weak" || request.Seed != nil && *request.Seed%5 < 2 {
 					return scripted.Code(fmt.Sprintf("def %s(*args):\n    return args[0]", match[1]))
 				}
 				return scripted.Code(string(reference))

@@ -28,12 +28,14 @@ type page struct {
 var (
 	pages = []page{
 		{Path: "/{$}", Module: "home", Title: "Verify AI-written code"},
+		{Path: "/check", Module: "check", Title: "Check", Label: "Check"},
 		{Path: "/interactive", Module: "ask", Title: "Ask", Label: "Ask"},
 		{Path: "/humaneval", Module: "tasks", Title: "Tasks", Label: "Tasks"},
 		{Path: "/runs", Module: "runs", Title: "Runs", Label: "Runs"},
 		{Path: "/runs/{id}", Module: "run", Title: "Run"},
 		{Path: "/evals", Module: "evals", Title: "Evaluations", Label: "Evaluations"},
 		{Path: "/evals/{id}", Module: "eval", Title: "Evaluation"},
+		{Path: "/compare", Module: "compare", Title: "Compare runs"},
 		{Path: "/searches", Module: "searches", Title: "Searches", Label: "Searches"},
 		{Path: "/searches/{id}", Module: "search", Title: "Search"},
 		{Path: "/docs", Module: "docs", Title: "API reference", Label: "API"},
@@ -77,7 +79,7 @@ func (p page) handler(status int, assets string, menu []page) http.Handler {
 			return
 		}
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		w.Header().Set("Cache-Control", "no-cache")
+		w.Header().Set("Cache-Control", "no-store")
 		w.WriteHeader(status)
 		_, _ = html.WriteTo(w) // It fails only when the client has gone.
 	})

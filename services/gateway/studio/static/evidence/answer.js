@@ -4,9 +4,17 @@ import { sentence } from '../lib/format.js';
 import { copyButton } from '../ui/buttons.js';
 import { code } from '../ui/code.js';
 import { icon } from '../ui/icons.js';
+import { bullets } from '../ui/layout.js';
 import { runMark } from '../ui/marks.js';
+import { prose } from '../ui/states.js';
 
 /** @import {Message} from '../lib/api.js' */
+
+/** @type {Record<string, string>} */
+const ASSURANCES = {
+  separate: 'Decided out of the code’s reach',
+  guarded: 'Guarded: the code shared a process with its tests',
+};
 
 /** @param {Message} run @returns {string} which code is shown */
 function origin({ kind, verdict, result: { selected_id: id } }) {
@@ -28,11 +36,14 @@ export function answer(run) {
       h(`span.punch.large.${mark.tone}`, icon(mark.icon)),
       h(
         'div',
-        h('h2', sentence(result.label || run.message)),
-        h('p.muted', [mark.label, source && origin(run)].filter(Boolean).join(' · ')),
+        h('h2', prose(sentence(run.message))),
+        h('p.muted', [mark.label, ASSURANCES[run.assurance], source && origin(run)].filter(Boolean).join(' · ')),
       ),
       source && copyButton(source, 'the answer'),
     ),
+    run.caveats.length > 0 &&
+      h('div.answer-notes', bullets(run.caveats.map((/** @type {string} */ text) => prose(sentence(text))))),
+    result.advice?.length > 0 && h('div.answer-notes', h('h3', 'What to try next'), bullets(result.advice.map(prose))),
     source && code(source),
   );
 }

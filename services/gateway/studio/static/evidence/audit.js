@@ -4,7 +4,7 @@ import { h } from '../lib/dom.js';
 import { capital, number, sentence } from '../lib/format.js';
 import { bullets } from '../ui/layout.js';
 import { OUTCOMES, hallmark, mark, punch } from '../ui/marks.js';
-import { load, notice } from '../ui/states.js';
+import { load, notice, prose } from '../ui/states.js';
 
 /** @import {Message} from '../lib/api.js' */
 /** @import {Child} from '../lib/dom.js' */
@@ -19,6 +19,7 @@ const VERDICTS = {
 /** @type {Record<string, string>} */
 const CHECKS = {
   chain: 'Hash chain',
+  files: 'Tasks and tests',
   settings: 'Frozen settings',
   prompts: 'Prompts rendered again',
   replies: 'Replies parsed again',
@@ -43,7 +44,7 @@ function report({ verdict, checks, findings, notes, head }) {
     h('p', hallmark(VERDICTS[verdict])),
     h('div.checks', checks.map(check)),
     findings.map(finding),
-    bullets(notes.map(sentence)),
+    bullets(notes.map((/** @type {string} */ note) => prose(sentence(note)))),
     h('p.hash', { title: 'The last hash, which covers every event' }, head),
   ];
 }

@@ -43,10 +43,10 @@ export class ContestView {
   #sources = region(sources);
   #disagreements;
 
-  /** @param {Message} run @param {(test: string) => void} [onTest] takes a test that settles a disagreement */
-  constructor(run, onTest) {
+  /** @param {Message} run @param {import('./disagreements.js').OnChoice} [onChoice] */
+  constructor(run, onChoice) {
     this.#contest = new Contest(run);
-    this.#disagreements = region((/** @type {Message[]} */ all) => disagreements(all, onTest));
+    this.#disagreements = region((/** @type {Message | null} */ done) => disagreements(done, onChoice));
     this.scripted = this.#scripted.element;
     this.outcome = [this.#answer.element, this.#warnings.element];
     this.candidates = this.#lanes.element;
@@ -81,13 +81,17 @@ export class ContestView {
       };
     });
     const warnings = attempts.flatMap(({ id, executions }) =>
-      executions.flatMap(warningsOf).map((/** @type {string} */ text) => `${id}: ${sentence(text)}`),
+      executions
+        .flatMap(warningsOf)
+        // The answer has its own caveats under it.
+        .filter((/** @type {string} */ text) => !run.caveats?.includes(text))
+        .map((/** @type {string} */ text) => `${id}: ${sentence(text)}`),
     );
 
     this.#scripted.show(contest.scripted);
     this.#answer.show(run.result ? run : null);
     this.#warnings.show([...new Set(warnings)]);
-    this.#disagreements.show(run.result?.disagreements ?? []);
+    this.#disagreements.show(run.result ? run : null);
     this.#findings.show(run.result?.findings ? run.result : null);
     this.#lanes.show({ attempts, selected, live: isLive(run) });
     this.#tests.show(tested.length > 0);

@@ -4,7 +4,7 @@ import { typeOf } from '../lib/api.js';
 /** @import {Message} from '../lib/api.js' */
 
 const ATTEMPT_ID = /^(candidate|repair|revision)-\d/;
-const PHASES = ['candidate', 'repair', 'revision'];
+const PHASES = ['kept', 'candidate', 'repair', 'revision'];
 
 /** The kinds of run in which candidates meet tests. Their records are short enough to read whole. */
 export const CONTESTS = ['ask', 'baseline', 'verified', 'reviewed', 'review', 'check'];
@@ -24,7 +24,10 @@ export class Contest {
 
   /** @param {Message} run */
   constructor(run) {
-    this.sources.examples = run.spec?.task?.visible_tests ?? [];
+    // A review of a user's code lists whole files there, not tests.
+    this.sources.examples = run.kind === 'review' ? [] : (run.spec?.task?.visible_tests ?? []);
+    for (const [i, { code }] of (run.spec?.kept ?? []).entries())
+      this.#attempt(`kept-${i}`).candidate = { code, parent_ids: [] };
     const drafts = run.kind === 'check' ? 0 : run.spec?.settings?.candidates || 1;
     for (let i = 0; i < drafts; i++) this.#attempt(`candidate-${i}`);
   }

@@ -1,6 +1,7 @@
 // Why the Judge chose as it did.
 import { h } from '../lib/dom.js';
 import { sentence } from '../lib/format.js';
+import { reasonInWords } from '../lib/wording.js';
 import { bullets, section } from '../ui/layout.js';
 
 /** @import {Message} from '../lib/api.js' */
@@ -20,6 +21,6 @@ function title({ key, selected_id: winner, verdict }) {
 /** @param {Message[]} decisions @returns {Child} */
 export function decisionList(decisions) {
   const item = (/** @type {Message} */ decision) =>
-    h('li', h('h3', title(decision)), bullets(decision.reasons.map(sentence)));
+    h('li', h('h3', title(decision)), bullets(decision.reasons.map(reasonInWords).map(sentence)));
   return decisions.length > 0 && section('The Judge’s reasons', null, h('ol.decisions', decisions.map(item)));
 }

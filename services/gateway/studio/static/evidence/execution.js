@@ -3,7 +3,7 @@ import { h } from '../lib/dom.js';
 import { duration, number, observed, sentence, word } from '../lib/format.js';
 import { code, inlineCode, listing } from '../ui/code.js';
 import { facts, table } from '../ui/layout.js';
-import { OUTCOMES, VERDICTS, hallmark, punch } from '../ui/marks.js';
+import { GUARDED, OUTCOMES, VERDICTS, hallmark, punch } from '../ui/marks.js';
 import { notice, prose } from '../ui/states.js';
 import { suiteTitle } from './suites.js';
 
@@ -14,6 +14,12 @@ import { suiteTitle } from './suites.js';
 export function executionSummary({ suite, tests, cause }) {
   const counts = tests && `${tests.passed} of ${tests.total} passed`;
   return `${suiteTitle(suite?.name ?? '')}: ${[counts, word(cause, 'CAUSE')].filter(Boolean).join(', ') || 'ran'}`;
+}
+
+/** @param {Message | undefined} test a `TestDetail` @returns {string} its id, with its file and line where the id does not say them */
+export function testPlace(test) {
+  const place = test?.line > 0 ? `${test?.file}:${test?.line}` : '';
+  return [...new Set([test?.id, place])].filter(Boolean).join(', at ');
 }
 
 /** @param {Message} test a `TestDetail` @returns {Child} */
@@ -40,13 +46,13 @@ export function observationTable(observations) {
 }
 
 /** @param {Message} execution @returns {string[]} what lowers the trust in its verdict, or was blocked */
-export function warningsOf({ same_cell: sameCell, caveats, safety_events: events }) {
+export function warningsOf({ same_cell: sameCell, caveats, safety_events: events, task_fault: fault }) {
   const shared =
     sameCell && !caveats.length ? ['Tests and code shared a cell, so the code could influence this verdict.'] : [];
   const blocked = events.map(
     (/** @type {Message} */ { kind, detail }) => `Safety event (${kind})${detail && `: ${detail}`}`,
   );
-  return [...shared, ...caveats, ...blocked];
+  return [...(fault ? [`The task is broken: ${fault}`] : []), ...shared, ...caveats, ...blocked];
 }
 
 /** @param {Message} execution @returns {HTMLElement} */
@@ -57,11 +63,17 @@ export function executionView(execution) {
     h(
       'li',
       punch(OUTCOMES[each.outcome] ?? OUTCOMES['-']),
-      h('div', inlineCode(each.input || each.name), testValues(each)),
+      h('div', inlineCode(each.input || each.name), h('p.place', testPlace(each)), testValues(each)),
     );
   return h(
     'div.stack',
-    VERDICTS[tests?.verdict] && h('p.cluster', hallmark(VERDICTS[tests.verdict]), executionSummary(execution)),
+    VERDICTS[tests?.verdict] &&
+      h(
+        'p.cluster',
+        hallmark(VERDICTS[tests.verdict]),
+        execution.assurance === 'guarded' && hallmark(GUARDED),
+        executionSummary(execution),
+      ),
     warningsOf(execution).map((warning) => notice('open', h('p', prose(sentence(warning))))),
     detail?.message && !failing.length && code(detail.message, 'text'),
     failing.length > 0 && h('ul.failures', failing.map(test)),

@@ -30,7 +30,7 @@ function finding({ finding: claim, flagging, reason, reproduction, detail, cured
     ),
     h('p.as-written', claim.description),
     claim.reproducer && code(claim.reproducer),
-    h('p.muted', [detail, sentence(reason)].filter(Boolean).join(' · ')),
+    h('p.muted.as-written', [detail, sentence(reason)].filter(Boolean).join(' · ')),
   );
 }
 

@@ -1,11 +1,11 @@
-// Keeps a page up to date with one run, says where the run stands, and offers cancel and resume.
+// Keeps a page up to date with one run, says where the run stands, and offers its controls.
 import { get, path, post } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { sentence } from '../lib/format.js';
-import { isLive, watchRun } from '../lib/watch.js';
-import { action } from '../ui/buttons.js';
+import { isLive, pause, watchRun, whenVisible } from '../lib/watch.js';
 import { hallmark, runMark } from '../ui/marks.js';
 import { failure, prose } from '../ui/states.js';
+import { controls } from './controls.js';
 
 /** @import {Message} from '../lib/api.js' */
 
@@ -15,6 +15,11 @@ const REMARKS = {
   RUN_STATE_RUNNING: 'It goes on if you reload or leave this page.',
   RUN_STATE_CANCELLED: 'What had been done is kept on record.',
 };
+
+/** How often a page looks whether a stopped run was resumed or cancelled elsewhere. */
+const LOOK_MS = 4_000;
+/** The end of a message that gives the commands for which the page has buttons. */
+const COMMANDS = / (Nothing is lost: |Mend that and )continue with `assay resume.*/s;
 
 /** @param {string} id or number @returns {Promise<Message>} */
 export async function getRun(id) {
@@ -31,6 +36,7 @@ export class Follower {
   #connected = true;
   #ended = new AbortController();
   #shown = '';
+  #watching = false;
 
   /**
    * @param {Message} run
@@ -44,13 +50,32 @@ export class Follower {
     this.#types = types && ['RunBegan', ...types].map((type) => `assay.orchestrator.v1.${type}`);
     this.#change(run);
     if (!types || isLive(run)) this.#watch();
+    this.#lookWhileStopped();
   }
 
   stop() {
     this.#ended.abort();
   }
 
+  async #lookWhileStopped() {
+    while (!this.#ended.signal.aborted && !['RUN_STATE_COMPLETED', 'RUN_STATE_CANCELLED'].includes(this.#run.state)) {
+      await pause(LOOK_MS);
+      await whenVisible();
+      // A look that fails is made again.
+      const now = this.#watching || this.#ended.signal.aborted ? null : await getRun(this.#run.id).catch(() => null);
+      if (now && now.event_count > this.#run.event_count) this.#follow(now);
+    }
+  }
+
+  /** Takes up a run that has changed since it stopped. @param {Message} run */
+  #follow(run) {
+    if (this.#watching || this.#ended.signal.aborted) return;
+    if (isLive(run)) this.#change(run);
+    this.#watch();
+  }
+
   async #watch() {
+    this.#watching = true;
     try {
       const stopped = await watchRun(this.#run.id, {
         signal: this.#ended.signal,
@@ -72,8 +97,10 @@ export class Follower {
       this.#shown = '';
       fill(
         this.element,
-        failure(error, () => this.#watch()),
+        failure(error, () => this.#follow(this.#run)),
       );
+    } finally {
+      this.#watching = false;
     }
   }
 
@@ -84,44 +111,30 @@ export class Follower {
     this.#onChange(run, events);
   }
 
-  async #cancel() {
-    const { run } = await post(path`/v1/runs/${this.#run.id}/cancel`);
-    if (!isLive(this.#run)) this.#change(run);
-  }
-
-  async #resume() {
-    const { run } = await post(path`/v1/runs/${this.#run.id}/resume`);
-    this.#change(run);
-    this.#watch();
-  }
+  /** @type {import('./controls.js').Send} */
+  #send = async (command, body) => this.#follow((await post(path`/v1/runs/${this.#run.id}/${command}`, body)).run);
 
   #draw() {
     const run = this.#run;
-    const shown = `${run.state} ${run.message} ${this.#connected}`;
+    const shown = `${run.state} ${run.message} ${run.event_count} ${this.#connected}`;
     if (shown === this.#shown) return;
     this.#shown = shown;
     if (run.state === 'RUN_STATE_COMPLETED')
       return fill(this.element, h('span.visually-hidden', `Completed: ${run.message}`));
 
     const mark = runMark(run);
-    const resumable = run.state === 'RUN_STATE_FAILED' || run.state === 'RUN_STATE_PAUSED';
     const remark = this.#connected
-      ? (REMARKS[run.state] ?? sentence(run.message))
+      ? (REMARKS[run.state] ?? sentence(run.message.replace(COMMANDS, '')))
       : 'The connection was lost. Reconnecting…';
-    const blameless =
-      run.state === 'RUN_STATE_FAILED' &&
-      h('p.muted', 'This counts against no candidate. Mend the cause, and resume: no finished step is repeated.');
-    const buttons = [
-      resumable && action('Resume', () => this.#resume(), { style: 'small', icon: 'play' }),
-      run.state !== 'RUN_STATE_CANCELLED' && action('Cancel run', () => this.#cancel(), { style: 'small' }),
-    ];
+    const next = run.resumable ? 'Mend the cause, and resume: no finished step is repeated.' : '';
+    const blameless = run.state === 'RUN_STATE_FAILED' && h('p.muted', `This counts against no candidate. ${next}`);
     fill(
       this.element,
       h(
         `div.run-state.${mark.tone}`,
         hallmark(mark),
         h('div', h('p', prose(remark)), blameless),
-        h('div.cluster', buttons),
+        controls(run, this.#send),
       ),
     );
   }

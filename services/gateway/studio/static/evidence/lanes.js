@@ -30,13 +30,14 @@ function standing(attempt, live) {
 }
 
 /** @param {Message} execution @returns {HTMLElement} */
-function score({ suite, tests, cause, builtin_exception: exception }) {
+function score({ suite, tests, cause, builtin_exception: exception, assurance }) {
   // Pooled checks may contradict each other, so missing some of them is no rejection.
   const partly = suite.name === 'generated' && tests.passed > 0 && tests.passed < tests.total;
   const verdict = partly
     ? mark('idle', 'approx', 'Some passed')
     : (VERDICTS[tests.verdict] ?? VERDICTS.VERDICT_UNVERIFIED);
-  const why = cause !== 'CAUSE_WRONG_ANSWER' && (exception || word(cause, 'CAUSE'));
+  const why =
+    (cause !== 'CAUSE_WRONG_ANSWER' && (exception || word(cause, 'CAUSE'))) || (assurance === 'guarded' && assurance);
   return h(
     'p.lane-score',
     punch(verdict),

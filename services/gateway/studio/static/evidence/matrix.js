@@ -5,7 +5,7 @@ import { inlineCode } from '../ui/code.js';
 import { icon } from '../ui/icons.js';
 import { scroller } from '../ui/layout.js';
 import { OUTCOMES, legend, punch } from '../ui/marks.js';
-import { testValues } from './execution.js';
+import { testPlace, testValues } from './execution.js';
 import { bySuite, suiteTitle, testedExecutions } from './suites.js';
 
 /** @import {Message} from '../lib/api.js' */
@@ -127,11 +127,23 @@ export class Matrix {
       this.show(this.#state);
     };
     const known = executions.map((execution) => detailOf(execution, index)).find(Boolean);
-    const source = this.#state.sources[suite]?.[index] || known?.input;
+    // Only a list with one source for each test is in step with the outcomes.
+    const listed = this.#state.sources[suite];
+    const source =
+      (executions.some((e) => e?.tests.outcomes.length === listed?.length) && listed[index]) || known?.input;
     // A test function has a name worth reading. A bare assert is best known by its source.
     const name = TEST_FUNCTION.test(known?.name ?? '') ? known?.name.replace(/^\S*?\.py::/, '') : source || known?.name;
     const label = name ? inlineCode(name.trim().split('\n')[0].slice(0, 200)) : h('span.muted', `Test ${index + 1}`);
-    const button = h('button', { type: 'button', 'aria-expanded': open, 'data-key': key }, icon('chevron'), label);
+    const button = h(
+      'button',
+      { type: 'button', 'aria-expanded': open, 'data-key': key },
+      icon('chevron'),
+      h(
+        'span.test-name',
+        label,
+        known?.file && h('span.place', known.line ? `${known.file}:${known.line}` : known.file),
+      ),
+    );
     return [
       h(
         'tr.matrix-test',
@@ -139,7 +151,15 @@ export class Matrix {
         h('th', { scope: 'row' }, button),
         this.#cells(executions, (e) => punch(OUTCOMES[letterOf(e, index)])),
       ),
-      open && this.#wide(h('div.matrix-detail', source && inlineCode(source), this.#outcomes(index, executions))),
+      open &&
+        this.#wide(
+          h(
+            'div.matrix-detail',
+            known?.id && h('p.place', testPlace(known)),
+            source && inlineCode(source),
+            this.#outcomes(index, executions),
+          ),
+        ),
     ];
   }
 
@@ -148,8 +168,10 @@ export class Matrix {
     const outcome = (/** @type {Message | undefined} */ execution, /** @type {number} */ i) => {
       if (!execution) return null;
       const [letter, detail] = [letterOf(execution, index), detailOf(execution, index)];
+      // An execution's message and cause are those of its first failure, unless the code did not even load.
+      const isOwn = execution.cause === 'CAUSE_LOAD_ERROR' || index === execution.tests.outcomes.search(/[FET]/);
       const cause =
-        letter !== 'P' && !detail && h('p.muted', execution.detail?.message || word(execution.cause, 'CAUSE'));
+        !detail && isOwn && h('p.muted.as-written', execution.detail?.message || word(execution.cause, 'CAUSE'));
       const title = h('p', h('span.mono', this.#state.attempts[i].id), ` ${OUTCOMES[letter].label.toLowerCase()}`);
       return h('li', punch(OUTCOMES[letter]), h('div', title, letter !== 'P' && detail && testValues(detail), cause));
     };

@@ -2,6 +2,7 @@
 import { h } from '../lib/dom.js';
 import { NONE, capital, duration, money, number, percent } from '../lib/format.js';
 import { table } from '../ui/layout.js';
+import { notice } from '../ui/states.js';
 
 /** @import {Message} from '../lib/api.js' */
 /** @import {Child} from '../lib/dom.js' */
@@ -23,6 +24,16 @@ export function formatOf(name) {
   return percent;
 }
 
+/** @param {Message} metric one with a value @returns {string} */
+export function valueOf({ name, value, estimated }) {
+  return `${estimated ? '≈ ' : ''}${formatOf(name)(value)}`;
+}
+
+/** @param {Message | null} metrics a `SummarizeResponse` @returns {Child} what a reader must know before any figure */
+export function notices(metrics) {
+  return (metrics?.notices ?? []).map((/** @type {string} */ text) => notice('open', h('p', text)));
+}
+
 /** @param {Message} metric @returns {string} */
 export function intervalOf({ name, interval }) {
   return interval ? `${formatOf(name)(interval.low)} to ${formatOf(name)(interval.high)}` : '';
@@ -30,7 +41,7 @@ export function intervalOf({ name, interval }) {
 
 /** @param {string} name @returns {string} */
 function titleOf(name) {
-  return name.includes('@') ? name : capital(name.replace('_usd', '').replaceAll('_', ' '));
+  return name.includes('@') ? name.replaceAll('_', ' ') : capital(name.replace('_usd', '').replaceAll('_', ' '));
 }
 
 /** @param {Message | undefined} metric @returns {Child} */
@@ -38,6 +49,7 @@ export function estimate(metric) {
   if (!metric) return h('span.muted', NONE);
   const format = formatOf(metric.name);
   const known = typeof metric.value === 'number';
+  const unknown = metric.note.startsWith('unknown');
   const counted =
     known &&
     format === percent &&
@@ -46,9 +58,9 @@ export function estimate(metric) {
   return h(
     'span.estimate',
     { title: metric.note || null },
-    h('span', known ? h('b', format(metric.value)) : NONE, counted && h('span.muted', ` ${counted}`)),
+    h('span', known ? h('b', valueOf(metric)) : unknown ? 'Unknown' : NONE, counted && h('span.muted', ` ${counted}`)),
     metric.interval && h('small', intervalOf(metric)),
-    (!known || metric.note.includes('unsealed')) && metric.note && h('small', metric.note),
+    (!known || metric.note.includes('unsealed')) && metric.note && h('small', metric.note.replace(/^unknown: /, '')),
   );
 }
 
@@ -57,9 +69,12 @@ export function metricTable(label, groups, heading) {
   const names = [
     ...new Set(groups.flatMap((group) => group.metrics.map((/** @type {Message} */ metric) => metric.name))),
   ];
-  // Without a price file every cost is zero, which would read as free.
+  // An experiment of the first release has a cost of zero where it is unknown, which would read as free.
+  const isTold = (/** @type {Message} */ metric) => metric.value || metric.note.startsWith('unknown');
   const shown = names.filter(
-    (name) => !name.startsWith('cost') || groups.some((group) => metricOf(group, name)?.value),
+    (name) =>
+      !name.startsWith('cost') ||
+      groups.some((group) => group.metrics.some((/** @type {Message} */ m) => m.name === name && isTold(m))),
   );
   const cell = (/** @type {Message} */ group, /** @type {string} */ name) =>
     estimate(group.metrics.find((/** @type {Message} */ m) => m.name === name));

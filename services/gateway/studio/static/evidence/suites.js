@@ -13,14 +13,17 @@ const TITLES = {
 
 /** @param {string} name @returns {string} */
 export function suiteTitle(name) {
+  if (name === 'inputs' || name === 'texts') return 'Answers to compare';
   if (name.startsWith('probes')) return 'Probes';
   if (name.startsWith('reproducer')) return 'Reproducers';
   return Object.hasOwn(TITLES, name) ? TITLES[name] : name;
 }
 
-/** @param {Message} attempt @returns {Message[]} its executions, but for those on bare inputs, which nothing can fail */
+/** @param {Message} attempt @returns {Message[]} its executions, but for those that only show its answers */
 export function testedExecutions(attempt) {
-  return attempt.executions.filter((/** @type {Message} */ e) => e.tests && e.suite.name !== 'inputs').sort(bySuite);
+  return attempt.executions
+    .filter((/** @type {Message} */ e) => e.tests && !['inputs', 'texts'].includes(e.suite.name))
+    .sort(bySuite);
 }
 
 /** @param {Message} a an execution @param {Message} b @returns {number} */

@@ -2,9 +2,11 @@
 import { typeOf } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { capital, duration, plural, sentence, tokens, word } from '../lib/format.js';
-import { jsonListing, listing } from '../ui/code.js';
+import { enumsInWords, reasonInWords } from '../lib/wording.js';
+import { listing } from '../ui/code.js';
 import { bullets, disclosure, facts, table } from '../ui/layout.js';
 import { OUTCOMES, VERDICTS, hallmark, punch } from '../ui/marks.js';
+import { recordView } from '../ui/record.js';
 import { notice, prose } from '../ui/states.js';
 import { executionSummary, executionView } from './execution.js';
 
@@ -34,7 +36,7 @@ function exchange(response) {
     facts(
       [
         ['Model', response.answering_model],
-        ['Finish', response.finish_reason],
+        ['Finish', response.finish_reason.replaceAll('_', ' ')],
         ['Template', response.prompt?.template ?? ''],
       ],
       'inline',
@@ -49,9 +51,12 @@ function ranking({ standings, reasons }) {
     .map((/** @type {Message} */ { id, rank, verdict, reasons }) => [
       h('span.mono.nowrap', `${rank}. ${id}`),
       VERDICTS[verdict] && hallmark(VERDICTS[verdict]),
-      reasons.join('; '),
+      reasonInWords(reasons.join('; ')),
     ]);
-  return [bullets(reasons.map(sentence)), table('Ranking', ['Candidate', 'Verdict', 'Reasons'], rows)];
+  return [
+    bullets(reasons.map(reasonInWords).map(sentence)),
+    table('Ranking', ['Candidate', 'Verdict', 'Reasons'], rows),
+  ];
 }
 
 /** @type {Record<string, (payload: Message, event: Message) => Step>} */
@@ -82,7 +87,7 @@ const STEPS = {
   }),
   Judgement: ({ response }) => ({
     title: 'Judgement',
-    remark: sentence(response.reasons[0] ?? ''),
+    remark: sentence(reasonInWords(response.reasons[0] ?? '')),
     body: () => ranking(response),
   }),
   ArtifactEvaluation: ({ response, code, verifier_failure: failure }) => ({
@@ -92,6 +97,7 @@ const STEPS = {
   }),
   SuiteRef: ({ name, test_count: count }) => ({ title: 'Suite stored', remark: `${name}, ${plural(count, 'test')}` }),
   SearchCandidate: ({ id, notes, verdict }) => ({ title: `Candidate ${id}`, remark: notes, verdict }),
+  TrialSetback: ({ cause }) => ({ title: 'System failure', remark: sentence(cause) }),
   TrialScored: ({ trial, message }) => ({ title: 'Trial', remark: `${trial.task_id}, ${trial.mode}: ${message}` }),
 };
 
@@ -103,10 +109,15 @@ export function timelineEntry(event, start) {
   };
   const summary = [
     punch(VERDICTS[verdict ?? ''] ?? OUTCOMES['-'], VERDICTS[verdict ?? '']?.label ?? `Step ${event.seq}`),
-    h('span.step', h('b', title), h('span.mono.muted', event.key), remark && h('span.step-remark', remark)),
+    h(
+      'span.step',
+      h('b', title),
+      h('span.mono.muted', enumsInWords(event.key)),
+      remark && h('span.step-remark', remark.split('\n')[0]),
+    ),
     h('span.step-time', `+${duration(Math.max(Date.parse(event.time) - Date.parse(start), 0) / 1000)}`),
   ];
-  const raw = () => jsonListing(`Event ${event.seq}`, event);
+  const raw = () => recordView(`event ${event.seq}`, event);
   return h(
     'li',
     disclosure(summary, () => (body ? [body(), disclosure('The event as recorded', raw)] : raw())),

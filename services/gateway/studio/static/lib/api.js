@@ -1,4 +1,5 @@
 // Calls the public REST API.
+import { refusalInWords } from './wording.js';
 
 /**
  * A message of the API as JSON. The protos, and the page at /docs, give its fields.
@@ -52,7 +53,10 @@ export async function request(url, init) {
   }
   // A proxy's error is not JSON.
   const body = await reply.json().catch(() => null);
-  throw new ApiError(body?.message || `The server answered with status ${reply.status}.`, reply.status);
+  throw new ApiError(
+    refusalInWords(body?.message ?? '') || `The server answered with status ${reply.status}.`,
+    reply.status,
+  );
 }
 
 /** @param {Response} reply @returns {Promise<Message>} */
@@ -72,6 +76,28 @@ export async function post(route, body = {}) {
   // Half of a surrogate pair, as a careless cut can leave, is not UTF-8.
   const text = JSON.stringify(body, (_, value) => (typeof value === 'string' ? value.toWellFormed() : value));
   return json(await request(route, { method: 'POST', headers: { 'Content-Type': 'application/json' }, body: text }));
+}
+
+/** The second click of a double click comes well within this time. */
+const SAME_GESTURE_MS = 1_500;
+/** @type {Map<string, Promise<Message>>} */
+const started = new Map();
+
+/**
+ * Posts a request that starts work. The same request, while that one is under way or just after, shares its reply.
+ * @param {string} route
+ * @param {Message} [body]
+ * @returns {Promise<Message>}
+ */
+export function postOnce(route, body = {}) {
+  const key = JSON.stringify([route, body]);
+  const known = started.get(key);
+  if (known) return known;
+  const reply = post(route, body);
+  const forget = () => started.delete(key);
+  started.set(key, reply);
+  reply.then(() => setTimeout(forget, SAME_GESTURE_MS), forget);
+  return reply;
 }
 
 /** @param {Message | null | undefined} any @returns {string} the short name of the message in an Any */

@@ -1,4 +1,4 @@
-// Hands files to the browser to save.
+// Files: as the API holds them, and handed to the browser to save.
 import { h } from './dom.js';
 
 /** @param {string} name @param {Blob} content */
@@ -11,4 +11,9 @@ export function save(name, content) {
 /** @param {string} base64 a `bytes` field @returns {Blob} */
 export function decoded(base64) {
   return new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))]);
+}
+
+/** @param {Blob} content @returns {Promise<string>} the value of a `bytes` field */
+export async function encoded(content) {
+  return btoa(Array.from(new Uint8Array(await content.arrayBuffer()), (byte) => String.fromCharCode(byte)).join(''));
 }

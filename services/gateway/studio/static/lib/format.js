@@ -62,6 +62,12 @@ export function tokens(usage) {
   return `${usage?.tokens_estimated ? '≈ ' : ''}${number(tokenCount(usage))}`;
 }
 
+/** @param {Message} run @returns {string} what its model calls cost, or nothing where that is not worth a word */
+export function cost({ usage, cost_unknown: unknown }) {
+  if (unknown) return 'Unknown';
+  return usage?.cost_usd > 0 ? money(usage.cost_usd) : '';
+}
+
 /** @param {string} timestamp @returns {string} */
 export function date(timestamp) {
   return new Date(timestamp).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });

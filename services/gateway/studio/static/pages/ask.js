@@ -1,14 +1,14 @@
 // /interactive: a question and optional tests, and the evidence for the answer as it comes in.
-import { ContestView } from '../evidence/contest-view.js';
-import { Follower, getRun } from '../evidence/follower.js';
+import { cellOptions } from '../evidence/cell-options.js';
 import { modelWarning } from '../evidence/installation.js';
-import { usageFacts } from '../evidence/run-head.js';
-import { pageOf, param, setParams } from '../lib/address.js';
-import { post } from '../lib/api.js';
-import { fill, h, region } from '../lib/dom.js';
-import { codeArea, field, form, numberIn } from '../ui/forms.js';
-import { facts, pageHead } from '../ui/layout.js';
-import { empty, load, notice, toast } from '../ui/states.js';
+import { Workbench } from '../evidence/workbench.js';
+import { post, postOnce } from '../lib/api.js';
+import { fill, h } from '../lib/dom.js';
+import { plural } from '../lib/format.js';
+import { action } from '../ui/buttons.js';
+import { codeArea, field, numberIn } from '../ui/forms.js';
+import { pageHead } from '../ui/layout.js';
+import { empty, toast } from '../ui/states.js';
 
 /** @import {Message} from '../lib/api.js' */
 
@@ -22,46 +22,74 @@ const EXAMPLES = [
   { name: 'A median, without', question: 'Write a function that returns the median of a list of numbers.', tests: '' },
 ];
 
-const question = h('textarea', { id: 'question', rows: 5, required: true, placeholder: 'Write a function that…' });
-const tests = codeArea({ id: 'tests', rows: 7, placeholder: 'assert slugify("A b") == "a-b"' });
-const candidates = h('input', { type: 'number', min: 1, max: 100, placeholder: 'Default' });
-const repairs = h('input', { type: 'number', min: 0, max: 20, placeholder: 'Default' });
-const results = h('div.flow', { id: 'results', tabindex: -1 });
+/** As many as the API takes. */
+const MAX_KEPT = 10;
 
-/** @type {Follower | undefined} */
-let follower;
+const question = h('textarea', {
+  id: 'question',
+  name: 'question',
+  rows: 5,
+  required: true,
+  placeholder: 'Write a function that…',
+});
+const tests = codeArea({ id: 'tests', name: 'tests', rows: 7, placeholder: 'assert slugify("A b") == "a-b"' });
+const candidates = h('input', { type: 'number', name: 'candidates', min: 1, max: 100, placeholder: 'Default' });
+const repairs = h('input', { type: 'number', name: 'repairs', min: 0, max: 20, placeholder: 'Default' });
+/** The candidates that enter again, as JSON: each with the `question` and the disputed `input` for which it was chosen. */
+const kept = h('input', { type: 'hidden', name: 'kept', onchange: showKept });
+const keptNote = h('div.region');
+const cells = cellOptions();
+/** @type {Workbench} */
+let bench;
 
-/** The record keeps private tests from the pages, so the browser's history holds the form through a reload. */
-function remember() {
-  history.replaceState({ question: question.value, tests: tests.value }, '');
+/** @returns {Message[]} none once the question is another */
+function keptCandidates() {
+  return JSON.parse(kept.value || '[]').filter((/** @type {Message} */ each) => each.question === question.value);
+}
+
+/** @param {Message[]} all */
+function keep(all) {
+  kept.value = all.length ? JSON.stringify(all.slice(-MAX_KEPT)) : '';
+  showKept();
+  bench.noteEdit();
+}
+
+function showKept() {
+  const names = new Set(keptCandidates().map(({ candidate, number }) => `${candidate} of run ${number}`));
+  const remove = action('Leave out', () => keep([]), { style: 'small' });
+  fill(
+    keptNote,
+    names.size > 0 && h('p.cluster.hint', { id: 'kept' }, `Entered again: ${[...names].join(', ')}.`, remove),
+  );
 }
 
 async function ask() {
   if (!question.value.trim()) throw new Error('Write a question first.');
-  const { run } = await post('/v1/ask', {
+  const earlier = new Map(
+    keptCandidates().map(({ run, candidate }) => [run + candidate, { run_id: run, candidate_id: candidate }]),
+  );
+  const { run } = await postOnce('/v1/ask', {
     question: question.value,
     tests: tests.value.trim() ? [tests.value] : [],
-    settings: { candidates: numberIn(candidates), max_repairs: numberIn(repairs) },
+    keep: [...earlier.values()],
+    settings: { candidates: numberIn(candidates), max_repairs: numberIn(repairs), ...cells.read() },
   });
-  remember();
-  setParams({ run: run.id }, 'pushState');
-  open();
-  results.focus({ preventScroll: true });
-  if (results.getBoundingClientRect().top > innerHeight / 2 || results.getBoundingClientRect().top < 0)
-    results.scrollIntoView();
+  return run;
 }
 
-/** @param {string} test */
-function addTest(test) {
-  if (!tests.value.includes(test)) {
-    // Pasted tests may be indented as a whole, and the new one must line up with them.
-    const margin = tests.value.match(/^[ \t]*(?=\S)/m)?.[0] ?? '';
-    tests.value = `${tests.value.trim() && `${tests.value.trimEnd()}\n`}${test.replace(/^/gm, margin)}\n`;
-  }
-  remember();
+/** @type {import('../evidence/disagreements.js').OnChoice} */
+async function choose(run, input, { test, candidate_ids: [candidate] }) {
+  const before = tests.value;
+  const { tests: after, replaced } = await post('/v1/ask/add-test', { tests: before, input, test });
+  tests.value = after;
+  keep([
+    ...keptCandidates().filter((each) => each.input !== input),
+    { run: run.id, number: run.number, candidate, input, question: question.value },
+  ]);
   tests.focus();
   tests.scrollTop = tests.scrollHeight;
-  toast('Added to your tests. Ask again to use it.', 5);
+  const done = replaced ? `Added, in place of ${plural(replaced, 'test')} of the same call.` : 'Added to your tests.';
+  toast(`${after === before ? 'Your tests have this one already.' : done} Ask again to use it.`, 5);
 }
 
 /** @returns {HTMLElement} */
@@ -69,7 +97,7 @@ function invitation() {
   const button = (/** @type {typeof EXAMPLES[0]} */ example) => {
     const onclick = () => {
       [question.value, tests.value] = [example.question, example.tests];
-      remember();
+      keep([]);
       question.focus();
     };
     return h('button.button.small', { type: 'button', onclick }, example.name);
@@ -84,65 +112,44 @@ function invitation() {
   );
 }
 
-/** @param {Message} run @returns {HTMLElement} */
-function footer(run) {
-  return h(
-    'div.run-foot',
-    facts(usageFacts(run), 'inline'),
-    h('a', { href: pageOf(run) }, `The whole record of run ${run.number}`),
-  );
-}
-
-/** Shows what the address and the history's entry name. */
-function open() {
-  const id = param('run');
-  const kept = history.state;
-  [question.value, tests.value] = [kept?.question ?? '', kept?.tests ?? ''];
-  follower?.stop();
-  fill(results);
-  load(results, async () => {
-    if (!id) return invitation();
-    const run = await getRun(id);
-    if (id !== param('run')) return null;
-    if (run.kind !== 'ask')
-      return empty('This run is not a question', h('a', { href: pageOf(run) }, `See run ${run.number}`));
-    question.value ||= run.spec.question;
-    const view = new ContestView(run, addTest);
-    const foot = region(footer);
-    follower?.stop();
-    follower = new Follower(run, (now, events) => {
-      view.update(now, events);
-      foot.show(now);
-    });
-    const untold =
-      run.spec.tests &&
-      !kept &&
-      notice('info', h('p', 'This run had tests of its own. Paste them again before you ask again.'));
-    return [untold, follower.element, view.all, foot.element];
-  });
+/** @param {Message} run @returns {{values: Message, lacks: string}} */
+function recall({ spec }) {
+  return {
+    values: { question: spec.question, assurance: spec.settings.assurance, requirements: spec.requirements.join('\n') },
+    lacks: spec.tests
+      ? 'This run had tests of its own, which the form does not hold. Paste them again before you ask again.'
+      : '',
+  };
 }
 
 /** @param {HTMLElement} main */
 export function show(main) {
-  const asking = form(
-    'Ask and verify',
-    ask,
+  question.addEventListener('input', showKept);
+  const fields = [
     field('Question', question),
     field(
       ['Tests ', h('span.muted', 'optional')],
       tests,
       'Asserts, or a whole pytest file. The model never sees them. Without them, an answer can only be self-verified.',
     ),
+    kept,
+    keptNote,
     h('div.field-row', field('Candidates', candidates), field('Rounds of repair', repairs)),
-  );
-  asking.addEventListener('change', remember);
-  addEventListener('beforeunload', remember);
-  addEventListener('popstate', () => location.hash === '#main' || open());
+    cells.element,
+  ];
+  bench = new Workbench({
+    kind: 'ask',
+    label: 'Ask and verify',
+    fields,
+    start: ask,
+    invitation,
+    recall,
+    onChoice: choose,
+  });
   fill(
     main,
     pageHead('Ask', 'Ask for Python code, and get it with the evidence that it works.'),
     modelWarning(),
-    h('div.split', h('div.side.card.padded', asking), results),
+    bench.element,
   );
-  open();
 }

@@ -3,7 +3,7 @@ import { get } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { afterTyping, field } from '../ui/forms.js';
 import { disclosure, pageHead } from '../ui/layout.js';
-import { empty, prose } from '../ui/states.js';
+import { empty, load, prose } from '../ui/states.js';
 import { Schemas } from './docs/schemas.js';
 import { trial } from './docs/trial.js';
 
@@ -31,7 +31,7 @@ function reference(operation, schemas) {
     operation.description && h('p', prose(operation.description)),
     h(
       'div.halves',
-      trial(operation, body && schemas.example(body.schema)),
+      load(h('div'), () => trial(operation, body && schemas.example(body.schema))),
       h(
         'div.stack',
         body && [h('h3', 'Request body'), schemas.fields(body.schema)],

@@ -1,10 +1,10 @@
 // /evals/ID: an experiment's progress, metrics, plot and tasks.
 import { scriptedNotice } from '../evidence/contest-view.js';
-import { metricTable } from '../evidence/metrics.js';
+import { metricTable, notices } from '../evidence/metrics.js';
 import { runHead } from '../evidence/run-head.js';
 import { followSnapshots } from '../evidence/snapshots.js';
 import { idInPath } from '../lib/address.js';
-import { get, path } from '../lib/api.js';
+import { get, path, withQuery } from '../lib/api.js';
 import { fill, h, region } from '../lib/dom.js';
 import { decoded, save } from '../lib/download.js';
 import { duration, plural } from '../lib/format.js';
@@ -13,22 +13,26 @@ import { action } from '../ui/buttons.js';
 import { disclosure, progress, section } from '../ui/layout.js';
 import { empty, load, notice } from '../ui/states.js';
 import { costPlot } from './eval/cost.js';
-import { groupNamer, successRates } from './eval/success.js';
+import { groupNamer, modelComparisons, successRates } from './eval/success.js';
 import { taskTable } from './eval/tasks.js';
 
 /** @import {Message} from '../lib/api.js' */
 /** @import {Child} from '../lib/dom.js' */
 
 /** @param {Message} summary a `GetEvalResponse` @returns {Child} */
-function standing({ run, trials, trial_count: total }) {
+function standing({ run, trials, trial_count: total, metrics }) {
   const { settings } = run.spec;
   const lost = trials.filter((/** @type {Message} */ { trial }) => trial.failure_kind === 'FAILURE_KIND_SYSTEM').length;
   const design = [
     plural(settings.task_ids.length, 'task'),
     plural(settings.trials, 'trial'),
     plural(settings.modes.length, 'flow'),
-  ].join(' × ');
+    settings.models.length > 1 && plural(settings.models.length, 'model'),
+  ]
+    .filter(Boolean)
+    .join(' × ');
   return [
+    notices(metrics),
     h(
       'div.stack',
       progress(trials.length, total, 'trials'),
@@ -47,7 +51,10 @@ function standing({ run, trials, trial_count: total }) {
           'Repair was told when the hidden tests had failed, so success after repair is not a blind result.',
         ),
       ),
-    lost > 0 && notice('open', h('p', `${plural(lost, 'trial')} met a system failure, which counts in no rate.`)),
+    // An experiment of the first release has no notices of its own.
+    lost > 0 &&
+      !metrics.notices.length &&
+      notice('open', h('p', `${plural(lost, 'trial')} met a system failure, which counts in no rate.`)),
   ];
 }
 
@@ -89,22 +96,27 @@ export async function show(main) {
   const read = () => get(path`/v1/evals/${idInPath()}`);
   const first = await read();
   const record = h('a.button', { href: path`/runs/${first.run.id}` }, 'Record and audit');
+  const compare = h('a.button', { href: withQuery('/compare', { run: first.run.id }) }, 'Compare');
+  const pairs = region((/** @type {Message} */ all) => modelComparisons('Models compared', all));
   const [plot, tasks] = [costPlot(), taskTable()];
-  const head = region((/** @type {Message} */ run) => runHead(run, ['/evals', 'Evaluations'], record));
+  const head = region((/** @type {Message} */ run) =>
+    runHead(run, ['/evals', 'Evaluations'], run.result && compare, record),
+  );
   const [top, rates, metrics] = [region(standing), region(successRates), region(tables)];
   const body = region((/** @type {boolean} */ any) =>
     any
-      ? [h('div.halves.level', rates.element, plot.element), tasks.element, metrics.element]
-      : empty('No trial has an outcome yet', h('p', 'The metrics appear with the first one.')),
+      ? [pairs.element, h('div.halves.level', rates.element, plot.element), tasks.element, metrics.element]
+      : empty('There are no figures yet', h('p', 'They appear with the first trial that counts.')),
   );
   const downloads = region((/** @type {boolean} */ completed) => completed && files(first.run.id));
 
   const state = followSnapshots(first, 'TrialScored', read, (summary) => {
     head.show(summary.run);
     top.show(summary);
-    body.show(summary.metrics !== null);
+    body.show(summary.metrics?.groups.length > 0);
     downloads.show(summary.run.state === 'RUN_STATE_COMPLETED');
-    if (!summary.metrics) return;
+    if (!summary.metrics?.groups.length) return;
+    pairs.show(summary.metrics);
     rates.show(summary.metrics);
     metrics.show(summary.metrics);
     plot.show(summary.metrics);

@@ -1,12 +1,14 @@
 // /evals: the experiments so far, and a form that starts one.
+import { cellOptions } from '../evidence/cell-options.js';
 import { listDatasets, readyDataset } from '../evidence/datasets.js';
 import { launcher } from '../evidence/launcher.js';
 import { pageOf } from '../lib/address.js';
-import { post } from '../lib/api.js';
+import { post, postOnce } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { number, plural } from '../lib/format.js';
+import { readDraft, writeDraft } from '../lib/session.js';
 import { action } from '../ui/buttons.js';
-import { checkbox, field, form, numberIn, select } from '../ui/forms.js';
+import { checkbox, codeArea, field, form, numberIn, restore, select, valuesOf } from '../ui/forms.js';
 import { pageHead } from '../ui/layout.js';
 import { empty, load } from '../ui/states.js';
 
@@ -15,13 +17,23 @@ async function evalForm() {
   const dataset = select(
     datasets.map(({ key, label }) => [key, label]),
     readyDataset(datasets),
-    { id: 'dataset' },
+    { id: 'dataset', name: 'dataset' },
   );
-  const tasks = h('input', { type: 'number', id: 'tasks', min: 1, value: 10, placeholder: 'All' });
-  const trials = h('input', { type: 'number', id: 'trials', min: 1, max: 1000, value: 1 });
+  const tasks = h('input', {
+    type: 'number',
+    id: 'tasks',
+    name: 'tasks',
+    min: 1,
+    max: 100_000,
+    value: 10,
+    placeholder: 'All',
+  });
+  const trials = h('input', { type: 'number', id: 'trials', name: 'trials', min: 1, max: 1000, value: 1 });
   const mode = (/** @type {string} */ name) =>
-    checkbox(name, { value: `MODE_${name.toUpperCase()}`, checked: name !== 'Reviewed' });
+    checkbox(name, { name, value: `MODE_${name.toUpperCase()}`, checked: name !== 'Reviewed' });
   const modes = h('fieldset', h('legend', 'Flows'), h('div.cluster', ['Baseline', 'Verified', 'Reviewed'].map(mode)));
+  const models = codeArea({ id: 'models', name: 'models', rows: 2, placeholder: 'The server’s own model' });
+  const cells = cellOptions();
   const plan = h('div.region', { role: 'status' });
 
   function request() {
@@ -29,7 +41,13 @@ async function evalForm() {
     if (!chosen.length) throw new Error('Choose at least one flow.');
     return {
       dataset: { name: dataset.value },
-      settings: { modes: chosen, task_limit: numberIn(tasks), trials: numberIn(trials) },
+      settings: {
+        modes: chosen,
+        task_limit: numberIn(tasks),
+        trials: numberIn(trials),
+        models: [...new Set(models.value.split(/[\s,]+/).filter(Boolean))],
+        solve: cells.read(),
+      },
     };
   }
   async function count() {
@@ -39,18 +57,28 @@ async function evalForm() {
       `${plural(total, 'trial')}, and ${least === most ? '' : `${number(least)} to `}${plural(most, 'model call')}.`,
     );
   }
-  const start = async () => location.assign(pageOf((await post('/v1/evals', request())).run));
+  async function start() {
+    const { run } = await postOnce('/v1/evals', request());
+    writeDraft('eval', null);
+    location.assign(pageOf(run));
+  }
 
   const element = form(
     'Start',
     start,
     field('Data set', dataset),
     h('div.field-row', field('Tasks', tasks), field('Trials of each', trials)),
+    field('Models', models, 'One a line, as the endpoint names them. Each pair is compared.'),
     modes,
+    cells.element,
     plan,
   );
   element.lastElementChild?.append(action('Count the calls', () => load(plan, count)));
-  element.addEventListener('input', () => fill(plan));
+  restore(element, readDraft('eval') ?? {});
+  element.addEventListener('input', () => {
+    fill(plan);
+    writeDraft('eval', valuesOf(element));
+  });
   return element;
 }
 
@@ -62,7 +90,11 @@ export function show(main) {
   );
   fill(
     main,
-    pageHead('Evaluations', 'Many tasks through each flow, with intervals that say how much the difference means.'),
+    pageHead('Evaluations', [
+      'Many tasks through each flow and model, with intervals that say how much the difference means. You can also ',
+      h('a', { href: '/compare' }, 'compare two finished runs'),
+      '.',
+    ]),
     launcher({ kind: 'eval', title: 'New evaluation', form: evalForm, none }),
   );
 }

@@ -2,7 +2,7 @@
 import { runList } from '../evidence/history.js';
 import { lacksModel } from '../evidence/installation.js';
 import { pageOf } from '../lib/address.js';
-import { get, path, post } from '../lib/api.js';
+import { get, path, postOnce } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { sentence } from '../lib/format.js';
 import { action } from '../ui/buttons.js';
@@ -86,7 +86,7 @@ function modelSetup() {
 /** @returns {Promise<Child>} */
 async function scenes() {
   const start = async (/** @type {string} */ name) =>
-    location.assign(pageOf((await post(path`/v1/demo/scenes/${name}/start`)).run));
+    location.assign(pageOf((await postOnce(path`/v1/demo/scenes/${name}/start`)).run));
   const scene = (/** @type {Message} */ { name, title, story }) =>
     h(
       'li.card.scene',
@@ -107,7 +107,11 @@ export function show(main) {
     fill(
       first,
       demo
-        ? [button('#demo', 'Watch the scripted demo'), h('a.button.large', { href: '#model' }, 'Set a model')]
+        ? [
+            button('#demo', 'Watch the scripted demo'),
+            h('a.button.large', { href: '/check' }, 'Check your code'),
+            h('a.button.large', { href: '#model' }, 'Set a model'),
+          ]
         : [button('/interactive', 'Ask a question'), h('a.button.large', { href: '/humaneval' }, 'Compare on a task')],
     );
 

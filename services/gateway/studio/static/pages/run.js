@@ -3,23 +3,25 @@ import { auditPanel } from '../evidence/audit.js';
 import { ContestView } from '../evidence/contest-view.js';
 import { CONTESTS } from '../evidence/contest.js';
 import { Follower, getRun } from '../evidence/follower.js';
-import { runHead, usageFacts } from '../evidence/run-head.js';
+import { WITHHELD, runHead, usageFacts } from '../evidence/run-head.js';
 import { resultView } from '../evidence/results.js';
 import { timelineEntry } from '../evidence/timeline.js';
 import { idInPath, pageOf } from '../lib/address.js';
 import { get, path, withQuery } from '../lib/api.js';
 import { fill, h, region } from '../lib/dom.js';
 import { number } from '../lib/format.js';
-import { isLive } from '../lib/watch.js';
+import { isLive, pause, whenVisible } from '../lib/watch.js';
 import { action } from '../ui/buttons.js';
-import { code, jsonListing } from '../ui/code.js';
+import { code } from '../ui/code.js';
 import { disclosure, facts, section } from '../ui/layout.js';
+import { recordView } from '../ui/record.js';
 import { prose } from '../ui/states.js';
 
 /** @import {Message} from '../lib/api.js' */
 /** @import {Child} from '../lib/dom.js' */
 
 const EVENT_PAGE = 50;
+const REFRESH_MS = 1_500;
 
 /** @param {Message} run @returns {HTMLElement} */
 function head(run) {
@@ -29,6 +31,7 @@ function head(run) {
     ['/runs', 'Runs'],
     run.kind === 'ask' && link(withQuery('/interactive', { run: run.id }), 'Ask again'),
     run.kind === 'eval' && [link(pageOf(run), 'Metrics'), link(withQuery('/runs', { parent: run.id }), 'Trials')],
+    run.kind === 'score' && run.result && link(withQuery('/compare', { run: run.id }), 'Compare'),
     run.kind === 'search' && link(pageOf(run), 'Candidates'),
   );
 }
@@ -53,27 +56,54 @@ function inputs({ spec }) {
   return h(
     'div.card.divided',
     (text || starter) && disclosure(spec.question ? 'The question' : 'The task', statement),
-    disclosure('Frozen settings', () => jsonListing('Settings', spec)),
+    disclosure('Frozen settings', () => recordView('the settings', spec)),
   );
 }
 
-/** Reads a long record a page at a time. @param {Message} run @param {HTMLElement} timeline @returns {Promise<Child>} */
+/**
+ * Reads a long record a page at a time. Once the reader has come to its end, new steps are added as they come.
+ * @param {Message} run
+ * @param {HTMLElement} timeline
+ * @returns {Promise<{more: HTMLElement, follow: (run: Message) => Promise<void>}>}
+ */
 async function pageThrough(run, timeline) {
-  let after = 0;
+  let [after, latest, following] = [0, run, false];
+
+  /** @returns {Promise<HTMLElement[]>} the entries that it added */
   async function read() {
     const { events, next_after_seq: next } = await get(path`/v1/runs/${run.id}/events`, {
       after_seq: after,
       page_size: EVENT_PAGE,
     });
-    const entries = events.map((/** @type {Message} */ event) => timelineEntry(event, run.created_at));
+    const entries = events
+      .filter((/** @type {Message} */ { seq }) => seq > after)
+      .map((/** @type {Message} */ event) => timelineEntry(event, run.created_at));
     timeline.append(...entries);
-    if (after) entries[0]?.querySelector('summary').focus();
-    after = events.at(-1)?.seq ?? after;
-    more.hidden = !next && events.at(-1)?.status?.state === 'RUN_STATE_COMPLETED';
+    after = Math.max(after, events.at(-1)?.seq ?? 0);
+    more.hidden = !next;
+    return entries;
   }
-  const more = action('Show more steps', read, { style: 'small' });
+
+  /** @param {Message} now */
+  async function follow(now) {
+    latest = now;
+    if (following) return;
+    following = true;
+    while (more.hidden && (isLive(latest) || after < latest.event_count)) {
+      await whenVisible();
+      await read().catch(() => {}); // The run's state says when the server is out of reach.
+      await pause(REFRESH_MS);
+    }
+    following = false;
+  }
+
+  const showMore = async () => {
+    (await read())[0]?.querySelector('summary')?.focus();
+    follow(latest);
+  };
+  const more = h('p', action('Show more steps', showMore, { style: 'small' }));
   await read();
-  return h('p', more);
+  return { more, follow };
 }
 
 /** @param {HTMLElement} main */
@@ -81,17 +111,20 @@ export async function show(main) {
   const run = await getRun(idInPath());
   const contest = CONTESTS.includes(run.kind) ? new ContestView(run) : null;
   const timeline = h('ol.card.divided.timeline', { id: 'timeline' });
-  const more = !contest && (await pageThrough(run, timeline));
+  const pages = contest ? null : await pageThrough(run, timeline);
   const [top, figures, result] = [region(head), region(about), region(resultView)];
-  const audit = region((/** @type {boolean} */ live) =>
-    live ? h('p.muted', 'A run is audited once it has stopped.') : auditPanel(run, contest !== null),
-  );
+  // An audit is of the record up to one event, and goes when that is no longer the last.
+  const audit = region((/** @type {number} */ lastEvent) => [
+    lastEvent ? auditPanel(run, contest !== null) : h('p.muted', 'A run is audited once it has stopped.'),
+    run.withheld && h('p.hint', prose(WITHHELD)),
+  ]);
 
   /** @type {(now: Message, events: Message[]) => void} */
   const update = (now, events) => {
     top.show(now);
     figures.show(now);
-    audit.show(isLive(now));
+    audit.show(isLive(now) ? 0 : now.event_count);
+    pages?.follow(now);
     if (!contest) return result.show(now);
     contest.update(now, events);
     for (const event of events) timeline.append(timelineEntry(event, run.created_at));
@@ -101,7 +134,7 @@ export async function show(main) {
   const evidence = [
     follower.element,
     contest?.all ?? result.element,
-    section('Timeline', 'Every prompt, reply, execution and decision', timeline, more),
+    section('Timeline', 'Every prompt, reply, execution and decision', timeline, pages?.more),
     section('Inputs', null, inputs(run)),
   ];
   const panel = (/** @type {string} */ title, /** @type {HTMLElement} */ body) =>

@@ -5,7 +5,9 @@ import { followSnapshots } from '../evidence/snapshots.js';
 import { idInPath, param, setParams } from '../lib/address.js';
 import { get, path } from '../lib/api.js';
 import { fill, h, region } from '../lib/dom.js';
+import { save } from '../lib/download.js';
 import { NONE, duration, number, tokenCount } from '../lib/format.js';
+import { action } from '../ui/buttons.js';
 import { afterTyping } from '../ui/forms.js';
 import { facts, section } from '../ui/layout.js';
 import { empty, load, notice } from '../ui/states.js';
@@ -31,12 +33,18 @@ function figures(search) {
         [best ? `Best, ${best.id}` : 'Best', best ? search.scoreOf(best, true) : NONE],
         ['Candidates', `${number(candidates.length)} of ${number(spec.settings.candidates)}`],
         ['Feasible', number(result.feasible)],
-        ['Tokens', number(spent)],
+        ['Tokens', `${candidates.some(({ usage }) => usage?.tokens_estimated) ? '≈ ' : ''}${number(spent)}`],
         ['Time', duration(seconds.at(-1) ?? 0)],
       ],
       'figures',
     ),
   ];
+}
+
+/** @param {Search} search */
+async function saveBest({ id, spec, result }) {
+  const { code } = await get(path`/v1/searches/${id}/candidates/${result.best_id}`);
+  save(`${spec.problem.name}-${result.best_id}.py`, new Blob([code]));
 }
 
 /** @param {HTMLElement} main */
@@ -53,7 +61,10 @@ export async function show(main) {
     .slice(0, search.objectives.length)
     .map((plot) => plot(search.objectives, pick));
   const record = h('a.button', { href: path`/runs/${first.run.id}` }, 'Record and audit');
-  const head = region((/** @type {Message} */ run) => runHead(run, ['/searches', 'Searches'], record));
+  const best = action('Download the best program', () => saveBest(search), { icon: 'download' });
+  const head = region((/** @type {Message} */ { run, hasBest }) =>
+    runHead(run, ['/searches', 'Searches'], hasBest && best, record),
+  );
   const top = h('div.region');
   const body = region((/** @type {boolean} */ any) =>
     any
@@ -88,7 +99,7 @@ export async function show(main) {
 
   const state = followSnapshots(first, 'SearchCandidate', read, (summary) => {
     search = new Search(summary);
-    head.show(summary.run);
+    head.show({ run: summary.run, hasBest: Boolean(search.result.best_id) });
     fill(top, figures(search));
     body.show(search.candidates.length > 0);
     if (!search.candidates.length) return;

@@ -1,7 +1,7 @@
 // /searches: the searches so far, and a form that starts one.
 import { launcher } from '../evidence/launcher.js';
 import { pageOf } from '../lib/address.js';
-import { get, post } from '../lib/api.js';
+import { get, postOnce } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
 import { field, form, numberIn, select } from '../ui/forms.js';
 import { pageHead } from '../ui/layout.js';
@@ -28,7 +28,7 @@ async function searchForm() {
   const candidates = h('input', { type: 'number', id: 'candidates', min: 1, max: 10_000, value: 20 });
   const policy = select(POLICIES, POLICIES[0][0]);
   const start = async () => {
-    const { run } = await post('/v1/searches', {
+    const { run } = await postOnce('/v1/searches', {
       problem: { builtin: problem.value },
       settings: { candidates: numberIn(candidates), policy: policy.value },
     });

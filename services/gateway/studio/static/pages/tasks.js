@@ -22,8 +22,8 @@ function unwrapped(text) {
   return text.replace(/(?<=[^\n]{80})\n {0,2}(?=[a-z`])/g, ' ');
 }
 
-/** @param {Message} task @param {HTMLElement} start @returns {HTMLElement} */
-function statement(task, start) {
+/** @param {Message} task @param {Duel} duel @returns {HTMLElement} */
+function statement(task, { button, options }) {
   const examples = task.visible_tests;
   return h(
     'section.card.task',
@@ -34,11 +34,12 @@ function statement(task, start) {
         h('h2', task.id),
         h('p.muted', [task.dataset, task.entry_point].filter((name) => name && name !== task.id).join(' · ')),
       ),
-      start,
+      button,
     ),
     task.spec && h('div.task-spec.as-written', { tabindex: 0 }, prose(unwrapped(task.spec.trim()))),
     task.starter && code(task.starter.trim()),
     examples.length > 0 && disclosure(plural(examples.length, 'visible example'), () => code(examples.join('\n'))),
+    options,
   );
 }
 
@@ -59,7 +60,7 @@ function open() {
     if (id !== param('task')) return null;
     duel?.stop();
     duel = new Duel(dataset, task);
-    return [statement(task, duel.button), duel.elements];
+    return [statement(task, duel), duel.elements];
   });
 }
 

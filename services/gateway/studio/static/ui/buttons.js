@@ -33,6 +33,33 @@ export function action(label, work, { style = 'plain', icon: symbol, name } = {}
   return button;
 }
 
+/** Asks before a step that can't be undone. @param {string} question @param {string} consequence @param {string} label @returns {Promise<boolean>} */
+export function confirmed(question, consequence, label) {
+  const dialog = h(
+    'dialog.card.padded',
+    { 'aria-label': question },
+    h(
+      'form.form',
+      { method: 'dialog' },
+      h('h2', question),
+      h('p', consequence),
+      h(
+        'div.form-actions',
+        h('button.button', { autofocus: true }, 'Go back'),
+        h('button.button.primary', { value: 'yes' }, label),
+      ),
+    ),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((answer) =>
+    dialog.addEventListener('close', () => {
+      dialog.remove();
+      answer(dialog.returnValue === 'yes');
+    }),
+  );
+}
+
 /** @param {string} text @param {string} what such as "the answer" @param {string} [style] @returns {HTMLElement} */
 export function copyButton(text, what, style = 'small') {
   return action('Copy', () => copyText(text, what), { style, icon: 'copy', name: `Copy ${what}` });

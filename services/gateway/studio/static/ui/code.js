@@ -1,6 +1,6 @@
 // Shows code, plain text and differences.
 import { h } from '../lib/dom.js';
-import { plural, prettyJson } from '../lib/format.js';
+import { plural } from '../lib/format.js';
 import { diffArrays } from '../third_party/diff/libesm/diff/array.js';
 import { copyButton } from './buttons.js';
 import { highlight, linesOf } from './highlight.js';
@@ -34,11 +34,6 @@ export function inlineCode(source) {
 export function listing(title, source, language) {
   const head = h('div.listing-head', h('span', title), copyButton(source, title, 'bare.small'));
   return h('div.listing', head, code(source, language));
-}
-
-/** @param {string} title @param {unknown} value @returns {HTMLElement} */
-export function jsonListing(title, value) {
-  return listing(title, prettyJson(value), 'json');
 }
 
 /** @param {Child} title @param {string} before @param {string} after @returns {HTMLElement} */

@@ -58,8 +58,35 @@ export function form(label, submit, ...fields) {
   const onkeydown = (/** @type {KeyboardEvent} */ event) => {
     if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) element.requestSubmit();
   };
-  const element = h('form.form', { onsubmit, onkeydown }, fields, problem, h('div.form-actions', button));
+  const element = h(
+    'form.form',
+    { onsubmit, onkeydown, autocomplete: 'off' },
+    fields,
+    problem,
+    h('div.form-actions', button),
+  );
   return element;
+}
+
+/** @param {HTMLFormElement} element @returns {HTMLInputElement[]} the controls that have a name */
+const namedControls = (element) => /** @type {HTMLInputElement[]} */ ([...element.querySelectorAll('[name]')]);
+
+/** @param {HTMLFormElement} element @returns {Attributes} what the form holds, by name */
+export function valuesOf(element) {
+  return Object.fromEntries(
+    namedControls(element).map((each) => [each.name, each.type === 'checkbox' ? each.checked : each.value]),
+  );
+}
+
+/** Sets a form to `values`, and its other controls to their defaults. Files can't be set. @param {HTMLFormElement} element @param {Attributes} values */
+export function restore(element, values) {
+  element.reset();
+  for (const each of namedControls(element)) {
+    if (each.type === 'hidden') each.value = values[each.name] ?? '';
+    else if (each.type === 'checkbox') each.checked = values[each.name] ?? each.checked;
+    else if (each.type !== 'file') each.value = values[each.name] ?? each.value;
+    each.dispatchEvent(new Event('change'));
+  }
 }
 
 /** @param {() => void} work @returns {() => void} a listener that waits for a pause in typing */

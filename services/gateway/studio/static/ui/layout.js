@@ -1,5 +1,5 @@
 // The shapes that pages are made of.
-import { fill, focusKey, h } from '../lib/dom.js';
+import { fill, h } from '../lib/dom.js';
 import { number } from '../lib/format.js';
 import { icon } from './icons.js';
 
@@ -63,6 +63,24 @@ export function disclosure(summary, build) {
   return details;
 }
 
+/** @param {{page: number, size: number}} place @param {number} total @param {(page: number) => void} turn @returns {Child} nothing for one page */
+export function pager({ page, size }, total, turn) {
+  /** @param {string} label @param {number} to */
+  const button = (label, to) => {
+    const beyond = to < 0 || to * size >= total;
+    return h(
+      'button.button.small',
+      { type: 'button', onclick: () => beyond || turn(to), 'aria-disabled': beyond, 'data-key': label },
+      label,
+    );
+  };
+  const range = h(
+    'span',
+    `${number(page * size + 1)}–${number(Math.min((page + 1) * size, total))} of ${number(total)}`,
+  );
+  return total > size && h('div.pager', range, button('Previous', page - 1), button('Next', page + 1));
+}
+
 /**
  * Shows a long list a page at a time.
  * @template T
@@ -73,27 +91,16 @@ export function disclosure(summary, build) {
  */
 export function paged(items, place, build) {
   const host = h('div.stack');
-  const last = Math.max(Math.ceil(items.length / place.size) - 1, 0);
-  /** @param {string} label @param {number} page */
-  const turn = (label, page) => {
-    const beyond = page < 0 || page > last;
-    const onclick = () => {
-      if (beyond) return;
+  function draw() {
+    place.page = Math.min(place.page, Math.max(Math.ceil(items.length / place.size) - 1, 0));
+    const turn = (/** @type {number} */ page) => {
       place.page = page;
       draw();
-      focusKey(host, label);
     };
-    return h('button.button.small', { type: 'button', onclick, 'aria-disabled': beyond, 'data-key': label }, label);
-  };
-  function draw() {
-    place.page = Math.min(place.page, last);
-    const from = place.page * place.size;
-    const shown = items.slice(from, from + place.size);
-    const range = h('span', `${number(from + 1)}–${number(from + shown.length)} of ${number(items.length)}`);
     fill(
       host,
-      build(shown),
-      last > 0 && h('div.pager', range, turn('Previous', place.page - 1), turn('Next', place.page + 1)),
+      build(items.slice(place.page * place.size, (place.page + 1) * place.size)),
+      pager(place, items.length, turn),
     );
   }
   draw();

@@ -11,6 +11,8 @@ export const mark = (tone, icon, label) => ({ tone, icon, label });
 
 export const SELECTED = mark('gold', 'star', 'Selected');
 export const SYSTEM_FAILURE = mark('open', 'alert', 'System failure');
+export const GUARDED = mark('info', 'approx', 'Guarded');
+export const BROKEN_TASK = mark('idle', 'dash', 'Broken task, left out');
 export const UNUSABLE = mark('open', 'question', 'Unusable reply');
 
 /** @type {Record<string, Mark>} */
@@ -46,6 +48,11 @@ export function runMark(run) {
   if (run.state !== 'RUN_STATE_COMPLETED') return STATES[run.state];
   // An answer that passed only the model's own checks must not look like one that passed the user's.
   if (run.kind === 'ask' && run.message.startsWith('Self-verified')) return mark('info', 'approx', 'Self-verified');
+  if (run.kind === 'eval' && /^incomplete|met a system failure/.test(run.message))
+    return mark('open', 'alert', 'Incomplete');
+  // Lists have only the message.
+  if (run.verdict === 'VERDICT_ACCEPTED' && run.message.endsWith('(guarded)'))
+    return mark('pass', 'check', 'Accepted, guarded');
   return VERDICTS[run.verdict] ?? STATES[run.state];
 }
 

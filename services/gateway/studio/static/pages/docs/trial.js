@@ -3,37 +3,17 @@ import { withQuery } from '../../lib/api.js';
 import { fill, h } from '../../lib/dom.js';
 import { save } from '../../lib/download.js';
 import { duration } from '../../lib/format.js';
+import { session } from '../../lib/session.js';
 import { action, copyText } from '../../ui/buttons.js';
 import { code } from '../../ui/code.js';
 import { codeArea, field, form, select } from '../../ui/forms.js';
 import { OUTCOMES, hallmark } from '../../ui/marks.js';
 import { prose } from '../../ui/states.js';
+import { exampleFor } from './examples.js';
 
 /** @import {Message, Query} from '../../lib/api.js' */
 
 const MAX_SHOWN = 200_000;
-
-const QUESTION = { question: 'Write add(a, b), which returns the sum.', tests: ['assert add(2, 3) == 5'] };
-const TASK = { dataset: { name: 'builtin' }, task_id: 'slugify' };
-const EXPERIMENT = { dataset: { name: 'builtin' }, settings: { task_limit: 3 } };
-
-/** Bodies that work as they stand. @type {Record<string, Message>} */
-const EXAMPLES = {
-  '/v1/check': { code: 'def add(a, b):\n    return a + b\n', tests: 'assert add(2, 3) == 5' },
-  '/v1/ask': QUESTION,
-  '/interactive/run': QUESTION,
-  '/v1/solve': { ...TASK, mode: 'MODE_VERIFIED' },
-  '/v1/reviewed': TASK,
-  '/v1/review': { code: 'def add(a, b):\n    return a - b\n', spec: 'Return the sum of a and b.' },
-  '/baseline/run': { task_id: 'HumanEval/0' },
-  '/verified/run': { task_id: 'HumanEval/0' },
-  '/v1/evals': EXPERIMENT,
-  '/v1/evals/plan': EXPERIMENT,
-  '/v1/datasets': { source: { name: 'builtin' } },
-  '/v1/datasets/check': { source: { name: 'builtin' } },
-  '/v1/searches': { problem: { builtin: 'knapsack' }, settings: { candidates: 5 } },
-  '/v1/verify': { problem: { builtin: 'knapsack' }, artifact: { content: btoa('{"selected": [0, 1]}') } },
-};
 
 /** @param {Message} parameter @returns {HTMLInputElement | HTMLSelectElement} */
 function controlFor({ name, type, enum: values, required }) {
@@ -100,12 +80,13 @@ async function send(url, init, host) {
   }
 }
 
-/** @param {Message} operation @param {Message | undefined} blank a body to start from, where it takes one @returns {HTMLElement} */
-export function trial({ method, route, parameters }, blank) {
+/** @param {Message} operation @param {Message | undefined} blank a body to start from, where it takes one @returns {Promise<HTMLElement>} */
+export async function trial({ method, route, parameters }, blank) {
   /** @type {Message[]} */
   const plain = parameters.filter((/** @type {Message} */ parameter) => parameter.in !== 'body');
   const controls = plain.map(controlFor);
-  const example = blank && JSON.stringify(EXAMPLES[route] ?? blank, null, 2);
+  const ready = await exampleFor(route);
+  const example = blank && JSON.stringify(ready.body ?? blank, null, 2);
   const body = example && codeArea({ rows: Math.min(example.split('\n').length + 1, 14) });
   if (body) body.value = example;
   const reply = h('div.stack.reply', { 'aria-live': 'polite' });
@@ -125,7 +106,12 @@ export function trial({ method, route, parameters }, blank) {
   function curl() {
     const quote = (/** @type {string} */ text) => `'${text.replaceAll("'", `'\\''`)}'`;
     const sent = body ? ` -H 'Content-Type: application/json' -d ${quote(body.value)}` : '';
-    return copyText(`curl ${quote(location.origin + address())}${sent}`, 'the command');
+    // The page never holds the key, so the command takes it from the environment.
+    const key = session?.keys_required ? ' -H "Authorization: Bearer $ASSAY_API_KEY"' : '';
+    return copyText(
+      `curl ${quote(location.origin + address())}${key}${sent}`,
+      key ? 'the command. It takes your key from `ASSAY_API_KEY`' : 'the command',
+    );
   }
 
   const submit = () =>
@@ -137,7 +123,7 @@ export function trial({ method, route, parameters }, blank) {
   const fields = plain.map(({ name, description }, i) =>
     field(h('span.mono', name), controls[i], description && prose(description)),
   );
-  const element = form('Send', submit, fields, body && field('Body', body));
+  const element = form('Send', submit, fields, body && field('Body', body, ready.hint));
   element.lastElementChild?.append(action('Copy as curl', curl, { icon: 'copy' }));
   return h('div.stack', h('h3', 'Try it'), element, reply);
 }

@@ -1,5 +1,5 @@
 // Success against cost, one point for each model and flow.
-import { formatOf, metricOf } from '../../evidence/metrics.js';
+import { formatOf, metricOf, valueOf } from '../../evidence/metrics.js';
 import { percent } from '../../lib/format.js';
 import { select } from '../../ui/forms.js';
 import { section } from '../../ui/layout.js';
@@ -29,7 +29,7 @@ export function costPlot() {
     const layers = metrics.groups.flatMap((/** @type {Message} */ group, /** @type {number} */ i) => {
       const [x, y] = [metricOf(group, cost.value), metricOf(group, 'task_success')];
       if (!x || !y) return [];
-      const tip = `${name(group)}: ${percent(y.value)} at ${format(x.value)}`;
+      const tip = `${name(group)}: ${percent(y.value)} at ${valueOf(x)}`;
       const point = { id: '', x: x.value, y: y.value, xRange: range(x), yRange: range(y), label: name(group), tip };
       return { name: name(group), shape: 'diamond', colour: seriesColour(i), points: [point] };
     });

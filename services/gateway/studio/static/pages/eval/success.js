@@ -1,5 +1,5 @@
 // Each flow's success rate with its interval, and how the flows compare.
-import { formatOf, intervalOf, metricOf } from '../../evidence/metrics.js';
+import { intervalOf, metricOf, valueOf } from '../../evidence/metrics.js';
 import { h } from '../../lib/dom.js';
 import { NONE, capital, percent, plural } from '../../lib/format.js';
 import { section } from '../../ui/layout.js';
@@ -32,6 +32,7 @@ function rate(name, metric, index) {
     `${metric.numerator} of ${plural(metric.denominator, 'trial')}`,
     metric.interval && `interval ${intervalOf(metric)}`,
     metric.note.includes('unsealed') && 'unsealed',
+    metric.note.includes('incomplete') && 'without lost trials',
   ];
   return h(
     'div.rate',
@@ -42,12 +43,12 @@ function rate(name, metric, index) {
   );
 }
 
-/** @param {string} name @param {Message} comparison a `ModeComparison` @returns {Child} */
-function verdict(name, comparison) {
+/** @param {string} pair @param {Message} comparison a `ModeComparison` @returns {Child} */
+function verdict(pair, comparison) {
   const difference = metricOf(comparison, 'success_difference');
   if (!difference) return null;
   const shown = (/** @type {Message} */ metric) => [
-    h('b', formatOf(metric.name)(metric.value)),
+    h('b', valueOf(metric)),
     metric.interval && ` (${intervalOf(metric)})`,
   ];
   const overheads = [
@@ -64,7 +65,7 @@ function verdict(name, comparison) {
     'div.versus',
     h(
       'p',
-      `${name} against ${comparison.reference_mode}: `,
+      `${pair}: `,
       shown(difference),
       overheads.map((each, i) => [i ? ' and ' : ', for ', each]),
       '.',
@@ -83,6 +84,20 @@ export function successRates(metrics) {
   const rates = metrics.groups.map((/** @type {Message} */ group, /** @type {number} */ i) =>
     rate(name(group), metricOf(group, 'task_success'), i),
   );
-  const verdicts = metrics.comparisons.map((/** @type {Message} */ each) => verdict(name(each), each));
+  const verdicts = metrics.comparisons.map((/** @type {Message} */ each) =>
+    verdict(`${name(each)} against ${each.reference_mode}`, each),
+  );
   return section('Task success', 'On the hidden tests', h('div.card.divided', rates, verdicts));
+}
+
+/** @param {string} title @param {Message} metrics a `SummarizeResponse` @returns {Child} */
+export function modelComparisons(title, { model_comparisons: pairs }) {
+  const side = (/** @type {string} */ model, /** @type {string} */ mode) => `${model} · ${mode}`;
+  const verdicts = pairs.map((/** @type {Message} */ each) =>
+    verdict(`${side(each.model, each.mode)} against ${side(each.reference_model, each.reference_mode)}`, each),
+  );
+  return (
+    pairs.length > 0 &&
+    section(title, 'The difference in success, task by task', h('div.card.divided', { id: 'pairs' }, verdicts))
+  );
 }

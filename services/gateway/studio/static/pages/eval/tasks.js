@@ -3,14 +3,16 @@ import { path } from '../../lib/api.js';
 import { fill, h } from '../../lib/dom.js';
 import { checkbox } from '../../ui/forms.js';
 import { paged, section, table } from '../../ui/layout.js';
-import { OUTCOMES, SYSTEM_FAILURE, UNUSABLE, legend, punch } from '../../ui/marks.js';
+import { BROKEN_TASK, GUARDED, OUTCOMES, SYSTEM_FAILURE, UNUSABLE, legend, punch } from '../../ui/marks.js';
 import { empty } from '../../ui/states.js';
 import { groupNamer } from './success.js';
 
 /** @import {Message} from '../../lib/api.js' */
 
 /** @param {Message} trial @returns {import('../../ui/marks.js').Mark} */
-function markOf({ success, failure_kind: kind }) {
+function markOf({ success, failure_kind: kind, task_fault: fault, assurance }) {
+  if (fault) return BROKEN_TASK;
+  if (success && assurance === 'guarded') return GUARDED;
   if (kind === 'FAILURE_KIND_SYSTEM') return SYSTEM_FAILURE;
   if (kind === 'FAILURE_KIND_PROTOCOL') return UNUSABLE;
   return OUTCOMES[success ? 'P' : 'F'];

@@ -1,9 +1,10 @@
 // One task through the baseline and the verified flow at once.
+import { cellOptions } from '../../evidence/cell-options.js';
 import { ContestView } from '../../evidence/contest-view.js';
 import { Follower, getRun } from '../../evidence/follower.js';
 import { usageFacts } from '../../evidence/run-head.js';
 import { pageOf, param, setParams } from '../../lib/address.js';
-import { post } from '../../lib/api.js';
+import { postOnce } from '../../lib/api.js';
 import { fill, h, region } from '../../lib/dom.js';
 import { tokenCount } from '../../lib/format.js';
 import { action } from '../../ui/buttons.js';
@@ -21,6 +22,10 @@ const MODES = [
 /** @param {Record<string, Message>} runs by mode @returns {Child} the two outcomes in a sentence */
 function comparison({ baseline, verified }) {
   if (!baseline?.result || !verified?.result) return null;
+  if (
+    [baseline, verified].some((run) => run.verdict === 'VERDICT_UNVERIFIED' && !run.failure_kind.endsWith('PROTOCOL'))
+  )
+    return h('p.comparison', h('b', 'The hidden tests did not decide, so the flows can’t be compared.'));
   const [before, after] = [baseline, verified].map((run) => run.verdict === 'VERDICT_ACCEPTED');
   const outcome = {
     'false true': 'Verification passed where the baseline did not.',
@@ -31,7 +36,11 @@ function comparison({ baseline, verified }) {
   const times = (/** @type {number} */ a, /** @type {number} */ b, /** @type {string} */ what) =>
     b > 0 && `${(a / b).toFixed(1)}× the ${what}`;
   const costs = [
-    times(tokenCount(verified.usage), tokenCount(baseline.usage), 'tokens'),
+    times(
+      tokenCount(verified.usage),
+      tokenCount(baseline.usage),
+      verified.usage?.tokens_estimated ? 'tokens, by estimate,' : 'tokens',
+    ),
     times(verified.seconds, baseline.seconds, 'time'),
   ].filter(Boolean);
   return h('p.comparison', h('b', outcome), costs.length > 0 && ` The verified flow took ${costs.join(' and ')}.`);
@@ -46,6 +55,8 @@ export class Duel {
   #runs = {};
   /** Ends when other runs are shown, or another task. */
   #showing = new AbortController();
+  #cells = cellOptions();
+  options = this.#cells.element;
   elements = [this.#scripted, this.#comparison.element, this.#columns, this.#evidence];
 
   /** @param {string} dataset @param {Message} task */
@@ -61,7 +72,12 @@ export class Duel {
   /** @param {string} dataset @param {string} id */
   async #start(dataset, id) {
     const start = (/** @type {string} */ name) =>
-      post('/v1/solve', { dataset: { name: dataset }, task_id: id, mode: `MODE_${name.toUpperCase()}` });
+      postOnce('/v1/solve', {
+        dataset: { name: dataset },
+        task_id: id,
+        mode: `MODE_${name.toUpperCase()}`,
+        settings: this.#cells.read(),
+      });
     const ids = (await Promise.all(MODES.map(({ name }) => start(name)))).map(({ run }) => run.id);
     if (!this.button.isConnected) return; // Another task was chosen meanwhile.
     setParams({ baseline: ids[0], verified: ids[1] });

@@ -1,0 +1,40 @@
+// The fields of every form that runs code: how sure a verdict must be, and which packages the sandbox has.
+import { h } from '../lib/dom.js';
+import { codeArea, field, select } from '../ui/forms.js';
+import { icon } from '../ui/icons.js';
+
+const LEVELS = [
+  ['', 'Default'],
+  ['separate', 'Separate: out of the code’s reach'],
+  ['guarded', 'Guarded: may share a process'],
+];
+
+/** @returns {{element: HTMLElement, read: () => {assurance: string, requirements: string[]}}} */
+export function cellOptions() {
+  const assurance = select(LEVELS, '', { id: 'assurance', name: 'assurance' });
+  const requirements = codeArea({ id: 'requirements', name: 'requirements', rows: 2, placeholder: 'numpy' });
+  const element = h(
+    'details.disclosure.options',
+    h('summary', icon('chevron'), 'Assurance and packages'),
+    h(
+      'div.form',
+      field(
+        'Least assurance',
+        assurance,
+        'Tests with mocks or shared files may pass only when guarded. Code written against the guards could forge such a pass.',
+      ),
+      field('Packages', requirements, 'Lines of a pip requirements file.'),
+    ),
+  );
+  // What is set is never out of sight.
+  for (const control of [assurance, requirements])
+    control.addEventListener('change', () => (element.open ||= Boolean(control.value)));
+  const read = () => ({
+    assurance: assurance.value,
+    requirements: requirements.value
+      .split('\n')
+      .map((line) => line.trim())
+      .filter(Boolean),
+  });
+  return { element, read };
+}
