@@ -27,8 +27,11 @@ var bigCodeBenchModules = strings.Fields(`Crypto Levenshtein PIL blake3 bs4 char
 	requests_mock rsa scipy seaborn sendgrid shapely skimage sklearn soundfile statsmodels sympy tensorflow textblob texttable werkzeug
 	wikipedia wordcloud wordninja wtforms xlwt xmltodict yaml`)
 
-// bigCodeBenchBackends are packages that a library loads only when it is asked for a format, by a word that asks for one.
-var bigCodeBenchBackends = map[string][]string{"_excel": {"openpyxl", "xlrd"}, "read_html": {"lxml", "html5lib", "bs4"}, "'lxml'": {"lxml"}}
+// bigCodeBenchBackends are packages that a library loads only when it is asked for a format or a plot, by a word that asks for one.
+var bigCodeBenchBackends = map[string][]string{
+	"_excel": {"openpyxl", "xlrd"}, "read_html": {"lxml", "html5lib", "bs4"}, "'lxml'": {"lxml"},
+	".plot": {"matplotlib"}, ".hist(": {"matplotlib"}, ".boxplot(": {"matplotlib"}, "'kde'": {"scipy"}, ".kde(": {"scipy"}, "'density'": {"scipy"},
+}
 
 func readBigCodeBench(row userfile.Row, has rawFields) (*Draft, error) {
 	var r struct {
