@@ -11,9 +11,11 @@ import (
 
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/config"
 	"github.com/assay/assay/services/internal/specdiff"
 )
 
@@ -99,5 +101,11 @@ func specChanges(was, now *orchestratorv1.EvalSpec) []string {
 		return []string{fmt.Sprintf("the dataset was %s (%.12s), and is now %s (%.12s)", before.GetName(), before.GetHash(), after.GetName(), after.GetHash())}
 	}
 	// `sealed` follows from `unsealed`, and would name that change twice.
-	return specdiff.Changes(was.GetSettings(), now.GetSettings(), "concurrency", "pacing", "sealed")
+	ignored := []protoreflect.Name{"concurrency", "pacing", "sealed"}
+	// The same command resumes an experiment that began under the earlier default, and keeps its cap.
+	const earlierMaxTokens = 4096
+	if was.GetSettings().GetSolve().GetModel().GetMaxTokens() == earlierMaxTokens && now.GetSettings().GetSolve().GetModel().GetMaxTokens() == config.DefaultMaxTokens {
+		ignored = append(ignored, "max_tokens")
+	}
+	return specdiff.Changes(was.GetSettings(), now.GetSettings(), ignored...)
 }

@@ -109,6 +109,10 @@ func writeRun(w io.Writer, run *orchestratorv1.Run) {
 	if run.GetUsage().GetCalls() > 0 {
 		fmt.Fprintf(w, "%s, %.1f s\n", usageLine(run), run.GetSeconds())
 	}
+	if usage := run.GetUsage(); usage.GetTruncatedReplies() > 0 {
+		fmt.Fprintf(w, "%d of %d replies were cut off at the token cap, and count as failures. Raise LLM_MAX_TOKENS or --max-tokens, or lower LLM_REASONING_EFFORT.\n",
+			usage.GetTruncatedReplies(), usage.GetCalls())
+	}
 }
 
 func outcomeLine(run *orchestratorv1.Run) string {

@@ -96,6 +96,9 @@ func (s *Server) Generate(ctx context.Context, request *generatorv1.GenerateRequ
 	}
 	response.Prompt = rendered
 	response.Answer, response.Failure = parse(version, request.GetTurn(), response)
+	if response.GetFailure().GetFault() == generatorv1.Fault_FAULT_TRUNCATED && response.GetFinishReason() == "length" {
+		response.Usage.TruncatedReplies = new(int32(1))
+	}
 	rpc.Log(ctx, s.log).Debug("model answered", zap.String("model", response.GetAnsweringModel()), zap.String("template", rendered.GetTemplate()),
 		zap.Int("attempts", len(response.GetAttempts())), zap.Stringer("fault", response.GetFailure().GetFault()))
 	return response, nil

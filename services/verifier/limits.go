@@ -17,6 +17,7 @@ const (
 	// A checker keeps the Sandbox's default memory even where the code is given less.
 	leastCheckerMiB    = 1024
 	leastTimeoutBudget = 30
+	pytestSeconds      = 40
 
 	// The bounds of core.Limits.
 	mostCPUSeconds  = 3600
@@ -32,6 +33,8 @@ type budget struct {
 	// timeoutBudget is the total time that a suite may lose to tests that time out. Once it is spent,
 	// the rest are not run.
 	timeoutBudget float64
+	// runner is the CPU time that is set aside for the tests' framework.
+	runner float64
 }
 
 func newBudget(p *plan, options *verifierv1.VerifyOptions) budget {
@@ -46,6 +49,9 @@ func newBudget(p *plan, options *verifierv1.VerifyOptions) budget {
 			OutputKib:   cmp.Or(asked.GetOutputKib(), own.GetOutputKib(), defaultOutputKiB),
 		},
 		each: p.traits.SecondsEach,
+	}
+	if p.NeedsPytest {
+		b.runner = pytestSeconds
 	}
 	if p.traits.TimedByRun {
 		b.each = cmp.Or(asked.GetCpuSeconds(), b.each, own.GetCpuSeconds(), defaultSeconds)
@@ -96,7 +102,7 @@ func (b budget) checker() *corev1.Limits {
 // shared is for one cell that holds both. The checker times the code itself, and these stand behind it.
 func (b budget) shared() *corev1.Limits {
 	return &corev1.Limits{
-		CpuSeconds: min(2*b.code.GetCpuSeconds()+2, mostCPUSeconds), WallSeconds: b.code.GetWallSeconds(),
+		CpuSeconds: min(2*b.code.GetCpuSeconds()+2+b.runner, mostCPUSeconds), WallSeconds: b.code.GetWallSeconds(),
 		MemoryMib: b.code.GetMemoryMib(), Processes: b.code.GetProcesses(), DiskMib: b.code.GetDiskMib(), OutputKib: b.code.GetOutputKib(),
 	}
 }

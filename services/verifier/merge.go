@@ -9,6 +9,8 @@ import (
 )
 
 const (
+	// wholeSuite is the id under which a checker reports what belongs to no test.
+	wholeSuite     = "the suite"
 	needsGuarded   = "it passes only in a process that it shares with its tests: --assurance guarded accepts that"
 	unsharedCaveat = "A run in one process could not tell, so the verdict is that of two cells alone. They can miss faults such as races."
 )
@@ -38,6 +40,9 @@ func (t trial) merge(apart, shared *attempt, only []int32) *attempt {
 	for _, lost := range dropped {
 		switch {
 		case m.stoppedEarly:
+		case lost.id == wholeSuite && lost.outcome == outcome.Unverified && apart.report.outcomes().LeadingClear() == len(a)-1 && len(a) > 1:
+			// Every test passed without the code, which two cells can see for certain.
+			m.results = append(m.results, lost)
 		case strings.Contains(lost.id, ":"):
 			m.results, m.isGuarded = append(m.results, lost.become(outcome.Errored, "TAMPERING", "it did not report in one process")), true
 		case !lost.outcome.IsClear():

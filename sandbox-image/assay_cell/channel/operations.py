@@ -51,11 +51,17 @@ def _await(awaitable: Any) -> Any:
     # A loop that is waiting for the peer is still running, so a nested request needs another.
     outer = asyncio._get_running_loop()
     loop = _loops.pop() if _loops else asyncio.new_event_loop()
+    # From Python 3.14 a thread has one current task, whatever its loop.
+    task = asyncio.current_task(outer) if outer else None
+    if task:
+        asyncio._leave_task(task.get_loop(), task)
     asyncio._set_running_loop(None)
     try:
         return loop.run_until_complete(wait())
     finally:
         asyncio._set_running_loop(outer)
+        if task:
+            asyncio._enter_task(task.get_loop(), task)
         _loops.append(loop)
 
 

@@ -28,6 +28,8 @@ _ELSEWHERE = ("subprocess.Popen", "os.system", "os.fork", "os.posix_spawn", "_th
 _EVENTS = frozenset(
     [*_FRAMES, *_PRYING, *_ELSEWHERE, "_thread.start_joinable_thread", "open", "object.__setattr__"]
 )
+# Watching calls makes Python several times slower, so it stops after so many.
+_MOST_EVENTS = 50_000
 _SOURCE_READERS = frozenset(["linecache", "importlib._bootstrap_external"])
 
 
@@ -42,8 +44,9 @@ class Conduct:
         self._shares_files = shares_files
         self._is_hearing = False
         self._peeks: dict[str, bool] = {}
-        # Whether a test has run any of the code's functions.
+        # Whether a test has run any of the code's functions, or may have.
         self.has_run = False
+        self._events_left = _MOST_EVENTS
         for module, names in _SIGNALS.items():
             for name in names if module in sys.modules else ():
                 if cls := getattr(sys.modules[module], name, None):
@@ -66,7 +69,11 @@ class Conduct:
             sys.setprofile(self._see_call)
 
     def _see_call(self, frame: FrameType, event: str, _: object) -> None:
-        if event == "call" and not self._is_hearing:
+        self._events_left -= 1
+        if self._events_left < 0:
+            self.has_run = True
+            sys.setprofile(None)
+        elif event == "call" and not self._is_hearing:
             self._is_hearing, code = True, frame.f_code
             # Only a function's code is optimised, and not a module's or a class's.
             if code.co_flags & 1 and self._origins.of_file(code.co_filename) == CODE:

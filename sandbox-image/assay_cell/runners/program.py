@@ -67,9 +67,10 @@ def _be_main(compiled: CodeType, names: dict[str, Any], failure: int) -> NoRetur
         sys.stdin, sys.stdout, sys.stderr = streams
         vars(sys).update(__stdin__=sys.stdin, __stdout__=sys.stdout, __stderr__=sys.stderr)
         sys.argv = [compiled.co_filename]
+        # Before the module is made, or Python 3.14 would never collect its globals.
+        gc.freeze()
         module = sys.modules["__main__"] = ModuleType("__main__")
         vars(module).update(names, __file__=compiled.co_filename)
-        gc.freeze()
         status = _execute(compiled, module, failure)
         # What the interpreter does as it exits.
         if "threading" in sys.modules:

@@ -224,10 +224,14 @@ class Results:
 
 def _summary(finding: Finding, detail: TestDetail) -> str:
     if finding.cause == "LOAD_ERROR":
-        return clip(" ".join(finding.message.split()))
+        return _one_line(finding.message)
     test = str(detail.get("input") or detail.get("name") or "")[:200]
     if finding.outcome == "F" and "expected" in detail and "actual" in detail:
         reason = f"expected {detail['expected'][:200]}, got {detail['actual'][:200]}"
     else:
         reason = finding.message.strip().partition("\n")[0] or "failed"
-    return clip(" ".join(f"{test}: {reason}".removeprefix(": ").split()))
+    return _one_line(f"{test}: {reason}".removeprefix(": "))
+
+
+def _one_line(text: str) -> str:
+    return clip(" ".join(line.strip() for line in text.splitlines() if line.strip()))

@@ -126,6 +126,9 @@ func AddUsage(total, more *corev1.Usage) {
 	total.PromptTokens = addTokens(total.GetPromptTokens(), more.GetPromptTokens())
 	total.CompletionTokens = addTokens(total.GetCompletionTokens(), more.GetCompletionTokens())
 	total.TokensEstimated = total.GetTokensEstimated() || more.GetTokensEstimated()
+	if truncated := more.GetTruncatedReplies(); truncated > 0 {
+		total.TruncatedReplies = new(total.GetTruncatedReplies() + truncated)
+	}
 	total.Seconds += more.GetSeconds()
 	total.CostUsd += more.GetCostUsd()
 }

@@ -1664,9 +1664,11 @@ type Usage struct {
 	// Time spent waiting for the model.
 	Seconds float64 `protobuf:"fixed64,5,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	// An estimate from the price file. Zero where the model has no price.
-	CostUsd       float64 `protobuf:"fixed64,6,opt,name=cost_usd,json=costUsd,proto3" json:"cost_usd,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	CostUsd float64 `protobuf:"fixed64,6,opt,name=cost_usd,json=costUsd,proto3" json:"cost_usd,omitempty"`
+	// Replies that met the token cap before their answer was complete. Unset where there are none.
+	TruncatedReplies *int32 `protobuf:"varint,7,opt,name=truncated_replies,json=truncatedReplies,proto3,oneof" json:"truncated_replies,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Usage) Reset() {
@@ -1737,6 +1739,13 @@ func (x *Usage) GetSeconds() float64 {
 func (x *Usage) GetCostUsd() float64 {
 	if x != nil {
 		return x.CostUsd
+	}
+	return 0
+}
+
+func (x *Usage) GetTruncatedReplies() int32 {
+	if x != nil && x.TruncatedReplies != nil {
+		return *x.TruncatedReplies
 	}
 	return 0
 }
@@ -1863,14 +1872,16 @@ const file_assay_core_v1_core_proto_rawDesc = "" +
 	"\n" +
 	"provenance\x18\a \x01(\tR\n" +
 	"provenanceB\a\n" +
-	"\x05value\"\xcf\x01\n" +
+	"\x05value\"\x97\x02\n" +
 	"\x05Usage\x12\x14\n" +
 	"\x05calls\x18\x01 \x01(\x05R\x05calls\x12#\n" +
 	"\rprompt_tokens\x18\x02 \x01(\x05R\fpromptTokens\x12+\n" +
 	"\x11completion_tokens\x18\x03 \x01(\x05R\x10completionTokens\x12)\n" +
 	"\x10tokens_estimated\x18\x04 \x01(\bR\x0ftokensEstimated\x12\x18\n" +
 	"\aseconds\x18\x05 \x01(\x01R\aseconds\x12\x19\n" +
-	"\bcost_usd\x18\x06 \x01(\x01R\acostUsd*{\n" +
+	"\bcost_usd\x18\x06 \x01(\x01R\acostUsd\x120\n" +
+	"\x11truncated_replies\x18\a \x01(\x05H\x00R\x10truncatedReplies\x88\x01\x01B\x14\n" +
+	"\x12_truncated_replies*{\n" +
 	"\vFailureKind\x12\x1c\n" +
 	"\x18FAILURE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16FAILURE_KIND_CANDIDATE\x10\x01\x12\x19\n" +
@@ -1992,6 +2003,7 @@ func file_assay_core_v1_core_proto_init() {
 		(*Observation_Text)(nil),
 		(*Observation_Tests)(nil),
 	}
+	file_assay_core_v1_core_proto_msgTypes[13].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -749,6 +749,7 @@ class Usage(google.protobuf.message.Message):
     TOKENS_ESTIMATED_FIELD_NUMBER: builtins.int
     SECONDS_FIELD_NUMBER: builtins.int
     COST_USD_FIELD_NUMBER: builtins.int
+    TRUNCATED_REPLIES_FIELD_NUMBER: builtins.int
     calls: builtins.int
     prompt_tokens: builtins.int
     completion_tokens: builtins.int
@@ -758,6 +759,8 @@ class Usage(google.protobuf.message.Message):
     """Time spent waiting for the model."""
     cost_usd: builtins.float
     """An estimate from the price file. Zero where the model has no price."""
+    truncated_replies: builtins.int
+    """Replies that met the token cap before their answer was complete. Unset where there are none."""
     def __init__(
         self,
         *,
@@ -767,7 +770,10 @@ class Usage(google.protobuf.message.Message):
         tokens_estimated: builtins.bool = ...,
         seconds: builtins.float = ...,
         cost_usd: builtins.float = ...,
+        truncated_replies: builtins.int | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["calls", b"calls", "completion_tokens", b"completion_tokens", "cost_usd", b"cost_usd", "prompt_tokens", b"prompt_tokens", "seconds", b"seconds", "tokens_estimated", b"tokens_estimated"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_truncated_replies", b"_truncated_replies", "truncated_replies", b"truncated_replies"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_truncated_replies", b"_truncated_replies", "calls", b"calls", "completion_tokens", b"completion_tokens", "cost_usd", b"cost_usd", "prompt_tokens", b"prompt_tokens", "seconds", b"seconds", "tokens_estimated", b"tokens_estimated", "truncated_replies", b"truncated_replies"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_truncated_replies", b"_truncated_replies"]) -> typing.Literal["truncated_replies"] | None: ...
 
 global___Usage = Usage

@@ -755,6 +755,13 @@ export declare type Usage = Message<"assay.core.v1.Usage"> & {
    * @generated from field: double cost_usd = 6;
    */
   costUsd: number;
+
+  /**
+   * Replies that met the token cap before their answer was complete. Unset where there are none.
+   *
+   * @generated from field: optional int32 truncated_replies = 7;
+   */
+  truncatedReplies?: number;
 };
 
 /**
