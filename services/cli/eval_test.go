@@ -172,3 +172,25 @@ func TestAnOutageStopsEvalWithItsCause(t *testing.T) {
 	assert.Contains(t, d.table("out/aggregate_metrics.csv")[1][10], "Incomplete")
 	d.assay(0, "audit out")
 }
+
+func TestEvalNamesABrokenTaskAndCountsGuardedPasses(t *testing.T) {
+	d := newDesk(t)
+	d.useModel(func(scripted.Request) scripted.Reply {
+		return scripted.Code("import os\n\ndef f():\n    return os.getpid()")
+	})
+	d.write("tasks.jsonl", `{"task_id": "plain", "prompt": "def f():\n", "entry_point": "f", "test": "def check(f):\n    assert f() > 0\n"}
+{"task_id": "mocked", "prompt": "def f():\n", "entry_point": "f", "test": "from unittest import mock\ndef check(f):\n    with mock.patch('os.getpid', return_value=-7):\n        assert f() == -7\n"}
+{"task_id": "broken", "prompt": "def f():\n", "entry_point": "f", "test": "def check(f):\n    assert f( == 1\n"}
+`)
+	printed, _ := d.assay(0, "eval --dataset tasks.jsonl --modes baseline --assurance guarded --out out")
+	assert.Regexp(t, `pass@1 +100\.0%`, printed)
+	for _, report := range []string{printed, d.read("out/report.html"), d.read("out/aggregate_metrics.csv"), d.read("out/results.json")} {
+		assert.Contains(t, report, "The task broken is left out of every figure")
+		assert.Contains(t, report, "1 of 2 passes are guarded")
+	}
+	assert.Regexp(t, `"task_id":"mocked".*"assurance":"guarded"`, d.read("out/samples-baseline.jsonl"))
+	d.assay(0, "audit out")
+
+	printed, _ = d.assay(1, "run broken --dataset tasks.jsonl")
+	assert.Contains(t, printed, "UNVERIFIED: the task is broken")
+}

@@ -40,6 +40,12 @@ func TestCodeIsCheckedWithNoModelAndEachFailureStandsAgainstItsOwnTest(t *testin
 
 	b.press("button", "Paste the tests instead")
 	b.press("summary", "Assurance and packages")
+	b.choose("#assurance", "Guarded")
+	b.write("#code", "import os\n\ndef pid():\n    return os.getpid()")
+	b.write("#tests", "from unittest import mock\n\ndef test_pid():\n    with mock.patch('os.getpid', return_value=-7):\n        assert pid() == -7")
+	b.press("button.primary", "Check")
+	b.see(".answer.pass", "Guarded: the code shared a process")
+
 	b.write("#requirements", strings.Repeat("x\n", 1001))
 	b.expect("400")
 	b.press("button.primary", "Check")

@@ -71,6 +71,9 @@ func (e estimator) label(metrics []*judgev1.Metric, t table) {
 			}
 		}
 		metric.Estimated = e.rules >= rules.Second && guessed && (isTokens || isCost)
+		isPoint := metric.GetInterval() != nil && metric.GetInterval().GetLow() == metric.GetInterval().GetHigh()
+		add(e.rules >= rules.Second && isPoint && (metric.GetName() == taskSuccess || metric.GetName() == successDifference),
+			"every task gives the same, so resampling finds no spread and the interval is too narrow")
 		add(incomplete, "incomplete: trials lost to system failures are left out")
 		add(unsealed, "unsealed: repair knew that the hidden tests had failed")
 		add(guessed && isTokens || metric.GetEstimated(), "some token counts are estimated from text")

@@ -69,7 +69,7 @@ func (e estimator) compare(t, reference table) *judgev1.ModeComparison {
 
 	comparison := &judgev1.ModeComparison{
 		Model: t.model(), Mode: t.mode(), ReferenceMode: reference.mode(), Test: test,
-		Metrics: []*judgev1.Metric{e.estimate("success_difference", difference, shares)},
+		Metrics: []*judgev1.Metric{e.estimate(successDifference, difference, shares)},
 	}
 	if t.model() != reference.model() {
 		comparison.ReferenceModel = reference.model()

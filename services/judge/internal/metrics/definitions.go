@@ -56,7 +56,10 @@ func resources() []resource {
 	}
 }
 
-const taskSuccess = "task_success"
+const (
+	taskSuccess       = "task_success"
+	successDifference = "success_difference"
+)
 
 // failureMetrics are over all trials.
 func failureMetrics() []definition {

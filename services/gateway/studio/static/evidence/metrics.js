@@ -35,7 +35,8 @@ export function notices(metrics) {
 }
 
 /** @param {Message} metric @returns {string} */
-export function intervalOf({ name, interval }) {
+export function intervalOf({ name, interval, note }) {
+  if (note.includes('no spread')) return 'not known, since every task gives the same';
   return interval ? `${formatOf(name)(interval.low)} to ${formatOf(name)(interval.high)}` : '';
 }
 

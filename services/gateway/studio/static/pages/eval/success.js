@@ -49,7 +49,7 @@ function verdict(pair, comparison) {
   if (!difference) return null;
   const shown = (/** @type {Message} */ metric) => [
     h('b', valueOf(metric)),
-    metric.interval && ` (${intervalOf(metric)})`,
+    metric.interval && ` (${metric.note.includes('no spread') ? 'interval ' : ''}${intervalOf(metric)})`,
   ];
   const overheads = [
     ['token', 'tokens'],

@@ -94,9 +94,7 @@ export function progressPlot(objectives, onPick) {
         .slice(-10)
         .map(({ tip }) => tip)
         .join('; ')}`,
-      x: byTime
-        ? { title: 'Time since the start', format: duration }
-        : { title: 'Candidate', format: number, whole: true },
+      x: byTime ? { title: 'Working time', format: duration } : { title: 'Candidate', format: number, whole: true },
       y: axisOf(objective),
       layers: [
         { name: 'Feasible candidate', shape: 'dot', colour: '--series-0', points: all },
