@@ -14,9 +14,10 @@ from_conda() {
 }
 
 # Takes an interpreter, and the packages whose tests run cells with it.
+# The boundary cases are left out, since they install large libraries for each interpreter.
 try() {
   echo "-- $1"
-  ASSAY_PYTHON=$1 go test -skip 'Docker|OrdinaryUser|TestConformance/(docker|rlimit)' "${@:2}"
+  ASSAY_PYTHON=$1 go test -skip 'Docker|OrdinaryUser|TestConformance/(docker|rlimit)|TestVerdicts/boundary' "${@:2}"
   ASSAY_PYTHON=$1 bin/assay demo >"$ASSAY_HOME/demo.txt" || { cat "$ASSAY_HOME/demo.txt"; exit 1; }
 }
 
