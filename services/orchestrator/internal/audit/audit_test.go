@@ -203,7 +203,7 @@ func TestAnAuditWithNoCopyOfTheDataSetSaysWhatToDo(t *testing.T) {
 		require.Equal(t, 1, exit)
 		require.Regexp(t, "(?s)--dataset.*UNVERIFIED", stdout)
 	}
-	exit, stdout, _ := stranger.assay("audit", saved, "--dataset", tasks)
+	exit, stdout, _ := stranger.assay("audit", saved, "--dataset", write(t, "renamed.jsonl", fmt.Sprintf(row, "a-b")))
 	require.Zero(t, exit, stdout)
 }
 

@@ -2,12 +2,14 @@ package audit
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/orchestrator/internal/export"
@@ -35,6 +37,9 @@ func (r *runAudit) supplyWithheld(ctx context.Context, material *verifierv1.Mate
 	} else {
 		proto.Merge(material, own) // It replaces whole entries.
 	}
+	if isOperator && !hasAll(material, tasks, suites) {
+		r.supplyRenamed(ctx, material, datasets)
+	}
 	switch {
 	case hasAll(material, tasks, suites):
 	case len(datasets) > 0:
@@ -42,6 +47,43 @@ func (r *runAudit) supplyWithheld(ctx context.Context, material *verifierv1.Mate
 			"Audit it with `assay audit EXPORT --dataset NAME_OR_FILE`, or ask the server's operator for a whole export", strings.Join(datasets, ", "))
 	default:
 		r.skip("private tests were withheld from this export, so prompts were not searched for them. Ask whoever supplied them, or the server's operator, for a whole export")
+	}
+}
+
+// supplyRenamed looks for the missing tasks in every imported data set. A task's hash covers its data set's
+// name, so a copy from a file of another name is given the recorded one before its hash is checked.
+// A failure leaves the tasks missing, which the audit reports.
+func (r *runAudit) supplyRenamed(ctx context.Context, material *verifierv1.Material, names []string) {
+	missing := map[string]string{} // each task's ref, by its id
+	export.Walk(r.Spec(), func(message proto.Message) {
+		if task, ok := message.(*corev1.Task); ok {
+			missing[task.GetId()] = task.GetRef()
+		}
+	})
+	for _, tally := range export.Each[*orchestratorv1.TaskTally](r.Record) {
+		missing[tally.GetTaskId()] = tally.GetTaskRef()
+	}
+	listed, _ := r.engine.Tasks.ListDatasets(ctx, &verifierv1.ListDatasetsRequest{})
+	for _, dataset := range listed.GetDatasets() {
+		maps.DeleteFunc(missing, func(_, ref string) bool { return material.GetTasks()[ref] != nil })
+		if dataset.GetRef() == "" || len(missing) == 0 || len(names) == 0 {
+			continue
+		}
+		found, _ := r.engine.Tasks.ImportDataset(ctx, &verifierv1.ImportDatasetRequest{
+			Source: &verifierv1.DatasetSource{Ref: dataset.GetRef()}, TaskIds: slices.Collect(maps.Keys(missing)), SkipUnknown: true,
+		})
+		for _, task := range found.GetTasks() {
+			own, _ := stored{r.engine}.material(ctx, []string{task.GetRef()}, nil)
+			copied, ref := own.GetTasks()[task.GetRef()], missing[task.GetId()]
+			if copied == nil || ref == "" {
+				continue
+			}
+			copied.Task.Dataset, _, _ = strings.Cut(names[0], ":")
+			own.Tasks = map[string]*verifierv1.StoredTask{ref: copied}
+			if checked, err := r.engine.Tasks.FindLeaks(ctx, &verifierv1.FindLeaksRequest{Material: own}); err == nil && len(checked.GetAlteredRefs()) == 0 {
+				proto.Merge(material, own)
+			}
+		}
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/rules"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 )
 
@@ -99,14 +100,22 @@ func (s *Server) side(ctx context.Context, id string) (*side, error) {
 
 func (s *Server) readExperiment(ctx context.Context, into *side, spec *orchestratorv1.EvalSpec) error {
 	into.dataset = spec.GetDataset()
-	tasks, err := tasksOf(ctx, s.engine.Clients, spec)
+	x, err := s.read(ctx, into.run.GetId())
 	if err != nil {
 		return err
 	}
+	for _, scored := range x.Trials {
+		if x.Rules == rules.First {
+			// Its times are on another clock, and its costs are zero where they are not known.
+			scored.Trial.Spend = nil
+		}
+		into.trials = append(into.trials, scored.GetTrial())
+	}
+	tasks, err := tasksOf(ctx, s.engine.Clients, spec)
 	for id, task := range tasks {
 		into.refs[id] = task.GetRef()
 	}
-	return engine.Each(ctx, s.engine, into.run.GetId(), func(scored *orchestratorv1.TrialScored) { into.trials = append(into.trials, scored.GetTrial()) })
+	return err
 }
 
 // readScore takes each sample for a trial.

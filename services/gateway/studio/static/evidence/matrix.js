@@ -128,9 +128,9 @@ export class Matrix {
     };
     const known = executions.map((execution) => detailOf(execution, index)).find(Boolean);
     // Only a list with one source for each test is in step with the outcomes.
-    const listed = this.#state.sources[suite];
+    const listed = this.#state.sources[suite] ?? [];
     const source =
-      (executions.some((e) => e?.tests.outcomes.length === listed?.length) && listed[index]) || known?.input;
+      (executions.some((e) => e?.tests.outcomes.length === listed.length) && listed[index]) || known?.input;
     // A test function has a name worth reading. A bare assert is best known by its source.
     const name = TEST_FUNCTION.test(known?.name ?? '') ? known?.name.replace(/^\S*?\.py::/, '') : source || known?.name;
     const label = name ? inlineCode(name.trim().split('\n')[0].slice(0, 200)) : h('span.muted', `Test ${index + 1}`);
