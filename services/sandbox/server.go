@@ -20,6 +20,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
+	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/sandbox/internal/jail"
 	"github.com/assay/assay/services/sandbox/internal/pip"
 )
@@ -43,7 +44,7 @@ type Config struct {
 	Python string
 	// Slots is how many runs go side by side. The default is one for each core.
 	Slots int
-	// Queue is how many runs may wait for a slot before more are refused.
+	// Queue is how many runs of one caller may wait for a slot before more are refused.
 	Queue int
 	// NoCgroups makes the native backend use rlimits even where cgroups are on offer.
 	NoCgroups bool
@@ -59,8 +60,9 @@ type Server struct {
 	config Config
 	log    *zap.Logger
 
-	slots   chan struct{}
-	waiting atomic.Int64
+	slots *shares
+	// sparePool holds the jails of the spare slot, so that its runs change nothing for the others.
+	sparePool atomic.Pointer[jail.Pool]
 
 	// life ends at Close, which then takes calls to wait for those in progress.
 	life  context.Context
@@ -91,7 +93,7 @@ func New(config Config, log *zap.Logger) (*Server, error) {
 	if config.Home, err = filepath.Abs(config.Home); err != nil {
 		return nil, err
 	}
-	server := &Server{config: config, log: log, slots: make(chan struct{}, config.Slots), installs: semaphore.NewWeighted(installsAtOnce)}
+	server := &Server{config: config, log: log, slots: newShares(config.Slots, config.Queue), installs: semaphore.NewWeighted(installsAtOnce)}
 	server.life, server.end = context.WithCancel(context.Background())
 	return server, nil
 }
@@ -101,6 +103,9 @@ func (s *Server) Close() error {
 	s.end()
 	s.calls.Lock()
 	defer s.calls.Unlock()
+	if pool := s.sparePool.Swap(nil); pool != nil {
+		pool.Close()
+	}
 	if chosen := s.chosen.Swap(nil); chosen != nil {
 		chosen.close()
 	}
@@ -149,39 +154,28 @@ func (s *Server) run(ctx context.Context, chosen *choice, spec jail.Spec, main, 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	if err := s.acquire(ctx); err != nil {
+	slot, err := s.slots.acquire(ctx, rpc.Share(ctx), rpc.RunID(ctx))
+	if err != nil {
 		return nil, err
 	}
-	defer func() { <-s.slots }()
+	defer s.slots.release(slot)
 	s.calls.RLock()
 	defer s.calls.RUnlock()
 	if err := s.life.Err(); err != nil {
 		return nil, err
 	}
-	response, greeting, err := chosen.pool.Run(ctx, spec, main, peer)
+	pool := chosen.pool
+	if slot.isSpare {
+		// Only one run at a time has the spare slot.
+		s.sparePool.CompareAndSwap(nil, jail.NewPool(chosen.backend, 1))
+		pool = s.sparePool.Load()
+	}
+	response, greeting, err := pool.Run(ctx, spec, main, peer)
 	if err != nil {
 		return nil, err
 	}
 	response.Isolation = isolation(chosen.backend.Facts(), greeting, cmp.Or(peer, main).GetLimits())
 	return response, nil
-}
-
-func (s *Server) acquire(ctx context.Context) error {
-	select {
-	case s.slots <- struct{}{}:
-		return nil
-	default:
-	}
-	defer s.waiting.Add(-1)
-	if s.waiting.Add(1) > int64(s.config.Queue) {
-		return status.Errorf(codes.ResourceExhausted, "the sandbox has %d runs waiting; try again in a few seconds", s.config.Queue)
-	}
-	select {
-	case s.slots <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // Describe says which backend is in use and why. The choice was proved by running a cell.

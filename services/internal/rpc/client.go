@@ -28,11 +28,11 @@ func Dial(target string, extra ...grpc.DialOption) (*grpc.ClientConn, error) {
 }
 
 func callUnary(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-	return invoke(sendRunID(ctx), method, request, reply, conn, options...)
+	return invoke(sendShare(sendRunID(ctx)), method, request, reply, conn, options...)
 }
 
 func callStream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
-	return open(sendRunID(ctx), desc, conn, method, options...)
+	return open(sendShare(sendRunID(ctx)), desc, conn, method, options...)
 }
 
 // Failing is a connection on which every call returns Err.
