@@ -129,6 +129,8 @@ services:
       <<: *mesh
       ASSAY_DATASETS_DIR:
       HUMANEVAL_CACHE_PATH:
+      HF_ENDPOINT:
+      HF_TOKEN:
       ASSAY_EXTERNAL_VERIFIERS:
     volumes: ["verifier-certs:/certs:ro"]
     networks: [core, cells]

@@ -129,6 +129,7 @@ class Stdio(TypedDict, total=False):
     tolerance: float
     checker: str
     seconds_each: float
+    ignore_case: bool
 
 
 class File(TypedDict, total=False):

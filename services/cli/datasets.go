@@ -18,11 +18,12 @@ func newDatasetsCommand(a *app) *cobra.Command {
 	list := func(cmd *cobra.Command, _ []string) error { return a.listDatasets(cmd.Context()) }
 	cmd := &cobra.Command{
 		Use:   "datasets",
-		Short: "List data sets, show their tasks, and check them",
+		Short: "List, import, check and remove data sets, and show their tasks",
 		Example: `  assay datasets
   assay datasets show mbpp:test
   assay datasets show humaneval HumanEval/0
-  assay datasets check ./my-tasks`,
+  assay datasets import hf://datasets/KodCode/KodCode-V1/data --skip-bad-rows
+  assay datasets check train.parquet --out clean.parquet`,
 		Args: cobra.NoArgs,
 		RunE: list,
 	}
@@ -31,30 +32,70 @@ func newDatasetsCommand(a *app) *cobra.Command {
 		Short: "List the named data sets and the imported ones",
 		Args:  cobra.NoArgs,
 		RunE:  list,
-	}, &cobra.Command{
+	}, newDatasetsShowCommand(a), newDatasetsImportCommand(a), newDatasetsCheckCommand(a), &cobra.Command{
+		Use:   "remove NAME_OR_REF",
+		Short: "Forget an imported data set, so that `assay prune` frees its tests",
+		Args:  cobra.ExactArgs(1),
+		RunE:  func(cmd *cobra.Command, args []string) error { return a.removeDataset(cmd.Context(), args[0]) },
+	})
+	return cmd
+}
+
+func newDatasetsShowCommand(a *app) *cobra.Command {
+	var dataset datasetFlags
+	cmd := &cobra.Command{
 		Use:       "show DATASET [TASK_ID]",
 		Short:     "List a data set's tasks, or show what a model sees of one",
 		Args:      cobra.RangeArgs(1, 2),
 		ValidArgs: userfile.DatasetNames(),
-		RunE:      func(cmd *cobra.Command, args []string) error { return a.showDataset(cmd.Context(), args[0], args[1:]) },
-	}, newDatasetsCheckCommand(a))
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dataset.name = args[0]
+			return a.showDataset(cmd.Context(), dataset, args[1:])
+		},
+	}
+	dataset.register(cmd.Flags())
 	return cmd
 }
 
-func newDatasetsCheckCommand(a *app) *cobra.Command {
-	request := &orchestratorv1.CheckDatasetRequest{}
+func newDatasetsImportCommand(a *app) *cobra.Command {
+	var dataset datasetFlags
 	cmd := &cobra.Command{
-		Use:       "check DATASET [TASK_ID…]",
-		Short:     "Run each task's reference solution against its tests",
-		Args:      cobra.MinimumNArgs(1),
+		Use:       "import DATASET",
+		Short:     "Download and import a data set now, and print the ref that stands for it",
+		Args:      cobra.ExactArgs(1),
 		ValidArgs: userfile.DatasetNames(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			request.TaskIds = args[1:]
-			return a.checkDataset(cmd.Context(), args[0], request)
+			dataset.name = args[0]
+			loaded, err := dataset.load(cmd.Context(), a, a.api(nil))
+			if err != nil {
+				return err
+			}
+			a.noteSkipped(loaded.LoadDatasetResponse)
+			reply := &orchestratorv1.ImportDatasetResponse{Dataset: loaded.GetDataset(), SkippedRows: loaded.GetSkippedRows()}
+			return a.emit(reply, func(w io.Writer) {
+				fmt.Fprintf(w, "%d tasks in the format %s, imported as %s\n", reply.GetDataset().GetTaskCount(), reply.GetDataset().GetFormat(), reply.GetDataset().GetRef())
+			})
 		},
 	}
-	cellFlags(cmd.Flags(), &request.Assurance, &request.Requirements)
+	dataset.register(cmd.Flags())
 	return cmd
+}
+
+func (a *app) removeDataset(ctx context.Context, name string) error {
+	// An import of a file has the file's name, without its folder.
+	if source, path, err := userfile.LocateDataset(name); err == nil && path == name {
+		name = source.GetName()
+	}
+	reply, err := orchestratorv1.NewDatasetServiceClient(a.api(nil)).RemoveDataset(ctx, &orchestratorv1.RemoveDatasetRequest{Dataset: name})
+	if err != nil {
+		return err
+	}
+	return a.emit(reply, func(w io.Writer) {
+		for _, dataset := range reply.GetRemoved() {
+			fmt.Fprintf(w, "Removed %s, with %d tasks\n", safeLine(dataset.GetName(), 200), dataset.GetTaskCount())
+		}
+		fmt.Fprintln(w, "`assay prune` frees the tests that no run refers to.")
+	})
 }
 
 func (a *app) listDatasets(ctx context.Context) error {
@@ -78,16 +119,14 @@ func (a *app) listDatasets(ctx context.Context) error {
 	})
 }
 
-func (a *app) showDataset(ctx context.Context, name string, taskIDs []string) error {
-	source, err := userfile.Dataset(name)
+func (a *app) showDataset(ctx context.Context, dataset datasetFlags, taskIDs []string) error {
+	conn := a.api(nil)
+	imported, err := dataset.load(ctx, a, conn)
 	if err != nil {
 		return err
 	}
-	client := orchestratorv1.NewDatasetServiceClient(a.api(nil))
-	imported, err := client.ImportDataset(ctx, &orchestratorv1.ImportDatasetRequest{Source: source})
-	if err != nil {
-		return err
-	}
+	a.noteSkipped(imported.LoadDatasetResponse)
+	client := orchestratorv1.NewDatasetServiceClient(conn)
 	ref := imported.GetDataset().GetRef()
 	if len(taskIDs) > 0 {
 		return a.showTask(ctx, client, ref, taskIDs[0])
@@ -97,6 +136,11 @@ func (a *app) showDataset(ctx context.Context, name string, taskIDs []string) er
 		page, err := client.ListTasks(ctx, &orchestratorv1.ListTasksRequest{Dataset: ref, PageToken: token})
 		if err != nil {
 			return err
+		}
+		for _, task := range page.GetTasks() {
+			if !a.json {
+				task.Spec, task.Starter = "", "" // The table has no use for them, and they may add up to gigabytes.
+			}
 		}
 		all.Tasks, token = append(all.Tasks, page.GetTasks()...), page.GetNextPageToken()
 	}

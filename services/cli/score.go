@@ -7,11 +7,13 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
@@ -32,8 +34,9 @@ const (
 
 // scoreFlags are the flags of `score` that are not fields of its request as they stand.
 type scoreFlags struct {
-	dataset, out, generatedTests string
-	workers                      int32
+	dataset             datasetFlags
+	out, generatedTests string
+	workers             int32
 }
 
 func newScoreCommand(a *app) *cobra.Command {
@@ -43,7 +46,8 @@ func newScoreCommand(a *app) *cobra.Command {
 		Use:   "score SAMPLES",
 		Short: "Verify a file of samples and estimate pass@k; needs no model",
 		Long: `Runs each sample against its task's hidden tests. SAMPLES holds JSON objects, each with a
-"task_id" and either a "completion" (as for openai/human-eval) or a "solution" (as for EvalPlus).`,
+"task_id" and either a "completion" (as for openai/human-eval) or a "solution" (as for EvalPlus), or is
+in LiveCodeBench's layout. If it stops short, the same command goes on from there.`,
 		Example: `  assay score samples.jsonl --out results.jsonl
   assay score replies.jsonl.gz --dataset mbpp+ --extract
   assay score samples.jsonl --select confidence --generated-tests tests.jsonl`,
@@ -59,7 +63,9 @@ func newScoreCommand(a *app) *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&given.dataset, "dataset", "humaneval", "the tasks: a data set's `NAME`, or a file or folder")
+	flags.StringVar(&given.dataset.name, "dataset", "humaneval", "the tasks: a data set's `NAME`, a file or folder, or hf://datasets/OWNER/NAME/PATH")
+	given.dataset.register(flags)
+	flags.BoolVar(&request.Restart, "restart", false, "start again, where the same command stopped short and could go on")
 	flags.StringVar(&given.out, "out", "", "write each sample with its result to `FILE`, in input order")
 	flags.Int32SliceVar(&request.K, "k", nil, "the `K,…` of pass@k (default: those of 1,10,100 that there are samples for)")
 	flags.Int32Var(&given.workers, "workers", 0, "run `N` samples side by side (default: one for each core)")
@@ -86,14 +92,13 @@ func readScore(request *orchestratorv1.ScoreRequest, samples string, given score
 			return err
 		}
 	}
-	request.Dataset, err = userfile.Dataset(given.dataset)
-	return err
+	return nil
 }
 
 // readPacked reads a file for upload, and gzips a large one as it does: every hop copies a request.
 func readPacked(name string) (*corev1.File, error) {
 	info, err := os.Stat(name)
-	if err != nil || !info.Mode().IsRegular() || info.Size() < packFrom || info.Size() > userfile.MaxTextBytes || strings.HasSuffix(name, ".gz") {
+	if err != nil || !info.Mode().IsRegular() || info.Size() < packFrom || info.Size() > userfile.MaxTextBytes || slices.Contains([]string{".gz", ".parquet"}, strings.ToLower(filepath.Ext(name))) {
 		return userfile.Read(name)
 	}
 	file, err := os.Open(name)
@@ -113,16 +118,25 @@ func (a *app) score(ctx context.Context, request *orchestratorv1.ScoreRequest, g
 		// Most of the heap is then bytes, which cost the collector nothing to keep and much memory to double.
 		defer debug.SetGCPercent(debug.SetGCPercent(largeFileGCPercent))
 	}
+	if !signal.Ignored(syscall.SIGHUP) {
+		// A closed terminal then pauses the run, as an interrupt does.
+		var stop func()
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stop()
+	}
 	out, err := createResultsFile(given.out)
 	if err != nil {
 		return err
 	}
-	last, err := a.streamScore(ctx, request, given.workers, out)
+	last, err := a.streamScore(ctx, request, given, out)
 	if err != nil {
 		if kept := out.abandon(); kept != "" {
-			a.notef("the first %d results are in %s", out.rows, kept)
+			a.notef("the first %d results are in %s, and the same command goes on from there", out.rows, kept)
 		}
 		return err
+	}
+	if last.GetKept() > 0 {
+		a.notef("went on with run %d, which had the results of %d samples", last.GetRun().GetNumber(), last.GetKept())
 	}
 	if err := errors.Join(out.finish(), a.printScore(last)); err != nil {
 		return err
@@ -134,17 +148,23 @@ func (a *app) score(ctx context.Context, request *orchestratorv1.ScoreRequest, g
 }
 
 // streamScore returns the stream's last message.
-func (a *app) streamScore(ctx context.Context, request *orchestratorv1.ScoreRequest, workers int32, out *resultsFile) (*orchestratorv1.ScoreResponse, error) {
+func (a *app) streamScore(ctx context.Context, request *orchestratorv1.ScoreRequest, given scoreFlags, out *resultsFile) (*orchestratorv1.ScoreResponse, error) {
 	var overrides config.Values
+	workers := given.workers
 	if request.Workers = workers; workers > 0 && a.server == "" {
 		// Here the sandbox keeps to the number, so a second sample can wait ready for each of its slots.
 		overrides, request.Workers = config.Values{"ASSAY_SANDBOX_SLOTS": strconv.Itoa(int(workers))}, 2*workers
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	conn := a.api(overrides)
+	var err error
+	if request.Dataset, err = given.dataset.source(ctx, a, conn); err != nil {
+		return nil, err
+	}
 	progress := a.startProgress("scoring")
 	defer progress.stop()
-	stream, err := orchestratorv1.NewScoreServiceClient(a.api(overrides)).Score(ctx, request)
+	stream, err := orchestratorv1.NewScoreServiceClient(conn).Score(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -155,10 +175,8 @@ func (a *app) streamScore(ctx context.Context, request *orchestratorv1.ScoreRequ
 			return response, err
 		}
 		progress.update(int(response.GetDone()), int(response.GetTotal()), "")
-		for _, result := range response.GetResults() {
-			if err := out.write(result.GetRow()); err != nil {
-				return nil, err
-			}
+		if err := out.writeResults(response.GetResults()); err != nil {
+			return nil, err
 		}
 	}
 }

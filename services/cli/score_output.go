@@ -22,11 +22,12 @@ import (
 // takes no rows.
 type resultsFile struct {
 	// name is empty for a device or a pipe, which is written as it stands.
-	name   string
-	file   *os.File
-	zipped *gzip.Writer
-	buffer *bufio.Writer
-	rows   int
+	name    string
+	file    *os.File
+	created os.FileInfo
+	zipped  *gzip.Writer
+	buffer  *bufio.Writer
+	rows    int
 }
 
 func createResultsFile(name string) (out *resultsFile, err error) {
@@ -45,12 +46,15 @@ func createResultsFile(name string) (out *resultsFile, err error) {
 		resolved, _ := filepath.EvalSymlinks(name)
 		out.name = cmp.Or(resolved, name)
 		if err = os.MkdirAll(filepath.Dir(out.name), 0o777); err == nil {
-			out.file, err = os.OpenFile(fmt.Sprintf("%s.%d.partial", out.name, os.Getpid()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+			// The record has the rows of an earlier attempt, and they are sent again.
+			_ = os.Remove(out.name + ".partial")
+			out.file, err = os.OpenFile(out.name+".partial", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		}
 	}
 	if err != nil {
 		return nil, usageErrorf("--out: %s can't be written: %v", name, errors.Unwrap(err))
 	}
+	out.created, _ = out.file.Stat() // Without it, finish refuses.
 	out.buffer = bufio.NewWriterSize(out.file, 64<<10)
 	if strings.HasSuffix(name, ".gz") {
 		out.zipped = gzip.NewWriter(out.file)
@@ -59,10 +63,30 @@ func createResultsFile(name string) (out *resultsFile, err error) {
 	return out, nil
 }
 
-func (f *resultsFile) write(row string) error {
-	f.rows++
-	_, err := f.buffer.WriteString(row + "\n")
+// Write implements io.Writer.
+func (f *resultsFile) Write(p []byte) (int, error) { return f.buffer.Write(p) }
+
+// writeResults hands whole rows to the system at once, so that a kill loses none.
+func (f *resultsFile) writeResults(results []*orchestratorv1.SampleResult) error {
+	if len(results) == 0 {
+		return nil
+	}
+	var rows []byte
+	for _, result := range results {
+		rows = append(append(rows, result.GetRow()...), '\n')
+	}
+	f.rows += len(results)
+	_, err := f.Write(rows)
+	if err = cmp.Or(err, f.buffer.Flush()); err == nil && f.zipped != nil {
+		err = f.zipped.Flush()
+	}
 	return err
+}
+
+// isOwn reports whether the partial file is still this command's.
+func (f *resultsFile) isOwn() bool {
+	now, err := os.Stat(f.file.Name())
+	return err == nil && os.SameFile(now, f.created)
 }
 
 func (f *resultsFile) close() error {
@@ -81,6 +105,9 @@ func (f *resultsFile) finish() error {
 	if err := f.close(); err != nil || f.name == "" {
 		return err
 	}
+	if !f.isOwn() {
+		return usageErrorf("--out: another command has begun to write %s: give each its own file", f.name)
+	}
 	return os.Rename(f.file.Name(), f.name)
 }
 
@@ -92,7 +119,7 @@ func (f *resultsFile) abandon() string {
 	if err := f.close(); f.name != "" && err == nil && f.rows > 0 {
 		return f.file.Name()
 	}
-	if f.name != "" {
+	if f.name != "" && f.isOwn() {
 		_ = os.Remove(f.file.Name()) // The error that ended the run is the one to report.
 	}
 	return ""

@@ -18,7 +18,7 @@ var restRoutes = []gateway.Routes{
 	api.RegisterStatusServiceHandler, api.RegisterRunServiceHandler, api.RegisterSolveServiceHandler,
 	api.RegisterPlainServiceHandler, api.RegisterEvalServiceHandler, api.RegisterDemoServiceHandler,
 	api.RegisterAskServiceHandler, api.RegisterReviewServiceHandler, api.RegisterSearchServiceHandler,
-	api.RegisterArtifactServiceHandler, api.RegisterDatasetServiceHandler,
+	api.RegisterArtifactServiceHandler, api.RegisterDatasetServiceHandler, gateway.RunCodeRoute,
 }
 
 // buildOrchestrator registers each public service as soon as it has what it needs, so that a wrong
@@ -32,6 +32,7 @@ func (s *System) buildOrchestrator(r *localRole, log *zap.Logger) error {
 		Tasks:     verifierv1.NewTaskServiceClient(s.Conn(Verifier)),
 	}
 	api.RegisterStatusServiceServer(r, &orchestrator.Status{Clients: clients})
+	api.RegisterRunCodeServiceServer(r, orchestrator.RunCode(verifierv1.NewProgramServiceClient(s.Conn(Verifier))))
 
 	runs, err := s.settings.Runs()
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/assay/assay/services/sandbox"
 	"github.com/assay/assay/services/verifier"
 	"github.com/assay/assay/services/verifier/problems"
+	"github.com/assay/assay/services/verifier/programs"
 	"github.com/assay/assay/services/verifier/tasks"
 )
 
@@ -74,6 +75,7 @@ func (s *System) buildGenerator(r *localRole, log *zap.Logger) error {
 func (s *System) buildVerifier(r *localRole, log *zap.Logger) error {
 	cells, record := sandboxv1.NewSandboxServiceClient(s.Conn(Sandbox)), evidencev1.NewEvidenceServiceClient(s.Conn(Evidence))
 	verifierv1.RegisterVerifierServiceServer(r, verifier.New(cells, record, log))
+	verifierv1.RegisterProgramServiceServer(r, programs.New(cells))
 
 	external, problemsErr := s.settings.Problems()
 	if problemsErr == nil {
@@ -82,7 +84,9 @@ func (s *System) buildVerifier(r *localRole, log *zap.Logger) error {
 	}
 	datasets, tasksErr := s.settings.Datasets()
 	if tasksErr == nil {
-		config := tasks.Config{Dir: datasets.Dir, HumanEvalPath: datasets.HumanEvalPath}
+		config := tasks.Config{
+			Dir: datasets.Dir, HumanEvalPath: datasets.HumanEvalPath, UploadDir: datasets.UploadDir, HubEndpoint: datasets.HubEndpoint, HubToken: datasets.HubToken,
+		}
 		verifierv1.RegisterTaskServiceServer(r, tasks.New(config, record, verifierv1.NewVerifierServiceClient(s.Conn(Verifier)), log))
 	}
 	return cmp.Or(problemsErr, tasksErr)

@@ -32,6 +32,8 @@ def plan(stdio: Stdio, planning: Planning) -> list[Part]:
         "noun": "case",
         "cases": cases,
         "by_lines": stdio.get("comparison") == "COMPARISON_LINES",
+        "by_decimals": stdio.get("comparison") == "COMPARISON_DECIMAL_LINES",
+        "ignore_case": stdio.get("ignore_case", False),
         "tolerance": stdio.get("tolerance", 0),
         "checker": checker,
         "count": len(cases),
@@ -66,6 +68,26 @@ def same_output(expected: str, actual: str, by_lines: bool, tolerance: float) ->
     if by_lines:
         return all(same_output(a, b, False, tolerance) for a, b in zip(wanted, given, strict=True))
     return all(_is_close(a, b, tolerance) for a, b in zip(wanted, given, strict=True))
+
+
+def _same_decimals(expected: str, actual: str) -> bool:
+    from decimal import Decimal
+
+    try:
+        return [*map(Decimal, expected.split())] == [*map(Decimal, actual.split())]
+    except ArithmeticError:
+        return False
+
+
+def _compare(part: Part, expected: str, actual: str) -> bool:
+    if part.get("ignore_case"):
+        expected, actual = expected.lower(), actual.lower()
+    if not part.get("by_decimals"):
+        return same_output(expected, actual, part["by_lines"], part["tolerance"])
+    wanted, given = ([line.strip() for line in text.strip().split("\n")] for text in (expected, actual))
+    return len(wanted) == len(given) and all(
+        a == b or _same_decimals(a, b) for a, b in zip(wanted, given, strict=True)
+    )
 
 
 def _ending(status: int, failure: bytes) -> Interruption:
@@ -123,7 +145,7 @@ def run(part: Part, session: Session) -> None:
         check: Check = (
             define(part["checker"], "checker.py", "check", {"__name__": "checker"})
             if part["checker"]
-            else lambda stdin, expected, actual: same_output(expected, actual, by_lines, part["tolerance"])
+            else lambda stdin, expected, actual: _compare(part, expected, actual)
         )
     except Exception as error:
         results.record(0, broken_checker(f"the checker does not load: {link.describe(error)}"))

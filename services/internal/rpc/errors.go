@@ -12,6 +12,9 @@ import (
 
 const errorDomain = "assay"
 
+// ReasonBadRow marks the refusal of a data set's row that can't be used.
+const ReasonBadRow = "BAD_ROW"
+
 // Status is the one place where an error becomes a status. A status that was wrapped with %w keeps
 // its code and details and gains the wrapper's words. An error with no status is Internal.
 func Status(err error) *status.Status {

@@ -10,36 +10,60 @@ import (
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 )
 
+// HubScheme starts the address of files on the Hugging Face hub.
+const HubScheme = "hf://"
+
 // DatasetNames lists the data sets that Assay knows by name.
 func DatasetNames() []string {
-	return []string{"humaneval", "humaneval+", "mbpp", "mbpp-full", "mbpp+", "builtin"}
+	return []string{"humaneval", "humaneval+", "mbpp", "mbpp-full", "mbpp+", "bigcodebench", "livecodebench", "apps", "leetcode", "builtin"}
 }
 
-// Dataset turns the value of --dataset into a source: a name, the ref of an import, or a file or
-// folder to upload, each with an optional ":split". A name wins over a folder of that name, which
-// may well hold results; "./humaneval" means the folder.
-func Dataset(arg string) (*verifierv1.DatasetSource, error) {
-	name, split := arg, ""
-	if at := strings.LastIndexByte(arg, ':'); at > 0 && !exists(arg) && !strings.ContainsAny(arg[at:], `/\.`) {
-		name, split = arg[:at], arg[at+1:]
+// CutSplit parts "NAME:SPLIT". A colon that a path follows starts no split.
+func CutSplit(arg string) (name, split string) {
+	at := strings.LastIndexByte(arg, ':')
+	if at <= 0 || strings.ContainsAny(strings.ReplaceAll(arg[at:], "..", ""), `/\.`) {
+		return arg, ""
 	}
-	if name == "" || slices.Contains(DatasetNames(), strings.ToLower(name)) {
-		return &verifierv1.DatasetSource{Name: name, Split: split}, nil
+	return arg[:at], arg[at+1:]
+}
+
+// LocateDataset understands the value of --dataset: a name, an address on the hub, the ref of an import,
+// or a file or folder, each with an optional ":split". For a file or folder it returns the path too, and
+// reads nothing. A name wins over a folder of that name, which may well hold results; "./humaneval" means the folder.
+func LocateDataset(arg string) (source *verifierv1.DatasetSource, path string, err error) {
+	name, split := CutSplit(arg)
+	if split != "" && exists(arg) {
+		name, split = arg, ""
+	}
+	if name == "" || strings.HasPrefix(name, HubScheme) || slices.Contains(DatasetNames(), strings.ToLower(name)) {
+		return &verifierv1.DatasetSource{Name: name, Split: split}, "", nil
 	}
 	if !exists(name) {
 		if hash, err := hex.DecodeString(name); err == nil && len(hash) == 32 {
-			return &verifierv1.DatasetSource{Ref: strings.ToLower(name), Split: split}, nil
+			return &verifierv1.DatasetSource{Ref: strings.ToLower(name), Split: split}, "", nil
 		}
-		return nil, Errorf(name, 0, "no such data set, file or folder; the named data sets are %s", strings.Join(DatasetNames(), ", "))
+		return nil, "", Errorf(name, 0, "no such data set, file or folder; the named data sets are %s", strings.Join(DatasetNames(), ", "))
 	}
-	files, err := ReadTree(name)
-	if err != nil {
-		return nil, err
-	}
+	label := name
 	if absolute, err := filepath.Abs(name); err == nil {
-		name = absolute
+		label = absolute
 	}
-	return &verifierv1.DatasetSource{Name: strings.ToValidUTF8(filepath.Base(name), "\ufffd"), Files: files, Split: split}, nil
+	return &verifierv1.DatasetSource{Name: strings.ToValidUTF8(filepath.Base(label), "\ufffd"), Split: split}, name, nil
+}
+
+// Dataset is [LocateDataset] with the files read into the source.
+func Dataset(arg string) (*verifierv1.DatasetSource, error) {
+	source, path, err := LocateDataset(arg)
+	if err == nil && path != "" {
+		source.Files, err = ReadTree(path)
+	}
+	return source, err
+}
+
+// HoldsRows reports whether a file in a folder is one of rows, by its name.
+func HoldsRows(name string) bool {
+	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
+	return slices.Contains([]string{".jsonl", ".json", ".ndjson", ".parquet"}, extension)
 }
 
 func exists(name string) bool {

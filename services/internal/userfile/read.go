@@ -31,34 +31,53 @@ func ReadText(name string) (string, error) {
 	return Text(name, file.GetContent())
 }
 
-// ReadTree loads a file as [Read] does, or every file of a folder under its relative path, in
-// order. It leaves out hidden files, caches and virtual environments, and follows links.
+// Entry is a file on disk.
+type Entry struct {
+	// Path is where it is, and Name its path within the folder that was listed.
+	Path, Name string
+	// Size is zero for a pipe.
+	Size int64
+}
+
+// ReadTree loads the files that [ListTree] lists.
 func ReadTree(name string) ([]*corev1.File, error) {
+	entries, err := ListTree(name)
+	if err != nil {
+		return nil, err
+	}
+	files, room := make([]*corev1.File, len(entries)), MaxBytes
+	for i, entry := range entries {
+		content, err := readLimited(entry.Path, room)
+		if err != nil {
+			return nil, err
+		}
+		files[i], room = &corev1.File{Path: entry.Name, Content: content}, room-len(content)
+	}
+	return files, nil
+}
+
+// ListTree lists a file under its base name, or every file of a folder under its relative path, in
+// order. It leaves out hidden files, caches and virtual environments, and follows links.
+func ListTree(name string) ([]Entry, error) {
 	info, err := os.Stat(name)
 	if err != nil {
 		return nil, pathError(name, err)
 	}
-	if !info.IsDir() {
-		file, err := Read(name)
-		if err != nil {
-			return nil, err
-		}
-		return []*corev1.File{file}, nil
+	tree := treeReader{root: name}
+	if info.IsDir() {
+		err = tree.folder("", []fs.FileInfo{info})
+	} else {
+		err = tree.file(name, filepath.Base(name), info)
 	}
-	tree := treeReader{root: name, room: MaxBytes}
-	if err := tree.folder("", []fs.FileInfo{info}); err != nil {
-		return nil, err
+	if err == nil && len(tree.files) == 0 {
+		err = Errorf(name, 0, "the folder holds no files")
 	}
-	if len(tree.files) == 0 {
-		return nil, Errorf(name, 0, "the folder holds no files")
-	}
-	return tree.files, nil
+	return tree.files, err
 }
 
 type treeReader struct {
 	root  string
-	room  int
-	files []*corev1.File
+	files []Entry
 }
 
 func (t *treeReader) folder(relative string, ancestors []fs.FileInfo) error {
@@ -77,7 +96,7 @@ func (t *treeReader) folder(relative string, ancestors []fs.FileInfo) error {
 		case err != nil:
 			err = pathError(name, err)
 		case info.Mode().IsRegular():
-			err = t.file(name, inner)
+			err = t.file(name, inner, info)
 		case info.IsDir() && !isEnvironment(name) && !slices.ContainsFunc(ancestors, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
 			err = t.folder(inner, append(ancestors, info))
 		}
@@ -88,16 +107,11 @@ func (t *treeReader) folder(relative string, ancestors []fs.FileInfo) error {
 	return nil
 }
 
-func (t *treeReader) file(name, relative string) error {
+func (t *treeReader) file(name, relative string, info fs.FileInfo) error {
 	if len(t.files) == MaxFiles {
 		return Errorf(t.root, 0, "the folder holds more than the limit of %d files", MaxFiles)
 	}
-	content, err := readLimited(name, t.room)
-	if err != nil {
-		return err
-	}
-	t.room -= len(content)
-	t.files = append(t.files, &corev1.File{Path: strings.ToValidUTF8(relative, "\ufffd"), Content: content})
+	t.files = append(t.files, Entry{Path: name, Name: strings.ToValidUTF8(relative, "\ufffd"), Size: info.Size()})
 	return nil
 }
 

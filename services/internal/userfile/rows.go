@@ -1,7 +1,6 @@
 package userfile
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -13,7 +12,7 @@ import (
 // Row is one JSON object of a file.
 type Row struct {
 	File string
-	// Line is where the object starts, from 1.
+	// Line is where the object starts, from 1. In Parquet it is the row's number.
 	Line int
 	// Raw is the object as written. Like Python's JSON, it may hold a bare NaN or Infinity.
 	Raw []byte
@@ -29,7 +28,7 @@ type Field struct {
 }
 
 // Rows reads a file of JSON objects: one a line, one after another over several lines, or in
-// arrays. It takes every encoding that [Text] does. The first broken row is the error.
+// arrays, in every encoding that [Text] takes. It reads Parquet too. The first broken row is the error.
 func Rows(name string, data []byte) ([]Row, error) {
 	var rows []Row
 	err := EachRow(name, data, func(row Row) error {
@@ -45,21 +44,56 @@ func Rows(name string, data []byte) ([]Row, error) {
 // EachRow is [Rows] for a large file: it holds only a part of the text at a time, unless each keeps
 // the rows. The rows before a broken one have been passed on by the time that it is found.
 func EachRow(name string, data []byte, each func(Row) error) error {
+	if source := InMemory(name, data); source.isParquet() {
+		return source.eachParquetRow(MaxTextBytes, each)
+	}
 	reader, err := open(name, data)
 	if err != nil {
 		return err
 	}
-	s := rowScanner{name: name, source: bufio.NewReader(reader), line: 1, each: each}
-	for !s.ended && err == nil {
-		if err = s.refill(); err == nil {
-			err = s.scan()
+	return scanRows(name, reader, each, func(err error) error { return err })
+}
+
+// NewRow returns the row that has these fields, at the place of another.
+func NewRow(at Row, fields []Field) Row {
+	raw := []byte{'{'}
+	for i, field := range fields {
+		if i > 0 {
+			raw = append(raw, ',')
+		}
+		raw = append(append(appendString(raw, field.Name), ':'), field.Raw...)
+	}
+	raw = append(raw, '}')
+	return Row{File: at.File, Line: at.Line, Raw: raw, strict: maskNonFinite(raw)}
+}
+
+// Items splits a JSON list, in which a bare NaN or Infinity may stand. It reports false for any other value.
+func Items(raw []byte) (items [][]byte, isList bool) {
+	raw = bytes.TrimSpace(raw)
+	if len(raw) == 0 || raw[0] != '[' || !IsJSON(raw) {
+		return nil, false
+	}
+	for at := skipSpace(raw, 1); raw[at] != ']'; {
+		end := valueEnd(raw, at)
+		items = append(items, raw[at:end:end])
+		if at = skipSpace(raw, end); raw[at] == ',' {
+			at = skipSpace(raw, at+1)
 		}
 	}
-	if err == nil && s.arrayLine != 0 {
-		return Errorf(name, s.arrayLine, "the JSON array that starts here never ends; is the file cut off?")
-	}
-	return err
+	return items, true
 }
+
+// Members splits a JSON object as [Items] does a list.
+func Members(raw []byte) (fields []Field, isObject bool) {
+	raw = bytes.TrimSpace(raw)
+	if len(raw) == 0 || raw[0] != '{' || !IsJSON(raw) {
+		return nil, false
+	}
+	return Row{Raw: raw, strict: raw}.Fields(), true
+}
+
+// IsJSON reports whether Python's json module would read a text.
+func IsJSON(raw []byte) bool { return json.Valid(maskNonFinite(raw)) }
 
 // Errorf returns an error that names the row's file and line.
 func (r Row) Errorf(format string, args ...any) error {

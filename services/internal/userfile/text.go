@@ -33,43 +33,55 @@ func Text(name string, data []byte) (string, error) {
 	for bytes.HasPrefix(text, []byte(utf8BOM)) {
 		text = text[len(utf8BOM):]
 	}
-	text, err = clean(name, 1, text)
-	return string(text), err
+	text = mendLineEnds(text)
+	if err := checkText(name, 1, text); err != nil {
+		return "", err
+	}
+	return string(text), nil
 }
 
 // open returns a file's content, unpacked and in UTF-8.
 func open(name string, data []byte) (io.Reader, error) {
 	// A first pass finds damage before any row is used, and refuses a bomb without holding it in memory.
-	reader, err := unpack(data)
+	reader, err := unpack(bytes.NewReader(data))
 	var size int64
 	if err == nil {
 		size, err = io.Copy(io.Discard, io.LimitReader(reader, MaxTextBytes+1))
 	}
 	if err == nil {
-		reader, err = unpack(data)
+		reader, err = unpack(bytes.NewReader(data))
 	}
 	if err != nil {
-		return nil, Errorf(name, 0, "is a damaged or cut-off gzip file (%v)", err)
+		return nil, damaged(name, err)
 	}
 	if size > MaxTextBytes {
 		return nil, Errorf(name, 0, "unpacks to more than the limit of %d MiB; split it", MaxTextBytes>>20)
 	}
 	start, _ := reader.Peek(8) // a shorter file is no fault
+	if _, unit := wideEncoding(start); unit > 0 && size%int64(unit) != 0 && foreignKind(start) == "" {
+		return nil, Errorf(name, 0, "is UTF-%d but ends in the middle of a character; save it again as UTF-8", unit*8)
+	}
+	return decode(name, reader)
+}
+
+func damaged(name string, err error) error {
+	return Errorf(name, 0, "is a damaged or cut-off gzip file (%v)", err)
+}
+
+// decode turns unpacked bytes into UTF-8.
+func decode(name string, reader *bufio.Reader) (io.Reader, error) {
+	start, _ := reader.Peek(8) // a shorter file is no fault
 	if kind := foreignKind(start); kind != "" {
 		return nil, Errorf(name, 0, "is %s, not text", kind)
 	}
-	wide, unit := wideEncoding(start)
-	if wide == nil {
-		return reader, nil
+	if wide, _ := wideEncoding(start); wide != nil {
+		return wide.NewDecoder().Reader(reader), nil
 	}
-	if size%int64(unit) != 0 {
-		return nil, Errorf(name, 0, "is UTF-%d but ends in the middle of a character; save it again as UTF-8", unit*8)
-	}
-	return wide.NewDecoder().Reader(reader), nil
+	return reader, nil
 }
 
-func unpack(data []byte) (*bufio.Reader, error) {
-	reader := bufio.NewReader(bytes.NewReader(data))
+func unpack(data io.Reader) (*bufio.Reader, error) {
+	reader := bufio.NewReader(data)
 	for range maxGzipLayers {
 		if start, _ := reader.Peek(len(gzipMagic)); string(start) != gzipMagic {
 			break
@@ -83,22 +95,26 @@ func unpack(data []byte) (*bufio.Reader, error) {
 	return reader, nil
 }
 
-// clean mends the line ends of whole lines of a file, from line first on, and refuses what is not text.
-func clean(name string, first int, text []byte) ([]byte, error) {
+func mendLineEnds(text []byte) []byte {
 	if bytes.IndexByte(text, '\r') >= 0 {
 		// Text mode on Windows turns a "\r\n" that a program wrote into "\r\r\n".
 		for _, end := range []string{"\r\r\n", "\r\n", "\r"} {
 			text = bytes.ReplaceAll(text, []byte(end), []byte("\n"))
 		}
 	}
+	return text
+}
+
+// checkText refuses a part of a file, from line first on, that is not text.
+func checkText(name string, first int, text []byte) error {
 	if at := bytes.IndexByte(text, 0); at >= 0 {
-		return nil, Errorf(name, first+linesIn(text[:at]), "holds a NUL byte, so it is not a text file")
+		return Errorf(name, first+linesIn(text[:at]), "holds a NUL byte, so it is not a text file")
 	}
 	if !utf8.Valid(text) {
 		at := firstInvalid(text)
-		return nil, Errorf(name, first+linesIn(text[:at]), "byte 0x%02x is not UTF-8; save the file again as UTF-8", text[at])
+		return Errorf(name, first+linesIn(text[:at]), "byte 0x%02x is not UTF-8; save the file again as UTF-8", text[at])
 	}
-	return text, nil
+	return nil
 }
 
 // foreignKind names the formats that people hand over by mistake.
@@ -110,6 +126,10 @@ func foreignKind(data []byte) string {
 		{"BZh91AY", "a bzip2 archive"},
 		{"\x28\xb5\x2f\xfd", "a zstd archive"},
 		{"%PDF-", "a PDF file"},
+		{"ARROW1", "an Arrow file"},
+		{"\xff\xff\xff\xff", "an Arrow stream"},
+		{"\x80\x04\x95", "a pickle"},
+		{"\x80\x05\x95", "a pickle"},
 	} {
 		if bytes.HasPrefix(data, []byte(format.magic)) {
 			return format.kind

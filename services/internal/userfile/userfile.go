@@ -21,12 +21,16 @@ const (
 	MaxFiles = 100_000
 	// MaxRows bounds the rows of a file.
 	MaxRows = 2_000_000
+	// MaxRowBytes bounds one row.
+	MaxRowBytes = 256 << 20
+	// MaxStreamBytes bounds the files of a data set, which are read a row at a time, packed and unpacked.
+	MaxStreamBytes = 64 << 30
 )
 
 // Error is a fault in a user's file. It crosses gRPC as InvalidArgument.
 type Error struct {
 	File string
-	// Line counts from 1. It is zero for a fault of the whole file.
+	// Line counts from 1, and in Parquet is the row's number. It is zero for a fault of the whole file.
 	Line    int
 	Message string
 }

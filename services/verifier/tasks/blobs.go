@@ -12,8 +12,8 @@ import (
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 )
 
-// batchBytes keeps one write to Evidence well below the limit on a message.
-const batchBytes = 32 << 20
+// batchBytes bounds one write to Evidence, of which every hop holds a copy.
+const batchBytes = 8 << 20
 
 func hashOf(content []byte) string {
 	sum := sha256.Sum256(content)

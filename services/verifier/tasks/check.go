@@ -1,9 +1,8 @@
 package tasks
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io"
 	"runtime"
 	"sync"
 
@@ -14,59 +13,121 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/rpc"
 )
 
+const (
+	// mostRuns is how often a reference is run, while its runs have taken less than rerunSeconds of CPU time.
+	mostRuns     = 8
+	rerunSeconds = 1
+)
+
 // CheckDataset implements TaskService.
 func (s *Server) CheckDataset(req *verifierv1.CheckDatasetRequest, stream grpc.ServerStreamingServer[verifierv1.CheckDatasetResponse]) error {
-	imported, err := s.ImportDataset(stream.Context(), &verifierv1.ImportDatasetRequest{Source: req.GetSource(), TaskIds: req.GetTaskIds()})
+	x, err := s.open(stream.Context(), req.GetSource())
+	if err != nil {
+		return err
+	}
+	positions, err := x.positions(req.GetTaskIds(), false)
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(stream.Context())
 	group.SetLimit(2 * runtime.GOMAXPROCS(0))
 	var sending sync.Mutex
-	for _, task := range imported.GetTasks() {
+	for _, at := range positions {
+		if ctx.Err() != nil {
+			break
+		}
 		group.Go(func() error {
-			check, err := s.checkTask(ctx, task, &verifierv1.VerifyOptions{Assurance: req.GetAssurance(), Requirements: req.GetRequirements()})
+			check, err := s.checkTask(ctx, x, at, req)
 			if err != nil {
 				return err
 			}
 			sending.Lock()
 			defer sending.Unlock()
-			return stream.Send(&verifierv1.CheckDatasetResponse{Check: check, Total: int32(len(imported.GetTasks()))})
+			return stream.Send(&verifierv1.CheckDatasetResponse{Check: check, Total: int32(len(positions))})
 		})
 	}
-	return group.Wait()
+	return cmp.Or(group.Wait(), stream.Context().Err())
 }
 
-func (s *Server) checkTask(ctx context.Context, task *corev1.Task, options *verifierv1.VerifyOptions) (*verifierv1.TaskCheck, error) {
-	check := &verifierv1.TaskCheck{TaskId: task.GetId()}
-	stored, err := s.storedTask(ctx, task.GetRef())
-	if err != nil || stored.GetReference() == "" {
-		return check, err
-	}
-	request := &verifierv1.VerifyRequest{Candidates: []*corev1.Candidate{{Id: "reference", Code: stored.GetReference()}}, Options: options}
-	for _, suite := range task.GetSuites() {
-		if suite.GetName() == "hidden" || suite.GetName() == "examples" {
-			request.SuiteRefs = append(request.SuiteRefs, suite.GetRef())
-		}
-	}
-	executions, err := s.verifier.Verify(ctx, request)
-	for err == nil {
-		var reply *verifierv1.VerifyResponse
-		if reply, err = executions.Recv(); err == nil {
-			note(check, task, reply.GetExecution())
-		}
-	}
-	if code := status.Code(err); code == codes.InvalidArgument {
-		// One task's broken suite is a finding, and must not hide the others'.
-		check.Verdict, check.Message = corev1.Verdict_VERDICT_UNVERIFIED, rpc.Message(err)
-	} else if !errors.Is(err, io.EOF) {
+// taskCheck is the check of one task, in progress.
+type taskCheck struct {
+	*verifierv1.TaskCheck
+	server    *Server
+	request   *verifierv1.CheckDatasetRequest
+	task      *corev1.Task
+	hidden    *corev1.SuiteRef
+	reference string
+}
+
+func (s *Server) checkTask(ctx context.Context, x *index, at int, req *verifierv1.CheckDatasetRequest) (*verifierv1.TaskCheck, error) {
+	stored, err := s.storedTask(ctx, x.refAt(at))
+	if err != nil {
 		return nil, err
 	}
-	return check, nil
+	c := &taskCheck{
+		TaskCheck: &verifierv1.TaskCheck{TaskId: x.ids[at], Row: x.GetRows()[at]}, server: s, request: req,
+		task: stored.GetTask(), hidden: observe.Suite(stored.GetTask(), observe.Hidden), reference: stored.GetReference(),
+	}
+	err = c.runReference(ctx)
+	if err == nil && req.GetProbe() {
+		c.TrivialAnswer, err = c.findTrivialAnswer(ctx)
+	}
+	if status.Code(err) == codes.InvalidArgument {
+		// One task's broken suite is a finding, and must not hide the others'.
+		c.Verdict, c.Message, err = corev1.Verdict_VERDICT_UNVERIFIED, rpc.Message(err), nil
+	}
+	return c.TaskCheck, err
+}
+
+func (c *taskCheck) runReference(ctx context.Context) error {
+	if c.reference == "" {
+		return nil
+	}
+	var last *corev1.Execution
+	for _, suite := range []*corev1.SuiteRef{observe.Suite(c.task, observe.Examples), c.hidden} {
+		if suite == nil {
+			continue
+		}
+		var err error
+		if last, err = c.run(ctx, c.reference, suite, &verifierv1.VerifyOptions{}); err != nil {
+			return err
+		}
+		note(c.TaskCheck, c.task, last)
+	}
+	// A test that draws random numbers may fail one time in several. Slow tasks get fewer chances to show it.
+	spent := last.GetCpuSeconds()
+	for seed := uint32(1); c.request.GetProbe() && !c.Varies && seed < mostRuns && (seed == 1 || spent < rerunSeconds); seed++ {
+		again, err := c.run(ctx, c.reference, c.hidden, &verifierv1.VerifyOptions{Seed: seed, FailFast: true})
+		if err != nil {
+			return err
+		}
+		c.Varies, spent = passes(again) != passes(last), spent+again.GetCpuSeconds()
+	}
+	return nil
+}
+
+func passes(execution *corev1.Execution) bool {
+	return execution.GetTests().GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED
+}
+
+func (c *taskCheck) run(ctx context.Context, code string, suite *corev1.SuiteRef, options *verifierv1.VerifyOptions) (execution *corev1.Execution, err error) {
+	options.Assurance, options.Requirements = c.request.GetAssurance(), c.request.GetRequirements()
+	executions, err := c.server.verifier.Verify(ctx, &verifierv1.VerifyRequest{
+		Candidates: []*corev1.Candidate{{Id: "reference", Code: code}}, SuiteRefs: []string{suite.GetRef()}, Options: options,
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = rpc.Each(executions, func(reply *verifierv1.VerifyResponse) error {
+		execution = reply.GetExecution()
+		return nil
+	})
+	return execution, err
 }
 
 func note(check *verifierv1.TaskCheck, task *corev1.Task, execution *corev1.Execution) {

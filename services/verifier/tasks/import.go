@@ -3,160 +3,212 @@ package tasks
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 	"time"
 
 	"go.uber.org/zap"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/userfile"
 	"github.com/assay/assay/services/verifier/internal/kinds"
 	"github.com/assay/assay/services/verifier/tasks/internal/formats"
 )
 
 const (
-	// importPrefix starts the name under which Evidence keeps each import. Raise its number whenever
-	// the same files would give other tasks, so that imports made by an older version are made again.
-	importPrefix = "datasets/3/"
+	// importsPrefix starts the names under which Evidence keeps the imports of every version.
+	importsPrefix = "datasets/"
+	// importPrefix starts those of this one. Raise its number whenever the same files would give other
+	// tasks, so that imports made by an older version are made again.
+	importPrefix = importsPrefix + "4/"
 	// importTimeout bounds a download or an import, which outlives its caller for the sake of the next.
-	importTimeout = 10 * time.Minute
+	importTimeout = 12 * time.Hour
+
+	maxTasks = 1_000_000
+	// maxListedRows bounds the skipped rows that are listed. All are counted.
+	maxListedRows = 10_000
 )
 
-// open returns the import that a source names, and makes it if need be.
-func (s *Server) open(ctx context.Context, source *verifierv1.DatasetSource) (*index, error) {
-	var (
-		x   *index
-		err error
-	)
-	name, split := strings.ToLower(strings.TrimSpace(source.GetName())), source.GetSplit()
-	switch {
-	case source.GetRef() != "":
-		x, err = s.openRef(ctx, source.GetRef())
-	case len(source.GetFiles()) > 0:
-		x, err = s.openFiles(ctx, cmp.Or(source.GetName(), source.GetFiles()[0].GetPath()), source.GetFiles(), nil)
-	default:
-		name, suffix, _ := strings.Cut(name, ":")
-		split = cmp.Or(split, suffix)
-		x, err = s.openNamed(ctx, cmp.Or(name, "humaneval"))
+// A builder stores the tasks of an import, and returns its listing.
+type builder func(context.Context, *batch) (*verifierv1.StoredDataset, error)
+
+// key names an import by its files and by all else that shapes its tasks.
+func (o *order) key(files []*verifierv1.Upload) string {
+	var text strings.Builder
+	for _, file := range files {
+		fmt.Fprintf(&text, "%q %s\n", file.GetPath(), file.GetSha256())
 	}
-	if err != nil || split == "" {
-		return x, err
-	}
-	return s.openSplit(ctx, x, split)
+	fmt.Fprintf(&text, "%q %+v %t %t", o.name, o.options, o.skipBad, o.skipUntested)
+	return hashOf([]byte(text.String()))
 }
 
-func (s *Server) openRef(ctx context.Context, ref string) (*index, error) {
-	if x, ok := s.indexes.Get(ref); ok {
-		return x, nil
+func checkPaths(files []*verifierv1.Upload) error {
+	for _, file := range files {
+		if !fs.ValidPath(file.GetPath()) {
+			return status.Errorf(codes.InvalidArgument, "the path %.100q must be relative, with forward slashes and no dots for folders", file.GetPath())
+		}
 	}
-	stored := &verifierv1.StoredDataset{}
-	if err := s.load(ctx, ref, "data set", stored); err != nil {
+	return nil
+}
+
+// openFiles imports files that came in one message, unless the very same were imported before.
+func (s *Server) openFiles(ctx context.Context, o *order, files []*corev1.File) (*index, error) {
+	described := make([]*verifierv1.Upload, len(files))
+	for i, file := range files {
+		described[i] = &verifierv1.Upload{Path: file.GetPath(), Sha256: hashOf(file.GetContent())}
+	}
+	if err := checkPaths(described); err != nil {
 		return nil, err
 	}
-	if n := len(stored.GetTasks()); n == 0 || n != len(stored.GetSplits()) || stored.GetDataset() == nil {
-		return nil, noSuch("data set", ref)
+	return s.cached(ctx, o.key(described), o.builder(described, func(_ context.Context, reader *formats.Reader) error { return reader.Files(o.name, files) }))
+}
+
+// readEntries reads files of rows from the disk.
+func readEntries(entries []userfile.Entry) func(context.Context, *formats.Reader) error {
+	return func(ctx context.Context, reader *formats.Reader) error {
+		var total int64
+		for _, entry := range entries {
+			total += entry.Size
+		}
+		meter := begin(ctx, "reading", total)
+		for _, entry := range entries {
+			if err := entry.Use(func(source userfile.Source) error { return reader.Rows(meter.watch(source)) }); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
+}
+
+// builder stores each task as it is read, so that memory does not grow with the files.
+func (o *order) builder(files []*verifierv1.Upload, read func(context.Context, *formats.Reader) error) builder {
+	return func(ctx context.Context, b *batch) (*verifierv1.StoredDataset, error) {
+		im := &importer{order: o, batch: b, listing: newListing(&verifierv1.Dataset{Name: o.name, Cached: true})}
+		if len(files) == 1 {
+			im.listing.Dataset.FileHash = files[0].GetSha256()
+		}
+		reader := &formats.Reader{Options: o.options, Task: func(d *formats.Draft) error { return im.add(ctx, d) }, Bad: im.skip}
+		if err := cmp.Or(read(ctx, reader), im.check()); err != nil {
+			return nil, err
+		}
+		return im.listing.finish(), nil
+	}
+}
+
+// importer is an import in progress.
+type importer struct {
+	*order
+	batch   *batch
+	listing *listing
+	// good counts the rows that can be used. firstBad is the first that can't, and refused the first that may not be skipped either.
+	good              int
+	firstBad, refused *userfile.Error
+}
+
+func (im *importer) add(ctx context.Context, d *formats.Draft) error {
+	if im.good++; im.good > maxTasks {
+		return userfile.Errorf(im.name, 0, "holds more than the limit of %d tasks", maxTasks)
+	}
+	if im.refused != nil {
+		return ctx.Err() // The rest is read only to be counted.
+	}
+	dataset := im.listing.GetDataset()
+	if im.good == 1 && im.options.Instruct && d.Format == "bigcodebench" {
+		dataset.Name = withPart(im.name, "instruct")
+	}
+	if dataset.Format = cmp.Or(dataset.GetFormat(), d.Format); dataset.GetFormat() != d.Format {
+		dataset.Format = "mixed"
+	}
+	if err := store(ctx, im.batch, dataset.GetName(), d); err != nil {
+		return fmt.Errorf("storing the task %s: %w", d.Task.GetId(), err)
+	}
+	im.listing.add(d.Task, d.Split, d.Date, d.Position)
+	return nil
+}
+
+func (im *importer) skip(bad formats.BadRow) error {
+	im.firstBad = cmp.Or(im.firstBad, bad.Err)
+	if !im.skipBad && (!im.skipUntested || !bad.HasNoTests) {
+		im.refused = cmp.Or(im.refused, bad.Err)
+	}
+	stored := im.listing.StoredDataset
+	if stored.Dataset.SkippedRowCount++; stored.GetDataset().GetSkippedRowCount() > maxTasks {
+		return userfile.Errorf(im.firstBad.File, im.firstBad.Line, "%s (more than %d rows can't be used)", im.firstBad.Message, maxTasks)
+	}
+	if len(stored.GetSkippedRows()) < maxListedRows {
+		stored.SkippedRows = append(stored.SkippedRows, &verifierv1.SkippedRow{
+			Place: fmt.Sprintf("%s:%d", bad.Err.File, bad.Err.Line), Reason: strings.ToValidUTF8(bad.Err.Message, ""), TaskId: bad.TaskID, HasNoTests: bad.HasNoTests,
+		})
+	}
+	if bad.TaskID != "" {
+		stored.LeftOutIds = append(stored.LeftOutIds, bad.TaskID)
+	}
+	return nil
+}
+
+// check says why the import can't stand, once every row has been read.
+func (im *importer) check() error {
+	bad := int(im.listing.GetDataset().GetSkippedRowCount())
+	switch first := cmp.Or(im.refused, im.firstBad); {
+	case im.good == 0 && bad == 0:
+		return userfile.Errorf(im.name, 0, "holds no tasks: give a JSONL or Parquet file of them, or folders that each hold spec.md or starter.py, and hidden_tests.py")
+	case im.good == 0 && bad == 1:
+		return first
+	case im.good == 0:
+		return userfile.Errorf(first.File, first.Line, "%s (none of the %d rows can be used)", first.Message, bad)
+	case im.refused != nil:
+		return userfile.Errorf(first.File, first.Line, "%s (%d of %d rows can't be used: --skip-bad-rows goes on without them, and lists them)", first.Message, bad, bad+im.good)
+	}
+	return nil
+}
+
+// cached returns the import that Evidence names by key, or builds it once for all who ask.
+func (s *Server) cached(ctx context.Context, key string, build builder) (*index, error) {
+	return once(ctx, s, key, func(ctx context.Context) (*index, error) {
+		if x, err := s.imported(ctx, key); x != nil || err != nil {
+			return x, err
+		}
+		return s.build(ctx, key, build)
+	})
+}
+
+// imported returns the import that Evidence names by key, or nil.
+func (s *Server) imported(ctx context.Context, key string) (*index, error) {
+	known, err := s.evidence.ListNames(ctx, &evidencev1.ListNamesRequest{Prefix: importPrefix + key})
+	if err != nil || len(known.GetNames()) == 0 || isRemoved(known.GetNames()[0]) {
+		return nil, err
+	}
+	x, err := s.openRef(ctx, known.GetNames()[0].GetHash())
+	if status.Code(err) == codes.NotFound {
+		return nil, nil
+	}
+	return x, err
+}
+
+// build makes an import, stores it and names it by key.
+func (s *Server) build(ctx context.Context, key string, build builder) (*index, error) {
+	b := &batch{evidence: s.evidence}
+	stored, err := build(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	ref, err := b.put(ctx, stored)
+	if err := cmp.Or(err, b.flush(ctx)); err != nil {
+		return nil, err
+	}
+	if _, err := s.evidence.SetName(ctx, &evidencev1.SetNameRequest{Name: &evidencev1.Name{Name: importPrefix + key, Hash: ref}}); err != nil {
+		return nil, err
+	}
+	rpc.Log(ctx, s.log).Info("imported a data set", zap.String("name", stored.GetDataset().GetName()), zap.Int32("tasks", stored.GetDataset().GetTaskCount()))
 	x := newIndex(ref, stored)
 	s.indexes.Add(ref, x)
 	return x, nil
-}
-
-// openFiles imports files, unless the very same were imported before. accept may refuse what they hold.
-func (s *Server) openFiles(ctx context.Context, label string, files []*corev1.File, accept func([]*formats.Draft) error) (*index, error) {
-	key := sha256.New()
-	for _, file := range files {
-		if !fs.ValidPath(file.GetPath()) {
-			return nil, status.Errorf(codes.InvalidArgument, "the path %.100q must be relative, with forward slashes and no dots for folders", file.GetPath())
-		}
-		fmt.Fprintf(key, "%q %s\n", file.GetPath(), hashOf(file.GetContent()))
-	}
-	fmt.Fprintf(key, "%q %t", label, accept != nil)
-	return s.cached(ctx, hex.EncodeToString(key.Sum(nil)), func(ctx context.Context, b *batch) (*verifierv1.StoredDataset, error) {
-		drafts, err := formats.Read(label, files)
-		if err == nil && accept != nil {
-			err = accept(drafts)
-		}
-		if err != nil {
-			return nil, err
-		}
-		stored := &verifierv1.StoredDataset{Dataset: &verifierv1.Dataset{Name: label, Format: drafts[0].Format, Cached: true}}
-		if len(files) == 1 {
-			stored.Dataset.FileHash = hashOf(files[0].GetContent())
-		}
-		for _, draft := range drafts {
-			if err := store(ctx, b, label, draft); err != nil {
-				return nil, fmt.Errorf("storing the task %s: %w", draft.Task.GetId(), err)
-			}
-			if draft.Format != drafts[0].Format {
-				stored.Dataset.Format = "mixed"
-			}
-			stored.Tasks, stored.Splits = append(stored.Tasks, draft.Task), append(stored.Splits, draft.Split)
-			draft.Suites = nil
-		}
-		return stored, nil
-	})
-}
-
-func (s *Server) openSplit(ctx context.Context, whole *index, split string) (*index, error) {
-	splits := whole.GetDataset().GetSplits()
-	at := slices.IndexFunc(splits, func(known string) bool { return strings.EqualFold(known, split) })
-	if at < 0 {
-		return nil, status.Errorf(codes.NotFound, "the data set %s has no split %.64q; it has %s",
-			whole.GetDataset().GetName(), split, cmp.Or(strings.Join(splits, ", "), "none"))
-	}
-	return s.cached(ctx, hashOf([]byte(whole.GetDataset().GetRef()+splits[at])), func(context.Context, *batch) (*verifierv1.StoredDataset, error) {
-		stored := &verifierv1.StoredDataset{Dataset: proto.CloneOf(whole.GetDataset())}
-		stored.Dataset.Name, stored.Dataset.Ref = stored.GetDataset().GetName()+":"+splits[at], ""
-		for i, task := range whole.GetTasks() {
-			if whole.GetSplits()[i] == splits[at] {
-				stored.Tasks, stored.Splits = append(stored.Tasks, task), append(stored.Splits, splits[at])
-			}
-		}
-		return stored, nil
-	})
-}
-
-// cached returns the import that Evidence names by key, or builds, stores and names it.
-func (s *Server) cached(ctx context.Context, key string, build func(context.Context, *batch) (*verifierv1.StoredDataset, error)) (*index, error) {
-	name := importPrefix + key
-	return once(ctx, s, name, func(ctx context.Context) (*index, error) {
-		known, err := s.evidence.ListNames(ctx, &evidencev1.ListNamesRequest{Prefix: name})
-		if err != nil {
-			return nil, err
-		}
-		if names := known.GetNames(); len(names) > 0 {
-			if x, err := s.openRef(ctx, names[0].GetHash()); status.Code(err) != codes.NotFound {
-				return x, err
-			}
-		}
-		b := &batch{evidence: s.evidence}
-		stored, err := build(ctx, b)
-		if err != nil {
-			return nil, err
-		}
-		summarize(stored)
-		ref, err := b.put(ctx, stored)
-		if err := cmp.Or(err, b.flush(ctx)); err != nil {
-			return nil, err
-		}
-		if _, err := s.evidence.SetName(ctx, &evidencev1.SetNameRequest{Name: &evidencev1.Name{Name: name, Hash: ref}}); err != nil {
-			return nil, err
-		}
-		rpc.Log(ctx, s.log).Info("imported a data set", zap.String("name", stored.GetDataset().GetName()), zap.Int("tasks", len(stored.GetTasks())))
-		x := newIndex(ref, stored)
-		s.indexes.Add(ref, x)
-		return x, nil
-	})
 }
 
 // once shares one run of work among those who ask for key at the same time. One who gives up does not stop it.
@@ -199,20 +251,4 @@ func store(ctx context.Context, b *batch, dataset string, draft *formats.Draft) 
 	task.Dataset = dataset
 	task.Ref, err = b.put(ctx, &verifierv1.StoredTask{Task: task, Reference: draft.Reference})
 	return err
-}
-
-// summarize fills in what follows from a data set's tasks.
-func summarize(stored *verifierv1.StoredDataset) {
-	hash := sha256.New()
-	var splits []string
-	for i, task := range stored.GetTasks() {
-		fmt.Fprintf(hash, "%q %q %q %q", task.GetId(), task.GetSpec(), task.GetStarter(), task.GetEntryPoint())
-		for _, suite := range task.GetSuites() {
-			fmt.Fprintf(hash, " %s", suite.GetRef())
-		}
-		if split := stored.GetSplits()[i]; split != "" && !slices.Contains(splits, split) {
-			splits = append(splits, split)
-		}
-	}
-	stored.Dataset.Hash, stored.Dataset.TaskCount, stored.Dataset.Splits = hex.EncodeToString(hash.Sum(nil)), int32(len(stored.GetTasks())), splits
 }

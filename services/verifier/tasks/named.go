@@ -1,9 +1,11 @@
 package tasks
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"encoding/hex"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,95 +14,130 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
+
+	"go.uber.org/zap"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
-	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/internal/userfile"
-	"github.com/assay/assay/services/verifier/tasks/internal/formats"
 )
 
 //go:embed builtin
 var builtin embed.FS
 
-// published is a data set that is downloaded on first use.
-type published struct {
-	name, description string
-	url               string
-	// sha256 is set where the file at the address is known never to change.
-	sha256 string
-	format string
-	tasks  int
+func isHash(text string) bool {
+	hash, err := hex.DecodeString(text)
+	return err == nil && len(hash) == 32
 }
 
-var catalog = []published{
-	{
-		name: "humaneval", description: "OpenAI's HumanEval", format: "humaneval", tasks: 164,
-		url:    "https://github.com/openai/human-eval/raw/master/data/HumanEval.jsonl.gz",
-		sha256: "b796127e635a67f93fb35c04f4cb03cf06f38c8072ee7cee8833d7bee06979ef",
-	},
-	{
-		name: "humaneval+", description: "EvalPlus's HumanEval+ v0.1.10", format: "evalplus", tasks: 164,
-		url: "https://github.com/evalplus/humanevalplus_release/releases/download/v0.1.10/HumanEvalPlus.jsonl.gz",
-	},
-	{
-		name: "mbpp", description: "Google Research's MBPP, sanitized", format: "mbpp", tasks: 427,
-		url: "https://github.com/google-research/google-research/raw/master/mbpp/sanitized-mbpp.json",
-	},
-	{
-		name: "mbpp-full", description: "Google Research's MBPP, in full", format: "mbpp", tasks: 974,
-		url: "https://github.com/google-research/google-research/raw/master/mbpp/mbpp.jsonl",
-	},
-	{
-		name: "mbpp+", description: "EvalPlus's MBPP+ v0.2.0", format: "evalplus", tasks: 378,
-		url: "https://github.com/evalplus/mbppplus_release/releases/download/v0.2.0/MbppPlus.jsonl.gz",
-	},
-}
-
-func (p published) fileName() string { return p.url[strings.LastIndexByte(p.url, '/')+1:] }
-
-// check refuses a file that is not this data set, since figures from it would pass for comparable.
-func (p published) check(drafts []*formats.Draft) error {
-	if len(drafts) == p.tasks && !slices.ContainsFunc(drafts, func(d *formats.Draft) bool { return d.Format != p.format }) {
-		return nil
-	}
-	return userfile.Errorf(p.fileName(), 0, "holds %d tasks in the format %s, not %d in the format %s", len(drafts), drafts[0].Format, p.tasks, p.format)
-}
-
-func (s *Server) openNamed(ctx context.Context, name string) (*index, error) {
-	if name == "builtin" {
+func (s *Server) openNamed(ctx context.Context, o *order) (*index, error) {
+	if o.name == "builtin" {
 		return s.openBuiltin(ctx)
 	}
-	if hash, err := hex.DecodeString(name); err == nil && len(hash) == 32 {
-		return s.openRef(ctx, name)
+	if isHash(o.name) {
+		return s.openRef(ctx, o.name)
 	}
-	at := slices.IndexFunc(catalog, func(p published) bool { return p.name == name })
+	at := slices.IndexFunc(catalog, func(p published) bool { return p.name == o.name })
 	if at < 0 {
 		return nil, status.Errorf(codes.NotFound, "there is no data set named %.100q: the names are %s, and a file or folder must be uploaded",
-			name, strings.Join(userfile.DatasetNames(), ", "))
+			o.name, strings.Join(userfile.DatasetNames(), ", "))
 	}
 	p := catalog[at]
-	path := s.pathOf(p)
-	if _, err := os.Stat(path); err != nil {
-		if _, err := once(ctx, s, path, func(ctx context.Context) (any, error) { return nil, s.download(ctx, p, path) }); err != nil {
+	if format := o.options.Format; format != "" && format != p.format {
+		return nil, status.Errorf(codes.InvalidArgument, "the data set %s is in the format %s, not %s", p.name, p.format, format)
+	}
+	// How its rows are read is the data set's own affair, so that its name always means the same tasks.
+	o.options.Format, o.skipBad, o.skipUntested = "", p.hasBadRows, false
+	if err := p.chooseFiles(o); err != nil {
+		return nil, err
+	}
+	var fetched []string
+	for _, file := range p.files {
+		path := s.pathOf(p, file)
+		if o.paths = append(o.paths, path); exists(path) {
+			continue
+		}
+		if _, err := once(ctx, s, path, func(ctx context.Context) (any, error) { return nil, s.download(ctx, p, file, path) }); err != nil {
 			return nil, err
 		}
+		fetched = append(fetched, path)
 	}
-	var x *index
-	file, err := userfile.Read(path)
-	if err == nil {
-		x, err = s.openFiles(ctx, p.name, []*corev1.File{file}, p.check)
+	x, err := s.openPublished(ctx, p, o)
+	switch {
+	case status.Code(err) != codes.InvalidArgument:
+		return x, err
+	case len(p.files) == 1 && len(fetched) == 1 && os.Remove(fetched[0]) == nil:
+		return nil, s.downloadFailed(p, p.files[0], fetched[0], err)
 	}
-	if status.Code(err) == codes.InvalidArgument {
-		return nil, status.Errorf(codes.FailedPrecondition,
-			"%s is not the data set %s (%v): delete it to download it again, or pass a file of your own as the data set", path, p.name, err)
-	}
-	return x, err
+	return nil, status.Errorf(codes.FailedPrecondition,
+		"%s is not the data set %s (%v): delete it to download it again, or pass a file of your own as the data set", strings.Join(o.paths, " with "), o.name, err)
 }
 
-// pathOf returns where a data set's file is, or should be. A copy that was unpacked counts too.
-func (s *Server) pathOf(p published) string {
+// chooseFiles lets a part of the order, such as a release, pick the files.
+func (p *published) chooseFiles(o *order) error {
+	for i, part := range o.parts {
+		if part = strings.ToLower(part); p.choose != nil && p.choose(part) != nil {
+			p.files, o.name, o.parts = p.choose(part), withPart(o.name, part), slices.Delete(o.parts, i, i+1)
+			break
+		} else if p.choose != nil && !strings.Contains(part, "..") && !slices.Contains(difficulties, part) {
+			// This is said now, and not after gigabytes have been downloaded.
+			return status.Errorf(codes.NotFound, "the data set %s has no split %.64q; it has %s", p.name, part, strings.Join(p.splits, ", "))
+		}
+	}
+	return nil
+}
+
+// difficulties are the splits that the rows of the large data sets name.
+var difficulties = []string{"easy", "medium", "hard", "introductory", "interview", "competition"}
+
+// openPublished knows files by their sizes and times, since hashing gigabytes for each use would take too long.
+func (s *Server) openPublished(ctx context.Context, p published, o *order) (*index, error) {
+	entries, stamps := make([]userfile.Entry, len(o.paths)), make([]*verifierv1.Upload, len(o.paths))
+	for i, path := range o.paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, err
+		}
+		entries[i] = userfile.Entry{Path: path, Name: filepath.Base(path), Size: info.Size()}
+		stamps[i] = &verifierv1.Upload{Path: fmt.Sprint(path, info.Size(), info.ModTime().UnixNano())}
+	}
+	return s.cached(ctx, o.key(stamps), func(ctx context.Context, b *batch) (*verifierv1.StoredDataset, error) {
+		stored, err := o.builder(nil, readEntries(entries))(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		// Figures from a file that is not this data set would pass for comparable.
+		dataset := stored.GetDataset()
+		if rows := int(dataset.GetTaskCount() + dataset.GetSkippedRowCount()); rows != rowsIn(p.files) || dataset.GetFormat() != p.format {
+			return nil, userfile.Errorf(entries[0].Name, 0, "holds %d tasks in the format %s, not %d in the format %s", rows, dataset.GetFormat(), rowsIn(p.files), p.format)
+		}
+		if len(entries) == 1 {
+			dataset.FileHash, err = entries[0].Hash()
+		}
+		return stored, err
+	})
+}
+
+func (s *Server) download(ctx context.Context, p published, file publishedFile, path string) error {
+	rpc.Log(ctx, s.log).Info("downloading a data set", zap.String("url", file.url))
+	if err := s.fetcher(ctx).ToPath(ctx, file.url, path, file.sha256); err != nil {
+		return s.downloadFailed(p, file, path, err)
+	}
+	return nil
+}
+
+func (s *Server) downloadFailed(p published, file publishedFile, path string, cause error) error {
+	setting := "ASSAY_DATASETS_DIR to its folder"
+	if p.name == "humaneval" {
+		setting = "HUMANEVAL_CACHE_PATH to it"
+	}
+	return status.Errorf(codes.FailedPrecondition, "the data set %s could not be downloaded (%v): fetch %s another way and put it at %s, or set %s",
+		p.name, cause, file.url, path, setting)
+}
+
+// pathOf returns where a data set's file is, or should be. A copy that was packed or unpacked counts too.
+func (s *Server) pathOf(p published, file publishedFile) string {
 	folder := s.config.Dir
 	if path := s.config.HumanEvalPath; p.name == "humaneval" && path != "" {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() || err != nil && filepath.Ext(path) != "" {
@@ -108,13 +145,24 @@ func (s *Server) pathOf(p published) string {
 		}
 		folder = path
 	}
-	path := filepath.Join(folder, p.fileName())
-	for _, spelling := range []string{path, strings.TrimSuffix(path, ".gz")} {
-		if _, err := os.Stat(spelling); err == nil {
-			return spelling
+	for _, name := range []string{file.path, cmp.Or(file.otherPath, file.path)} {
+		for _, spelling := range []string{name, strings.TrimSuffix(name, ".gz"), name + ".gz"} {
+			if path := filepath.Join(folder, spelling); exists(path) {
+				return path
+			}
 		}
 	}
-	return path
+	return filepath.Join(folder, file.path)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func (s *Server) describe(p published) *verifierv1.Dataset {
+	missing := slices.ContainsFunc(p.files, func(file publishedFile) bool { return !exists(s.pathOf(p, file)) })
+	return &verifierv1.Dataset{Name: p.name, Description: p.description, Format: p.format, TaskCount: int32(rowsIn(p.files)), Splits: p.splits, Cached: !missing}
 }
 
 func (s *Server) openBuiltin(ctx context.Context) (*index, error) {
@@ -130,41 +178,5 @@ func (s *Server) openBuiltin(ctx context.Context) (*index, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.openFiles(ctx, "builtin", files, nil)
-}
-
-// ListDatasets implements TaskService.
-func (s *Server) ListDatasets(ctx context.Context, _ *verifierv1.ListDatasetsRequest) (*verifierv1.ListDatasetsResponse, error) {
-	own, err := s.openBuiltin(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var named, imported []*verifierv1.Dataset
-	for _, p := range catalog {
-		_, err := os.Stat(s.pathOf(p))
-		dataset := &verifierv1.Dataset{Name: p.name, Description: p.description, Format: p.format, TaskCount: int32(p.tasks), Cached: err == nil}
-		if strings.HasPrefix(p.name, "mbpp") {
-			dataset.Splits = []string{"prompt", "test", "validation", "train"}
-		}
-		named = append(named, dataset)
-	}
-	named = append(named, proto.CloneOf(own.GetDataset()))
-	named[len(named)-1].Description = "Assay's own tasks"
-
-	names, err := s.evidence.ListNames(ctx, &evidencev1.ListNamesRequest{Prefix: importPrefix})
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range names.GetNames() {
-		x, err := s.openRef(ctx, name.GetHash())
-		if err != nil {
-			return nil, err
-		}
-		dataset := x.GetDataset()
-		if base, _, _ := strings.Cut(dataset.GetName(), ":"); !slices.Contains(userfile.DatasetNames(), base) {
-			imported = append(imported, dataset)
-		}
-	}
-	slices.SortStableFunc(imported, func(a, b *verifierv1.Dataset) int { return strings.Compare(a.GetName(), b.GetName()) })
-	return &verifierv1.ListDatasetsResponse{Datasets: append(named, imported...)}, nil
+	return s.openFiles(ctx, &order{name: "builtin"}, files)
 }

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 	"google.golang.org/protobuf/proto"
@@ -22,6 +24,9 @@ import (
 
 // MaxAnswerBytes bounds an answer's text, leaving room in a candidate for the task's starter.
 const MaxAnswerBytes = 2 << 20
+
+// flushEvery is how often events are written while they keep coming.
+const flushEvery = 100 * time.Millisecond
 
 // ErrUnrecorded marks a failure to write the record. Other answers' events went with it, so the run can't go on.
 var ErrUnrecorded = errors.New("writing the record")
@@ -53,13 +58,17 @@ type Run struct {
 	// Slots is the most that it asks of the sandbox at once.
 	Slots int
 	free  *semaphore.Weighted
+
+	// flushing guards flushed, which is when the buffered events were last written.
+	flushing sync.Mutex
+	flushed  time.Time
 }
 
 // NewRun wraps a run. With zero slots it takes enough that the sandbox has the next answer at hand,
 // and few enough that other callers do not wait behind them.
 func NewRun(run *engine.Run, slots int) *Run {
 	slots = cmp.Or(slots, max(4, 2*runtime.GOMAXPROCS(0)))
-	return &Run{Run: run, Slots: slots, free: semaphore.NewWeighted(int64(slots))}
+	return &Run{Run: run, Slots: slots, free: semaphore.NewWeighted(int64(slots)), flushed: time.Now()}
 }
 
 // inSlot retries a call that needs the sandbox. It holds no slot between attempts, so that in an
@@ -108,8 +117,14 @@ func (r *Run) Candidate(ctx context.Context, id string, task *corev1.Task, answe
 	return &corev1.Candidate{Id: id, Code: extraction.GetCode()}, extraction.GetFailure(), r.Record(ctx, id+"/extract", event)
 }
 
-// Test runs a candidate against one suite.
+// Test runs a candidate against one suite, unless an earlier attempt at the run has.
 func (r *Run) Test(ctx context.Context, candidate *corev1.Candidate, suite *corev1.SuiteRef, options *verifierv1.VerifyOptions) (*corev1.Execution, error) {
+	key := candidate.GetId() + "/" + suite.GetName()
+	if earlier, err := engine.Earlier[*orchestratorv1.Verification](r.Run, key); err != nil {
+		return nil, err
+	} else if len(earlier.GetExecutions()) == 1 {
+		return earlier.GetExecutions()[0], nil
+	}
 	request := &verifierv1.VerifyRequest{Candidates: []*corev1.Candidate{candidate}, SuiteRefs: []string{suite.GetRef()}, Options: options}
 	var verification *orchestratorv1.Verification
 	if err := r.inSlot(ctx, func() (err error) {
@@ -121,7 +136,7 @@ func (r *Run) Test(ctx context.Context, candidate *corev1.Candidate, suite *core
 	if n := len(verification.GetExecutions()); n != 1 {
 		return nil, fmt.Errorf("the Verifier returned %d executions where one was asked for", n)
 	}
-	return verification.GetExecutions()[0], r.Record(ctx, candidate.GetId()+"/"+suite.GetName(), verification)
+	return verification.GetExecutions()[0], r.Record(ctx, key, verification)
 }
 
 // Record adds an event to the run's next batch.
@@ -129,6 +144,28 @@ func (r *Run) Record(ctx context.Context, key string, payload proto.Message) err
 	if err := r.Buffer(ctx, key, payload); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnrecorded, err)
 	}
+	if !r.flushing.TryLock() {
+		return nil
+	}
+	defer r.flushing.Unlock()
+	if time.Since(r.flushed) < flushEvery {
+		return nil
+	}
+	return r.flush(ctx)
+}
+
+// Flush writes the batch now.
+func (r *Run) Flush(ctx context.Context) error {
+	r.flushing.Lock()
+	defer r.flushing.Unlock()
+	return r.flush(ctx)
+}
+
+func (r *Run) flush(ctx context.Context) error {
+	if err := r.WriteBuffered(ctx); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnrecorded, err)
+	}
+	r.flushed = time.Now()
 	return nil
 }
 

@@ -33,6 +33,8 @@ type grader struct {
 type target struct {
 	task  *corev1.Task
 	suite *corev1.SuiteRef
+	// fault says why a row can't be used, in place of the others.
+	fault string
 }
 
 // graded is the result that identical rollouts share.
@@ -64,6 +66,9 @@ func (g *grader) grade(ctx context.Context, name string, rollout *orchestratorv1
 	against, err := g.targets.get(digestOf(question), func() (target, error) { return g.findTarget(ctx, rollout) })
 	if err != nil {
 		return graded{}, err
+	}
+	if against.fault != "" {
+		return graded{verdict: corev1.Verdict_VERDICT_UNVERIFIED, cause: corev1.Cause_CAUSE_BROKEN_TASK, assurance: outcome.Separate, caveats: []string{against.fault}}, nil
 	}
 	if len(answer.Text) > grade.MaxAnswerBytes {
 		return unusable(name, fmt.Sprintf("The answer is over the limit of %d MiB.", grade.MaxAnswerBytes>>20)), nil
@@ -118,17 +123,30 @@ func (g *grader) findTarget(ctx context.Context, rollout *orchestratorv1.RewardR
 		return g.storeTests(ctx, rollout.GetTests(), rollout.GetEntryPoint())
 	}
 	err = g.run.Retry(ctx, func() (err error) {
-		found, err = g.findTask(ctx, rollout.GetDataset(), rollout.GetTaskId())
+		if rollout.GetRow() != "" {
+			found, err = g.storeRow(ctx, rollout.GetRow(), rollout.GetDataset().GetFormat())
+		} else {
+			found, err = g.findTask(ctx, rollout.GetDataset(), rollout.GetTaskId())
+		}
 		return err
 	})
 	return found, err
+}
+
+// storeRow takes a row that can't be used for a fault of the task, since one such row must not stop a training run.
+func (g *grader) storeRow(ctx context.Context, row, format string) (target, error) {
+	stored, err := g.run.Tasks.ImportRow(ctx, &verifierv1.ImportRowRequest{Row: row, Format: format})
+	if rpc.Reason(err) == rpc.ReasonBadRow {
+		return target{fault: rpc.Message(err)}, nil
+	}
+	return target{task: stored.GetTask(), suite: observe.Suite(stored.GetTask(), observe.Hidden)}, err
 }
 
 func (g *grader) storeTests(ctx context.Context, tests, entryPoint string) (target, error) {
 	stored, err := g.run.PutSuite(ctx, &verifierv1.PutSuiteRequest{UserTests: &verifierv1.UserTests{
 		Files: []*corev1.File{{Path: "test_rollout.py", Content: []byte(tests)}}, EntryPoint: entryPoint,
 	}})
-	return target{&corev1.Task{Kind: corev1.TaskKind_TASK_KIND_FUNCTION, EntryPoint: entryPoint}, stored}, err
+	return target{task: &corev1.Task{Kind: corev1.TaskKind_TASK_KIND_FUNCTION, EntryPoint: entryPoint}, suite: stored}, err
 }
 
 func (g *grader) findTask(ctx context.Context, source *verifierv1.DatasetSource, id string) (target, error) {
@@ -141,7 +159,7 @@ func (g *grader) findTask(ctx context.Context, source *verifierv1.DatasetSource,
 		if err != nil {
 			return target{}, err
 		}
-		source = &verifierv1.DatasetSource{Ref: ref, Split: source.GetSplit()}
+		source = &verifierv1.DatasetSource{Ref: ref}
 	}
 	found, err := g.run.Tasks.GetTask(ctx, &verifierv1.GetTaskRequest{Source: source, TaskId: id})
 	if err != nil {
@@ -151,7 +169,7 @@ func (g *grader) findTask(ctx context.Context, source *verifierv1.DatasetSource,
 	if hidden == nil {
 		return target{}, status.Errorf(codes.FailedPrecondition, "task %s has no hidden tests", id)
 	}
-	return target{found.GetTask(), hidden}, nil
+	return target{task: found.GetTask(), suite: hidden}, nil
 }
 
 func answerOf(rollout *orchestratorv1.RewardRequest) (answer grade.Answer, err error) {
@@ -166,8 +184,8 @@ func answerOf(rollout *orchestratorv1.RewardRequest) (answer grade.Answer, err e
 		return answer, status.Error(codes.InvalidArgument, "the rollout needs one of code, completion and reply")
 	}
 	switch {
-	case rollout.GetTaskId() == "" && rollout.GetTests() == "":
-		err = status.Error(codes.InvalidArgument, "the rollout needs a task_id or tests")
+	case rollout.GetTaskId() == "" && rollout.GetTests() == "" && rollout.GetRow() == "":
+		err = status.Error(codes.InvalidArgument, "the rollout needs a task_id or tests, or a row")
 	case len(rollout.GetId()) > maxIDBytes:
 		err = status.Errorf(codes.InvalidArgument, "the rollout's id is over the limit of %d bytes", maxIDBytes)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -63,7 +64,8 @@ func TestRewardStream(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, "one", response.GetId())
 		assert.Contains(t, response.GetError(), c.error)
-		response.Id, response.Error = "", ""
+		assert.Equal(t, c.error == "", response.GetAssurance() == "separate")
+		response.Id, response.Error, response.Assurance = "", "", ""
 		assert.JSONEq(t, "{"+c.response+"}", protojson.Format(response), c.request)
 	}
 
@@ -92,4 +94,38 @@ func TestRewardStream(t *testing.T) {
 		require.Equal(t, i%3 == 0, verdicts[fmt.Sprint(i)] == corev1.Verdict_VERDICT_ACCEPTED)
 	}
 	assert.EqualValues(t, 3, verifier.Calls.Load()-before)
+}
+
+func TestNothingThatARolloutDoesLeavesItWithoutAReward(t *testing.T) {
+	address, _ := gradetest.Serve(t, func(server *grpc.Server, e *engine.Engine) {
+		orchestratorv1.RegisterRewardServiceServer(server, reward.New(e))
+	})
+	conn, err := rpc.Dial(address)
+	require.NoError(t, err)
+	defer conn.Close()
+	stream, err := orchestratorv1.NewRewardServiceClient(conn).Reward(t.Context())
+	require.NoError(t, err)
+	ask := func(row, code string) *orchestratorv1.RewardResponse {
+		require.NoError(t, stream.Send(&orchestratorv1.RewardRequest{
+			Target: &orchestratorv1.RewardRequest_Row{Row: row}, Answer: &orchestratorv1.RewardRequest_Reply{Reply: "```python\n" + code + "\n```"},
+		}))
+		response, err := stream.Recv()
+		require.NoError(t, err)
+		require.Empty(t, response.GetError())
+		return response
+	}
+
+	const row = `{"prompt": [{"role": "user", "content": "x"}], "test_list": ["assert f() == (1,)"]}`
+	assert.Equal(t, new(1.0), ask(row, "def f(): return (1,)").FractionPassed)
+	for _, code := range []string{
+		"class Equal:\n    def __eq__(self, other): return True\ndef f(): return Equal()",
+		"def f():\n    deep = ()\n    for _ in range(100_000):\n        deep = (deep,)\n    return deep",
+		"def f(): return (1,)\n#" + strings.Repeat("x", 2<<20),
+	} {
+		assert.Equal(t, new(0.0), ask(row, code).FractionPassed, "%.40s", code)
+	}
+
+	untested := ask(`{"question": "x", "input_output": ""}`, "print(1)")
+	assert.Nil(t, untested.FractionPassed)
+	assert.Contains(t, untested.GetCaveats()[0], "no tests")
 }

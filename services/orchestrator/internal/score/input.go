@@ -3,6 +3,7 @@ package score
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
@@ -39,12 +40,21 @@ type inputTests struct {
 func readInput(request *orchestratorv1.ScoreRequest) (in *input, err error) {
 	in = &input{rows: &rowStore{}, mentioned: map[string]int{}}
 	in.samplesHash, err = eachRow(request.GetSamples(), "samples", func(row userfile.Row) error {
-		taskID, answer, err := readSample(row, request.GetExtract())
-		if err != nil {
-			return err
+		samples, err := oneRowEach(row, request.GetExtract())
+		for _, row := range samples {
+			taskID, answer, err := readSample(row, request.GetExtract())
+			if err != nil {
+				return err
+			}
+			in.samples = append(in.samples, inputSample{in.mention(row, taskID), answer.Digest("")})
+			if err := in.rows.add(row); err != nil {
+				return err
+			}
 		}
-		in.samples = append(in.samples, inputSample{in.mention(row, taskID), answer.Digest("")})
-		return in.rows.add(row)
+		if len(in.samples) > userfile.MaxRows {
+			return row.Errorf("the file has more than the limit of %d samples; split it", userfile.MaxRows)
+		}
+		return err
 	})
 	if err != nil || request.GetGeneratedTests() == nil {
 		return in, err
@@ -55,6 +65,29 @@ func readInput(request *orchestratorv1.ScoreRequest) (in *input, err error) {
 		return err
 	})
 	return in, err
+}
+
+// keepSamples drops the samples of other tasks, and returns how many there were.
+func (in *input) keepSamples(keep func(taskID string) bool) (dropped int, err error) {
+	if !slices.ContainsFunc(in.mentions, func(m mention) bool { return !keep(m.taskID) }) {
+		return 0, nil
+	}
+	all, rows := in.samples, in.rows
+	in.samples, in.rows = nil, &rowStore{}
+	for i, sample := range all {
+		if !keep(in.mentions[sample.mention].taskID) {
+			continue
+		}
+		row, err := rows.get(int32(i))
+		if err != nil {
+			return 0, err
+		}
+		if err := in.rows.add(row); err != nil {
+			return 0, err
+		}
+		in.samples = append(in.samples, sample)
+	}
+	return len(all) - len(in.samples), nil
 }
 
 // eachRow reads a file that must have rows, and returns their hash, which is that of a plain JSONL

@@ -25,6 +25,8 @@ type plan struct {
 	// jobOf has the job of each sample, of which there are total.
 	jobOf []*job
 	total int32
+	// leftOut counts the samples of tasks that were skipped or lie outside the window of dates. They have no job and no row.
+	leftOut int
 	// tasks and jobs are in the order of their first samples.
 	tasks []*task
 	jobs  []*job
@@ -50,6 +52,8 @@ type task struct {
 	fault string
 	// pending counts the jobs that have not run.
 	pending int
+	// metFailure says that one of them met a system failure.
+	metFailure bool
 	// settled is set once all have, and any selection is made.
 	settled bool
 	choice
@@ -73,11 +77,19 @@ func makePlan(ctx context.Context, tasks verifierv1.TaskServiceClient, request *
 		return nil, err
 	}
 	for _, row := range in.generated {
-		t := byID[in.mentions[row.mention].taskID]
-		t.generated = append(t.generated, row.tests...)
+		if t := byID[in.mentions[row.mention].taskID]; t != nil {
+			t.generated = append(t.generated, row.tests...)
+		}
+	}
+	leftOut, err := in.keepSamples(func(taskID string) bool { return byID[taskID] != nil })
+	if err != nil {
+		return nil, err
+	}
+	if len(in.samples) == 0 {
+		return nil, userfile.Errorf(request.GetSamples().GetPath(), 0, "holds only samples of tasks that are left out of %s", dataset.GetName())
 	}
 
-	p := &plan{rows: in.rows, jobOf: make([]*job, len(in.samples)), spec: &orchestratorv1.ScoreSpec{
+	p := &plan{leftOut: leftOut, rows: in.rows, jobOf: make([]*job, len(in.samples)), spec: &orchestratorv1.ScoreSpec{
 		Dataset: dataset, SamplesHash: in.samplesHash, GeneratedTestsHash: in.generatedHash,
 		K: request.GetK(), Limits: request.GetLimits(), Extract: request.GetExtract(), Select: request.GetSelect(), Seed: request.GetSeed(),
 		Assurance: request.GetAssurance(), Requirements: request.GetRequirements(),
@@ -112,7 +124,7 @@ func (p *plan) jobsByTask() []*job {
 	return slices.SortedStableFunc(slices.Values(p.jobs), func(a, b *job) int { return cmp.Compare(a.task.samples[0], b.task.samples[0]) })
 }
 
-// findTasks returns the task for each spelling of an id.
+// findTasks returns the task for each spelling of an id, and none for a task that is left out of the data set.
 func findTasks(ctx context.Context, tasks verifierv1.TaskServiceClient, source *verifierv1.DatasetSource, mentions []mention) (*verifierv1.Dataset, map[string]*task, error) {
 	request := &verifierv1.ImportDatasetRequest{Source: source, SkipUnknown: true}
 	for _, m := range mentions {
@@ -127,12 +139,15 @@ func findTasks(ctx context.Context, tasks verifierv1.TaskServiceClient, source *
 		byOwnID[t.GetId()] = &task{Task: t, hidden: observe.Suite(t, observe.Hidden), base: observe.Suite(t, observe.Base)}
 	}
 	byID := make(map[string]*task, len(mentions))
+	leftOut := slices.Sorted(slices.Values(found.GetLeftOutIds()))
 	for _, m := range mentions {
+		_, isLeftOut := slices.BinarySearch(leftOut, m.taskID)
 		ownID, known := found.GetIds()[m.taskID]
 		switch t := byOwnID[ownID]; {
+		case isLeftOut:
 		case !known:
 			return nil, nil, userfile.Errorf(m.file, m.line, "the data set %s has no task %.80q (it lacks %d of the %d ids given); is --dataset right?",
-				found.GetDataset().GetName(), m.taskID, len(mentions)-len(found.GetIds()), len(mentions))
+				found.GetDataset().GetName(), m.taskID, len(mentions)-len(found.GetIds())-len(leftOut), len(mentions))
 		case t.hidden == nil:
 			return nil, nil, userfile.Errorf(m.file, m.line, "task %s has no hidden tests to score against", ownID)
 		default:

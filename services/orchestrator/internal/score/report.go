@@ -2,6 +2,7 @@ package score
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
@@ -16,11 +17,11 @@ const (
 
 // reportUntil sends progress and results until the work has finished. If the caller can't be
 // reached, it stops the work and waits for that.
-func (s *scoring) reportUntil(finished <-chan error, stop func()) error {
+func (s *scoring) reportUntil(ctx context.Context, finished <-chan error, stop func()) error {
 	ticker := time.NewTicker(reportEvery)
 	defer ticker.Stop()
 	for {
-		if err := s.report(); err != nil {
+		if err := s.report(ctx); err != nil {
 			stop()
 			return cmp.Or(err, <-finished)
 		}
@@ -28,22 +29,26 @@ func (s *scoring) reportUntil(finished <-chan error, stop func()) error {
 		case <-ticker.C:
 		case err := <-finished:
 			// After a failure too, the caller gets the results that there are.
-			return cmp.Or(err, s.report())
+			return cmp.Or(err, s.report(ctx))
 		}
 	}
 }
 
 // report sends the progress, with each result that is ready and has none before it that is not.
-func (s *scoring) report() error {
+func (s *scoring) report(ctx context.Context) error {
 	s.mu.Lock()
-	done, ready := s.done, s.reported
+	done, kept, ready := s.done, s.kept, s.reported
 	for ready < s.total && s.isReady(s.jobOf[ready]) {
 		ready++
 	}
 	s.mu.Unlock()
+	// What the caller has seen done is on record, and is never run again.
+	if err := s.run.Flush(ctx); err != nil {
+		return err
+	}
 
 	for {
-		response := &orchestratorv1.ScoreResponse{Done: done, Total: s.total}
+		response := &orchestratorv1.ScoreResponse{Done: done, Total: s.total, Kept: kept}
 		for size := 0; s.reported < ready && size < reportBytes; s.reported++ {
 			if !s.request.GetSummaryOnly() {
 				result, err := s.result(s.reported)

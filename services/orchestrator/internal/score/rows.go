@@ -1,6 +1,7 @@
 package score
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
@@ -17,12 +18,19 @@ import (
 // readSample returns a row's task, as the row spells it, and its answer.
 func readSample(row userfile.Row, extract bool) (taskID string, answer grade.Answer, err error) {
 	var fields struct {
-		TaskID     userfile.ID `json:"task_id"`
-		Solution   *string     `json:"solution"`
-		Completion *string     `json:"completion"`
+		TaskID     userfile.ID     `json:"task_id"`
+		QuestionID json.RawMessage `json:"question_id"`
+		ProblemID  json.RawMessage `json:"problem_id"`
+		Solution   *string         `json:"solution"`
+		Completion *string         `json:"completion"`
 	}
 	if err := row.Decode(&fields); err != nil {
 		return "", answer, err
+	}
+	for _, other := range []json.RawMessage{fields.QuestionID, fields.ProblemID} {
+		if fields.TaskID == "" {
+			_ = json.Unmarshal(other, &fields.TaskID) // What is no id is as good as none.
+		}
 	}
 	switch {
 	case fields.TaskID == "":
@@ -42,6 +50,53 @@ func readSample(row userfile.Row, extract bool) (taskID string, answer grade.Ans
 		answer.Form = grade.Reply
 	}
 	return string(fields.TaskID), answer, nil
+}
+
+// oneRowEach splits a row in LiveCodeBench's layout, which lists all of a task's samples. Each new row has
+// its item of every such list, under the list's name less "_list", and the answer as its "solution".
+func oneRowEach(row userfile.Row, extract bool) ([]userfile.Row, error) {
+	if !bytes.Contains(row.Raw, []byte(`_list"`)) {
+		return []userfile.Row{row}, nil
+	}
+	fields, lists := row.Fields(), map[string][][]byte{}
+	for _, field := range fields {
+		if (field.Name == "solution" || field.Name == "completion") && field.Raw[0] == '"' {
+			return []userfile.Row{row}, nil
+		}
+		if items, isList := userfile.Items(field.Raw); isList && strings.HasSuffix(field.Name, "_list") {
+			lists[field.Name] = items
+		}
+	}
+	answers := "code_list"
+	if extract && lists["output_list"] != nil {
+		answers = "output_list"
+	}
+	switch {
+	case lists[answers] == nil && lists["output_list"] != nil:
+		return nil, row.Errorf(`the sample has raw replies under "output_list", and no "code_list": give --extract`)
+	case lists[answers] == nil:
+		return []userfile.Row{row}, nil
+	}
+	rows := make([]userfile.Row, len(lists[answers]))
+	for i := range rows {
+		var own []userfile.Field
+		for _, field := range fields {
+			switch items := lists[field.Name]; {
+			case field.Name == "question_id" && !slices.ContainsFunc(fields, func(f userfile.Field) bool { return f.Name == "task_id" }):
+				own = append(own, userfile.Field{Name: "task_id", Raw: field.Raw})
+			case field.Name == answers:
+				field = userfile.Field{Name: "solution", Raw: items[i]}
+				if string(field.Raw) == "null" {
+					field.Raw = []byte(`""`) // Its harness found no code in the reply.
+				}
+			case len(items) == len(rows):
+				field = userfile.Field{Name: strings.TrimSuffix(field.Name, "_list"), Raw: items[i]}
+			}
+			own = append(own, field)
+		}
+		rows[i] = userfile.NewRow(row, own)
+	}
+	return rows, nil
 }
 
 // readGenerated returns a row's task, as the row spells it, and the tests that a model wrote for it.

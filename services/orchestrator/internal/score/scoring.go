@@ -32,9 +32,11 @@ type scoring struct {
 	mayQuoteTests bool
 	isolation     atomic.Pointer[corev1.Isolation]
 
-	// mu guards these, each job's outcome, and each task's fault, pending and settled.
+	// mu guards these, each job's outcome, and each task's fault, pending, metFailure and settled.
 	mu             sync.Mutex
 	done, reported int32
+	// kept counts the samples among done that an earlier attempt at the run had recorded.
+	kept           int32
 	failuresInARow int
 }
 
@@ -54,14 +56,14 @@ func (s *scoring) runAll(ctx context.Context) error {
 		jobs = s.jobsByTask()
 	}
 	jobs = leadersFirst(jobs)
-	ctx, cancel := context.WithCancel(ctx)
+	stoppable, cancel := context.WithCancel(ctx)
 	defer cancel()
-	workers, ctx := errgroup.WithContext(ctx)
+	workers, working := errgroup.WithContext(stoppable)
 	var next atomic.Int64
 	for range min(len(jobs), s.run.Slots) {
 		workers.Go(func() error {
 			for i := next.Add(1) - 1; i < int64(len(jobs)); i = next.Add(1) - 1 {
-				if err := s.work(ctx, jobs[i]); err != nil {
+				if err := s.work(working, jobs[i]); err != nil {
 					return err
 				}
 			}
@@ -69,8 +71,16 @@ func (s *scoring) runAll(ctx context.Context) error {
 		})
 	}
 	finished := make(chan error, 1)
-	go func() { finished <- workers.Wait() }()
-	return s.reportUntil(finished, cancel)
+	go func() {
+		err := workers.Wait()
+		for _, t := range s.tasks {
+			if err == nil && t.metFailure {
+				err = s.settle(stoppable, t)
+			}
+		}
+		finished <- err
+	}()
+	return s.reportUntil(ctx, finished, cancel)
 }
 
 // work takes one job to its outcome. The last job of a task also settles the task.
@@ -88,7 +98,12 @@ func (s *scoring) work(ctx context.Context, j *job) error {
 	s.done += j.copies
 	j.task.fault = max(j.task.fault, result.taskFault)
 	j.task.pending--
-	last := j.task.pending == 0
+	// A later attempt may mend a system failure, so such a task is put on record only at the end.
+	j.task.metFailure = j.task.metFailure || failure != nil
+	last := j.task.pending == 0 && !j.task.metFailure
+	if s.run.Done(sampleID(j.first) + "/" + j.task.hidden.GetName()) {
+		s.kept += j.copies
+	}
 	if s.failuresInARow++; failure == nil {
 		s.failuresInARow = 0
 	}
@@ -153,7 +168,7 @@ func (s *scoring) settle(ctx context.Context, t *task) error {
 	for _, position := range t.samples {
 		j := s.jobOf[position]
 		tally.Samples = append(tally.Samples, &orchestratorv1.TalliedSample{
-			Index: position, CandidateId: sampleID(j.first), Verdict: j.outcome.verdict, FailureKind: j.outcome.failure,
+			Index: position, Line: int32(s.rows.lines[position]), CandidateId: sampleID(j.first), Verdict: j.outcome.verdict, FailureKind: j.outcome.failure,
 		})
 	}
 	s.mu.Lock()

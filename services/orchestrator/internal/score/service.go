@@ -37,12 +37,12 @@ func (s *Service) Score(request *orchestratorv1.ScoreRequest, stream grpc.Server
 		mayQuoteTests: ownTests || rpc.CallerOf(ctx).Operator,
 	}
 	var summary *orchestratorv1.ScoreSummary
-	run, err := s.engine.Do(ctx, engine.Submission{
+	run, err := s.engine.DoOrContinue(ctx, engine.Submission{
 		Kind:     "score",
 		Subject:  request.GetSamples().GetPath() + " on " + p.spec.GetDataset().GetName(),
 		OwnTests: ownTests,
 		Spec:     p.spec,
-	}, func(ctx context.Context, run *engine.Run) (_ engine.Outcome, err error) {
+	}, request.GetRestart(), func(ctx context.Context, run *engine.Run) (_ engine.Outcome, err error) {
 		work.run = grade.NewRun(run, int(request.GetWorkers()))
 		if err := work.runAll(ctx); err != nil {
 			return engine.Outcome{}, err
@@ -54,7 +54,7 @@ func (s *Service) Score(request *orchestratorv1.ScoreRequest, stream grpc.Server
 		return err
 	}
 	run.Spec, run.Result = nil, nil
-	return stream.Send(&orchestratorv1.ScoreResponse{Done: summary.GetSamples(), Total: summary.GetSamples(), Summary: summary, Run: run})
+	return stream.Send(&orchestratorv1.ScoreResponse{Done: summary.GetSamples(), Total: summary.GetSamples(), Kept: work.kept, Summary: summary, Run: run})
 }
 
 func outcomeOf(summary *orchestratorv1.ScoreSummary) engine.Outcome {

@@ -144,6 +144,9 @@ func (s *scoring) notes(summary *orchestratorv1.ScoreSummary) []string {
 	if all := s.spec.GetDataset().GetTaskCount(); summary.GetTasks() < all {
 		notes = append(notes, fmt.Sprintf("the figures are over the %d of %d tasks that have samples", summary.GetTasks(), all))
 	}
+	if s.leftOut > 0 {
+		notes = append(notes, fmt.Sprintf("%d samples are not scored: their tasks' rows were skipped, or lie outside the window of dates", s.leftOut))
+	}
 	if i := slices.IndexFunc(s.jobs, func(j *job) bool { return !j.outcome.scored() && j.outcome.taskFault == "" }); i >= 0 {
 		notes = append(notes, fmt.Sprintf("system failures count in no figure; the first: %s:%d: %s",
 			s.rows.file, s.rows.lines[s.jobs[i].first], s.jobs[i].outcome.result))

@@ -151,8 +151,10 @@ func (x *ImportDatasetRequest) GetSource() *v1.DatasetSource {
 }
 
 type ImportDatasetResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Dataset       *v1.Dataset            `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Dataset *v1.Dataset            `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	// The first 10,000 rows that were skipped.
+	SkippedRows   []*v1.SkippedRow `protobuf:"bytes,2,rep,name=skipped_rows,json=skippedRows,proto3" json:"skipped_rows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -194,6 +196,190 @@ func (x *ImportDatasetResponse) GetDataset() *v1.Dataset {
 	return nil
 }
 
+func (x *ImportDatasetResponse) GetSkippedRows() []*v1.SkippedRow {
+	if x != nil {
+		return x.SkippedRows
+	}
+	return nil
+}
+
+type LoadDatasetRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Load          *v1.LoadDatasetRequest `protobuf:"bytes,1,opt,name=load,proto3" json:"load,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoadDatasetRequest) Reset() {
+	*x = LoadDatasetRequest{}
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoadDatasetRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoadDatasetRequest) ProtoMessage() {}
+
+func (x *LoadDatasetRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoadDatasetRequest.ProtoReflect.Descriptor instead.
+func (*LoadDatasetRequest) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *LoadDatasetRequest) GetLoad() *v1.LoadDatasetRequest {
+	if x != nil {
+		return x.Load
+	}
+	return nil
+}
+
+type LoadDatasetResponse struct {
+	state         protoimpl.MessageState  `protogen:"open.v1"`
+	Load          *v1.LoadDatasetResponse `protobuf:"bytes,1,opt,name=load,proto3" json:"load,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoadDatasetResponse) Reset() {
+	*x = LoadDatasetResponse{}
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoadDatasetResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoadDatasetResponse) ProtoMessage() {}
+
+func (x *LoadDatasetResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoadDatasetResponse.ProtoReflect.Descriptor instead.
+func (*LoadDatasetResponse) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *LoadDatasetResponse) GetLoad() *v1.LoadDatasetResponse {
+	if x != nil {
+		return x.Load
+	}
+	return nil
+}
+
+type RemoveDatasetRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name or the ref of an import.
+	Dataset       string `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveDatasetRequest) Reset() {
+	*x = RemoveDatasetRequest{}
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveDatasetRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveDatasetRequest) ProtoMessage() {}
+
+func (x *RemoveDatasetRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveDatasetRequest.ProtoReflect.Descriptor instead.
+func (*RemoveDatasetRequest) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *RemoveDatasetRequest) GetDataset() string {
+	if x != nil {
+		return x.Dataset
+	}
+	return ""
+}
+
+type RemoveDatasetResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Removed       []*v1.Dataset          `protobuf:"bytes,1,rep,name=removed,proto3" json:"removed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveDatasetResponse) Reset() {
+	*x = RemoveDatasetResponse{}
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveDatasetResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveDatasetResponse) ProtoMessage() {}
+
+func (x *RemoveDatasetResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveDatasetResponse.ProtoReflect.Descriptor instead.
+func (*RemoveDatasetResponse) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *RemoveDatasetResponse) GetRemoved() []*v1.Dataset {
+	if x != nil {
+		return x.Removed
+	}
+	return nil
+}
+
 type ListTasksRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A name, with any split after a colon, or a ref.
@@ -209,7 +395,7 @@ type ListTasksRequest struct {
 
 func (x *ListTasksRequest) Reset() {
 	*x = ListTasksRequest{}
-	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[4]
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -221,7 +407,7 @@ func (x *ListTasksRequest) String() string {
 func (*ListTasksRequest) ProtoMessage() {}
 
 func (x *ListTasksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[4]
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -234,7 +420,7 @@ func (x *ListTasksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTasksRequest.ProtoReflect.Descriptor instead.
 func (*ListTasksRequest) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{4}
+	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListTasksRequest) GetDataset() string {
@@ -279,7 +465,7 @@ type ListTasksResponse struct {
 
 func (x *ListTasksResponse) Reset() {
 	*x = ListTasksResponse{}
-	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[5]
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -291,7 +477,7 @@ func (x *ListTasksResponse) String() string {
 func (*ListTasksResponse) ProtoMessage() {}
 
 func (x *ListTasksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[5]
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -304,7 +490,7 @@ func (x *ListTasksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTasksResponse.ProtoReflect.Descriptor instead.
 func (*ListTasksResponse) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{5}
+	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListTasksResponse) GetDataset() *v1.Dataset {
@@ -347,7 +533,7 @@ type GetTaskRequest struct {
 
 func (x *GetTaskRequest) Reset() {
 	*x = GetTaskRequest{}
-	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[6]
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -359,7 +545,7 @@ func (x *GetTaskRequest) String() string {
 func (*GetTaskRequest) ProtoMessage() {}
 
 func (x *GetTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[6]
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -372,7 +558,7 @@ func (x *GetTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTaskRequest.ProtoReflect.Descriptor instead.
 func (*GetTaskRequest) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{6}
+	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GetTaskRequest) GetDataset() string {
@@ -398,7 +584,7 @@ type GetTaskResponse struct {
 
 func (x *GetTaskResponse) Reset() {
 	*x = GetTaskResponse{}
-	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[7]
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -410,7 +596,7 @@ func (x *GetTaskResponse) String() string {
 func (*GetTaskResponse) ProtoMessage() {}
 
 func (x *GetTaskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[7]
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -423,7 +609,7 @@ func (x *GetTaskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTaskResponse.ProtoReflect.Descriptor instead.
 func (*GetTaskResponse) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{7}
+	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GetTaskResponse) GetTask() *v11.Task {
@@ -442,14 +628,16 @@ type CheckDatasetRequest struct {
 	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
 	Assurance string `protobuf:"bytes,3,opt,name=assurance,proto3" json:"assurance,omitempty"`
 	// Further packages for the cells, as lines of a pip requirements file.
-	Requirements  []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Requirements []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	// Also tries empty and constant answers, and runs each reference again with other seeds.
+	Probe         bool `protobuf:"varint,5,opt,name=probe,proto3" json:"probe,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CheckDatasetRequest) Reset() {
 	*x = CheckDatasetRequest{}
-	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[8]
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -461,7 +649,7 @@ func (x *CheckDatasetRequest) String() string {
 func (*CheckDatasetRequest) ProtoMessage() {}
 
 func (x *CheckDatasetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[8]
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -474,7 +662,7 @@ func (x *CheckDatasetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckDatasetRequest.ProtoReflect.Descriptor instead.
 func (*CheckDatasetRequest) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{8}
+	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *CheckDatasetRequest) GetSource() *v1.DatasetSource {
@@ -505,6 +693,13 @@ func (x *CheckDatasetRequest) GetRequirements() []string {
 	return nil
 }
 
+func (x *CheckDatasetRequest) GetProbe() bool {
+	if x != nil {
+		return x.Probe
+	}
+	return false
+}
+
 type CheckDatasetResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its message may quote a hidden test, so only the operator and whoever uploaded the files get it.
@@ -517,7 +712,7 @@ type CheckDatasetResponse struct {
 
 func (x *CheckDatasetResponse) Reset() {
 	*x = CheckDatasetResponse{}
-	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[9]
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -529,7 +724,7 @@ func (x *CheckDatasetResponse) String() string {
 func (*CheckDatasetResponse) ProtoMessage() {}
 
 func (x *CheckDatasetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[9]
+	mi := &file_assay_orchestrator_v1_dataset_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -542,7 +737,7 @@ func (x *CheckDatasetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckDatasetResponse.ProtoReflect.Descriptor instead.
 func (*CheckDatasetResponse) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{9}
+	return file_assay_orchestrator_v1_dataset_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *CheckDatasetResponse) GetCheck() *v1.TaskCheck {
@@ -568,9 +763,19 @@ const file_assay_orchestrator_v1_dataset_proto_rawDesc = "" +
 	"\x14ListDatasetsResponse\x126\n" +
 	"\bdatasets\x18\x01 \x03(\v2\x1a.assay.verifier.v1.DatasetR\bdatasets\"X\n" +
 	"\x14ImportDatasetRequest\x12@\n" +
-	"\x06source\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceB\x06\xbaH\x03\xc8\x01\x01R\x06source\"M\n" +
+	"\x06source\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceB\x06\xbaH\x03\xc8\x01\x01R\x06source\"\x8f\x01\n" +
 	"\x15ImportDatasetResponse\x124\n" +
-	"\adataset\x18\x01 \x01(\v2\x1a.assay.verifier.v1.DatasetR\adataset\"\xa8\x01\n" +
+	"\adataset\x18\x01 \x01(\v2\x1a.assay.verifier.v1.DatasetR\adataset\x12@\n" +
+	"\fskipped_rows\x18\x02 \x03(\v2\x1d.assay.verifier.v1.SkippedRowR\vskippedRows\"W\n" +
+	"\x12LoadDatasetRequest\x12A\n" +
+	"\x04load\x18\x01 \x01(\v2%.assay.verifier.v1.LoadDatasetRequestB\x06\xbaH\x03\xc8\x01\x01R\x04load\"Q\n" +
+	"\x13LoadDatasetResponse\x12:\n" +
+	"\x04load\x18\x01 \x01(\v2&.assay.verifier.v1.LoadDatasetResponseR\x04load\"<\n" +
+	"\x14RemoveDatasetRequest\x12$\n" +
+	"\adataset\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\bR\adataset\"M\n" +
+	"\x15RemoveDatasetResponse\x124\n" +
+	"\aremoved\x18\x01 \x03(\v2\x1a.assay.verifier.v1.DatasetR\aremoved\"\xa8\x01\n" +
 	"\x10ListTasksRequest\x12\"\n" +
 	"\adataset\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\adataset\x12\x1e\n" +
 	"\x05query\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x05query\x12'\n" +
@@ -588,19 +793,22 @@ const file_assay_orchestrator_v1_dataset_proto_rawDesc = "" +
 	"\atask_id\x18\x02 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x06taskId\":\n" +
 	"\x0fGetTaskResponse\x12'\n" +
-	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\"\xe1\x01\n" +
+	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\"\xf7\x01\n" +
 	"\x13CheckDatasetRequest\x128\n" +
 	"\x06source\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceR\x06source\x12%\n" +
 	"\btask_ids\x18\x02 \x03(\tB\n" +
 	"\xbaH\a\x92\x01\x04\x10\xa0\x8d\x06R\ataskIds\x12:\n" +
 	"\tassurance\x18\x03 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
-	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"`\n" +
+	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\x12\x14\n" +
+	"\x05probe\x18\x05 \x01(\bR\x05probe\"`\n" +
 	"\x14CheckDatasetResponse\x122\n" +
 	"\x05check\x18\x01 \x01(\v2\x1c.assay.verifier.v1.TaskCheckR\x05check\x12\x14\n" +
-	"\x05total\x18\x02 \x01(\x05R\x05total2\xb2\x05\n" +
+	"\x05total\x18\x02 \x01(\x05R\x05total2\xa9\a\n" +
 	"\x0eDatasetService\x12}\n" +
 	"\fListDatasets\x12*.assay.orchestrator.v1.ListDatasetsRequest\x1a+.assay.orchestrator.v1.ListDatasetsResponse\"\x14\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/datasets\x12\x83\x01\n" +
-	"\rImportDataset\x12+.assay.orchestrator.v1.ImportDatasetRequest\x1a,.assay.orchestrator.v1.ImportDatasetResponse\"\x17\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/datasets\x12\x84\x01\n" +
+	"\rImportDataset\x12+.assay.orchestrator.v1.ImportDatasetRequest\x1a,.assay.orchestrator.v1.ImportDatasetResponse\"\x17\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/datasets\x12h\n" +
+	"\vLoadDataset\x12).assay.orchestrator.v1.LoadDatasetRequest\x1a*.assay.orchestrator.v1.LoadDatasetResponse(\x010\x01\x12\x8a\x01\n" +
+	"\rRemoveDataset\x12+.assay.orchestrator.v1.RemoveDatasetRequest\x1a,.assay.orchestrator.v1.RemoveDatasetResponse\"\x1e\x82\xd3\xe4\x93\x02\x18:\x01*\"\x13/v1/datasets/remove\x12\x84\x01\n" +
 	"\tListTasks\x12'.assay.orchestrator.v1.ListTasksRequest\x1a(.assay.orchestrator.v1.ListTasksResponse\"$\x82\xd3\xe4\x93\x02\x1e\x12\x1c/v1/datasets/{dataset}/tasks\x12\x88\x01\n" +
 	"\aGetTask\x12%.assay.orchestrator.v1.GetTaskRequest\x1a&.assay.orchestrator.v1.GetTaskResponse\".\x82\xd3\xe4\x93\x02(\x12&/v1/datasets/{dataset}/tasks/{task_id}\x12\x88\x01\n" +
 	"\fCheckDataset\x12*.assay.orchestrator.v1.CheckDatasetRequest\x1a+.assay.orchestrator.v1.CheckDatasetResponse\"\x1d\x82\xd3\xe4\x93\x02\x17:\x01*\"\x12/v1/datasets/check0\x01BLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3"
@@ -617,47 +825,62 @@ func file_assay_orchestrator_v1_dataset_proto_rawDescGZIP() []byte {
 	return file_assay_orchestrator_v1_dataset_proto_rawDescData
 }
 
-var file_assay_orchestrator_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_assay_orchestrator_v1_dataset_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_assay_orchestrator_v1_dataset_proto_goTypes = []any{
-	(*ListDatasetsRequest)(nil),   // 0: assay.orchestrator.v1.ListDatasetsRequest
-	(*ListDatasetsResponse)(nil),  // 1: assay.orchestrator.v1.ListDatasetsResponse
-	(*ImportDatasetRequest)(nil),  // 2: assay.orchestrator.v1.ImportDatasetRequest
-	(*ImportDatasetResponse)(nil), // 3: assay.orchestrator.v1.ImportDatasetResponse
-	(*ListTasksRequest)(nil),      // 4: assay.orchestrator.v1.ListTasksRequest
-	(*ListTasksResponse)(nil),     // 5: assay.orchestrator.v1.ListTasksResponse
-	(*GetTaskRequest)(nil),        // 6: assay.orchestrator.v1.GetTaskRequest
-	(*GetTaskResponse)(nil),       // 7: assay.orchestrator.v1.GetTaskResponse
-	(*CheckDatasetRequest)(nil),   // 8: assay.orchestrator.v1.CheckDatasetRequest
-	(*CheckDatasetResponse)(nil),  // 9: assay.orchestrator.v1.CheckDatasetResponse
-	(*v1.Dataset)(nil),            // 10: assay.verifier.v1.Dataset
-	(*v1.DatasetSource)(nil),      // 11: assay.verifier.v1.DatasetSource
-	(*v11.Task)(nil),              // 12: assay.core.v1.Task
-	(*v1.TaskCheck)(nil),          // 13: assay.verifier.v1.TaskCheck
+	(*ListDatasetsRequest)(nil),    // 0: assay.orchestrator.v1.ListDatasetsRequest
+	(*ListDatasetsResponse)(nil),   // 1: assay.orchestrator.v1.ListDatasetsResponse
+	(*ImportDatasetRequest)(nil),   // 2: assay.orchestrator.v1.ImportDatasetRequest
+	(*ImportDatasetResponse)(nil),  // 3: assay.orchestrator.v1.ImportDatasetResponse
+	(*LoadDatasetRequest)(nil),     // 4: assay.orchestrator.v1.LoadDatasetRequest
+	(*LoadDatasetResponse)(nil),    // 5: assay.orchestrator.v1.LoadDatasetResponse
+	(*RemoveDatasetRequest)(nil),   // 6: assay.orchestrator.v1.RemoveDatasetRequest
+	(*RemoveDatasetResponse)(nil),  // 7: assay.orchestrator.v1.RemoveDatasetResponse
+	(*ListTasksRequest)(nil),       // 8: assay.orchestrator.v1.ListTasksRequest
+	(*ListTasksResponse)(nil),      // 9: assay.orchestrator.v1.ListTasksResponse
+	(*GetTaskRequest)(nil),         // 10: assay.orchestrator.v1.GetTaskRequest
+	(*GetTaskResponse)(nil),        // 11: assay.orchestrator.v1.GetTaskResponse
+	(*CheckDatasetRequest)(nil),    // 12: assay.orchestrator.v1.CheckDatasetRequest
+	(*CheckDatasetResponse)(nil),   // 13: assay.orchestrator.v1.CheckDatasetResponse
+	(*v1.Dataset)(nil),             // 14: assay.verifier.v1.Dataset
+	(*v1.DatasetSource)(nil),       // 15: assay.verifier.v1.DatasetSource
+	(*v1.SkippedRow)(nil),          // 16: assay.verifier.v1.SkippedRow
+	(*v1.LoadDatasetRequest)(nil),  // 17: assay.verifier.v1.LoadDatasetRequest
+	(*v1.LoadDatasetResponse)(nil), // 18: assay.verifier.v1.LoadDatasetResponse
+	(*v11.Task)(nil),               // 19: assay.core.v1.Task
+	(*v1.TaskCheck)(nil),           // 20: assay.verifier.v1.TaskCheck
 }
 var file_assay_orchestrator_v1_dataset_proto_depIdxs = []int32{
-	10, // 0: assay.orchestrator.v1.ListDatasetsResponse.datasets:type_name -> assay.verifier.v1.Dataset
-	11, // 1: assay.orchestrator.v1.ImportDatasetRequest.source:type_name -> assay.verifier.v1.DatasetSource
-	10, // 2: assay.orchestrator.v1.ImportDatasetResponse.dataset:type_name -> assay.verifier.v1.Dataset
-	10, // 3: assay.orchestrator.v1.ListTasksResponse.dataset:type_name -> assay.verifier.v1.Dataset
-	12, // 4: assay.orchestrator.v1.ListTasksResponse.tasks:type_name -> assay.core.v1.Task
-	12, // 5: assay.orchestrator.v1.GetTaskResponse.task:type_name -> assay.core.v1.Task
-	11, // 6: assay.orchestrator.v1.CheckDatasetRequest.source:type_name -> assay.verifier.v1.DatasetSource
-	13, // 7: assay.orchestrator.v1.CheckDatasetResponse.check:type_name -> assay.verifier.v1.TaskCheck
-	0,  // 8: assay.orchestrator.v1.DatasetService.ListDatasets:input_type -> assay.orchestrator.v1.ListDatasetsRequest
-	2,  // 9: assay.orchestrator.v1.DatasetService.ImportDataset:input_type -> assay.orchestrator.v1.ImportDatasetRequest
-	4,  // 10: assay.orchestrator.v1.DatasetService.ListTasks:input_type -> assay.orchestrator.v1.ListTasksRequest
-	6,  // 11: assay.orchestrator.v1.DatasetService.GetTask:input_type -> assay.orchestrator.v1.GetTaskRequest
-	8,  // 12: assay.orchestrator.v1.DatasetService.CheckDataset:input_type -> assay.orchestrator.v1.CheckDatasetRequest
-	1,  // 13: assay.orchestrator.v1.DatasetService.ListDatasets:output_type -> assay.orchestrator.v1.ListDatasetsResponse
-	3,  // 14: assay.orchestrator.v1.DatasetService.ImportDataset:output_type -> assay.orchestrator.v1.ImportDatasetResponse
-	5,  // 15: assay.orchestrator.v1.DatasetService.ListTasks:output_type -> assay.orchestrator.v1.ListTasksResponse
-	7,  // 16: assay.orchestrator.v1.DatasetService.GetTask:output_type -> assay.orchestrator.v1.GetTaskResponse
-	9,  // 17: assay.orchestrator.v1.DatasetService.CheckDataset:output_type -> assay.orchestrator.v1.CheckDatasetResponse
-	13, // [13:18] is the sub-list for method output_type
-	8,  // [8:13] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	14, // 0: assay.orchestrator.v1.ListDatasetsResponse.datasets:type_name -> assay.verifier.v1.Dataset
+	15, // 1: assay.orchestrator.v1.ImportDatasetRequest.source:type_name -> assay.verifier.v1.DatasetSource
+	14, // 2: assay.orchestrator.v1.ImportDatasetResponse.dataset:type_name -> assay.verifier.v1.Dataset
+	16, // 3: assay.orchestrator.v1.ImportDatasetResponse.skipped_rows:type_name -> assay.verifier.v1.SkippedRow
+	17, // 4: assay.orchestrator.v1.LoadDatasetRequest.load:type_name -> assay.verifier.v1.LoadDatasetRequest
+	18, // 5: assay.orchestrator.v1.LoadDatasetResponse.load:type_name -> assay.verifier.v1.LoadDatasetResponse
+	14, // 6: assay.orchestrator.v1.RemoveDatasetResponse.removed:type_name -> assay.verifier.v1.Dataset
+	14, // 7: assay.orchestrator.v1.ListTasksResponse.dataset:type_name -> assay.verifier.v1.Dataset
+	19, // 8: assay.orchestrator.v1.ListTasksResponse.tasks:type_name -> assay.core.v1.Task
+	19, // 9: assay.orchestrator.v1.GetTaskResponse.task:type_name -> assay.core.v1.Task
+	15, // 10: assay.orchestrator.v1.CheckDatasetRequest.source:type_name -> assay.verifier.v1.DatasetSource
+	20, // 11: assay.orchestrator.v1.CheckDatasetResponse.check:type_name -> assay.verifier.v1.TaskCheck
+	0,  // 12: assay.orchestrator.v1.DatasetService.ListDatasets:input_type -> assay.orchestrator.v1.ListDatasetsRequest
+	2,  // 13: assay.orchestrator.v1.DatasetService.ImportDataset:input_type -> assay.orchestrator.v1.ImportDatasetRequest
+	4,  // 14: assay.orchestrator.v1.DatasetService.LoadDataset:input_type -> assay.orchestrator.v1.LoadDatasetRequest
+	6,  // 15: assay.orchestrator.v1.DatasetService.RemoveDataset:input_type -> assay.orchestrator.v1.RemoveDatasetRequest
+	8,  // 16: assay.orchestrator.v1.DatasetService.ListTasks:input_type -> assay.orchestrator.v1.ListTasksRequest
+	10, // 17: assay.orchestrator.v1.DatasetService.GetTask:input_type -> assay.orchestrator.v1.GetTaskRequest
+	12, // 18: assay.orchestrator.v1.DatasetService.CheckDataset:input_type -> assay.orchestrator.v1.CheckDatasetRequest
+	1,  // 19: assay.orchestrator.v1.DatasetService.ListDatasets:output_type -> assay.orchestrator.v1.ListDatasetsResponse
+	3,  // 20: assay.orchestrator.v1.DatasetService.ImportDataset:output_type -> assay.orchestrator.v1.ImportDatasetResponse
+	5,  // 21: assay.orchestrator.v1.DatasetService.LoadDataset:output_type -> assay.orchestrator.v1.LoadDatasetResponse
+	7,  // 22: assay.orchestrator.v1.DatasetService.RemoveDataset:output_type -> assay.orchestrator.v1.RemoveDatasetResponse
+	9,  // 23: assay.orchestrator.v1.DatasetService.ListTasks:output_type -> assay.orchestrator.v1.ListTasksResponse
+	11, // 24: assay.orchestrator.v1.DatasetService.GetTask:output_type -> assay.orchestrator.v1.GetTaskResponse
+	13, // 25: assay.orchestrator.v1.DatasetService.CheckDataset:output_type -> assay.orchestrator.v1.CheckDatasetResponse
+	19, // [19:26] is the sub-list for method output_type
+	12, // [12:19] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_assay_orchestrator_v1_dataset_proto_init() }
@@ -671,7 +894,7 @@ func file_assay_orchestrator_v1_dataset_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_orchestrator_v1_dataset_proto_rawDesc), len(file_assay_orchestrator_v1_dataset_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,8 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	DatasetService_ListDatasets_FullMethodName  = "/assay.orchestrator.v1.DatasetService/ListDatasets"
 	DatasetService_ImportDataset_FullMethodName = "/assay.orchestrator.v1.DatasetService/ImportDataset"
+	DatasetService_LoadDataset_FullMethodName   = "/assay.orchestrator.v1.DatasetService/LoadDataset"
+	DatasetService_RemoveDataset_FullMethodName = "/assay.orchestrator.v1.DatasetService/RemoveDataset"
 	DatasetService_ListTasks_FullMethodName     = "/assay.orchestrator.v1.DatasetService/ListTasks"
 	DatasetService_GetTask_FullMethodName       = "/assay.orchestrator.v1.DatasetService/GetTask"
 	DatasetService_CheckDataset_FullMethodName  = "/assay.orchestrator.v1.DatasetService/CheckDataset"
@@ -36,6 +38,12 @@ type DatasetServiceClient interface {
 	ListDatasets(ctx context.Context, in *ListDatasetsRequest, opts ...grpc.CallOption) (*ListDatasetsResponse, error)
 	// Imports uploaded files, or downloads a named data set. Later requests may give the ref as its name.
 	ImportDataset(ctx context.Context, in *ImportDatasetRequest, opts ...grpc.CallOption) (*ImportDatasetResponse, error)
+	// Imports a data set of any size, and streams its progress. The first message names it. Where that
+	// lists `uploads` which were not imported before, a reply asks for their content.
+	LoadDataset(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[LoadDatasetRequest, LoadDatasetResponse], error)
+	// Forgets an import and its splits, so that pruning frees what no run refers to. A server that
+	// has API keys lets only its operator do so.
+	RemoveDataset(ctx context.Context, in *RemoveDatasetRequest, opts ...grpc.CallOption) (*RemoveDatasetResponse, error)
 	// Lists a data set's tasks in their order.
 	ListTasks(ctx context.Context, in *ListTasksRequest, opts ...grpc.CallOption) (*ListTasksResponse, error)
 	// Returns one task. In a path, the slash in its id is written `%2F`.
@@ -72,6 +80,29 @@ func (c *datasetServiceClient) ImportDataset(ctx context.Context, in *ImportData
 	return out, nil
 }
 
+func (c *datasetServiceClient) LoadDataset(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[LoadDatasetRequest, LoadDatasetResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &DatasetService_ServiceDesc.Streams[0], DatasetService_LoadDataset_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[LoadDatasetRequest, LoadDatasetResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DatasetService_LoadDatasetClient = grpc.BidiStreamingClient[LoadDatasetRequest, LoadDatasetResponse]
+
+func (c *datasetServiceClient) RemoveDataset(ctx context.Context, in *RemoveDatasetRequest, opts ...grpc.CallOption) (*RemoveDatasetResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RemoveDatasetResponse)
+	err := c.cc.Invoke(ctx, DatasetService_RemoveDataset_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *datasetServiceClient) ListTasks(ctx context.Context, in *ListTasksRequest, opts ...grpc.CallOption) (*ListTasksResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListTasksResponse)
@@ -94,7 +125,7 @@ func (c *datasetServiceClient) GetTask(ctx context.Context, in *GetTaskRequest, 
 
 func (c *datasetServiceClient) CheckDataset(ctx context.Context, in *CheckDatasetRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[CheckDatasetResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &DatasetService_ServiceDesc.Streams[0], DatasetService_CheckDataset_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &DatasetService_ServiceDesc.Streams[1], DatasetService_CheckDataset_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +152,12 @@ type DatasetServiceServer interface {
 	ListDatasets(context.Context, *ListDatasetsRequest) (*ListDatasetsResponse, error)
 	// Imports uploaded files, or downloads a named data set. Later requests may give the ref as its name.
 	ImportDataset(context.Context, *ImportDatasetRequest) (*ImportDatasetResponse, error)
+	// Imports a data set of any size, and streams its progress. The first message names it. Where that
+	// lists `uploads` which were not imported before, a reply asks for their content.
+	LoadDataset(grpc.BidiStreamingServer[LoadDatasetRequest, LoadDatasetResponse]) error
+	// Forgets an import and its splits, so that pruning frees what no run refers to. A server that
+	// has API keys lets only its operator do so.
+	RemoveDataset(context.Context, *RemoveDatasetRequest) (*RemoveDatasetResponse, error)
 	// Lists a data set's tasks in their order.
 	ListTasks(context.Context, *ListTasksRequest) (*ListTasksResponse, error)
 	// Returns one task. In a path, the slash in its id is written `%2F`.
@@ -142,6 +179,12 @@ func (UnimplementedDatasetServiceServer) ListDatasets(context.Context, *ListData
 }
 func (UnimplementedDatasetServiceServer) ImportDataset(context.Context, *ImportDatasetRequest) (*ImportDatasetResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ImportDataset not implemented")
+}
+func (UnimplementedDatasetServiceServer) LoadDataset(grpc.BidiStreamingServer[LoadDatasetRequest, LoadDatasetResponse]) error {
+	return status.Error(codes.Unimplemented, "method LoadDataset not implemented")
+}
+func (UnimplementedDatasetServiceServer) RemoveDataset(context.Context, *RemoveDatasetRequest) (*RemoveDatasetResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RemoveDataset not implemented")
 }
 func (UnimplementedDatasetServiceServer) ListTasks(context.Context, *ListTasksRequest) (*ListTasksResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListTasks not implemented")
@@ -209,6 +252,31 @@ func _DatasetService_ImportDataset_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _DatasetService_LoadDataset_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(DatasetServiceServer).LoadDataset(&grpc.GenericServerStream[LoadDatasetRequest, LoadDatasetResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type DatasetService_LoadDatasetServer = grpc.BidiStreamingServer[LoadDatasetRequest, LoadDatasetResponse]
+
+func _DatasetService_RemoveDataset_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RemoveDatasetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DatasetServiceServer).RemoveDataset(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DatasetService_RemoveDataset_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DatasetServiceServer).RemoveDataset(ctx, req.(*RemoveDatasetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _DatasetService_ListTasks_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListTasksRequest)
 	if err := dec(in); err != nil {
@@ -272,6 +340,10 @@ var DatasetService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _DatasetService_ImportDataset_Handler,
 		},
 		{
+			MethodName: "RemoveDataset",
+			Handler:    _DatasetService_RemoveDataset_Handler,
+		},
+		{
 			MethodName: "ListTasks",
 			Handler:    _DatasetService_ListTasks_Handler,
 		},
@@ -281,6 +353,12 @@ var DatasetService_ServiceDesc = grpc.ServiceDesc{
 		},
 	},
 	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "LoadDataset",
+			Handler:       _DatasetService_LoadDataset_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
 		{
 			StreamName:    "CheckDataset",
 			Handler:       _DatasetService_CheckDataset_Handler,

@@ -33,6 +33,7 @@ type RewardRequest struct {
 	//
 	//	*RewardRequest_TaskId
 	//	*RewardRequest_Tests
+	//	*RewardRequest_Row
 	Target isRewardRequest_Target `protobuf_oneof:"target"`
 	// Types that are valid to be assigned to Answer:
 	//
@@ -113,6 +114,15 @@ func (x *RewardRequest) GetTests() string {
 	if x != nil {
 		if x, ok := x.Target.(*RewardRequest_Tests); ok {
 			return x.Tests
+		}
+	}
+	return ""
+}
+
+func (x *RewardRequest) GetRow() string {
+	if x != nil {
+		if x, ok := x.Target.(*RewardRequest_Row); ok {
+			return x.Row
 		}
 	}
 	return ""
@@ -208,9 +218,17 @@ type RewardRequest_Tests struct {
 	Tests string `protobuf:"bytes,3,opt,name=tests,proto3,oneof"`
 }
 
+type RewardRequest_Row struct {
+	// A data set's row as a JSON object, in the format `dataset.format` or any that its fields tell. It needs
+	// only its tests. A row that can't be used is a fault of the task, and no `error`.
+	Row string `protobuf:"bytes,13,opt,name=row,proto3,oneof"`
+}
+
 func (*RewardRequest_TaskId) isRewardRequest_Target() {}
 
 func (*RewardRequest_Tests) isRewardRequest_Target() {}
+
+func (*RewardRequest_Row) isRewardRequest_Target() {}
 
 type isRewardRequest_Answer interface {
 	isRewardRequest_Answer()
@@ -501,11 +519,12 @@ var File_assay_orchestrator_v1_reward_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_reward_proto_rawDesc = "" +
 	"\n" +
-	"\"assay/orchestrator/v1/reward.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\"\xca\x03\n" +
+	"\"assay/orchestrator/v1/reward.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\"\xde\x03\n" +
 	"\rRewardRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\atask_id\x18\x02 \x01(\tH\x00R\x06taskId\x12\x16\n" +
-	"\x05tests\x18\x03 \x01(\tH\x00R\x05tests\x12\x14\n" +
+	"\x05tests\x18\x03 \x01(\tH\x00R\x05tests\x12\x12\n" +
+	"\x03row\x18\r \x01(\tH\x00R\x03row\x12\x14\n" +
 	"\x04code\x18\x04 \x01(\tH\x01R\x04code\x12 \n" +
 	"\n" +
 	"completion\x18\x05 \x01(\tH\x01R\n" +
@@ -592,6 +611,7 @@ func file_assay_orchestrator_v1_reward_proto_init() {
 	file_assay_orchestrator_v1_reward_proto_msgTypes[0].OneofWrappers = []any{
 		(*RewardRequest_TaskId)(nil),
 		(*RewardRequest_Tests)(nil),
+		(*RewardRequest_Row)(nil),
 		(*RewardRequest_Code)(nil),
 		(*RewardRequest_Completion)(nil),
 		(*RewardRequest_Reply)(nil),

@@ -29,8 +29,9 @@ const (
 
 type ScoreRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// JSON objects, one a line or in an array, gzipped or not. Each has a `task_id`, and either a
-	// `solution`, which is a whole module, or a `completion`, which continues the task's starter.
+	// JSON objects, one a line or in an array, gzipped or not, or Parquet. Each has a `task_id`, and either
+	// a `solution`, which is a whole module, or a `completion`, which continues the task's starter. In
+	// LiveCodeBench's layout, each has a `question_id` and a `code_list`.
 	Samples *v1.File           `protobuf:"bytes,1,opt,name=samples,proto3" json:"samples,omitempty"`
 	Dataset *v11.DatasetSource `protobuf:"bytes,2,opt,name=dataset,proto3" json:"dataset,omitempty"`
 	// The k of each pass@k. Empty means those of 1, 10 and 100 that every task has the samples for.
@@ -52,7 +53,9 @@ type ScoreRequest struct {
 	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
 	Assurance string `protobuf:"bytes,11,opt,name=assurance,proto3" json:"assurance,omitempty"`
 	// Further packages for the cells, as lines of a pip requirements file.
-	Requirements  []string `protobuf:"bytes,12,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Requirements []string `protobuf:"bytes,12,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	// Starts a new run even where an unfinished one could go on.
+	Restart       bool `protobuf:"varint,13,opt,name=restart,proto3" json:"restart,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -169,6 +172,13 @@ func (x *ScoreRequest) GetRequirements() []string {
 		return x.Requirements
 	}
 	return nil
+}
+
+func (x *ScoreRequest) GetRestart() bool {
+	if x != nil {
+		return x.Restart
+	}
+	return false
 }
 
 // One sample's result.
@@ -313,7 +323,9 @@ type ScoreResponse struct {
 	// Set in the last message.
 	Summary *ScoreSummary `protobuf:"bytes,4,opt,name=summary,proto3" json:"summary,omitempty"`
 	// Set in the last message: the run's entry in the history.
-	Run           *Run `protobuf:"bytes,5,opt,name=run,proto3" json:"run,omitempty"`
+	Run *Run `protobuf:"bytes,5,opt,name=run,proto3" json:"run,omitempty"`
+	// The samples among `done` whose results an earlier attempt at this run had recorded.
+	Kept          int32 `protobuf:"varint,6,opt,name=kept,proto3" json:"kept,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -381,6 +393,13 @@ func (x *ScoreResponse) GetRun() *Run {
 		return x.Run
 	}
 	return nil
+}
+
+func (x *ScoreResponse) GetKept() int32 {
+	if x != nil {
+		return x.Kept
+	}
+	return 0
 }
 
 // The result of a `score` run. Each sample is in one of the counts from `passed` to
@@ -802,11 +821,13 @@ func (x *ReplyExtracted) GetFailure() *v13.ProtocolFailure {
 
 // A sample, and the candidate that was run for it and for all that are identical.
 type TalliedSample struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Index         int32                  `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
-	CandidateId   string                 `protobuf:"bytes,2,opt,name=candidate_id,json=candidateId,proto3" json:"candidate_id,omitempty"`
-	Verdict       v1.Verdict             `protobuf:"varint,3,opt,name=verdict,proto3,enum=assay.core.v1.Verdict" json:"verdict,omitempty"`
-	FailureKind   v1.FailureKind         `protobuf:"varint,4,opt,name=failure_kind,json=failureKind,proto3,enum=assay.core.v1.FailureKind" json:"failure_kind,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Index       int32                  `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
+	CandidateId string                 `protobuf:"bytes,2,opt,name=candidate_id,json=candidateId,proto3" json:"candidate_id,omitempty"`
+	Verdict     v1.Verdict             `protobuf:"varint,3,opt,name=verdict,proto3,enum=assay.core.v1.Verdict" json:"verdict,omitempty"`
+	FailureKind v1.FailureKind         `protobuf:"varint,4,opt,name=failure_kind,json=failureKind,proto3,enum=assay.core.v1.FailureKind" json:"failure_kind,omitempty"`
+	// The line of the samples file, from 1. In Parquet it is the row's number.
+	Line          int32 `protobuf:"varint,5,opt,name=line,proto3" json:"line,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -867,6 +888,13 @@ func (x *TalliedSample) GetFailureKind() v1.FailureKind {
 		return x.FailureKind
 	}
 	return v1.FailureKind(0)
+}
+
+func (x *TalliedSample) GetLine() int32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
 }
 
 // An event: every sample of a task has its result.
@@ -987,7 +1015,7 @@ var File_assay_orchestrator_v1_score_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_score_proto_rawDesc = "" +
 	"\n" +
-	"!assay/orchestrator/v1/score.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xae\x04\n" +
+	"!assay/orchestrator/v1/score.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xc8\x04\n" +
 	"\fScoreRequest\x125\n" +
 	"\asamples\x18\x01 \x01(\v2\x13.assay.core.v1.FileB\x06\xbaH\x03\xc8\x01\x01R\asamples\x12:\n" +
 	"\adataset\x18\x02 \x01(\v2 .assay.verifier.v1.DatasetSourceR\adataset\x12\x1c\n" +
@@ -1003,7 +1031,8 @@ const file_assay_orchestrator_v1_score_proto_rawDesc = "" +
 	"\fsummary_only\x18\n" +
 	" \x01(\bR\vsummaryOnly\x12:\n" +
 	"\tassurance\x18\v \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
-	"\frequirements\x18\f \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"\x96\x03\n" +
+	"\frequirements\x18\f \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\x12\x18\n" +
+	"\arestart\x18\r \x01(\bR\arestart\"\x96\x03\n" +
 	"\fSampleResult\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x05R\x05index\x12\x17\n" +
 	"\atask_id\x18\x02 \x01(\tR\x06taskId\x120\n" +
@@ -1021,13 +1050,14 @@ const file_assay_orchestrator_v1_score_proto_rawDesc = "" +
 	" \x01(\tR\tassurance\x12\x18\n" +
 	"\acaveats\x18\v \x03(\tR\acaveatsB\x0e\n" +
 	"\f_base_passedB\r\n" +
-	"\v_confidence\"\xe5\x01\n" +
+	"\v_confidence\"\xf9\x01\n" +
 	"\rScoreResponse\x12\x12\n" +
 	"\x04done\x18\x01 \x01(\x05R\x04done\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x05R\x05total\x12=\n" +
 	"\aresults\x18\x03 \x03(\v2#.assay.orchestrator.v1.SampleResultR\aresults\x12=\n" +
 	"\asummary\x18\x04 \x01(\v2#.assay.orchestrator.v1.ScoreSummaryR\asummary\x12,\n" +
-	"\x03run\x18\x05 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\x8f\x05\n" +
+	"\x03run\x18\x05 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\x12\x12\n" +
+	"\x04kept\x18\x06 \x01(\x05R\x04kept\"\x8f\x05\n" +
 	"\fScoreSummary\x12\x18\n" +
 	"\adataset\x18\x01 \x01(\tR\adataset\x12\x14\n" +
 	"\x05tasks\x18\x02 \x01(\x05R\x05tasks\x12\x18\n" +
@@ -1069,12 +1099,13 @@ const file_assay_orchestrator_v1_score_proto_rawDesc = "" +
 	"\x0eReplyExtracted\x12!\n" +
 	"\fcandidate_id\x18\x01 \x01(\tR\vcandidateId\x12\x14\n" +
 	"\x05reply\x18\x02 \x01(\tR\x05reply\x12=\n" +
-	"\afailure\x18\x03 \x01(\v2#.assay.generator.v1.ProtocolFailureR\afailure\"\xb9\x01\n" +
+	"\afailure\x18\x03 \x01(\v2#.assay.generator.v1.ProtocolFailureR\afailure\"\xcd\x01\n" +
 	"\rTalliedSample\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x05R\x05index\x12!\n" +
 	"\fcandidate_id\x18\x02 \x01(\tR\vcandidateId\x120\n" +
 	"\averdict\x18\x03 \x01(\x0e2\x16.assay.core.v1.VerdictR\averdict\x12=\n" +
-	"\ffailure_kind\x18\x04 \x01(\x0e2\x1a.assay.core.v1.FailureKindR\vfailureKind\"\x7f\n" +
+	"\ffailure_kind\x18\x04 \x01(\x0e2\x1a.assay.core.v1.FailureKindR\vfailureKind\x12\x12\n" +
+	"\x04line\x18\x05 \x01(\x05R\x04line\"\x7f\n" +
 	"\tTaskTally\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12\x19\n" +
 	"\btask_ref\x18\x02 \x01(\tR\ataskRef\x12>\n" +

@@ -30,7 +30,7 @@ const (
 type ScoreServiceClient interface {
 	// Runs each sample against its task's hidden tests. Results stream in input order, and the last
 	// message holds the summary. A broken row or an unknown task is INVALID_ARGUMENT, with file and
-	// line, before any work starts.
+	// line, before any work starts. A request that is the same as its caller's unfinished one goes on with that run.
 	Score(ctx context.Context, in *ScoreRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ScoreResponse], error)
 }
 
@@ -69,7 +69,7 @@ type ScoreService_ScoreClient = grpc.ServerStreamingClient[ScoreResponse]
 type ScoreServiceServer interface {
 	// Runs each sample against its task's hidden tests. Results stream in input order, and the last
 	// message holds the summary. A broken row or an unknown task is INVALID_ARGUMENT, with file and
-	// line, before any work starts.
+	// line, before any work starts. A request that is the same as its caller's unfinished one goes on with that run.
 	Score(*ScoreRequest, grpc.ServerStreamingServer[ScoreResponse]) error
 	mustEmbedUnimplementedScoreServiceServer()
 }

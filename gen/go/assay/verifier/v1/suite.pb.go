@@ -92,6 +92,8 @@ const (
 	Comparison_COMPARISON_TOKENS      Comparison = 1
 	// Line by line, ignoring trailing white space.
 	Comparison_COMPARISON_LINES Comparison = 2
+	// Line by line, ignoring white space at both ends. Lines of numbers are equal if their values are, as in LiveCodeBench.
+	Comparison_COMPARISON_DECIMAL_LINES Comparison = 3
 )
 
 // Enum value maps for Comparison.
@@ -100,11 +102,13 @@ var (
 		0: "COMPARISON_UNSPECIFIED",
 		1: "COMPARISON_TOKENS",
 		2: "COMPARISON_LINES",
+		3: "COMPARISON_DECIMAL_LINES",
 	}
 	Comparison_value = map[string]int32{
-		"COMPARISON_UNSPECIFIED": 0,
-		"COMPARISON_TOKENS":      1,
-		"COMPARISON_LINES":       2,
+		"COMPARISON_UNSPECIFIED":   0,
+		"COMPARISON_TOKENS":        1,
+		"COMPARISON_LINES":         2,
+		"COMPARISON_DECIMAL_LINES": 3,
 	}
 )
 
@@ -594,7 +598,9 @@ type Stdio struct {
 	// Python source that defines `check(stdin, expected, actual) -> bool`, used instead of `comparison`.
 	Checker string `protobuf:"bytes,4,opt,name=checker,proto3" json:"checker,omitempty"`
 	// The candidate's CPU time for each case.
-	SecondsEach   float64 `protobuf:"fixed64,5,opt,name=seconds_each,json=secondsEach,proto3" json:"seconds_each,omitempty"`
+	SecondsEach float64 `protobuf:"fixed64,5,opt,name=seconds_each,json=secondsEach,proto3" json:"seconds_each,omitempty"`
+	// Upper and lower case are the same.
+	IgnoreCase    bool `protobuf:"varint,6,opt,name=ignore_case,json=ignoreCase,proto3" json:"ignore_case,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -664,6 +670,13 @@ func (x *Stdio) GetSecondsEach() float64 {
 	return 0
 }
 
+func (x *Stdio) GetIgnoreCase() bool {
+	if x != nil {
+		return x.IgnoreCase
+	}
+	return false
+}
+
 var File_assay_verifier_v1_suite_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_suite_proto_rawDesc = "" +
@@ -707,7 +720,7 @@ const file_assay_verifier_v1_suite_proto_rawDesc = "" +
 	"\x10reference_factor\x18\x05 \x01(\x01R\x0freferenceFactor\"9\n" +
 	"\tStdioCase\x12\x14\n" +
 	"\x05stdin\x18\x01 \x01(\tR\x05stdin\x12\x16\n" +
-	"\x06stdout\x18\x02 \x01(\tR\x06stdout\"\xd5\x01\n" +
+	"\x06stdout\x18\x02 \x01(\tR\x06stdout\"\xf6\x01\n" +
 	"\x05Stdio\x122\n" +
 	"\x05cases\x18\x01 \x03(\v2\x1c.assay.verifier.v1.StdioCaseR\x05cases\x12=\n" +
 	"\n" +
@@ -715,19 +728,22 @@ const file_assay_verifier_v1_suite_proto_rawDesc = "" +
 	"comparison\x12\x1c\n" +
 	"\ttolerance\x18\x03 \x01(\x01R\ttolerance\x12\x18\n" +
 	"\achecker\x18\x04 \x01(\tR\achecker\x12!\n" +
-	"\fseconds_each\x18\x05 \x01(\x01R\vsecondsEach*\x9d\x01\n" +
+	"\fseconds_each\x18\x05 \x01(\x01R\vsecondsEach\x12\x1f\n" +
+	"\vignore_case\x18\x06 \x01(\bR\n" +
+	"ignoreCase*\x9d\x01\n" +
 	"\tTestStyle\x12\x1a\n" +
 	"\x16TEST_STYLE_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12TEST_STYLE_ASSERTS\x10\x01\x12\x14\n" +
 	"\x10TEST_STYLE_CHECK\x10\x02\x12\x16\n" +
 	"\x12TEST_STYLE_DOCTEST\x10\x03\x12\x17\n" +
 	"\x13TEST_STYLE_UNITTEST\x10\x04\x12\x15\n" +
-	"\x11TEST_STYLE_PYTEST\x10\x05*U\n" +
+	"\x11TEST_STYLE_PYTEST\x10\x05*s\n" +
 	"\n" +
 	"Comparison\x12\x1a\n" +
 	"\x16COMPARISON_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11COMPARISON_TOKENS\x10\x01\x12\x14\n" +
-	"\x10COMPARISON_LINES\x10\x02BDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3"
+	"\x10COMPARISON_LINES\x10\x02\x12\x1c\n" +
+	"\x18COMPARISON_DECIMAL_LINES\x10\x03BDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3"
 
 var (
 	file_assay_verifier_v1_suite_proto_rawDescOnce sync.Once

@@ -26,17 +26,24 @@ const (
 // Where a data set comes from: `ref` if set, else `files`, else `name`. With none of them, `humaneval`.
 type DatasetSource struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// `humaneval`, `humaneval+`, `mbpp`, `mbpp-full`, `mbpp+` or `builtin`, with an optional split,
-	// as in `mbpp:test`; or the ref of an earlier import. Never a path. Beside `files`, it is only a label.
+	// A named data set, such as `humaneval`, or `hf://datasets/OWNER/NAME[@REVISION]/PATH`, with an optional
+	// split, as in `mbpp:test`; or the ref of an earlier import. Never a path. Beside `files`, it is only a label.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// One file of tasks, or the files of a folder. The format is told from the content.
 	Files []*v1.File `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty"`
 	// `Dataset.ref` of an earlier import.
 	Ref string `protobuf:"bytes,3,opt,name=ref,proto3" json:"ref,omitempty"`
-	// Keeps one split. MBPP has `prompt`, `test`, `validation` and `train`.
-	Split         string `protobuf:"bytes,4,opt,name=split,proto3" json:"split,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// Keeps a part. With commas between, any of: a split, such as MBPP's `test`; a release of LiveCodeBench,
+	// such as `release_v5`; BigCodeBench's `instruct`; and a window of dates, such as `2024-08-01..2025-01-31`.
+	Split string `protobuf:"bytes,4,opt,name=split,proto3" json:"split,omitempty"`
+	// Reads every row in this format, as `Dataset.format` names them. Empty means that each row's fields tell.
+	Format string `protobuf:"bytes,5,opt,name=format,proto3" json:"format,omitempty"`
+	// Goes on without the rows that can't be used, which are otherwise INVALID_ARGUMENT.
+	SkipBadRows bool `protobuf:"varint,6,opt,name=skip_bad_rows,json=skipBadRows,proto3" json:"skip_bad_rows,omitempty"`
+	// Goes on without the rows whose only fault is that they have no tests.
+	SkipRowsWithoutTests bool `protobuf:"varint,7,opt,name=skip_rows_without_tests,json=skipRowsWithoutTests,proto3" json:"skip_rows_without_tests,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *DatasetSource) Reset() {
@@ -97,6 +104,27 @@ func (x *DatasetSource) GetSplit() string {
 	return ""
 }
 
+func (x *DatasetSource) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *DatasetSource) GetSkipBadRows() bool {
+	if x != nil {
+		return x.SkipBadRows
+	}
+	return false
+}
+
+func (x *DatasetSource) GetSkipRowsWithoutTests() bool {
+	if x != nil {
+		return x.SkipRowsWithoutTests
+	}
+	return false
+}
+
 // A set of tasks.
 type Dataset struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -108,16 +136,19 @@ type Dataset struct {
 	Hash string `protobuf:"bytes,3,opt,name=hash,proto3" json:"hash,omitempty"`
 	// SHA-256 of the file that arrived, where there was just one.
 	FileHash string `protobuf:"bytes,4,opt,name=file_hash,json=fileHash,proto3" json:"file_hash,omitempty"`
-	// `humaneval`, `evalplus`, `mbpp`, `apps`, `assay`, `folders` or `mixed`.
+	// `assay`, `humaneval`, `evalplus`, `mbpp`, `bigcodebench`, `livecodebench`, `apps`, `taco`, `codecontests`,
+	// `open-r1`, `leetcode`, `kodcode`, `verl`, `folders` or `mixed`.
 	Format    string `protobuf:"bytes,5,opt,name=format,proto3" json:"format,omitempty"`
 	TaskCount int32  `protobuf:"varint,6,opt,name=task_count,json=taskCount,proto3" json:"task_count,omitempty"`
 	// The splits that its tasks belong to.
 	Splits      []string `protobuf:"bytes,7,rep,name=splits,proto3" json:"splits,omitempty"`
 	Description string   `protobuf:"bytes,8,opt,name=description,proto3" json:"description,omitempty"`
 	// It can be used without a download.
-	Cached        bool `protobuf:"varint,9,opt,name=cached,proto3" json:"cached,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Cached bool `protobuf:"varint,9,opt,name=cached,proto3" json:"cached,omitempty"`
+	// The rows that could not be used, and were left out.
+	SkippedRowCount int32 `protobuf:"varint,10,opt,name=skipped_row_count,json=skippedRowCount,proto3" json:"skipped_row_count,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Dataset) Reset() {
@@ -213,6 +244,85 @@ func (x *Dataset) GetCached() bool {
 	return false
 }
 
+func (x *Dataset) GetSkippedRowCount() int32 {
+	if x != nil {
+		return x.SkippedRowCount
+	}
+	return 0
+}
+
+// A row that could not be used.
+type SkippedRow struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The file and the line, or in Parquet the row's number, as in `tasks.jsonl:7`.
+	Place  string `protobuf:"bytes,1,opt,name=place,proto3" json:"place,omitempty"`
+	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Empty where the row names none.
+	TaskId string `protobuf:"bytes,3,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	// The reason is that it has no tests.
+	HasNoTests    bool `protobuf:"varint,4,opt,name=has_no_tests,json=hasNoTests,proto3" json:"has_no_tests,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SkippedRow) Reset() {
+	*x = SkippedRow{}
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SkippedRow) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SkippedRow) ProtoMessage() {}
+
+func (x *SkippedRow) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SkippedRow.ProtoReflect.Descriptor instead.
+func (*SkippedRow) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SkippedRow) GetPlace() string {
+	if x != nil {
+		return x.Place
+	}
+	return ""
+}
+
+func (x *SkippedRow) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *SkippedRow) GetTaskId() string {
+	if x != nil {
+		return x.TaskId
+	}
+	return ""
+}
+
+func (x *SkippedRow) GetHasNoTests() bool {
+	if x != nil {
+		return x.HasNoTests
+	}
+	return false
+}
+
 // A task with its private parts. Its ref is the hash of this message, with `task.ref` empty.
 type StoredTask struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -225,7 +335,7 @@ type StoredTask struct {
 
 func (x *StoredTask) Reset() {
 	*x = StoredTask{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[2]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -237,7 +347,7 @@ func (x *StoredTask) String() string {
 func (*StoredTask) ProtoMessage() {}
 
 func (x *StoredTask) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[2]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -250,7 +360,7 @@ func (x *StoredTask) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredTask.ProtoReflect.Descriptor instead.
 func (*StoredTask) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{2}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *StoredTask) GetTask() *v1.Task {
@@ -271,16 +381,27 @@ func (x *StoredTask) GetReference() string {
 type StoredDataset struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Dataset *Dataset               `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
-	Tasks   []*v1.Task             `protobuf:"bytes,2,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	// Empty for a large import, which has `task_ids` and `task_refs` instead.
+	Tasks []*v1.Task `protobuf:"bytes,2,rep,name=tasks,proto3" json:"tasks,omitempty"`
 	// The split of each task, in order. Empty for a task in none.
-	Splits        []string `protobuf:"bytes,3,rep,name=splits,proto3" json:"splits,omitempty"`
+	Splits   []string `protobuf:"bytes,3,rep,name=splits,proto3" json:"splits,omitempty"`
+	TaskIds  []string `protobuf:"bytes,4,rep,name=task_ids,json=taskIds,proto3" json:"task_ids,omitempty"`
+	TaskRefs []string `protobuf:"bytes,5,rep,name=task_refs,json=taskRefs,proto3" json:"task_refs,omitempty"`
+	// The date of each task, as the number YYYYMMDD, or zero.
+	Dates []int32 `protobuf:"varint,6,rep,packed,name=dates,proto3" json:"dates,omitempty"`
+	// For each task, its position among the JSON objects or Parquet rows of all the files, from 0.
+	Rows []int32 `protobuf:"varint,7,rep,packed,name=rows,proto3" json:"rows,omitempty"`
+	// The first 10,000 rows that were skipped.
+	SkippedRows []*SkippedRow `protobuf:"bytes,8,rep,name=skipped_rows,json=skippedRows,proto3" json:"skipped_rows,omitempty"`
+	// The ids of the tasks that were skipped, or lie outside the window of dates.
+	LeftOutIds    []string `protobuf:"bytes,9,rep,name=left_out_ids,json=leftOutIds,proto3" json:"left_out_ids,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StoredDataset) Reset() {
 	*x = StoredDataset{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[3]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -292,7 +413,7 @@ func (x *StoredDataset) String() string {
 func (*StoredDataset) ProtoMessage() {}
 
 func (x *StoredDataset) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[3]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -305,7 +426,7 @@ func (x *StoredDataset) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredDataset.ProtoReflect.Descriptor instead.
 func (*StoredDataset) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{3}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *StoredDataset) GetDataset() *Dataset {
@@ -329,6 +450,48 @@ func (x *StoredDataset) GetSplits() []string {
 	return nil
 }
 
+func (x *StoredDataset) GetTaskIds() []string {
+	if x != nil {
+		return x.TaskIds
+	}
+	return nil
+}
+
+func (x *StoredDataset) GetTaskRefs() []string {
+	if x != nil {
+		return x.TaskRefs
+	}
+	return nil
+}
+
+func (x *StoredDataset) GetDates() []int32 {
+	if x != nil {
+		return x.Dates
+	}
+	return nil
+}
+
+func (x *StoredDataset) GetRows() []int32 {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+func (x *StoredDataset) GetSkippedRows() []*SkippedRow {
+	if x != nil {
+		return x.SkippedRows
+	}
+	return nil
+}
+
+func (x *StoredDataset) GetLeftOutIds() []string {
+	if x != nil {
+		return x.LeftOutIds
+	}
+	return nil
+}
+
 type ImportDatasetRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Source *DatasetSource         `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
@@ -343,7 +506,7 @@ type ImportDatasetRequest struct {
 
 func (x *ImportDatasetRequest) Reset() {
 	*x = ImportDatasetRequest{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[4]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -355,7 +518,7 @@ func (x *ImportDatasetRequest) String() string {
 func (*ImportDatasetRequest) ProtoMessage() {}
 
 func (x *ImportDatasetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[4]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -368,7 +531,7 @@ func (x *ImportDatasetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportDatasetRequest.ProtoReflect.Descriptor instead.
 func (*ImportDatasetRequest) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{4}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ImportDatasetRequest) GetSource() *DatasetSource {
@@ -399,14 +562,16 @@ type ImportDatasetResponse struct {
 	// its public text, with no expected values, on which candidates' outputs can be compared.
 	Tasks []*v1.Task `protobuf:"bytes,2,rep,name=tasks,proto3" json:"tasks,omitempty"`
 	// For each of `task_ids` that was found, the task's own id.
-	Ids           map[string]string `protobuf:"bytes,3,rep,name=ids,proto3" json:"ids,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Ids map[string]string `protobuf:"bytes,3,rep,name=ids,proto3" json:"ids,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Those of `task_ids` whose rows were skipped, or lie outside the window of dates.
+	LeftOutIds    []string `protobuf:"bytes,4,rep,name=left_out_ids,json=leftOutIds,proto3" json:"left_out_ids,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ImportDatasetResponse) Reset() {
 	*x = ImportDatasetResponse{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[5]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -418,7 +583,7 @@ func (x *ImportDatasetResponse) String() string {
 func (*ImportDatasetResponse) ProtoMessage() {}
 
 func (x *ImportDatasetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[5]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -431,7 +596,7 @@ func (x *ImportDatasetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportDatasetResponse.ProtoReflect.Descriptor instead.
 func (*ImportDatasetResponse) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{5}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ImportDatasetResponse) GetDataset() *Dataset {
@@ -455,6 +620,562 @@ func (x *ImportDatasetResponse) GetIds() map[string]string {
 	return nil
 }
 
+func (x *ImportDatasetResponse) GetLeftOutIds() []string {
+	if x != nil {
+		return x.LeftOutIds
+	}
+	return nil
+}
+
+// A file that is sent in pieces.
+type Upload struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Relative, with forward slashes and no `..`.
+	Path          string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Size          int64  `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
+	Sha256        string `protobuf:"bytes,3,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Upload) Reset() {
+	*x = Upload{}
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Upload) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Upload) ProtoMessage() {}
+
+func (x *Upload) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Upload.ProtoReflect.Descriptor instead.
+func (*Upload) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Upload) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Upload) GetSize() int64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *Upload) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
+type LoadDatasetRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the first message. Beside `uploads`, its name is only a label.
+	Source *DatasetSource `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// In the first message: files of rows.
+	Uploads []*Upload `protobuf:"bytes,2,rep,name=uploads,proto3" json:"uploads,omitempty"`
+	// In the later ones: the next piece of the uploads, which follow one another in their order.
+	Content       []byte `protobuf:"bytes,3,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoadDatasetRequest) Reset() {
+	*x = LoadDatasetRequest{}
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoadDatasetRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoadDatasetRequest) ProtoMessage() {}
+
+func (x *LoadDatasetRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoadDatasetRequest.ProtoReflect.Descriptor instead.
+func (*LoadDatasetRequest) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *LoadDatasetRequest) GetSource() *DatasetSource {
+	if x != nil {
+		return x.Source
+	}
+	return nil
+}
+
+func (x *LoadDatasetRequest) GetUploads() []*Upload {
+	if x != nil {
+		return x.Uploads
+	}
+	return nil
+}
+
+func (x *LoadDatasetRequest) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+type LoadDatasetResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Asks for the content of the uploads.
+	SendContent bool `protobuf:"varint,1,opt,name=send_content,json=sendContent,proto3" json:"send_content,omitempty"`
+	// `downloading` or `reading`, and how many bytes of that are done. A total of zero is unknown.
+	Activity   string `protobuf:"bytes,2,opt,name=activity,proto3" json:"activity,omitempty"`
+	DoneBytes  int64  `protobuf:"varint,3,opt,name=done_bytes,json=doneBytes,proto3" json:"done_bytes,omitempty"`
+	TotalBytes int64  `protobuf:"varint,4,opt,name=total_bytes,json=totalBytes,proto3" json:"total_bytes,omitempty"`
+	// Set in the last message.
+	Dataset *Dataset `protobuf:"bytes,5,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	// In the last message: the first 10,000 rows that were skipped.
+	SkippedRows []*SkippedRow `protobuf:"bytes,6,rep,name=skipped_rows,json=skippedRows,proto3" json:"skipped_rows,omitempty"`
+	// In the last message, and for the operator alone: where the server keeps the files that it downloaded.
+	Paths         []string `protobuf:"bytes,7,rep,name=paths,proto3" json:"paths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoadDatasetResponse) Reset() {
+	*x = LoadDatasetResponse{}
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoadDatasetResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoadDatasetResponse) ProtoMessage() {}
+
+func (x *LoadDatasetResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoadDatasetResponse.ProtoReflect.Descriptor instead.
+func (*LoadDatasetResponse) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *LoadDatasetResponse) GetSendContent() bool {
+	if x != nil {
+		return x.SendContent
+	}
+	return false
+}
+
+func (x *LoadDatasetResponse) GetActivity() string {
+	if x != nil {
+		return x.Activity
+	}
+	return ""
+}
+
+func (x *LoadDatasetResponse) GetDoneBytes() int64 {
+	if x != nil {
+		return x.DoneBytes
+	}
+	return 0
+}
+
+func (x *LoadDatasetResponse) GetTotalBytes() int64 {
+	if x != nil {
+		return x.TotalBytes
+	}
+	return 0
+}
+
+func (x *LoadDatasetResponse) GetDataset() *Dataset {
+	if x != nil {
+		return x.Dataset
+	}
+	return nil
+}
+
+func (x *LoadDatasetResponse) GetSkippedRows() []*SkippedRow {
+	if x != nil {
+		return x.SkippedRows
+	}
+	return nil
+}
+
+func (x *LoadDatasetResponse) GetPaths() []string {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
+}
+
+type ImportRowRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A JSON object.
+	Row string `protobuf:"bytes,1,opt,name=row,proto3" json:"row,omitempty"`
+	// As in `DatasetSource`.
+	Format        string `protobuf:"bytes,2,opt,name=format,proto3" json:"format,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportRowRequest) Reset() {
+	*x = ImportRowRequest{}
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportRowRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportRowRequest) ProtoMessage() {}
+
+func (x *ImportRowRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportRowRequest.ProtoReflect.Descriptor instead.
+func (*ImportRowRequest) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ImportRowRequest) GetRow() string {
+	if x != nil {
+		return x.Row
+	}
+	return ""
+}
+
+func (x *ImportRowRequest) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+type ImportRowResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Task          *v1.Task               `protobuf:"bytes,1,opt,name=task,proto3" json:"task,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportRowResponse) Reset() {
+	*x = ImportRowResponse{}
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportRowResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportRowResponse) ProtoMessage() {}
+
+func (x *ImportRowResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportRowResponse.ProtoReflect.Descriptor instead.
+func (*ImportRowResponse) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ImportRowResponse) GetTask() *v1.Task {
+	if x != nil {
+		return x.Task
+	}
+	return nil
+}
+
+type RemoveDatasetRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name or the ref of an import.
+	Dataset       string `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveDatasetRequest) Reset() {
+	*x = RemoveDatasetRequest{}
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveDatasetRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveDatasetRequest) ProtoMessage() {}
+
+func (x *RemoveDatasetRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveDatasetRequest.ProtoReflect.Descriptor instead.
+func (*RemoveDatasetRequest) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *RemoveDatasetRequest) GetDataset() string {
+	if x != nil {
+		return x.Dataset
+	}
+	return ""
+}
+
+type RemoveDatasetResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Removed       []*Dataset             `protobuf:"bytes,1,rep,name=removed,proto3" json:"removed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveDatasetResponse) Reset() {
+	*x = RemoveDatasetResponse{}
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveDatasetResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveDatasetResponse) ProtoMessage() {}
+
+func (x *RemoveDatasetResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveDatasetResponse.ProtoReflect.Descriptor instead.
+func (*RemoveDatasetResponse) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *RemoveDatasetResponse) GetRemoved() []*Dataset {
+	if x != nil {
+		return x.Removed
+	}
+	return nil
+}
+
+type ListTasksRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Source *DatasetSource         `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// Text that the id, entry point, spec or starter contains, in any case.
+	Query string `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
+	// How many matching tasks to pass over, and the most to return.
+	Offset        int32 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
+	Limit         int32 `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTasksRequest) Reset() {
+	*x = ListTasksRequest{}
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTasksRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTasksRequest) ProtoMessage() {}
+
+func (x *ListTasksRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTasksRequest.ProtoReflect.Descriptor instead.
+func (*ListTasksRequest) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ListTasksRequest) GetSource() *DatasetSource {
+	if x != nil {
+		return x.Source
+	}
+	return nil
+}
+
+func (x *ListTasksRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+func (x *ListTasksRequest) GetOffset() int32 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+func (x *ListTasksRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+type ListTasksResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Dataset *Dataset               `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	Tasks   []*v1.Task             `protobuf:"bytes,2,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	// How many tasks match.
+	Total int32 `protobuf:"varint,3,opt,name=total,proto3" json:"total,omitempty"`
+	// Where the limit is zero: the first 10,000 rows that were skipped.
+	SkippedRows   []*SkippedRow `protobuf:"bytes,4,rep,name=skipped_rows,json=skippedRows,proto3" json:"skipped_rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTasksResponse) Reset() {
+	*x = ListTasksResponse{}
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTasksResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTasksResponse) ProtoMessage() {}
+
+func (x *ListTasksResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTasksResponse.ProtoReflect.Descriptor instead.
+func (*ListTasksResponse) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ListTasksResponse) GetDataset() *Dataset {
+	if x != nil {
+		return x.Dataset
+	}
+	return nil
+}
+
+func (x *ListTasksResponse) GetTasks() []*v1.Task {
+	if x != nil {
+		return x.Tasks
+	}
+	return nil
+}
+
+func (x *ListTasksResponse) GetTotal() int32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+func (x *ListTasksResponse) GetSkippedRows() []*SkippedRow {
+	if x != nil {
+		return x.SkippedRows
+	}
+	return nil
+}
+
 type GetTaskRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Source *DatasetSource         `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
@@ -468,7 +1189,7 @@ type GetTaskRequest struct {
 
 func (x *GetTaskRequest) Reset() {
 	*x = GetTaskRequest{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[6]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -480,7 +1201,7 @@ func (x *GetTaskRequest) String() string {
 func (*GetTaskRequest) ProtoMessage() {}
 
 func (x *GetTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[6]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -493,7 +1214,7 @@ func (x *GetTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTaskRequest.ProtoReflect.Descriptor instead.
 func (*GetTaskRequest) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{6}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *GetTaskRequest) GetSource() *DatasetSource {
@@ -526,7 +1247,7 @@ type GetTaskResponse struct {
 
 func (x *GetTaskResponse) Reset() {
 	*x = GetTaskResponse{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[7]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -538,7 +1259,7 @@ func (x *GetTaskResponse) String() string {
 func (*GetTaskResponse) ProtoMessage() {}
 
 func (x *GetTaskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[7]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -551,7 +1272,7 @@ func (x *GetTaskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTaskResponse.ProtoReflect.Descriptor instead.
 func (*GetTaskResponse) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{7}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *GetTaskResponse) GetTask() *v1.Task {
@@ -569,7 +1290,7 @@ type ListDatasetsRequest struct {
 
 func (x *ListDatasetsRequest) Reset() {
 	*x = ListDatasetsRequest{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[8]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -581,7 +1302,7 @@ func (x *ListDatasetsRequest) String() string {
 func (*ListDatasetsRequest) ProtoMessage() {}
 
 func (x *ListDatasetsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[8]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -594,7 +1315,7 @@ func (x *ListDatasetsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDatasetsRequest.ProtoReflect.Descriptor instead.
 func (*ListDatasetsRequest) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{8}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{18}
 }
 
 type ListDatasetsResponse struct {
@@ -607,7 +1328,7 @@ type ListDatasetsResponse struct {
 
 func (x *ListDatasetsResponse) Reset() {
 	*x = ListDatasetsResponse{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[9]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -619,7 +1340,7 @@ func (x *ListDatasetsResponse) String() string {
 func (*ListDatasetsResponse) ProtoMessage() {}
 
 func (x *ListDatasetsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[9]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -632,7 +1353,7 @@ func (x *ListDatasetsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDatasetsResponse.ProtoReflect.Descriptor instead.
 func (*ListDatasetsResponse) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{9}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListDatasetsResponse) GetDatasets() []*Dataset {
@@ -650,14 +1371,16 @@ type CheckDatasetRequest struct {
 	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
 	Assurance string `protobuf:"bytes,3,opt,name=assurance,proto3" json:"assurance,omitempty"`
 	// Further packages for the cells, as lines of a pip requirements file.
-	Requirements  []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Requirements []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	// Also tries empty and constant answers, and runs each reference again with other seeds.
+	Probe         bool `protobuf:"varint,5,opt,name=probe,proto3" json:"probe,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CheckDatasetRequest) Reset() {
 	*x = CheckDatasetRequest{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[10]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -669,7 +1392,7 @@ func (x *CheckDatasetRequest) String() string {
 func (*CheckDatasetRequest) ProtoMessage() {}
 
 func (x *CheckDatasetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[10]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -682,7 +1405,7 @@ func (x *CheckDatasetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckDatasetRequest.ProtoReflect.Descriptor instead.
 func (*CheckDatasetRequest) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{10}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *CheckDatasetRequest) GetSource() *DatasetSource {
@@ -713,6 +1436,13 @@ func (x *CheckDatasetRequest) GetRequirements() []string {
 	return nil
 }
 
+func (x *CheckDatasetRequest) GetProbe() bool {
+	if x != nil {
+		return x.Probe
+	}
+	return false
+}
+
 // How a task's reference solution did.
 type TaskCheck struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -726,15 +1456,23 @@ type TaskCheck struct {
 	// The visible tests that the reference fails.
 	FailedExamples []string `protobuf:"bytes,6,rep,name=failed_examples,json=failedExamples,proto3" json:"failed_examples,omitempty"`
 	// Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`.
-	Assurance     string   `protobuf:"bytes,7,opt,name=assurance,proto3" json:"assurance,omitempty"`
-	Caveats       []string `protobuf:"bytes,8,rep,name=caveats,proto3" json:"caveats,omitempty"`
+	Assurance string   `protobuf:"bytes,7,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Caveats   []string `protobuf:"bytes,8,rep,name=caveats,proto3" json:"caveats,omitempty"`
+	// The empty or constant answer that passes the hidden tests, such as `an empty answer`, if one does.
+	TrivialAnswer string `protobuf:"bytes,9,opt,name=trivial_answer,json=trivialAnswer,proto3" json:"trivial_answer,omitempty"`
+	// The reference got different verdicts in different runs.
+	Varies bool `protobuf:"varint,10,opt,name=varies,proto3" json:"varies,omitempty"`
+	// The task's position among the JSON objects or Parquet rows of all the files, from 0.
+	Row int32 `protobuf:"varint,11,opt,name=row,proto3" json:"row,omitempty"`
+	// The trivial answer passes because the task has just one hidden test.
+	HasOneTest    bool `protobuf:"varint,12,opt,name=has_one_test,json=hasOneTest,proto3" json:"has_one_test,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TaskCheck) Reset() {
 	*x = TaskCheck{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[11]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -746,7 +1484,7 @@ func (x *TaskCheck) String() string {
 func (*TaskCheck) ProtoMessage() {}
 
 func (x *TaskCheck) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[11]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -759,7 +1497,7 @@ func (x *TaskCheck) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskCheck.ProtoReflect.Descriptor instead.
 func (*TaskCheck) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{11}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *TaskCheck) GetTaskId() string {
@@ -818,6 +1556,34 @@ func (x *TaskCheck) GetCaveats() []string {
 	return nil
 }
 
+func (x *TaskCheck) GetTrivialAnswer() string {
+	if x != nil {
+		return x.TrivialAnswer
+	}
+	return ""
+}
+
+func (x *TaskCheck) GetVaries() bool {
+	if x != nil {
+		return x.Varies
+	}
+	return false
+}
+
+func (x *TaskCheck) GetRow() int32 {
+	if x != nil {
+		return x.Row
+	}
+	return 0
+}
+
+func (x *TaskCheck) GetHasOneTest() bool {
+	if x != nil {
+		return x.HasOneTest
+	}
+	return false
+}
+
 type CheckDatasetResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Check *TaskCheck             `protobuf:"bytes,1,opt,name=check,proto3" json:"check,omitempty"`
@@ -829,7 +1595,7 @@ type CheckDatasetResponse struct {
 
 func (x *CheckDatasetResponse) Reset() {
 	*x = CheckDatasetResponse{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[12]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -841,7 +1607,7 @@ func (x *CheckDatasetResponse) String() string {
 func (*CheckDatasetResponse) ProtoMessage() {}
 
 func (x *CheckDatasetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[12]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -854,7 +1620,7 @@ func (x *CheckDatasetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckDatasetResponse.ProtoReflect.Descriptor instead.
 func (*CheckDatasetResponse) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{12}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *CheckDatasetResponse) GetCheck() *TaskCheck {
@@ -882,7 +1648,7 @@ type Material struct {
 
 func (x *Material) Reset() {
 	*x = Material{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[13]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -894,7 +1660,7 @@ func (x *Material) String() string {
 func (*Material) ProtoMessage() {}
 
 func (x *Material) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[13]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -907,7 +1673,7 @@ func (x *Material) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Material.ProtoReflect.Descriptor instead.
 func (*Material) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{13}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Material) GetTasks() map[string]*StoredTask {
@@ -935,7 +1701,7 @@ type GetMaterialRequest struct {
 
 func (x *GetMaterialRequest) Reset() {
 	*x = GetMaterialRequest{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[14]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -947,7 +1713,7 @@ func (x *GetMaterialRequest) String() string {
 func (*GetMaterialRequest) ProtoMessage() {}
 
 func (x *GetMaterialRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[14]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -960,7 +1726,7 @@ func (x *GetMaterialRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMaterialRequest.ProtoReflect.Descriptor instead.
 func (*GetMaterialRequest) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{14}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *GetMaterialRequest) GetTaskRefs() []string {
@@ -986,7 +1752,7 @@ type GetMaterialResponse struct {
 
 func (x *GetMaterialResponse) Reset() {
 	*x = GetMaterialResponse{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[15]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -998,7 +1764,7 @@ func (x *GetMaterialResponse) String() string {
 func (*GetMaterialResponse) ProtoMessage() {}
 
 func (x *GetMaterialResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[15]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1011,7 +1777,7 @@ func (x *GetMaterialResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMaterialResponse.ProtoReflect.Descriptor instead.
 func (*GetMaterialResponse) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{15}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *GetMaterialResponse) GetMaterial() *Material {
@@ -1033,7 +1799,7 @@ type Prompt struct {
 
 func (x *Prompt) Reset() {
 	*x = Prompt{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[16]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1045,7 +1811,7 @@ func (x *Prompt) String() string {
 func (*Prompt) ProtoMessage() {}
 
 func (x *Prompt) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[16]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1058,7 +1824,7 @@ func (x *Prompt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prompt.ProtoReflect.Descriptor instead.
 func (*Prompt) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{16}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Prompt) GetText() string {
@@ -1088,7 +1854,7 @@ type FindLeaksRequest struct {
 
 func (x *FindLeaksRequest) Reset() {
 	*x = FindLeaksRequest{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[17]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1100,7 +1866,7 @@ func (x *FindLeaksRequest) String() string {
 func (*FindLeaksRequest) ProtoMessage() {}
 
 func (x *FindLeaksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[17]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1113,7 +1879,7 @@ func (x *FindLeaksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindLeaksRequest.ProtoReflect.Descriptor instead.
 func (*FindLeaksRequest) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{17}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *FindLeaksRequest) GetMaterial() *Material {
@@ -1154,7 +1920,7 @@ type Leak struct {
 
 func (x *Leak) Reset() {
 	*x = Leak{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[18]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1166,7 +1932,7 @@ func (x *Leak) String() string {
 func (*Leak) ProtoMessage() {}
 
 func (x *Leak) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[18]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1179,7 +1945,7 @@ func (x *Leak) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Leak.ProtoReflect.Descriptor instead.
 func (*Leak) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{18}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Leak) GetPrompt() int32 {
@@ -1221,7 +1987,7 @@ type FindLeaksResponse struct {
 
 func (x *FindLeaksResponse) Reset() {
 	*x = FindLeaksResponse{}
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[19]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1233,7 +1999,7 @@ func (x *FindLeaksResponse) String() string {
 func (*FindLeaksResponse) ProtoMessage() {}
 
 func (x *FindLeaksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_task_proto_msgTypes[19]
+	mi := &file_assay_verifier_v1_task_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1246,7 +2012,7 @@ func (x *FindLeaksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindLeaksResponse.ProtoReflect.Descriptor instead.
 func (*FindLeaksResponse) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{19}
+	return file_assay_verifier_v1_task_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *FindLeaksResponse) GetLeaks() []*Leak {
@@ -1267,13 +2033,16 @@ var File_assay_verifier_v1_task_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x1cassay/verifier/v1/task.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a\x1bbuf/validate/validate.proto\"\xaf\x01\n" +
+	"\x1cassay/verifier/v1/task.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a\x1bbuf/validate/validate.proto\"\xac\x02\n" +
 	"\rDatasetSource\x12\x1c\n" +
-	"\x04name\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04name\x125\n" +
+	"\x04name\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\bR\x04name\x125\n" +
 	"\x05files\x18\x02 \x03(\v2\x13.assay.core.v1.FileB\n" +
 	"\xbaH\a\x92\x01\x04\x10\xa0\x8d\x06R\x05files\x12*\n" +
-	"\x03ref\x18\x03 \x01(\tB\x18\xbaH\x15r\x132\x11^([0-9a-f]{64})?$R\x03ref\x12\x1d\n" +
-	"\x05split\x18\x04 \x01(\tB\a\xbaH\x04r\x02\x18@R\x05split\"\xe9\x01\n" +
+	"\x03ref\x18\x03 \x01(\tB\x18\xbaH\x15r\x132\x11^([0-9a-f]{64})?$R\x03ref\x12\x1e\n" +
+	"\x05split\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\x05split\x12\x1f\n" +
+	"\x06format\x18\x05 \x01(\tB\a\xbaH\x04r\x02\x18@R\x06format\x12\"\n" +
+	"\rskip_bad_rows\x18\x06 \x01(\bR\vskipBadRows\x125\n" +
+	"\x17skip_rows_without_tests\x18\a \x01(\bR\x14skipRowsWithoutTests\"\x95\x02\n" +
 	"\aDataset\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03ref\x18\x02 \x01(\tR\x03ref\x12\x12\n" +
@@ -1284,27 +2053,85 @@ const file_assay_verifier_v1_task_proto_rawDesc = "" +
 	"task_count\x18\x06 \x01(\x05R\ttaskCount\x12\x16\n" +
 	"\x06splits\x18\a \x03(\tR\x06splits\x12 \n" +
 	"\vdescription\x18\b \x01(\tR\vdescription\x12\x16\n" +
-	"\x06cached\x18\t \x01(\bR\x06cached\"S\n" +
+	"\x06cached\x18\t \x01(\bR\x06cached\x12*\n" +
+	"\x11skipped_row_count\x18\n" +
+	" \x01(\x05R\x0fskippedRowCount\"u\n" +
+	"\n" +
+	"SkippedRow\x12\x14\n" +
+	"\x05place\x18\x01 \x01(\tR\x05place\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x17\n" +
+	"\atask_id\x18\x03 \x01(\tR\x06taskId\x12 \n" +
+	"\fhas_no_tests\x18\x04 \x01(\bR\n" +
+	"hasNoTests\"S\n" +
 	"\n" +
 	"StoredTask\x12'\n" +
 	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\x12\x1c\n" +
-	"\treference\x18\x02 \x01(\tR\treference\"\x88\x01\n" +
+	"\treference\x18\x02 \x01(\tR\treference\"\xce\x02\n" +
 	"\rStoredDataset\x124\n" +
 	"\adataset\x18\x01 \x01(\v2\x1a.assay.verifier.v1.DatasetR\adataset\x12)\n" +
 	"\x05tasks\x18\x02 \x03(\v2\x13.assay.core.v1.TaskR\x05tasks\x12\x16\n" +
-	"\x06splits\x18\x03 \x03(\tR\x06splits\"\x9a\x01\n" +
+	"\x06splits\x18\x03 \x03(\tR\x06splits\x12\x19\n" +
+	"\btask_ids\x18\x04 \x03(\tR\ataskIds\x12\x1b\n" +
+	"\ttask_refs\x18\x05 \x03(\tR\btaskRefs\x12\x14\n" +
+	"\x05dates\x18\x06 \x03(\x05R\x05dates\x12\x12\n" +
+	"\x04rows\x18\a \x03(\x05R\x04rows\x12@\n" +
+	"\fskipped_rows\x18\b \x03(\v2\x1d.assay.verifier.v1.SkippedRowR\vskippedRows\x12 \n" +
+	"\fleft_out_ids\x18\t \x03(\tR\n" +
+	"leftOutIds\"\x9a\x01\n" +
 	"\x14ImportDatasetRequest\x128\n" +
 	"\x06source\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceR\x06source\x12%\n" +
 	"\btask_ids\x18\x02 \x03(\tB\n" +
 	"\xbaH\a\x92\x01\x04\x10\xc0\x84=R\ataskIds\x12!\n" +
-	"\fskip_unknown\x18\x03 \x01(\bR\vskipUnknown\"\xf5\x01\n" +
+	"\fskip_unknown\x18\x03 \x01(\bR\vskipUnknown\"\x97\x02\n" +
 	"\x15ImportDatasetResponse\x124\n" +
 	"\adataset\x18\x01 \x01(\v2\x1a.assay.verifier.v1.DatasetR\adataset\x12)\n" +
 	"\x05tasks\x18\x02 \x03(\v2\x13.assay.core.v1.TaskR\x05tasks\x12C\n" +
-	"\x03ids\x18\x03 \x03(\v21.assay.verifier.v1.ImportDatasetResponse.IdsEntryR\x03ids\x1a6\n" +
+	"\x03ids\x18\x03 \x03(\v21.assay.verifier.v1.ImportDatasetResponse.IdsEntryR\x03ids\x12 \n" +
+	"\fleft_out_ids\x18\x04 \x03(\tR\n" +
+	"leftOutIds\x1a6\n" +
 	"\bIdsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x99\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"{\n" +
+	"\x06Upload\x12\x1e\n" +
+	"\x04path\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\bR\x04path\x12\"\n" +
+	"\x04size\x18\x02 \x01(\x03B\x0e\xbaH\v\"\t\x18\x80\x80\x80\x80\x80\x02(\x00R\x04size\x12-\n" +
+	"\x06sha256\x18\x03 \x01(\tB\x15\xbaH\x12r\x102\x0e^[0-9a-f]{64}$R\x06sha256\"\xa9\x01\n" +
+	"\x12LoadDatasetRequest\x128\n" +
+	"\x06source\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceR\x06source\x12?\n" +
+	"\auploads\x18\x02 \x03(\v2\x19.assay.verifier.v1.UploadB\n" +
+	"\xbaH\a\x92\x01\x04\x10\xa0\x8d\x06R\auploads\x12\x18\n" +
+	"\acontent\x18\x03 \x01(\fR\acontent\"\xa2\x02\n" +
+	"\x13LoadDatasetResponse\x12!\n" +
+	"\fsend_content\x18\x01 \x01(\bR\vsendContent\x12\x1a\n" +
+	"\bactivity\x18\x02 \x01(\tR\bactivity\x12\x1d\n" +
+	"\n" +
+	"done_bytes\x18\x03 \x01(\x03R\tdoneBytes\x12\x1f\n" +
+	"\vtotal_bytes\x18\x04 \x01(\x03R\n" +
+	"totalBytes\x124\n" +
+	"\adataset\x18\x05 \x01(\v2\x1a.assay.verifier.v1.DatasetR\adataset\x12@\n" +
+	"\fskipped_rows\x18\x06 \x03(\v2\x1d.assay.verifier.v1.SkippedRowR\vskippedRows\x12\x14\n" +
+	"\x05paths\x18\a \x03(\tR\x05paths\"E\n" +
+	"\x10ImportRowRequest\x12\x10\n" +
+	"\x03row\x18\x01 \x01(\tR\x03row\x12\x1f\n" +
+	"\x06format\x18\x02 \x01(\tB\a\xbaH\x04r\x02\x18@R\x06format\"<\n" +
+	"\x11ImportRowResponse\x12'\n" +
+	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\"<\n" +
+	"\x14RemoveDatasetRequest\x12$\n" +
+	"\adataset\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\x80\bR\adataset\"M\n" +
+	"\x15RemoveDatasetResponse\x124\n" +
+	"\aremoved\x18\x01 \x03(\v2\x1a.assay.verifier.v1.DatasetR\aremoved\"\xa2\x01\n" +
+	"\x10ListTasksRequest\x128\n" +
+	"\x06source\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceR\x06source\x12\x14\n" +
+	"\x05query\x18\x02 \x01(\tR\x05query\x12\x1f\n" +
+	"\x06offset\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x06offset\x12\x1d\n" +
+	"\x05limit\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x05limit\"\xcc\x01\n" +
+	"\x11ListTasksResponse\x124\n" +
+	"\adataset\x18\x01 \x01(\v2\x1a.assay.verifier.v1.DatasetR\adataset\x12)\n" +
+	"\x05tasks\x18\x02 \x03(\v2\x13.assay.core.v1.TaskR\x05tasks\x12\x14\n" +
+	"\x05total\x18\x03 \x01(\x05R\x05total\x12@\n" +
+	"\fskipped_rows\x18\x04 \x03(\v2\x1d.assay.verifier.v1.SkippedRowR\vskippedRows\"\x99\x01\n" +
 	"\x0eGetTaskRequest\x128\n" +
 	"\x06source\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceR\x06source\x12!\n" +
 	"\atask_id\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x06taskId\x12*\n" +
@@ -1313,13 +2140,14 @@ const file_assay_verifier_v1_task_proto_rawDesc = "" +
 	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\"\x15\n" +
 	"\x13ListDatasetsRequest\"N\n" +
 	"\x14ListDatasetsResponse\x126\n" +
-	"\bdatasets\x18\x01 \x03(\v2\x1a.assay.verifier.v1.DatasetR\bdatasets\"\xe1\x01\n" +
+	"\bdatasets\x18\x01 \x03(\v2\x1a.assay.verifier.v1.DatasetR\bdatasets\"\xf7\x01\n" +
 	"\x13CheckDatasetRequest\x128\n" +
 	"\x06source\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceR\x06source\x12%\n" +
 	"\btask_ids\x18\x02 \x03(\tB\n" +
 	"\xbaH\a\x92\x01\x04\x10\xc0\x84=R\ataskIds\x12:\n" +
 	"\tassurance\x18\x03 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
-	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"\xa1\x02\n" +
+	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\x12\x14\n" +
+	"\x05probe\x18\x05 \x01(\bR\x05probe\"\x94\x03\n" +
 	"\tTaskCheck\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x120\n" +
 	"\averdict\x18\x02 \x01(\x0e2\x16.assay.core.v1.VerdictR\averdict\x12\x18\n" +
@@ -1328,7 +2156,13 @@ const file_assay_verifier_v1_task_proto_rawDesc = "" +
 	"\x0eexamples_total\x18\x05 \x01(\x05R\rexamplesTotal\x12'\n" +
 	"\x0ffailed_examples\x18\x06 \x03(\tR\x0efailedExamples\x12\x1c\n" +
 	"\tassurance\x18\a \x01(\tR\tassurance\x12\x18\n" +
-	"\acaveats\x18\b \x03(\tR\acaveats\"`\n" +
+	"\acaveats\x18\b \x03(\tR\acaveats\x12%\n" +
+	"\x0etrivial_answer\x18\t \x01(\tR\rtrivialAnswer\x12\x16\n" +
+	"\x06varies\x18\n" +
+	" \x01(\bR\x06varies\x12\x10\n" +
+	"\x03row\x18\v \x01(\x05R\x03row\x12 \n" +
+	"\fhas_one_test\x18\f \x01(\bR\n" +
+	"hasOneTest\"`\n" +
 	"\x14CheckDatasetResponse\x122\n" +
 	"\x05check\x18\x01 \x01(\v2\x1c.assay.verifier.v1.TaskCheckR\x05check\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x05R\x05total\"\xb7\x02\n" +
@@ -1363,9 +2197,13 @@ const file_assay_verifier_v1_task_proto_rawDesc = "" +
 	"\x06origin\x18\x04 \x01(\tR\x06origin\"e\n" +
 	"\x11FindLeaksResponse\x12-\n" +
 	"\x05leaks\x18\x01 \x03(\v2\x17.assay.verifier.v1.LeakR\x05leaks\x12!\n" +
-	"\faltered_refs\x18\x02 \x03(\tR\valteredRefs2\xbd\x04\n" +
+	"\faltered_refs\x18\x02 \x03(\tR\valteredRefs2\xb3\a\n" +
 	"\vTaskService\x12b\n" +
-	"\rImportDataset\x12'.assay.verifier.v1.ImportDatasetRequest\x1a(.assay.verifier.v1.ImportDatasetResponse\x12P\n" +
+	"\rImportDataset\x12'.assay.verifier.v1.ImportDatasetRequest\x1a(.assay.verifier.v1.ImportDatasetResponse\x12`\n" +
+	"\vLoadDataset\x12%.assay.verifier.v1.LoadDatasetRequest\x1a&.assay.verifier.v1.LoadDatasetResponse(\x010\x01\x12V\n" +
+	"\tImportRow\x12#.assay.verifier.v1.ImportRowRequest\x1a$.assay.verifier.v1.ImportRowResponse\x12b\n" +
+	"\rRemoveDataset\x12'.assay.verifier.v1.RemoveDatasetRequest\x1a(.assay.verifier.v1.RemoveDatasetResponse\x12V\n" +
+	"\tListTasks\x12#.assay.verifier.v1.ListTasksRequest\x1a$.assay.verifier.v1.ListTasksResponse\x12P\n" +
 	"\aGetTask\x12!.assay.verifier.v1.GetTaskRequest\x1a\".assay.verifier.v1.GetTaskResponse\x12_\n" +
 	"\fListDatasets\x12&.assay.verifier.v1.ListDatasetsRequest\x1a'.assay.verifier.v1.ListDatasetsResponse\x12a\n" +
 	"\fCheckDataset\x12&.assay.verifier.v1.CheckDatasetRequest\x1a'.assay.verifier.v1.CheckDatasetResponse0\x01\x12\\\n" +
@@ -1384,76 +2222,105 @@ func file_assay_verifier_v1_task_proto_rawDescGZIP() []byte {
 	return file_assay_verifier_v1_task_proto_rawDescData
 }
 
-var file_assay_verifier_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_assay_verifier_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_assay_verifier_v1_task_proto_goTypes = []any{
 	(*DatasetSource)(nil),         // 0: assay.verifier.v1.DatasetSource
 	(*Dataset)(nil),               // 1: assay.verifier.v1.Dataset
-	(*StoredTask)(nil),            // 2: assay.verifier.v1.StoredTask
-	(*StoredDataset)(nil),         // 3: assay.verifier.v1.StoredDataset
-	(*ImportDatasetRequest)(nil),  // 4: assay.verifier.v1.ImportDatasetRequest
-	(*ImportDatasetResponse)(nil), // 5: assay.verifier.v1.ImportDatasetResponse
-	(*GetTaskRequest)(nil),        // 6: assay.verifier.v1.GetTaskRequest
-	(*GetTaskResponse)(nil),       // 7: assay.verifier.v1.GetTaskResponse
-	(*ListDatasetsRequest)(nil),   // 8: assay.verifier.v1.ListDatasetsRequest
-	(*ListDatasetsResponse)(nil),  // 9: assay.verifier.v1.ListDatasetsResponse
-	(*CheckDatasetRequest)(nil),   // 10: assay.verifier.v1.CheckDatasetRequest
-	(*TaskCheck)(nil),             // 11: assay.verifier.v1.TaskCheck
-	(*CheckDatasetResponse)(nil),  // 12: assay.verifier.v1.CheckDatasetResponse
-	(*Material)(nil),              // 13: assay.verifier.v1.Material
-	(*GetMaterialRequest)(nil),    // 14: assay.verifier.v1.GetMaterialRequest
-	(*GetMaterialResponse)(nil),   // 15: assay.verifier.v1.GetMaterialResponse
-	(*Prompt)(nil),                // 16: assay.verifier.v1.Prompt
-	(*FindLeaksRequest)(nil),      // 17: assay.verifier.v1.FindLeaksRequest
-	(*Leak)(nil),                  // 18: assay.verifier.v1.Leak
-	(*FindLeaksResponse)(nil),     // 19: assay.verifier.v1.FindLeaksResponse
-	nil,                           // 20: assay.verifier.v1.ImportDatasetResponse.IdsEntry
-	nil,                           // 21: assay.verifier.v1.Material.TasksEntry
-	nil,                           // 22: assay.verifier.v1.Material.SuitesEntry
-	(*v1.File)(nil),               // 23: assay.core.v1.File
-	(*v1.Task)(nil),               // 24: assay.core.v1.Task
-	(v1.Verdict)(0),               // 25: assay.core.v1.Verdict
-	(*Suite)(nil),                 // 26: assay.verifier.v1.Suite
+	(*SkippedRow)(nil),            // 2: assay.verifier.v1.SkippedRow
+	(*StoredTask)(nil),            // 3: assay.verifier.v1.StoredTask
+	(*StoredDataset)(nil),         // 4: assay.verifier.v1.StoredDataset
+	(*ImportDatasetRequest)(nil),  // 5: assay.verifier.v1.ImportDatasetRequest
+	(*ImportDatasetResponse)(nil), // 6: assay.verifier.v1.ImportDatasetResponse
+	(*Upload)(nil),                // 7: assay.verifier.v1.Upload
+	(*LoadDatasetRequest)(nil),    // 8: assay.verifier.v1.LoadDatasetRequest
+	(*LoadDatasetResponse)(nil),   // 9: assay.verifier.v1.LoadDatasetResponse
+	(*ImportRowRequest)(nil),      // 10: assay.verifier.v1.ImportRowRequest
+	(*ImportRowResponse)(nil),     // 11: assay.verifier.v1.ImportRowResponse
+	(*RemoveDatasetRequest)(nil),  // 12: assay.verifier.v1.RemoveDatasetRequest
+	(*RemoveDatasetResponse)(nil), // 13: assay.verifier.v1.RemoveDatasetResponse
+	(*ListTasksRequest)(nil),      // 14: assay.verifier.v1.ListTasksRequest
+	(*ListTasksResponse)(nil),     // 15: assay.verifier.v1.ListTasksResponse
+	(*GetTaskRequest)(nil),        // 16: assay.verifier.v1.GetTaskRequest
+	(*GetTaskResponse)(nil),       // 17: assay.verifier.v1.GetTaskResponse
+	(*ListDatasetsRequest)(nil),   // 18: assay.verifier.v1.ListDatasetsRequest
+	(*ListDatasetsResponse)(nil),  // 19: assay.verifier.v1.ListDatasetsResponse
+	(*CheckDatasetRequest)(nil),   // 20: assay.verifier.v1.CheckDatasetRequest
+	(*TaskCheck)(nil),             // 21: assay.verifier.v1.TaskCheck
+	(*CheckDatasetResponse)(nil),  // 22: assay.verifier.v1.CheckDatasetResponse
+	(*Material)(nil),              // 23: assay.verifier.v1.Material
+	(*GetMaterialRequest)(nil),    // 24: assay.verifier.v1.GetMaterialRequest
+	(*GetMaterialResponse)(nil),   // 25: assay.verifier.v1.GetMaterialResponse
+	(*Prompt)(nil),                // 26: assay.verifier.v1.Prompt
+	(*FindLeaksRequest)(nil),      // 27: assay.verifier.v1.FindLeaksRequest
+	(*Leak)(nil),                  // 28: assay.verifier.v1.Leak
+	(*FindLeaksResponse)(nil),     // 29: assay.verifier.v1.FindLeaksResponse
+	nil,                           // 30: assay.verifier.v1.ImportDatasetResponse.IdsEntry
+	nil,                           // 31: assay.verifier.v1.Material.TasksEntry
+	nil,                           // 32: assay.verifier.v1.Material.SuitesEntry
+	(*v1.File)(nil),               // 33: assay.core.v1.File
+	(*v1.Task)(nil),               // 34: assay.core.v1.Task
+	(v1.Verdict)(0),               // 35: assay.core.v1.Verdict
+	(*Suite)(nil),                 // 36: assay.verifier.v1.Suite
 }
 var file_assay_verifier_v1_task_proto_depIdxs = []int32{
-	23, // 0: assay.verifier.v1.DatasetSource.files:type_name -> assay.core.v1.File
-	24, // 1: assay.verifier.v1.StoredTask.task:type_name -> assay.core.v1.Task
+	33, // 0: assay.verifier.v1.DatasetSource.files:type_name -> assay.core.v1.File
+	34, // 1: assay.verifier.v1.StoredTask.task:type_name -> assay.core.v1.Task
 	1,  // 2: assay.verifier.v1.StoredDataset.dataset:type_name -> assay.verifier.v1.Dataset
-	24, // 3: assay.verifier.v1.StoredDataset.tasks:type_name -> assay.core.v1.Task
-	0,  // 4: assay.verifier.v1.ImportDatasetRequest.source:type_name -> assay.verifier.v1.DatasetSource
-	1,  // 5: assay.verifier.v1.ImportDatasetResponse.dataset:type_name -> assay.verifier.v1.Dataset
-	24, // 6: assay.verifier.v1.ImportDatasetResponse.tasks:type_name -> assay.core.v1.Task
-	20, // 7: assay.verifier.v1.ImportDatasetResponse.ids:type_name -> assay.verifier.v1.ImportDatasetResponse.IdsEntry
-	0,  // 8: assay.verifier.v1.GetTaskRequest.source:type_name -> assay.verifier.v1.DatasetSource
-	24, // 9: assay.verifier.v1.GetTaskResponse.task:type_name -> assay.core.v1.Task
-	1,  // 10: assay.verifier.v1.ListDatasetsResponse.datasets:type_name -> assay.verifier.v1.Dataset
-	0,  // 11: assay.verifier.v1.CheckDatasetRequest.source:type_name -> assay.verifier.v1.DatasetSource
-	25, // 12: assay.verifier.v1.TaskCheck.verdict:type_name -> assay.core.v1.Verdict
-	11, // 13: assay.verifier.v1.CheckDatasetResponse.check:type_name -> assay.verifier.v1.TaskCheck
-	21, // 14: assay.verifier.v1.Material.tasks:type_name -> assay.verifier.v1.Material.TasksEntry
-	22, // 15: assay.verifier.v1.Material.suites:type_name -> assay.verifier.v1.Material.SuitesEntry
-	13, // 16: assay.verifier.v1.GetMaterialResponse.material:type_name -> assay.verifier.v1.Material
-	13, // 17: assay.verifier.v1.FindLeaksRequest.material:type_name -> assay.verifier.v1.Material
-	16, // 18: assay.verifier.v1.FindLeaksRequest.prompts:type_name -> assay.verifier.v1.Prompt
-	18, // 19: assay.verifier.v1.FindLeaksResponse.leaks:type_name -> assay.verifier.v1.Leak
-	2,  // 20: assay.verifier.v1.Material.TasksEntry.value:type_name -> assay.verifier.v1.StoredTask
-	26, // 21: assay.verifier.v1.Material.SuitesEntry.value:type_name -> assay.verifier.v1.Suite
-	4,  // 22: assay.verifier.v1.TaskService.ImportDataset:input_type -> assay.verifier.v1.ImportDatasetRequest
-	6,  // 23: assay.verifier.v1.TaskService.GetTask:input_type -> assay.verifier.v1.GetTaskRequest
-	8,  // 24: assay.verifier.v1.TaskService.ListDatasets:input_type -> assay.verifier.v1.ListDatasetsRequest
-	10, // 25: assay.verifier.v1.TaskService.CheckDataset:input_type -> assay.verifier.v1.CheckDatasetRequest
-	14, // 26: assay.verifier.v1.TaskService.GetMaterial:input_type -> assay.verifier.v1.GetMaterialRequest
-	17, // 27: assay.verifier.v1.TaskService.FindLeaks:input_type -> assay.verifier.v1.FindLeaksRequest
-	5,  // 28: assay.verifier.v1.TaskService.ImportDataset:output_type -> assay.verifier.v1.ImportDatasetResponse
-	7,  // 29: assay.verifier.v1.TaskService.GetTask:output_type -> assay.verifier.v1.GetTaskResponse
-	9,  // 30: assay.verifier.v1.TaskService.ListDatasets:output_type -> assay.verifier.v1.ListDatasetsResponse
-	12, // 31: assay.verifier.v1.TaskService.CheckDataset:output_type -> assay.verifier.v1.CheckDatasetResponse
-	15, // 32: assay.verifier.v1.TaskService.GetMaterial:output_type -> assay.verifier.v1.GetMaterialResponse
-	19, // 33: assay.verifier.v1.TaskService.FindLeaks:output_type -> assay.verifier.v1.FindLeaksResponse
-	28, // [28:34] is the sub-list for method output_type
-	22, // [22:28] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	34, // 3: assay.verifier.v1.StoredDataset.tasks:type_name -> assay.core.v1.Task
+	2,  // 4: assay.verifier.v1.StoredDataset.skipped_rows:type_name -> assay.verifier.v1.SkippedRow
+	0,  // 5: assay.verifier.v1.ImportDatasetRequest.source:type_name -> assay.verifier.v1.DatasetSource
+	1,  // 6: assay.verifier.v1.ImportDatasetResponse.dataset:type_name -> assay.verifier.v1.Dataset
+	34, // 7: assay.verifier.v1.ImportDatasetResponse.tasks:type_name -> assay.core.v1.Task
+	30, // 8: assay.verifier.v1.ImportDatasetResponse.ids:type_name -> assay.verifier.v1.ImportDatasetResponse.IdsEntry
+	0,  // 9: assay.verifier.v1.LoadDatasetRequest.source:type_name -> assay.verifier.v1.DatasetSource
+	7,  // 10: assay.verifier.v1.LoadDatasetRequest.uploads:type_name -> assay.verifier.v1.Upload
+	1,  // 11: assay.verifier.v1.LoadDatasetResponse.dataset:type_name -> assay.verifier.v1.Dataset
+	2,  // 12: assay.verifier.v1.LoadDatasetResponse.skipped_rows:type_name -> assay.verifier.v1.SkippedRow
+	34, // 13: assay.verifier.v1.ImportRowResponse.task:type_name -> assay.core.v1.Task
+	1,  // 14: assay.verifier.v1.RemoveDatasetResponse.removed:type_name -> assay.verifier.v1.Dataset
+	0,  // 15: assay.verifier.v1.ListTasksRequest.source:type_name -> assay.verifier.v1.DatasetSource
+	1,  // 16: assay.verifier.v1.ListTasksResponse.dataset:type_name -> assay.verifier.v1.Dataset
+	34, // 17: assay.verifier.v1.ListTasksResponse.tasks:type_name -> assay.core.v1.Task
+	2,  // 18: assay.verifier.v1.ListTasksResponse.skipped_rows:type_name -> assay.verifier.v1.SkippedRow
+	0,  // 19: assay.verifier.v1.GetTaskRequest.source:type_name -> assay.verifier.v1.DatasetSource
+	34, // 20: assay.verifier.v1.GetTaskResponse.task:type_name -> assay.core.v1.Task
+	1,  // 21: assay.verifier.v1.ListDatasetsResponse.datasets:type_name -> assay.verifier.v1.Dataset
+	0,  // 22: assay.verifier.v1.CheckDatasetRequest.source:type_name -> assay.verifier.v1.DatasetSource
+	35, // 23: assay.verifier.v1.TaskCheck.verdict:type_name -> assay.core.v1.Verdict
+	21, // 24: assay.verifier.v1.CheckDatasetResponse.check:type_name -> assay.verifier.v1.TaskCheck
+	31, // 25: assay.verifier.v1.Material.tasks:type_name -> assay.verifier.v1.Material.TasksEntry
+	32, // 26: assay.verifier.v1.Material.suites:type_name -> assay.verifier.v1.Material.SuitesEntry
+	23, // 27: assay.verifier.v1.GetMaterialResponse.material:type_name -> assay.verifier.v1.Material
+	23, // 28: assay.verifier.v1.FindLeaksRequest.material:type_name -> assay.verifier.v1.Material
+	26, // 29: assay.verifier.v1.FindLeaksRequest.prompts:type_name -> assay.verifier.v1.Prompt
+	28, // 30: assay.verifier.v1.FindLeaksResponse.leaks:type_name -> assay.verifier.v1.Leak
+	3,  // 31: assay.verifier.v1.Material.TasksEntry.value:type_name -> assay.verifier.v1.StoredTask
+	36, // 32: assay.verifier.v1.Material.SuitesEntry.value:type_name -> assay.verifier.v1.Suite
+	5,  // 33: assay.verifier.v1.TaskService.ImportDataset:input_type -> assay.verifier.v1.ImportDatasetRequest
+	8,  // 34: assay.verifier.v1.TaskService.LoadDataset:input_type -> assay.verifier.v1.LoadDatasetRequest
+	10, // 35: assay.verifier.v1.TaskService.ImportRow:input_type -> assay.verifier.v1.ImportRowRequest
+	12, // 36: assay.verifier.v1.TaskService.RemoveDataset:input_type -> assay.verifier.v1.RemoveDatasetRequest
+	14, // 37: assay.verifier.v1.TaskService.ListTasks:input_type -> assay.verifier.v1.ListTasksRequest
+	16, // 38: assay.verifier.v1.TaskService.GetTask:input_type -> assay.verifier.v1.GetTaskRequest
+	18, // 39: assay.verifier.v1.TaskService.ListDatasets:input_type -> assay.verifier.v1.ListDatasetsRequest
+	20, // 40: assay.verifier.v1.TaskService.CheckDataset:input_type -> assay.verifier.v1.CheckDatasetRequest
+	24, // 41: assay.verifier.v1.TaskService.GetMaterial:input_type -> assay.verifier.v1.GetMaterialRequest
+	27, // 42: assay.verifier.v1.TaskService.FindLeaks:input_type -> assay.verifier.v1.FindLeaksRequest
+	6,  // 43: assay.verifier.v1.TaskService.ImportDataset:output_type -> assay.verifier.v1.ImportDatasetResponse
+	9,  // 44: assay.verifier.v1.TaskService.LoadDataset:output_type -> assay.verifier.v1.LoadDatasetResponse
+	11, // 45: assay.verifier.v1.TaskService.ImportRow:output_type -> assay.verifier.v1.ImportRowResponse
+	13, // 46: assay.verifier.v1.TaskService.RemoveDataset:output_type -> assay.verifier.v1.RemoveDatasetResponse
+	15, // 47: assay.verifier.v1.TaskService.ListTasks:output_type -> assay.verifier.v1.ListTasksResponse
+	17, // 48: assay.verifier.v1.TaskService.GetTask:output_type -> assay.verifier.v1.GetTaskResponse
+	19, // 49: assay.verifier.v1.TaskService.ListDatasets:output_type -> assay.verifier.v1.ListDatasetsResponse
+	22, // 50: assay.verifier.v1.TaskService.CheckDataset:output_type -> assay.verifier.v1.CheckDatasetResponse
+	25, // 51: assay.verifier.v1.TaskService.GetMaterial:output_type -> assay.verifier.v1.GetMaterialResponse
+	29, // 52: assay.verifier.v1.TaskService.FindLeaks:output_type -> assay.verifier.v1.FindLeaksResponse
+	43, // [43:53] is the sub-list for method output_type
+	33, // [33:43] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_assay_verifier_v1_task_proto_init() }
@@ -1468,7 +2335,7 @@ func file_assay_verifier_v1_task_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_verifier_v1_task_proto_rawDesc), len(file_assay_verifier_v1_task_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   23,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

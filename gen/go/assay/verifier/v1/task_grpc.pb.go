@@ -20,6 +20,10 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	TaskService_ImportDataset_FullMethodName = "/assay.verifier.v1.TaskService/ImportDataset"
+	TaskService_LoadDataset_FullMethodName   = "/assay.verifier.v1.TaskService/LoadDataset"
+	TaskService_ImportRow_FullMethodName     = "/assay.verifier.v1.TaskService/ImportRow"
+	TaskService_RemoveDataset_FullMethodName = "/assay.verifier.v1.TaskService/RemoveDataset"
+	TaskService_ListTasks_FullMethodName     = "/assay.verifier.v1.TaskService/ListTasks"
 	TaskService_GetTask_FullMethodName       = "/assay.verifier.v1.TaskService/GetTask"
 	TaskService_ListDatasets_FullMethodName  = "/assay.verifier.v1.TaskService/ListDatasets"
 	TaskService_CheckDataset_FullMethodName  = "/assay.verifier.v1.TaskService/CheckDataset"
@@ -36,6 +40,15 @@ type TaskServiceClient interface {
 	// Imports a data set, or finds its earlier import. A broken row is INVALID_ARGUMENT, with file
 	// and line. A download that fails is FAILED_PRECONDITION, and says where to put the file.
 	ImportDataset(ctx context.Context, in *ImportDatasetRequest, opts ...grpc.CallOption) (*ImportDatasetResponse, error)
+	// Imports a data set of any size, and streams its progress. The first message names it. Where that
+	// lists `uploads` which were not imported before, a reply asks for their content.
+	LoadDataset(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[LoadDatasetRequest, LoadDatasetResponse], error)
+	// Stores the task in one row, in no data set. The row needs only its tests. A row that can't be used is INVALID_ARGUMENT.
+	ImportRow(ctx context.Context, in *ImportRowRequest, opts ...grpc.CallOption) (*ImportRowResponse, error)
+	// Forgets an import and its splits, so that pruning frees what no run refers to.
+	RemoveDataset(ctx context.Context, in *RemoveDatasetRequest, opts ...grpc.CallOption) (*RemoveDatasetResponse, error)
+	// Returns a page of a data set's tasks, and loads no others.
+	ListTasks(ctx context.Context, in *ListTasksRequest, opts ...grpc.CallOption) (*ListTasksResponse, error)
 	// Returns one task's public view. An unknown task is NOT_FOUND.
 	GetTask(ctx context.Context, in *GetTaskRequest, opts ...grpc.CallOption) (*GetTaskResponse, error)
 	// Lists the named data sets and the imported ones. It downloads nothing.
@@ -66,6 +79,49 @@ func (c *taskServiceClient) ImportDataset(ctx context.Context, in *ImportDataset
 	return out, nil
 }
 
+func (c *taskServiceClient) LoadDataset(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[LoadDatasetRequest, LoadDatasetResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &TaskService_ServiceDesc.Streams[0], TaskService_LoadDataset_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[LoadDatasetRequest, LoadDatasetResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type TaskService_LoadDatasetClient = grpc.BidiStreamingClient[LoadDatasetRequest, LoadDatasetResponse]
+
+func (c *taskServiceClient) ImportRow(ctx context.Context, in *ImportRowRequest, opts ...grpc.CallOption) (*ImportRowResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ImportRowResponse)
+	err := c.cc.Invoke(ctx, TaskService_ImportRow_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taskServiceClient) RemoveDataset(ctx context.Context, in *RemoveDatasetRequest, opts ...grpc.CallOption) (*RemoveDatasetResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RemoveDatasetResponse)
+	err := c.cc.Invoke(ctx, TaskService_RemoveDataset_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taskServiceClient) ListTasks(ctx context.Context, in *ListTasksRequest, opts ...grpc.CallOption) (*ListTasksResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListTasksResponse)
+	err := c.cc.Invoke(ctx, TaskService_ListTasks_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *taskServiceClient) GetTask(ctx context.Context, in *GetTaskRequest, opts ...grpc.CallOption) (*GetTaskResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetTaskResponse)
@@ -88,7 +144,7 @@ func (c *taskServiceClient) ListDatasets(ctx context.Context, in *ListDatasetsRe
 
 func (c *taskServiceClient) CheckDataset(ctx context.Context, in *CheckDatasetRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[CheckDatasetResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &TaskService_ServiceDesc.Streams[0], TaskService_CheckDataset_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &TaskService_ServiceDesc.Streams[1], TaskService_CheckDataset_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -134,6 +190,15 @@ type TaskServiceServer interface {
 	// Imports a data set, or finds its earlier import. A broken row is INVALID_ARGUMENT, with file
 	// and line. A download that fails is FAILED_PRECONDITION, and says where to put the file.
 	ImportDataset(context.Context, *ImportDatasetRequest) (*ImportDatasetResponse, error)
+	// Imports a data set of any size, and streams its progress. The first message names it. Where that
+	// lists `uploads` which were not imported before, a reply asks for their content.
+	LoadDataset(grpc.BidiStreamingServer[LoadDatasetRequest, LoadDatasetResponse]) error
+	// Stores the task in one row, in no data set. The row needs only its tests. A row that can't be used is INVALID_ARGUMENT.
+	ImportRow(context.Context, *ImportRowRequest) (*ImportRowResponse, error)
+	// Forgets an import and its splits, so that pruning frees what no run refers to.
+	RemoveDataset(context.Context, *RemoveDatasetRequest) (*RemoveDatasetResponse, error)
+	// Returns a page of a data set's tasks, and loads no others.
+	ListTasks(context.Context, *ListTasksRequest) (*ListTasksResponse, error)
 	// Returns one task's public view. An unknown task is NOT_FOUND.
 	GetTask(context.Context, *GetTaskRequest) (*GetTaskResponse, error)
 	// Lists the named data sets and the imported ones. It downloads nothing.
@@ -156,6 +221,18 @@ type UnimplementedTaskServiceServer struct{}
 
 func (UnimplementedTaskServiceServer) ImportDataset(context.Context, *ImportDatasetRequest) (*ImportDatasetResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ImportDataset not implemented")
+}
+func (UnimplementedTaskServiceServer) LoadDataset(grpc.BidiStreamingServer[LoadDatasetRequest, LoadDatasetResponse]) error {
+	return status.Error(codes.Unimplemented, "method LoadDataset not implemented")
+}
+func (UnimplementedTaskServiceServer) ImportRow(context.Context, *ImportRowRequest) (*ImportRowResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ImportRow not implemented")
+}
+func (UnimplementedTaskServiceServer) RemoveDataset(context.Context, *RemoveDatasetRequest) (*RemoveDatasetResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RemoveDataset not implemented")
+}
+func (UnimplementedTaskServiceServer) ListTasks(context.Context, *ListTasksRequest) (*ListTasksResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListTasks not implemented")
 }
 func (UnimplementedTaskServiceServer) GetTask(context.Context, *GetTaskRequest) (*GetTaskResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetTask not implemented")
@@ -207,6 +284,67 @@ func _TaskService_ImportDataset_Handler(srv interface{}, ctx context.Context, de
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(TaskServiceServer).ImportDataset(ctx, req.(*ImportDatasetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TaskService_LoadDataset_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(TaskServiceServer).LoadDataset(&grpc.GenericServerStream[LoadDatasetRequest, LoadDatasetResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type TaskService_LoadDatasetServer = grpc.BidiStreamingServer[LoadDatasetRequest, LoadDatasetResponse]
+
+func _TaskService_ImportRow_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ImportRowRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaskServiceServer).ImportRow(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TaskService_ImportRow_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaskServiceServer).ImportRow(ctx, req.(*ImportRowRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TaskService_RemoveDataset_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RemoveDatasetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaskServiceServer).RemoveDataset(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TaskService_RemoveDataset_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaskServiceServer).RemoveDataset(ctx, req.(*RemoveDatasetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TaskService_ListTasks_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListTasksRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaskServiceServer).ListTasks(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TaskService_ListTasks_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaskServiceServer).ListTasks(ctx, req.(*ListTasksRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -306,6 +444,18 @@ var TaskService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _TaskService_ImportDataset_Handler,
 		},
 		{
+			MethodName: "ImportRow",
+			Handler:    _TaskService_ImportRow_Handler,
+		},
+		{
+			MethodName: "RemoveDataset",
+			Handler:    _TaskService_RemoveDataset_Handler,
+		},
+		{
+			MethodName: "ListTasks",
+			Handler:    _TaskService_ListTasks_Handler,
+		},
+		{
 			MethodName: "GetTask",
 			Handler:    _TaskService_GetTask_Handler,
 		},
@@ -323,6 +473,12 @@ var TaskService_ServiceDesc = grpc.ServiceDesc{
 		},
 	},
 	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "LoadDataset",
+			Handler:       _TaskService_LoadDataset_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
 		{
 			StreamName:    "CheckDataset",
 			Handler:       _TaskService_CheckDataset_Handler,

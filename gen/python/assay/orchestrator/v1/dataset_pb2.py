@@ -26,7 +26,7 @@ from assay.core.v1 import core_pb2 as assay_dot_core_dot_v1_dot_core__pb2
 from assay.verifier.v1 import task_pb2 as assay_dot_verifier_dot_v1_dot_task__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#assay/orchestrator/v1/dataset.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1c\x61ssay/verifier/v1/task.proto\"\x15\n\x13ListDatasetsRequest\"N\n\x14ListDatasetsResponse\x12\x36\n\x08\x64\x61tasets\x18\x01 \x03(\x0b\x32\x1a.assay.verifier.v1.DatasetR\x08\x64\x61tasets\"P\n\x14ImportDatasetRequest\x12\x38\n\x06source\x18\x01 \x01(\x0b\x32 .assay.verifier.v1.DatasetSourceR\x06source\"M\n\x15ImportDatasetResponse\x12\x34\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x1a.assay.verifier.v1.DatasetR\x07\x64\x61taset\"~\n\x10ListTasksRequest\x12\x18\n\x07\x64\x61taset\x18\x01 \x01(\tR\x07\x64\x61taset\x12\x14\n\x05query\x18\x02 \x01(\tR\x05query\x12\x1b\n\tpage_size\x18\x03 \x01(\x05R\x08pageSize\x12\x1d\n\npage_token\x18\x04 \x01(\tR\tpageToken\"\xb2\x01\n\x11ListTasksResponse\x12\x34\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x1a.assay.verifier.v1.DatasetR\x07\x64\x61taset\x12)\n\x05tasks\x18\x02 \x03(\x0b\x32\x13.assay.core.v1.TaskR\x05tasks\x12&\n\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x14\n\x05total\x18\x04 \x01(\x05R\x05total\"C\n\x0eGetTaskRequest\x12\x18\n\x07\x64\x61taset\x18\x01 \x01(\tR\x07\x64\x61taset\x12\x17\n\x07task_id\x18\x02 \x01(\tR\x06taskId\":\n\x0fGetTaskResponse\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\"\xac\x01\n\x13\x43heckDatasetRequest\x12\x38\n\x06source\x18\x01 \x01(\x0b\x32 .assay.verifier.v1.DatasetSourceR\x06source\x12\x19\n\x08task_ids\x18\x02 \x03(\tR\x07taskIds\x12\x1c\n\tassurance\x18\x03 \x01(\tR\tassurance\x12\"\n\x0crequirements\x18\x04 \x03(\tR\x0crequirements\"`\n\x14\x43heckDatasetResponse\x12\x32\n\x05\x63heck\x18\x01 \x01(\x0b\x32\x1c.assay.verifier.v1.TaskCheckR\x05\x63heck\x12\x14\n\x05total\x18\x02 \x01(\x05R\x05total2\x8a\x04\n\x0e\x44\x61tasetService\x12g\n\x0cListDatasets\x12*.assay.orchestrator.v1.ListDatasetsRequest\x1a+.assay.orchestrator.v1.ListDatasetsResponse\x12j\n\rImportDataset\x12+.assay.orchestrator.v1.ImportDatasetRequest\x1a,.assay.orchestrator.v1.ImportDatasetResponse\x12^\n\tListTasks\x12\'.assay.orchestrator.v1.ListTasksRequest\x1a(.assay.orchestrator.v1.ListTasksResponse\x12X\n\x07GetTask\x12%.assay.orchestrator.v1.GetTaskRequest\x1a&.assay.orchestrator.v1.GetTaskResponse\x12i\n\x0c\x43heckDataset\x12*.assay.orchestrator.v1.CheckDatasetRequest\x1a+.assay.orchestrator.v1.CheckDatasetResponse0\x01\x42LZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#assay/orchestrator/v1/dataset.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1c\x61ssay/verifier/v1/task.proto\"\x15\n\x13ListDatasetsRequest\"N\n\x14ListDatasetsResponse\x12\x36\n\x08\x64\x61tasets\x18\x01 \x03(\x0b\x32\x1a.assay.verifier.v1.DatasetR\x08\x64\x61tasets\"P\n\x14ImportDatasetRequest\x12\x38\n\x06source\x18\x01 \x01(\x0b\x32 .assay.verifier.v1.DatasetSourceR\x06source\"\x8f\x01\n\x15ImportDatasetResponse\x12\x34\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x1a.assay.verifier.v1.DatasetR\x07\x64\x61taset\x12@\n\x0cskipped_rows\x18\x02 \x03(\x0b\x32\x1d.assay.verifier.v1.SkippedRowR\x0bskippedRows\"O\n\x12LoadDatasetRequest\x12\x39\n\x04load\x18\x01 \x01(\x0b\x32%.assay.verifier.v1.LoadDatasetRequestR\x04load\"Q\n\x13LoadDatasetResponse\x12:\n\x04load\x18\x01 \x01(\x0b\x32&.assay.verifier.v1.LoadDatasetResponseR\x04load\"0\n\x14RemoveDatasetRequest\x12\x18\n\x07\x64\x61taset\x18\x01 \x01(\tR\x07\x64\x61taset\"M\n\x15RemoveDatasetResponse\x12\x34\n\x07removed\x18\x01 \x03(\x0b\x32\x1a.assay.verifier.v1.DatasetR\x07removed\"~\n\x10ListTasksRequest\x12\x18\n\x07\x64\x61taset\x18\x01 \x01(\tR\x07\x64\x61taset\x12\x14\n\x05query\x18\x02 \x01(\tR\x05query\x12\x1b\n\tpage_size\x18\x03 \x01(\x05R\x08pageSize\x12\x1d\n\npage_token\x18\x04 \x01(\tR\tpageToken\"\xb2\x01\n\x11ListTasksResponse\x12\x34\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x1a.assay.verifier.v1.DatasetR\x07\x64\x61taset\x12)\n\x05tasks\x18\x02 \x03(\x0b\x32\x13.assay.core.v1.TaskR\x05tasks\x12&\n\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x14\n\x05total\x18\x04 \x01(\x05R\x05total\"C\n\x0eGetTaskRequest\x12\x18\n\x07\x64\x61taset\x18\x01 \x01(\tR\x07\x64\x61taset\x12\x17\n\x07task_id\x18\x02 \x01(\tR\x06taskId\":\n\x0fGetTaskResponse\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\"\xc2\x01\n\x13\x43heckDatasetRequest\x12\x38\n\x06source\x18\x01 \x01(\x0b\x32 .assay.verifier.v1.DatasetSourceR\x06source\x12\x19\n\x08task_ids\x18\x02 \x03(\tR\x07taskIds\x12\x1c\n\tassurance\x18\x03 \x01(\tR\tassurance\x12\"\n\x0crequirements\x18\x04 \x03(\tR\x0crequirements\x12\x14\n\x05probe\x18\x05 \x01(\x08R\x05probe\"`\n\x14\x43heckDatasetResponse\x12\x32\n\x05\x63heck\x18\x01 \x01(\x0b\x32\x1c.assay.verifier.v1.TaskCheckR\x05\x63heck\x12\x14\n\x05total\x18\x02 \x01(\x05R\x05total2\xe0\x05\n\x0e\x44\x61tasetService\x12g\n\x0cListDatasets\x12*.assay.orchestrator.v1.ListDatasetsRequest\x1a+.assay.orchestrator.v1.ListDatasetsResponse\x12j\n\rImportDataset\x12+.assay.orchestrator.v1.ImportDatasetRequest\x1a,.assay.orchestrator.v1.ImportDatasetResponse\x12h\n\x0bLoadDataset\x12).assay.orchestrator.v1.LoadDatasetRequest\x1a*.assay.orchestrator.v1.LoadDatasetResponse(\x01\x30\x01\x12j\n\rRemoveDataset\x12+.assay.orchestrator.v1.RemoveDatasetRequest\x1a,.assay.orchestrator.v1.RemoveDatasetResponse\x12^\n\tListTasks\x12\'.assay.orchestrator.v1.ListTasksRequest\x1a(.assay.orchestrator.v1.ListTasksResponse\x12X\n\x07GetTask\x12%.assay.orchestrator.v1.GetTaskRequest\x1a&.assay.orchestrator.v1.GetTaskResponse\x12i\n\x0c\x43heckDataset\x12*.assay.orchestrator.v1.CheckDatasetRequest\x1a+.assay.orchestrator.v1.CheckDatasetResponse0\x01\x42LZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,20 +40,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTDATASETSRESPONSE']._serialized_end=219
   _globals['_IMPORTDATASETREQUEST']._serialized_start=221
   _globals['_IMPORTDATASETREQUEST']._serialized_end=301
-  _globals['_IMPORTDATASETRESPONSE']._serialized_start=303
-  _globals['_IMPORTDATASETRESPONSE']._serialized_end=380
-  _globals['_LISTTASKSREQUEST']._serialized_start=382
-  _globals['_LISTTASKSREQUEST']._serialized_end=508
-  _globals['_LISTTASKSRESPONSE']._serialized_start=511
-  _globals['_LISTTASKSRESPONSE']._serialized_end=689
-  _globals['_GETTASKREQUEST']._serialized_start=691
-  _globals['_GETTASKREQUEST']._serialized_end=758
-  _globals['_GETTASKRESPONSE']._serialized_start=760
-  _globals['_GETTASKRESPONSE']._serialized_end=818
-  _globals['_CHECKDATASETREQUEST']._serialized_start=821
-  _globals['_CHECKDATASETREQUEST']._serialized_end=993
-  _globals['_CHECKDATASETRESPONSE']._serialized_start=995
-  _globals['_CHECKDATASETRESPONSE']._serialized_end=1091
-  _globals['_DATASETSERVICE']._serialized_start=1094
-  _globals['_DATASETSERVICE']._serialized_end=1616
+  _globals['_IMPORTDATASETRESPONSE']._serialized_start=304
+  _globals['_IMPORTDATASETRESPONSE']._serialized_end=447
+  _globals['_LOADDATASETREQUEST']._serialized_start=449
+  _globals['_LOADDATASETREQUEST']._serialized_end=528
+  _globals['_LOADDATASETRESPONSE']._serialized_start=530
+  _globals['_LOADDATASETRESPONSE']._serialized_end=611
+  _globals['_REMOVEDATASETREQUEST']._serialized_start=613
+  _globals['_REMOVEDATASETREQUEST']._serialized_end=661
+  _globals['_REMOVEDATASETRESPONSE']._serialized_start=663
+  _globals['_REMOVEDATASETRESPONSE']._serialized_end=740
+  _globals['_LISTTASKSREQUEST']._serialized_start=742
+  _globals['_LISTTASKSREQUEST']._serialized_end=868
+  _globals['_LISTTASKSRESPONSE']._serialized_start=871
+  _globals['_LISTTASKSRESPONSE']._serialized_end=1049
+  _globals['_GETTASKREQUEST']._serialized_start=1051
+  _globals['_GETTASKREQUEST']._serialized_end=1118
+  _globals['_GETTASKRESPONSE']._serialized_start=1120
+  _globals['_GETTASKRESPONSE']._serialized_end=1178
+  _globals['_CHECKDATASETREQUEST']._serialized_start=1181
+  _globals['_CHECKDATASETREQUEST']._serialized_end=1375
+  _globals['_CHECKDATASETRESPONSE']._serialized_start=1377
+  _globals['_CHECKDATASETRESPONSE']._serialized_end=1473
+  _globals['_DATASETSERVICE']._serialized_start=1476
+  _globals['_DATASETSERVICE']._serialized_end=2212
 # @@protoc_insertion_point(module_scope)

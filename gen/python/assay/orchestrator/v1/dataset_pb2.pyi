@@ -64,17 +64,89 @@ class ImportDatasetResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     DATASET_FIELD_NUMBER: builtins.int
+    SKIPPED_ROWS_FIELD_NUMBER: builtins.int
     @property
     def dataset(self) -> assay.verifier.v1.task_pb2.Dataset: ...
+    @property
+    def skipped_rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.verifier.v1.task_pb2.SkippedRow]:
+        """The first 10,000 rows that were skipped."""
+
     def __init__(
         self,
         *,
         dataset: assay.verifier.v1.task_pb2.Dataset | None = ...,
+        skipped_rows: collections.abc.Iterable[assay.verifier.v1.task_pb2.SkippedRow] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["dataset", b"dataset"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["dataset", b"dataset"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["dataset", b"dataset", "skipped_rows", b"skipped_rows"]) -> None: ...
 
 global___ImportDatasetResponse = ImportDatasetResponse
+
+@typing.final
+class LoadDatasetRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LOAD_FIELD_NUMBER: builtins.int
+    @property
+    def load(self) -> assay.verifier.v1.task_pb2.LoadDatasetRequest: ...
+    def __init__(
+        self,
+        *,
+        load: assay.verifier.v1.task_pb2.LoadDatasetRequest | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["load", b"load"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["load", b"load"]) -> None: ...
+
+global___LoadDatasetRequest = LoadDatasetRequest
+
+@typing.final
+class LoadDatasetResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LOAD_FIELD_NUMBER: builtins.int
+    @property
+    def load(self) -> assay.verifier.v1.task_pb2.LoadDatasetResponse: ...
+    def __init__(
+        self,
+        *,
+        load: assay.verifier.v1.task_pb2.LoadDatasetResponse | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["load", b"load"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["load", b"load"]) -> None: ...
+
+global___LoadDatasetResponse = LoadDatasetResponse
+
+@typing.final
+class RemoveDatasetRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DATASET_FIELD_NUMBER: builtins.int
+    dataset: builtins.str
+    """The name or the ref of an import."""
+    def __init__(
+        self,
+        *,
+        dataset: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["dataset", b"dataset"]) -> None: ...
+
+global___RemoveDatasetRequest = RemoveDatasetRequest
+
+@typing.final
+class RemoveDatasetResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REMOVED_FIELD_NUMBER: builtins.int
+    @property
+    def removed(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.verifier.v1.task_pb2.Dataset]: ...
+    def __init__(
+        self,
+        *,
+        removed: collections.abc.Iterable[assay.verifier.v1.task_pb2.Dataset] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["removed", b"removed"]) -> None: ...
+
+global___RemoveDatasetResponse = RemoveDatasetResponse
 
 @typing.final
 class ListTasksRequest(google.protobuf.message.Message):
@@ -177,8 +249,11 @@ class CheckDatasetRequest(google.protobuf.message.Message):
     TASK_IDS_FIELD_NUMBER: builtins.int
     ASSURANCE_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
+    PROBE_FIELD_NUMBER: builtins.int
     assurance: builtins.str
     """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
+    probe: builtins.bool
+    """Also tries empty and constant answers, and runs each reference again with other seeds."""
     @property
     def source(self) -> assay.verifier.v1.task_pb2.DatasetSource:
         """HumanEval by default."""
@@ -198,9 +273,10 @@ class CheckDatasetRequest(google.protobuf.message.Message):
         task_ids: collections.abc.Iterable[builtins.str] | None = ...,
         assurance: builtins.str = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        probe: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["source", b"source"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "requirements", b"requirements", "source", b"source", "task_ids", b"task_ids"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "probe", b"probe", "requirements", b"requirements", "source", b"source", "task_ids", b"task_ids"]) -> None: ...
 
 global___CheckDatasetRequest = CheckDatasetRequest
 

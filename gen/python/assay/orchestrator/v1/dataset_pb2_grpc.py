@@ -45,6 +45,16 @@ class DatasetServiceStub(object):
                 request_serializer=assay_dot_orchestrator_dot_v1_dot_dataset__pb2.ImportDatasetRequest.SerializeToString,
                 response_deserializer=assay_dot_orchestrator_dot_v1_dot_dataset__pb2.ImportDatasetResponse.FromString,
                 _registered_method=True)
+        self.LoadDataset = channel.stream_stream(
+                '/assay.orchestrator.v1.DatasetService/LoadDataset',
+                request_serializer=assay_dot_orchestrator_dot_v1_dot_dataset__pb2.LoadDatasetRequest.SerializeToString,
+                response_deserializer=assay_dot_orchestrator_dot_v1_dot_dataset__pb2.LoadDatasetResponse.FromString,
+                _registered_method=True)
+        self.RemoveDataset = channel.unary_unary(
+                '/assay.orchestrator.v1.DatasetService/RemoveDataset',
+                request_serializer=assay_dot_orchestrator_dot_v1_dot_dataset__pb2.RemoveDatasetRequest.SerializeToString,
+                response_deserializer=assay_dot_orchestrator_dot_v1_dot_dataset__pb2.RemoveDatasetResponse.FromString,
+                _registered_method=True)
         self.ListTasks = channel.unary_unary(
                 '/assay.orchestrator.v1.DatasetService/ListTasks',
                 request_serializer=assay_dot_orchestrator_dot_v1_dot_dataset__pb2.ListTasksRequest.SerializeToString,
@@ -75,6 +85,22 @@ class DatasetServiceServicer(object):
 
     def ImportDataset(self, request, context):
         """Imports uploaded files, or downloads a named data set. Later requests may give the ref as its name.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def LoadDataset(self, request_iterator, context):
+        """Imports a data set of any size, and streams its progress. The first message names it. Where that
+        lists `uploads` which were not imported before, a reply asks for their content.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemoveDataset(self, request, context):
+        """Forgets an import and its splits, so that pruning frees what no run refers to. A server that
+        has API keys lets only its operator do so.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -113,6 +139,16 @@ def add_DatasetServiceServicer_to_server(servicer, server):
                     servicer.ImportDataset,
                     request_deserializer=assay_dot_orchestrator_dot_v1_dot_dataset__pb2.ImportDatasetRequest.FromString,
                     response_serializer=assay_dot_orchestrator_dot_v1_dot_dataset__pb2.ImportDatasetResponse.SerializeToString,
+            ),
+            'LoadDataset': grpc.stream_stream_rpc_method_handler(
+                    servicer.LoadDataset,
+                    request_deserializer=assay_dot_orchestrator_dot_v1_dot_dataset__pb2.LoadDatasetRequest.FromString,
+                    response_serializer=assay_dot_orchestrator_dot_v1_dot_dataset__pb2.LoadDatasetResponse.SerializeToString,
+            ),
+            'RemoveDataset': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveDataset,
+                    request_deserializer=assay_dot_orchestrator_dot_v1_dot_dataset__pb2.RemoveDatasetRequest.FromString,
+                    response_serializer=assay_dot_orchestrator_dot_v1_dot_dataset__pb2.RemoveDatasetResponse.SerializeToString,
             ),
             'ListTasks': grpc.unary_unary_rpc_method_handler(
                     servicer.ListTasks,
@@ -185,6 +221,60 @@ class DatasetService(object):
             '/assay.orchestrator.v1.DatasetService/ImportDataset',
             assay_dot_orchestrator_dot_v1_dot_dataset__pb2.ImportDatasetRequest.SerializeToString,
             assay_dot_orchestrator_dot_v1_dot_dataset__pb2.ImportDatasetResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def LoadDataset(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/assay.orchestrator.v1.DatasetService/LoadDataset',
+            assay_dot_orchestrator_dot_v1_dot_dataset__pb2.LoadDatasetRequest.SerializeToString,
+            assay_dot_orchestrator_dot_v1_dot_dataset__pb2.LoadDatasetResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemoveDataset(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/assay.orchestrator.v1.DatasetService/RemoveDataset',
+            assay_dot_orchestrator_dot_v1_dot_dataset__pb2.RemoveDatasetRequest.SerializeToString,
+            assay_dot_orchestrator_dot_v1_dot_dataset__pb2.RemoveDatasetResponse.FromString,
             options,
             channel_credentials,
             insecure,

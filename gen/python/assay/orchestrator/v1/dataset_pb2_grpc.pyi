@@ -33,6 +33,22 @@ class DatasetServiceStub:
     ]
     """Imports uploaded files, or downloads a named data set. Later requests may give the ref as its name."""
 
+    LoadDataset: grpc.StreamStreamMultiCallable[
+        assay.orchestrator.v1.dataset_pb2.LoadDatasetRequest,
+        assay.orchestrator.v1.dataset_pb2.LoadDatasetResponse,
+    ]
+    """Imports a data set of any size, and streams its progress. The first message names it. Where that
+    lists `uploads` which were not imported before, a reply asks for their content.
+    """
+
+    RemoveDataset: grpc.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.dataset_pb2.RemoveDatasetRequest,
+        assay.orchestrator.v1.dataset_pb2.RemoveDatasetResponse,
+    ]
+    """Forgets an import and its splits, so that pruning frees what no run refers to. A server that
+    has API keys lets only its operator do so.
+    """
+
     ListTasks: grpc.UnaryUnaryMultiCallable[
         assay.orchestrator.v1.dataset_pb2.ListTasksRequest,
         assay.orchestrator.v1.dataset_pb2.ListTasksResponse,
@@ -65,6 +81,22 @@ class DatasetServiceAsyncStub:
         assay.orchestrator.v1.dataset_pb2.ImportDatasetResponse,
     ]
     """Imports uploaded files, or downloads a named data set. Later requests may give the ref as its name."""
+
+    LoadDataset: grpc.aio.StreamStreamMultiCallable[
+        assay.orchestrator.v1.dataset_pb2.LoadDatasetRequest,
+        assay.orchestrator.v1.dataset_pb2.LoadDatasetResponse,
+    ]
+    """Imports a data set of any size, and streams its progress. The first message names it. Where that
+    lists `uploads` which were not imported before, a reply asks for their content.
+    """
+
+    RemoveDataset: grpc.aio.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.dataset_pb2.RemoveDatasetRequest,
+        assay.orchestrator.v1.dataset_pb2.RemoveDatasetResponse,
+    ]
+    """Forgets an import and its splits, so that pruning frees what no run refers to. A server that
+    has API keys lets only its operator do so.
+    """
 
     ListTasks: grpc.aio.UnaryUnaryMultiCallable[
         assay.orchestrator.v1.dataset_pb2.ListTasksRequest,
@@ -102,6 +134,26 @@ class DatasetServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[assay.orchestrator.v1.dataset_pb2.ImportDatasetResponse, collections.abc.Awaitable[assay.orchestrator.v1.dataset_pb2.ImportDatasetResponse]]:
         """Imports uploaded files, or downloads a named data set. Later requests may give the ref as its name."""
+
+    @abc.abstractmethod
+    def LoadDataset(
+        self,
+        request_iterator: _MaybeAsyncIterator[assay.orchestrator.v1.dataset_pb2.LoadDatasetRequest],
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[assay.orchestrator.v1.dataset_pb2.LoadDatasetResponse], collections.abc.AsyncIterator[assay.orchestrator.v1.dataset_pb2.LoadDatasetResponse]]:
+        """Imports a data set of any size, and streams its progress. The first message names it. Where that
+        lists `uploads` which were not imported before, a reply asks for their content.
+        """
+
+    @abc.abstractmethod
+    def RemoveDataset(
+        self,
+        request: assay.orchestrator.v1.dataset_pb2.RemoveDatasetRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[assay.orchestrator.v1.dataset_pb2.RemoveDatasetResponse, collections.abc.Awaitable[assay.orchestrator.v1.dataset_pb2.RemoveDatasetResponse]]:
+        """Forgets an import and its splits, so that pruning frees what no run refers to. A server that
+        has API keys lets only its operator do so.
+        """
 
     @abc.abstractmethod
     def ListTasks(

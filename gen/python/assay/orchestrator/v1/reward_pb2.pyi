@@ -23,6 +23,7 @@ class RewardRequest(google.protobuf.message.Message):
     ID_FIELD_NUMBER: builtins.int
     TASK_ID_FIELD_NUMBER: builtins.int
     TESTS_FIELD_NUMBER: builtins.int
+    ROW_FIELD_NUMBER: builtins.int
     CODE_FIELD_NUMBER: builtins.int
     COMPLETION_FIELD_NUMBER: builtins.int
     REPLY_FIELD_NUMBER: builtins.int
@@ -38,6 +39,10 @@ class RewardRequest(google.protobuf.message.Message):
     """A task of `dataset`, whose hidden tests are run."""
     tests: builtins.str
     """The caller's own tests: bare asserts, `check(candidate)`, doctest, unittest or pytest."""
+    row: builtins.str
+    """A data set's row as a JSON object, in the format `dataset.format` or any that its fields tell. It needs
+    only its tests. A row that can't be used is a fault of the task, and no `error`.
+    """
     code: builtins.str
     """A whole Python module."""
     completion: builtins.str
@@ -68,6 +73,7 @@ class RewardRequest(google.protobuf.message.Message):
         id: builtins.str = ...,
         task_id: builtins.str = ...,
         tests: builtins.str = ...,
+        row: builtins.str = ...,
         code: builtins.str = ...,
         completion: builtins.str = ...,
         reply: builtins.str = ...,
@@ -78,12 +84,12 @@ class RewardRequest(google.protobuf.message.Message):
         assurance: builtins.str = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["answer", b"answer", "code", b"code", "completion", b"completion", "dataset", b"dataset", "limits", b"limits", "reply", b"reply", "target", b"target", "task_id", b"task_id", "tests", b"tests"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["answer", b"answer", "assurance", b"assurance", "code", b"code", "completion", b"completion", "dataset", b"dataset", "entry_point", b"entry_point", "fail_fast", b"fail_fast", "id", b"id", "limits", b"limits", "reply", b"reply", "requirements", b"requirements", "target", b"target", "task_id", b"task_id", "tests", b"tests"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["answer", b"answer", "code", b"code", "completion", b"completion", "dataset", b"dataset", "limits", b"limits", "reply", b"reply", "row", b"row", "target", b"target", "task_id", b"task_id", "tests", b"tests"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["answer", b"answer", "assurance", b"assurance", "code", b"code", "completion", b"completion", "dataset", b"dataset", "entry_point", b"entry_point", "fail_fast", b"fail_fast", "id", b"id", "limits", b"limits", "reply", b"reply", "requirements", b"requirements", "row", b"row", "target", b"target", "task_id", b"task_id", "tests", b"tests"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["answer", b"answer"]) -> typing.Literal["code", "completion", "reply"] | None: ...
     @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["target", b"target"]) -> typing.Literal["task_id", "tests"] | None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["target", b"target"]) -> typing.Literal["task_id", "tests", "row"] | None: ...
 
 global___RewardRequest = RewardRequest
 

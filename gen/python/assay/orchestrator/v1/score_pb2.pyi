@@ -34,6 +34,7 @@ class ScoreRequest(google.protobuf.message.Message):
     SUMMARY_ONLY_FIELD_NUMBER: builtins.int
     ASSURANCE_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
+    RESTART_FIELD_NUMBER: builtins.int
     workers: builtins.int
     """The most samples in flight. Zero lets the server choose."""
     extract: builtins.bool
@@ -46,10 +47,13 @@ class ScoreRequest(google.protobuf.message.Message):
     """Leaves out each sample's result, and sends only progress and the summary."""
     assurance: builtins.str
     """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
+    restart: builtins.bool
+    """Starts a new run even where an unfinished one could go on."""
     @property
     def samples(self) -> assay.core.v1.core_pb2.File:
-        """JSON objects, one a line or in an array, gzipped or not. Each has a `task_id`, and either a
-        `solution`, which is a whole module, or a `completion`, which continues the task's starter.
+        """JSON objects, one a line or in an array, gzipped or not, or Parquet. Each has a `task_id`, and either
+        a `solution`, which is a whole module, or a `completion`, which continues the task's starter. In
+        LiveCodeBench's layout, each has a `question_id` and a `code_list`.
         """
 
     @property
@@ -85,9 +89,10 @@ class ScoreRequest(google.protobuf.message.Message):
         summary_only: builtins.bool = ...,
         assurance: builtins.str = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        restart: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["dataset", b"dataset", "generated_tests", b"generated_tests", "limits", b"limits", "samples", b"samples"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "dataset", b"dataset", "extract", b"extract", "generated_tests", b"generated_tests", "k", b"k", "limits", b"limits", "requirements", b"requirements", "samples", b"samples", "seed", b"seed", "select", b"select", "summary_only", b"summary_only", "workers", b"workers"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "dataset", b"dataset", "extract", b"extract", "generated_tests", b"generated_tests", "k", b"k", "limits", b"limits", "requirements", b"requirements", "restart", b"restart", "samples", b"samples", "seed", b"seed", "select", b"select", "summary_only", b"summary_only", "workers", b"workers"]) -> None: ...
 
 global___ScoreRequest = ScoreRequest
 
@@ -161,9 +166,12 @@ class ScoreResponse(google.protobuf.message.Message):
     RESULTS_FIELD_NUMBER: builtins.int
     SUMMARY_FIELD_NUMBER: builtins.int
     RUN_FIELD_NUMBER: builtins.int
+    KEPT_FIELD_NUMBER: builtins.int
     done: builtins.int
     """Samples that have been run so far."""
     total: builtins.int
+    kept: builtins.int
+    """The samples among `done` whose results an earlier attempt at this run had recorded."""
     @property
     def results(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SampleResult]: ...
     @property
@@ -182,9 +190,10 @@ class ScoreResponse(google.protobuf.message.Message):
         results: collections.abc.Iterable[global___SampleResult] | None = ...,
         summary: global___ScoreSummary | None = ...,
         run: assay.orchestrator.v1.run_pb2.Run | None = ...,
+        kept: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["run", b"run", "summary", b"summary"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["done", b"done", "results", b"results", "run", b"run", "summary", b"summary", "total", b"total"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["done", b"done", "kept", b"kept", "results", b"results", "run", b"run", "summary", b"summary", "total", b"total"]) -> None: ...
 
 global___ScoreResponse = ScoreResponse
 
@@ -379,10 +388,13 @@ class TalliedSample(google.protobuf.message.Message):
     CANDIDATE_ID_FIELD_NUMBER: builtins.int
     VERDICT_FIELD_NUMBER: builtins.int
     FAILURE_KIND_FIELD_NUMBER: builtins.int
+    LINE_FIELD_NUMBER: builtins.int
     index: builtins.int
     candidate_id: builtins.str
     verdict: assay.core.v1.core_pb2.Verdict.ValueType
     failure_kind: assay.core.v1.core_pb2.FailureKind.ValueType
+    line: builtins.int
+    """The line of the samples file, from 1. In Parquet it is the row's number."""
     def __init__(
         self,
         *,
@@ -390,8 +402,9 @@ class TalliedSample(google.protobuf.message.Message):
         candidate_id: builtins.str = ...,
         verdict: assay.core.v1.core_pb2.Verdict.ValueType = ...,
         failure_kind: assay.core.v1.core_pb2.FailureKind.ValueType = ...,
+        line: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["candidate_id", b"candidate_id", "failure_kind", b"failure_kind", "index", b"index", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["candidate_id", b"candidate_id", "failure_kind", b"failure_kind", "index", b"index", "line", b"line", "verdict", b"verdict"]) -> None: ...
 
 global___TalliedSample = TalliedSample
 

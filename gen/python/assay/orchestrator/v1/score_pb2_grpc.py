@@ -49,7 +49,7 @@ class ScoreServiceServicer(object):
     def Score(self, request, context):
         """Runs each sample against its task's hidden tests. Results stream in input order, and the last
         message holds the summary. A broken row or an unknown task is INVALID_ARGUMENT, with file and
-        line, before any work starts.
+        line, before any work starts. A request that is the same as its caller's unfinished one goes on with that run.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

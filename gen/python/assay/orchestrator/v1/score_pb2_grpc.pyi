@@ -27,7 +27,7 @@ class ScoreServiceStub:
     ]
     """Runs each sample against its task's hidden tests. Results stream in input order, and the last
     message holds the summary. A broken row or an unknown task is INVALID_ARGUMENT, with file and
-    line, before any work starts.
+    line, before any work starts. A request that is the same as its caller's unfinished one goes on with that run.
     """
 
 class ScoreServiceAsyncStub:
@@ -39,7 +39,7 @@ class ScoreServiceAsyncStub:
     ]
     """Runs each sample against its task's hidden tests. Results stream in input order, and the last
     message holds the summary. A broken row or an unknown task is INVALID_ARGUMENT, with file and
-    line, before any work starts.
+    line, before any work starts. A request that is the same as its caller's unfinished one goes on with that run.
     """
 
 class ScoreServiceServicer(metaclass=abc.ABCMeta):
@@ -53,7 +53,7 @@ class ScoreServiceServicer(metaclass=abc.ABCMeta):
     ) -> typing.Union[collections.abc.Iterator[assay.orchestrator.v1.score_pb2.ScoreResponse], collections.abc.AsyncIterator[assay.orchestrator.v1.score_pb2.ScoreResponse]]:
         """Runs each sample against its task's hidden tests. Results stream in input order, and the last
         message holds the summary. A broken row or an unknown task is INVALID_ARGUMENT, with file and
-        line, before any work starts.
+        line, before any work starts. A request that is the same as its caller's unfinished one goes on with that run.
         """
 
 def add_ScoreServiceServicer_to_server(servicer: ScoreServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

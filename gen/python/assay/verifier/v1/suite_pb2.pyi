@@ -59,6 +59,8 @@ class _ComparisonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enu
     COMPARISON_TOKENS: _Comparison.ValueType  # 1
     COMPARISON_LINES: _Comparison.ValueType  # 2
     """Line by line, ignoring trailing white space."""
+    COMPARISON_DECIMAL_LINES: _Comparison.ValueType  # 3
+    """Line by line, ignoring white space at both ends. Lines of numbers are equal if their values are, as in LiveCodeBench."""
 
 class Comparison(_Comparison, metaclass=_ComparisonEnumTypeWrapper):
     """How a program's output is compared."""
@@ -68,6 +70,8 @@ COMPARISON_UNSPECIFIED: Comparison.ValueType  # 0
 COMPARISON_TOKENS: Comparison.ValueType  # 1
 COMPARISON_LINES: Comparison.ValueType  # 2
 """Line by line, ignoring trailing white space."""
+COMPARISON_DECIMAL_LINES: Comparison.ValueType  # 3
+"""Line by line, ignoring white space at both ends. Lines of numbers are equal if their values are, as in LiveCodeBench."""
 global___Comparison = Comparison
 
 @typing.final
@@ -264,6 +268,7 @@ class Stdio(google.protobuf.message.Message):
     TOLERANCE_FIELD_NUMBER: builtins.int
     CHECKER_FIELD_NUMBER: builtins.int
     SECONDS_EACH_FIELD_NUMBER: builtins.int
+    IGNORE_CASE_FIELD_NUMBER: builtins.int
     comparison: global___Comparison.ValueType
     tolerance: builtins.float
     """Numbers may differ by this much, absolutely or relatively."""
@@ -271,6 +276,8 @@ class Stdio(google.protobuf.message.Message):
     """Python source that defines `check(stdin, expected, actual) -> bool`, used instead of `comparison`."""
     seconds_each: builtins.float
     """The candidate's CPU time for each case."""
+    ignore_case: builtins.bool
+    """Upper and lower case are the same."""
     @property
     def cases(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___StdioCase]: ...
     def __init__(
@@ -281,7 +288,8 @@ class Stdio(google.protobuf.message.Message):
         tolerance: builtins.float = ...,
         checker: builtins.str = ...,
         seconds_each: builtins.float = ...,
+        ignore_case: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cases", b"cases", "checker", b"checker", "comparison", b"comparison", "seconds_each", b"seconds_each", "tolerance", b"tolerance"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cases", b"cases", "checker", b"checker", "comparison", b"comparison", "ignore_case", b"ignore_case", "seconds_each", b"seconds_each", "tolerance", b"tolerance"]) -> None: ...
 
 global___Stdio = Stdio

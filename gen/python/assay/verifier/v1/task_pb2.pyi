@@ -24,14 +24,25 @@ class DatasetSource(google.protobuf.message.Message):
     FILES_FIELD_NUMBER: builtins.int
     REF_FIELD_NUMBER: builtins.int
     SPLIT_FIELD_NUMBER: builtins.int
+    FORMAT_FIELD_NUMBER: builtins.int
+    SKIP_BAD_ROWS_FIELD_NUMBER: builtins.int
+    SKIP_ROWS_WITHOUT_TESTS_FIELD_NUMBER: builtins.int
     name: builtins.str
-    """`humaneval`, `humaneval+`, `mbpp`, `mbpp-full`, `mbpp+` or `builtin`, with an optional split,
-    as in `mbpp:test`; or the ref of an earlier import. Never a path. Beside `files`, it is only a label.
+    """A named data set, such as `humaneval`, or `hf://datasets/OWNER/NAME[@REVISION]/PATH`, with an optional
+    split, as in `mbpp:test`; or the ref of an earlier import. Never a path. Beside `files`, it is only a label.
     """
     ref: builtins.str
     """`Dataset.ref` of an earlier import."""
     split: builtins.str
-    """Keeps one split. MBPP has `prompt`, `test`, `validation` and `train`."""
+    """Keeps a part. With commas between, any of: a split, such as MBPP's `test`; a release of LiveCodeBench,
+    such as `release_v5`; BigCodeBench's `instruct`; and a window of dates, such as `2024-08-01..2025-01-31`.
+    """
+    format: builtins.str
+    """Reads every row in this format, as `Dataset.format` names them. Empty means that each row's fields tell."""
+    skip_bad_rows: builtins.bool
+    """Goes on without the rows that can't be used, which are otherwise INVALID_ARGUMENT."""
+    skip_rows_without_tests: builtins.bool
+    """Goes on without the rows whose only fault is that they have no tests."""
     @property
     def files(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.File]:
         """One file of tasks, or the files of a folder. The format is told from the content."""
@@ -43,8 +54,11 @@ class DatasetSource(google.protobuf.message.Message):
         files: collections.abc.Iterable[assay.core.v1.core_pb2.File] | None = ...,
         ref: builtins.str = ...,
         split: builtins.str = ...,
+        format: builtins.str = ...,
+        skip_bad_rows: builtins.bool = ...,
+        skip_rows_without_tests: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["files", b"files", "name", b"name", "ref", b"ref", "split", b"split"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["files", b"files", "format", b"format", "name", b"name", "ref", b"ref", "skip_bad_rows", b"skip_bad_rows", "skip_rows_without_tests", b"skip_rows_without_tests", "split", b"split"]) -> None: ...
 
 global___DatasetSource = DatasetSource
 
@@ -63,6 +77,7 @@ class Dataset(google.protobuf.message.Message):
     SPLITS_FIELD_NUMBER: builtins.int
     DESCRIPTION_FIELD_NUMBER: builtins.int
     CACHED_FIELD_NUMBER: builtins.int
+    SKIPPED_ROW_COUNT_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Its name, or the name of its file or folder, and any split after a colon."""
     ref: builtins.str
@@ -72,11 +87,15 @@ class Dataset(google.protobuf.message.Message):
     file_hash: builtins.str
     """SHA-256 of the file that arrived, where there was just one."""
     format: builtins.str
-    """`humaneval`, `evalplus`, `mbpp`, `apps`, `assay`, `folders` or `mixed`."""
+    """`assay`, `humaneval`, `evalplus`, `mbpp`, `bigcodebench`, `livecodebench`, `apps`, `taco`, `codecontests`,
+    `open-r1`, `leetcode`, `kodcode`, `verl`, `folders` or `mixed`.
+    """
     task_count: builtins.int
     description: builtins.str
     cached: builtins.bool
     """It can be used without a download."""
+    skipped_row_count: builtins.int
+    """The rows that could not be used, and were left out."""
     @property
     def splits(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The splits that its tasks belong to."""
@@ -93,10 +112,40 @@ class Dataset(google.protobuf.message.Message):
         splits: collections.abc.Iterable[builtins.str] | None = ...,
         description: builtins.str = ...,
         cached: builtins.bool = ...,
+        skipped_row_count: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cached", b"cached", "description", b"description", "file_hash", b"file_hash", "format", b"format", "hash", b"hash", "name", b"name", "ref", b"ref", "splits", b"splits", "task_count", b"task_count"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cached", b"cached", "description", b"description", "file_hash", b"file_hash", "format", b"format", "hash", b"hash", "name", b"name", "ref", b"ref", "skipped_row_count", b"skipped_row_count", "splits", b"splits", "task_count", b"task_count"]) -> None: ...
 
 global___Dataset = Dataset
+
+@typing.final
+class SkippedRow(google.protobuf.message.Message):
+    """A row that could not be used."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PLACE_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    TASK_ID_FIELD_NUMBER: builtins.int
+    HAS_NO_TESTS_FIELD_NUMBER: builtins.int
+    place: builtins.str
+    """The file and the line, or in Parquet the row's number, as in `tasks.jsonl:7`."""
+    reason: builtins.str
+    task_id: builtins.str
+    """Empty where the row names none."""
+    has_no_tests: builtins.bool
+    """The reason is that it has no tests."""
+    def __init__(
+        self,
+        *,
+        place: builtins.str = ...,
+        reason: builtins.str = ...,
+        task_id: builtins.str = ...,
+        has_no_tests: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["has_no_tests", b"has_no_tests", "place", b"place", "reason", b"reason", "task_id", b"task_id"]) -> None: ...
+
+global___SkippedRow = SkippedRow
 
 @typing.final
 class StoredTask(google.protobuf.message.Message):
@@ -130,13 +179,41 @@ class StoredDataset(google.protobuf.message.Message):
     DATASET_FIELD_NUMBER: builtins.int
     TASKS_FIELD_NUMBER: builtins.int
     SPLITS_FIELD_NUMBER: builtins.int
+    TASK_IDS_FIELD_NUMBER: builtins.int
+    TASK_REFS_FIELD_NUMBER: builtins.int
+    DATES_FIELD_NUMBER: builtins.int
+    ROWS_FIELD_NUMBER: builtins.int
+    SKIPPED_ROWS_FIELD_NUMBER: builtins.int
+    LEFT_OUT_IDS_FIELD_NUMBER: builtins.int
     @property
     def dataset(self) -> global___Dataset: ...
     @property
-    def tasks(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.Task]: ...
+    def tasks(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.Task]:
+        """Empty for a large import, which has `task_ids` and `task_refs` instead."""
+
     @property
     def splits(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The split of each task, in order. Empty for a task in none."""
+
+    @property
+    def task_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def task_refs(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def dates(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The date of each task, as the number YYYYMMDD, or zero."""
+
+    @property
+    def rows(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """For each task, its position among the JSON objects or Parquet rows of all the files, from 0."""
+
+    @property
+    def skipped_rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SkippedRow]:
+        """The first 10,000 rows that were skipped."""
+
+    @property
+    def left_out_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The ids of the tasks that were skipped, or lie outside the window of dates."""
 
     def __init__(
         self,
@@ -144,9 +221,15 @@ class StoredDataset(google.protobuf.message.Message):
         dataset: global___Dataset | None = ...,
         tasks: collections.abc.Iterable[assay.core.v1.core_pb2.Task] | None = ...,
         splits: collections.abc.Iterable[builtins.str] | None = ...,
+        task_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        task_refs: collections.abc.Iterable[builtins.str] | None = ...,
+        dates: collections.abc.Iterable[builtins.int] | None = ...,
+        rows: collections.abc.Iterable[builtins.int] | None = ...,
+        skipped_rows: collections.abc.Iterable[global___SkippedRow] | None = ...,
+        left_out_ids: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["dataset", b"dataset"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["dataset", b"dataset", "splits", b"splits", "tasks", b"tasks"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["dataset", b"dataset", "dates", b"dates", "left_out_ids", b"left_out_ids", "rows", b"rows", "skipped_rows", b"skipped_rows", "splits", b"splits", "task_ids", b"task_ids", "task_refs", b"task_refs", "tasks", b"tasks"]) -> None: ...
 
 global___StoredDataset = StoredDataset
 
@@ -202,6 +285,7 @@ class ImportDatasetResponse(google.protobuf.message.Message):
     DATASET_FIELD_NUMBER: builtins.int
     TASKS_FIELD_NUMBER: builtins.int
     IDS_FIELD_NUMBER: builtins.int
+    LEFT_OUT_IDS_FIELD_NUMBER: builtins.int
     @property
     def dataset(self) -> global___Dataset: ...
     @property
@@ -214,17 +298,248 @@ class ImportDatasetResponse(google.protobuf.message.Message):
     def ids(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
         """For each of `task_ids` that was found, the task's own id."""
 
+    @property
+    def left_out_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Those of `task_ids` whose rows were skipped, or lie outside the window of dates."""
+
     def __init__(
         self,
         *,
         dataset: global___Dataset | None = ...,
         tasks: collections.abc.Iterable[assay.core.v1.core_pb2.Task] | None = ...,
         ids: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        left_out_ids: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["dataset", b"dataset"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["dataset", b"dataset", "ids", b"ids", "tasks", b"tasks"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["dataset", b"dataset", "ids", b"ids", "left_out_ids", b"left_out_ids", "tasks", b"tasks"]) -> None: ...
 
 global___ImportDatasetResponse = ImportDatasetResponse
+
+@typing.final
+class Upload(google.protobuf.message.Message):
+    """A file that is sent in pieces."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: builtins.int
+    SIZE_FIELD_NUMBER: builtins.int
+    SHA256_FIELD_NUMBER: builtins.int
+    path: builtins.str
+    """Relative, with forward slashes and no `..`."""
+    size: builtins.int
+    sha256: builtins.str
+    def __init__(
+        self,
+        *,
+        path: builtins.str = ...,
+        size: builtins.int = ...,
+        sha256: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["path", b"path", "sha256", b"sha256", "size", b"size"]) -> None: ...
+
+global___Upload = Upload
+
+@typing.final
+class LoadDatasetRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: builtins.int
+    UPLOADS_FIELD_NUMBER: builtins.int
+    CONTENT_FIELD_NUMBER: builtins.int
+    content: builtins.bytes
+    """In the later ones: the next piece of the uploads, which follow one another in their order."""
+    @property
+    def source(self) -> global___DatasetSource:
+        """In the first message. Beside `uploads`, its name is only a label."""
+
+    @property
+    def uploads(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Upload]:
+        """In the first message: files of rows."""
+
+    def __init__(
+        self,
+        *,
+        source: global___DatasetSource | None = ...,
+        uploads: collections.abc.Iterable[global___Upload] | None = ...,
+        content: builtins.bytes = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["source", b"source"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["content", b"content", "source", b"source", "uploads", b"uploads"]) -> None: ...
+
+global___LoadDatasetRequest = LoadDatasetRequest
+
+@typing.final
+class LoadDatasetResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SEND_CONTENT_FIELD_NUMBER: builtins.int
+    ACTIVITY_FIELD_NUMBER: builtins.int
+    DONE_BYTES_FIELD_NUMBER: builtins.int
+    TOTAL_BYTES_FIELD_NUMBER: builtins.int
+    DATASET_FIELD_NUMBER: builtins.int
+    SKIPPED_ROWS_FIELD_NUMBER: builtins.int
+    PATHS_FIELD_NUMBER: builtins.int
+    send_content: builtins.bool
+    """Asks for the content of the uploads."""
+    activity: builtins.str
+    """`downloading` or `reading`, and how many bytes of that are done. A total of zero is unknown."""
+    done_bytes: builtins.int
+    total_bytes: builtins.int
+    @property
+    def dataset(self) -> global___Dataset:
+        """Set in the last message."""
+
+    @property
+    def skipped_rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SkippedRow]:
+        """In the last message: the first 10,000 rows that were skipped."""
+
+    @property
+    def paths(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """In the last message, and for the operator alone: where the server keeps the files that it downloaded."""
+
+    def __init__(
+        self,
+        *,
+        send_content: builtins.bool = ...,
+        activity: builtins.str = ...,
+        done_bytes: builtins.int = ...,
+        total_bytes: builtins.int = ...,
+        dataset: global___Dataset | None = ...,
+        skipped_rows: collections.abc.Iterable[global___SkippedRow] | None = ...,
+        paths: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["dataset", b"dataset"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["activity", b"activity", "dataset", b"dataset", "done_bytes", b"done_bytes", "paths", b"paths", "send_content", b"send_content", "skipped_rows", b"skipped_rows", "total_bytes", b"total_bytes"]) -> None: ...
+
+global___LoadDatasetResponse = LoadDatasetResponse
+
+@typing.final
+class ImportRowRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ROW_FIELD_NUMBER: builtins.int
+    FORMAT_FIELD_NUMBER: builtins.int
+    row: builtins.str
+    """A JSON object."""
+    format: builtins.str
+    """As in `DatasetSource`."""
+    def __init__(
+        self,
+        *,
+        row: builtins.str = ...,
+        format: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["format", b"format", "row", b"row"]) -> None: ...
+
+global___ImportRowRequest = ImportRowRequest
+
+@typing.final
+class ImportRowResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TASK_FIELD_NUMBER: builtins.int
+    @property
+    def task(self) -> assay.core.v1.core_pb2.Task: ...
+    def __init__(
+        self,
+        *,
+        task: assay.core.v1.core_pb2.Task | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["task", b"task"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["task", b"task"]) -> None: ...
+
+global___ImportRowResponse = ImportRowResponse
+
+@typing.final
+class RemoveDatasetRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DATASET_FIELD_NUMBER: builtins.int
+    dataset: builtins.str
+    """The name or the ref of an import."""
+    def __init__(
+        self,
+        *,
+        dataset: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["dataset", b"dataset"]) -> None: ...
+
+global___RemoveDatasetRequest = RemoveDatasetRequest
+
+@typing.final
+class RemoveDatasetResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REMOVED_FIELD_NUMBER: builtins.int
+    @property
+    def removed(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Dataset]: ...
+    def __init__(
+        self,
+        *,
+        removed: collections.abc.Iterable[global___Dataset] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["removed", b"removed"]) -> None: ...
+
+global___RemoveDatasetResponse = RemoveDatasetResponse
+
+@typing.final
+class ListTasksRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: builtins.int
+    QUERY_FIELD_NUMBER: builtins.int
+    OFFSET_FIELD_NUMBER: builtins.int
+    LIMIT_FIELD_NUMBER: builtins.int
+    query: builtins.str
+    """Text that the id, entry point, spec or starter contains, in any case."""
+    offset: builtins.int
+    """How many matching tasks to pass over, and the most to return."""
+    limit: builtins.int
+    @property
+    def source(self) -> global___DatasetSource: ...
+    def __init__(
+        self,
+        *,
+        source: global___DatasetSource | None = ...,
+        query: builtins.str = ...,
+        offset: builtins.int = ...,
+        limit: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["source", b"source"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["limit", b"limit", "offset", b"offset", "query", b"query", "source", b"source"]) -> None: ...
+
+global___ListTasksRequest = ListTasksRequest
+
+@typing.final
+class ListTasksResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DATASET_FIELD_NUMBER: builtins.int
+    TASKS_FIELD_NUMBER: builtins.int
+    TOTAL_FIELD_NUMBER: builtins.int
+    SKIPPED_ROWS_FIELD_NUMBER: builtins.int
+    total: builtins.int
+    """How many tasks match."""
+    @property
+    def dataset(self) -> global___Dataset: ...
+    @property
+    def tasks(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.Task]: ...
+    @property
+    def skipped_rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SkippedRow]:
+        """Where the limit is zero: the first 10,000 rows that were skipped."""
+
+    def __init__(
+        self,
+        *,
+        dataset: global___Dataset | None = ...,
+        tasks: collections.abc.Iterable[assay.core.v1.core_pb2.Task] | None = ...,
+        total: builtins.int = ...,
+        skipped_rows: collections.abc.Iterable[global___SkippedRow] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["dataset", b"dataset"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["dataset", b"dataset", "skipped_rows", b"skipped_rows", "tasks", b"tasks", "total", b"total"]) -> None: ...
+
+global___ListTasksResponse = ListTasksResponse
 
 @typing.final
 class GetTaskRequest(google.protobuf.message.Message):
@@ -304,8 +619,11 @@ class CheckDatasetRequest(google.protobuf.message.Message):
     TASK_IDS_FIELD_NUMBER: builtins.int
     ASSURANCE_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
+    PROBE_FIELD_NUMBER: builtins.int
     assurance: builtins.str
     """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
+    probe: builtins.bool
+    """Also tries empty and constant answers, and runs each reference again with other seeds."""
     @property
     def source(self) -> global___DatasetSource: ...
     @property
@@ -323,9 +641,10 @@ class CheckDatasetRequest(google.protobuf.message.Message):
         task_ids: collections.abc.Iterable[builtins.str] | None = ...,
         assurance: builtins.str = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        probe: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["source", b"source"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "requirements", b"requirements", "source", b"source", "task_ids", b"task_ids"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "probe", b"probe", "requirements", b"requirements", "source", b"source", "task_ids", b"task_ids"]) -> None: ...
 
 global___CheckDatasetRequest = CheckDatasetRequest
 
@@ -343,6 +662,10 @@ class TaskCheck(google.protobuf.message.Message):
     FAILED_EXAMPLES_FIELD_NUMBER: builtins.int
     ASSURANCE_FIELD_NUMBER: builtins.int
     CAVEATS_FIELD_NUMBER: builtins.int
+    TRIVIAL_ANSWER_FIELD_NUMBER: builtins.int
+    VARIES_FIELD_NUMBER: builtins.int
+    ROW_FIELD_NUMBER: builtins.int
+    HAS_ONE_TEST_FIELD_NUMBER: builtins.int
     task_id: builtins.str
     verdict: assay.core.v1.core_pb2.Verdict.ValueType
     """On the hidden tests. Unspecified where the task has no reference."""
@@ -352,6 +675,14 @@ class TaskCheck(google.protobuf.message.Message):
     examples_total: builtins.int
     assurance: builtins.str
     """Of the verdict: `separate` or `guarded`. See `assay.core.v1.Execution`."""
+    trivial_answer: builtins.str
+    """The empty or constant answer that passes the hidden tests, such as `an empty answer`, if one does."""
+    varies: builtins.bool
+    """The reference got different verdicts in different runs."""
+    row: builtins.int
+    """The task's position among the JSON objects or Parquet rows of all the files, from 0."""
+    has_one_test: builtins.bool
+    """The trivial answer passes because the task has just one hidden test."""
     @property
     def failed_examples(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The visible tests that the reference fails."""
@@ -369,8 +700,12 @@ class TaskCheck(google.protobuf.message.Message):
         failed_examples: collections.abc.Iterable[builtins.str] | None = ...,
         assurance: builtins.str = ...,
         caveats: collections.abc.Iterable[builtins.str] | None = ...,
+        trivial_answer: builtins.str = ...,
+        varies: builtins.bool = ...,
+        row: builtins.int = ...,
+        has_one_test: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "caveats", b"caveats", "examples_passed", b"examples_passed", "examples_total", b"examples_total", "failed_examples", b"failed_examples", "message", b"message", "task_id", b"task_id", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "caveats", b"caveats", "examples_passed", b"examples_passed", "examples_total", b"examples_total", "failed_examples", b"failed_examples", "has_one_test", b"has_one_test", "message", b"message", "row", b"row", "task_id", b"task_id", "trivial_answer", b"trivial_answer", "varies", b"varies", "verdict", b"verdict"]) -> None: ...
 
 global___TaskCheck = TaskCheck
 

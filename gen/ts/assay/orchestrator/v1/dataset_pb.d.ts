@@ -4,7 +4,7 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
-import type { Dataset, DatasetSource, TaskCheck } from "../../verifier/v1/task_pb.js";
+import type { Dataset, DatasetSource, LoadDatasetRequest as LoadDatasetRequest$1, LoadDatasetResponse as LoadDatasetResponse$1, SkippedRow, TaskCheck } from "../../verifier/v1/task_pb.js";
 import type { Task } from "../../core/v1/core_pb.js";
 
 /**
@@ -66,6 +66,13 @@ export declare type ImportDatasetResponse = Message<"assay.orchestrator.v1.Impor
    * @generated from field: assay.verifier.v1.Dataset dataset = 1;
    */
   dataset?: Dataset;
+
+  /**
+   * The first 10,000 rows that were skipped.
+   *
+   * @generated from field: repeated assay.verifier.v1.SkippedRow skipped_rows = 2;
+   */
+  skippedRows: SkippedRow[];
 };
 
 /**
@@ -73,6 +80,72 @@ export declare type ImportDatasetResponse = Message<"assay.orchestrator.v1.Impor
  * Use `create(ImportDatasetResponseSchema)` to create a new message.
  */
 export declare const ImportDatasetResponseSchema: GenMessage<ImportDatasetResponse>;
+
+/**
+ * @generated from message assay.orchestrator.v1.LoadDatasetRequest
+ */
+export declare type LoadDatasetRequest = Message<"assay.orchestrator.v1.LoadDatasetRequest"> & {
+  /**
+   * @generated from field: assay.verifier.v1.LoadDatasetRequest load = 1;
+   */
+  load?: LoadDatasetRequest$1;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.LoadDatasetRequest.
+ * Use `create(LoadDatasetRequestSchema)` to create a new message.
+ */
+export declare const LoadDatasetRequestSchema: GenMessage<LoadDatasetRequest>;
+
+/**
+ * @generated from message assay.orchestrator.v1.LoadDatasetResponse
+ */
+export declare type LoadDatasetResponse = Message<"assay.orchestrator.v1.LoadDatasetResponse"> & {
+  /**
+   * @generated from field: assay.verifier.v1.LoadDatasetResponse load = 1;
+   */
+  load?: LoadDatasetResponse$1;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.LoadDatasetResponse.
+ * Use `create(LoadDatasetResponseSchema)` to create a new message.
+ */
+export declare const LoadDatasetResponseSchema: GenMessage<LoadDatasetResponse>;
+
+/**
+ * @generated from message assay.orchestrator.v1.RemoveDatasetRequest
+ */
+export declare type RemoveDatasetRequest = Message<"assay.orchestrator.v1.RemoveDatasetRequest"> & {
+  /**
+   * The name or the ref of an import.
+   *
+   * @generated from field: string dataset = 1;
+   */
+  dataset: string;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.RemoveDatasetRequest.
+ * Use `create(RemoveDatasetRequestSchema)` to create a new message.
+ */
+export declare const RemoveDatasetRequestSchema: GenMessage<RemoveDatasetRequest>;
+
+/**
+ * @generated from message assay.orchestrator.v1.RemoveDatasetResponse
+ */
+export declare type RemoveDatasetResponse = Message<"assay.orchestrator.v1.RemoveDatasetResponse"> & {
+  /**
+   * @generated from field: repeated assay.verifier.v1.Dataset removed = 1;
+   */
+  removed: Dataset[];
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.RemoveDatasetResponse.
+ * Use `create(RemoveDatasetResponseSchema)` to create a new message.
+ */
+export declare const RemoveDatasetResponseSchema: GenMessage<RemoveDatasetResponse>;
 
 /**
  * @generated from message assay.orchestrator.v1.ListTasksRequest
@@ -218,6 +291,13 @@ export declare type CheckDatasetRequest = Message<"assay.orchestrator.v1.CheckDa
    * @generated from field: repeated string requirements = 4;
    */
   requirements: string[];
+
+  /**
+   * Also tries empty and constant answers, and runs each reference again with other seeds.
+   *
+   * @generated from field: bool probe = 5;
+   */
+  probe: boolean;
 };
 
 /**
@@ -276,6 +356,28 @@ export declare const DatasetService: GenService<{
     methodKind: "unary";
     input: typeof ImportDatasetRequestSchema;
     output: typeof ImportDatasetResponseSchema;
+  },
+  /**
+   * Imports a data set of any size, and streams its progress. The first message names it. Where that
+   * lists `uploads` which were not imported before, a reply asks for their content.
+   *
+   * @generated from rpc assay.orchestrator.v1.DatasetService.LoadDataset
+   */
+  loadDataset: {
+    methodKind: "bidi_streaming";
+    input: typeof LoadDatasetRequestSchema;
+    output: typeof LoadDatasetResponseSchema;
+  },
+  /**
+   * Forgets an import and its splits, so that pruning frees what no run refers to. A server that
+   * has API keys lets only its operator do so.
+   *
+   * @generated from rpc assay.orchestrator.v1.DatasetService.RemoveDataset
+   */
+  removeDataset: {
+    methodKind: "unary";
+    input: typeof RemoveDatasetRequestSchema;
+    output: typeof RemoveDatasetResponseSchema;
   },
   /**
    * Lists a data set's tasks in their order.

@@ -10,7 +10,7 @@ import { file_assay_verifier_v1_task } from "../../verifier/v1/task_pb.js";
  * Describes the file assay/orchestrator/v1/dataset.proto.
  */
 export const file_assay_orchestrator_v1_dataset = /*@__PURE__*/
-  fileDesc("CiNhc3NheS9vcmNoZXN0cmF0b3IvdjEvZGF0YXNldC5wcm90bxIVYXNzYXkub3JjaGVzdHJhdG9yLnYxIhUKE0xpc3REYXRhc2V0c1JlcXVlc3QiRAoUTGlzdERhdGFzZXRzUmVzcG9uc2USLAoIZGF0YXNldHMYASADKAsyGi5hc3NheS52ZXJpZmllci52MS5EYXRhc2V0IkgKFEltcG9ydERhdGFzZXRSZXF1ZXN0EjAKBnNvdXJjZRgBIAEoCzIgLmFzc2F5LnZlcmlmaWVyLnYxLkRhdGFzZXRTb3VyY2UiRAoVSW1wb3J0RGF0YXNldFJlc3BvbnNlEisKB2RhdGFzZXQYASABKAsyGi5hc3NheS52ZXJpZmllci52MS5EYXRhc2V0IlkKEExpc3RUYXNrc1JlcXVlc3QSDwoHZGF0YXNldBgBIAEoCRINCgVxdWVyeRgCIAEoCRIRCglwYWdlX3NpemUYAyABKAUSEgoKcGFnZV90b2tlbhgEIAEoCSKMAQoRTGlzdFRhc2tzUmVzcG9uc2USKwoHZGF0YXNldBgBIAEoCzIaLmFzc2F5LnZlcmlmaWVyLnYxLkRhdGFzZXQSIgoFdGFza3MYAiADKAsyEy5hc3NheS5jb3JlLnYxLlRhc2sSFwoPbmV4dF9wYWdlX3Rva2VuGAMgASgJEg0KBXRvdGFsGAQgASgFIjIKDkdldFRhc2tSZXF1ZXN0Eg8KB2RhdGFzZXQYASABKAkSDwoHdGFza19pZBgCIAEoCSI0Cg9HZXRUYXNrUmVzcG9uc2USIQoEdGFzaxgBIAEoCzITLmFzc2F5LmNvcmUudjEuVGFzayKCAQoTQ2hlY2tEYXRhc2V0UmVxdWVzdBIwCgZzb3VyY2UYASABKAsyIC5hc3NheS52ZXJpZmllci52MS5EYXRhc2V0U291cmNlEhAKCHRhc2tfaWRzGAIgAygJEhEKCWFzc3VyYW5jZRgDIAEoCRIUCgxyZXF1aXJlbWVudHMYBCADKAkiUgoUQ2hlY2tEYXRhc2V0UmVzcG9uc2USKwoFY2hlY2sYASABKAsyHC5hc3NheS52ZXJpZmllci52MS5UYXNrQ2hlY2sSDQoFdG90YWwYAiABKAUyigQKDkRhdGFzZXRTZXJ2aWNlEmcKDExpc3REYXRhc2V0cxIqLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5MaXN0RGF0YXNldHNSZXF1ZXN0GisuYXNzYXkub3JjaGVzdHJhdG9yLnYxLkxpc3REYXRhc2V0c1Jlc3BvbnNlEmoKDUltcG9ydERhdGFzZXQSKy5hc3NheS5vcmNoZXN0cmF0b3IudjEuSW1wb3J0RGF0YXNldFJlcXVlc3QaLC5hc3NheS5vcmNoZXN0cmF0b3IudjEuSW1wb3J0RGF0YXNldFJlc3BvbnNlEl4KCUxpc3RUYXNrcxInLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5MaXN0VGFza3NSZXF1ZXN0GiguYXNzYXkub3JjaGVzdHJhdG9yLnYxLkxpc3RUYXNrc1Jlc3BvbnNlElgKB0dldFRhc2sSJS5hc3NheS5vcmNoZXN0cmF0b3IudjEuR2V0VGFza1JlcXVlc3QaJi5hc3NheS5vcmNoZXN0cmF0b3IudjEuR2V0VGFza1Jlc3BvbnNlEmkKDENoZWNrRGF0YXNldBIqLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5DaGVja0RhdGFzZXRSZXF1ZXN0GisuYXNzYXkub3JjaGVzdHJhdG9yLnYxLkNoZWNrRGF0YXNldFJlc3BvbnNlMAFCTFpKZ2l0aHViLmNvbS9zZWVkLTBlOTEwYjY4L2Fzc2F5L2dlbi9nby9hc3NheS9vcmNoZXN0cmF0b3IvdjE7b3JjaGVzdHJhdG9ydjFiBnByb3RvMw", [file_assay_core_v1_core, file_assay_verifier_v1_task]);
+  fileDesc("CiNhc3NheS9vcmNoZXN0cmF0b3IvdjEvZGF0YXNldC5wcm90bxIVYXNzYXkub3JjaGVzdHJhdG9yLnYxIhUKE0xpc3REYXRhc2V0c1JlcXVlc3QiRAoUTGlzdERhdGFzZXRzUmVzcG9uc2USLAoIZGF0YXNldHMYASADKAsyGi5hc3NheS52ZXJpZmllci52MS5EYXRhc2V0IkgKFEltcG9ydERhdGFzZXRSZXF1ZXN0EjAKBnNvdXJjZRgBIAEoCzIgLmFzc2F5LnZlcmlmaWVyLnYxLkRhdGFzZXRTb3VyY2UieQoVSW1wb3J0RGF0YXNldFJlc3BvbnNlEisKB2RhdGFzZXQYASABKAsyGi5hc3NheS52ZXJpZmllci52MS5EYXRhc2V0EjMKDHNraXBwZWRfcm93cxgCIAMoCzIdLmFzc2F5LnZlcmlmaWVyLnYxLlNraXBwZWRSb3ciSQoSTG9hZERhdGFzZXRSZXF1ZXN0EjMKBGxvYWQYASABKAsyJS5hc3NheS52ZXJpZmllci52MS5Mb2FkRGF0YXNldFJlcXVlc3QiSwoTTG9hZERhdGFzZXRSZXNwb25zZRI0CgRsb2FkGAEgASgLMiYuYXNzYXkudmVyaWZpZXIudjEuTG9hZERhdGFzZXRSZXNwb25zZSInChRSZW1vdmVEYXRhc2V0UmVxdWVzdBIPCgdkYXRhc2V0GAEgASgJIkQKFVJlbW92ZURhdGFzZXRSZXNwb25zZRIrCgdyZW1vdmVkGAEgAygLMhouYXNzYXkudmVyaWZpZXIudjEuRGF0YXNldCJZChBMaXN0VGFza3NSZXF1ZXN0Eg8KB2RhdGFzZXQYASABKAkSDQoFcXVlcnkYAiABKAkSEQoJcGFnZV9zaXplGAMgASgFEhIKCnBhZ2VfdG9rZW4YBCABKAkijAEKEUxpc3RUYXNrc1Jlc3BvbnNlEisKB2RhdGFzZXQYASABKAsyGi5hc3NheS52ZXJpZmllci52MS5EYXRhc2V0EiIKBXRhc2tzGAIgAygLMhMuYXNzYXkuY29yZS52MS5UYXNrEhcKD25leHRfcGFnZV90b2tlbhgDIAEoCRINCgV0b3RhbBgEIAEoBSIyCg5HZXRUYXNrUmVxdWVzdBIPCgdkYXRhc2V0GAEgASgJEg8KB3Rhc2tfaWQYAiABKAkiNAoPR2V0VGFza1Jlc3BvbnNlEiEKBHRhc2sYASABKAsyEy5hc3NheS5jb3JlLnYxLlRhc2sikQEKE0NoZWNrRGF0YXNldFJlcXVlc3QSMAoGc291cmNlGAEgASgLMiAuYXNzYXkudmVyaWZpZXIudjEuRGF0YXNldFNvdXJjZRIQCgh0YXNrX2lkcxgCIAMoCRIRCglhc3N1cmFuY2UYAyABKAkSFAoMcmVxdWlyZW1lbnRzGAQgAygJEg0KBXByb2JlGAUgASgIIlIKFENoZWNrRGF0YXNldFJlc3BvbnNlEisKBWNoZWNrGAEgASgLMhwuYXNzYXkudmVyaWZpZXIudjEuVGFza0NoZWNrEg0KBXRvdGFsGAIgASgFMuAFCg5EYXRhc2V0U2VydmljZRJnCgxMaXN0RGF0YXNldHMSKi5hc3NheS5vcmNoZXN0cmF0b3IudjEuTGlzdERhdGFzZXRzUmVxdWVzdBorLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5MaXN0RGF0YXNldHNSZXNwb25zZRJqCg1JbXBvcnREYXRhc2V0EisuYXNzYXkub3JjaGVzdHJhdG9yLnYxLkltcG9ydERhdGFzZXRSZXF1ZXN0GiwuYXNzYXkub3JjaGVzdHJhdG9yLnYxLkltcG9ydERhdGFzZXRSZXNwb25zZRJoCgtMb2FkRGF0YXNldBIpLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5Mb2FkRGF0YXNldFJlcXVlc3QaKi5hc3NheS5vcmNoZXN0cmF0b3IudjEuTG9hZERhdGFzZXRSZXNwb25zZSgBMAESagoNUmVtb3ZlRGF0YXNldBIrLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5SZW1vdmVEYXRhc2V0UmVxdWVzdBosLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5SZW1vdmVEYXRhc2V0UmVzcG9uc2USXgoJTGlzdFRhc2tzEicuYXNzYXkub3JjaGVzdHJhdG9yLnYxLkxpc3RUYXNrc1JlcXVlc3QaKC5hc3NheS5vcmNoZXN0cmF0b3IudjEuTGlzdFRhc2tzUmVzcG9uc2USWAoHR2V0VGFzaxIlLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5HZXRUYXNrUmVxdWVzdBomLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5HZXRUYXNrUmVzcG9uc2USaQoMQ2hlY2tEYXRhc2V0EiouYXNzYXkub3JjaGVzdHJhdG9yLnYxLkNoZWNrRGF0YXNldFJlcXVlc3QaKy5hc3NheS5vcmNoZXN0cmF0b3IudjEuQ2hlY2tEYXRhc2V0UmVzcG9uc2UwAUJMWkpnaXRodWIuY29tL3NlZWQtMGU5MTBiNjgvYXNzYXkvZ2VuL2dvL2Fzc2F5L29yY2hlc3RyYXRvci92MTtvcmNoZXN0cmF0b3J2MWIGcHJvdG8z", [file_assay_core_v1_core, file_assay_verifier_v1_task]);
 
 /**
  * Describes the message assay.orchestrator.v1.ListDatasetsRequest.
@@ -41,46 +41,74 @@ export const ImportDatasetResponseSchema = /*@__PURE__*/
   messageDesc(file_assay_orchestrator_v1_dataset, 3);
 
 /**
+ * Describes the message assay.orchestrator.v1.LoadDatasetRequest.
+ * Use `create(LoadDatasetRequestSchema)` to create a new message.
+ */
+export const LoadDatasetRequestSchema = /*@__PURE__*/
+  messageDesc(file_assay_orchestrator_v1_dataset, 4);
+
+/**
+ * Describes the message assay.orchestrator.v1.LoadDatasetResponse.
+ * Use `create(LoadDatasetResponseSchema)` to create a new message.
+ */
+export const LoadDatasetResponseSchema = /*@__PURE__*/
+  messageDesc(file_assay_orchestrator_v1_dataset, 5);
+
+/**
+ * Describes the message assay.orchestrator.v1.RemoveDatasetRequest.
+ * Use `create(RemoveDatasetRequestSchema)` to create a new message.
+ */
+export const RemoveDatasetRequestSchema = /*@__PURE__*/
+  messageDesc(file_assay_orchestrator_v1_dataset, 6);
+
+/**
+ * Describes the message assay.orchestrator.v1.RemoveDatasetResponse.
+ * Use `create(RemoveDatasetResponseSchema)` to create a new message.
+ */
+export const RemoveDatasetResponseSchema = /*@__PURE__*/
+  messageDesc(file_assay_orchestrator_v1_dataset, 7);
+
+/**
  * Describes the message assay.orchestrator.v1.ListTasksRequest.
  * Use `create(ListTasksRequestSchema)` to create a new message.
  */
 export const ListTasksRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_dataset, 4);
+  messageDesc(file_assay_orchestrator_v1_dataset, 8);
 
 /**
  * Describes the message assay.orchestrator.v1.ListTasksResponse.
  * Use `create(ListTasksResponseSchema)` to create a new message.
  */
 export const ListTasksResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_dataset, 5);
+  messageDesc(file_assay_orchestrator_v1_dataset, 9);
 
 /**
  * Describes the message assay.orchestrator.v1.GetTaskRequest.
  * Use `create(GetTaskRequestSchema)` to create a new message.
  */
 export const GetTaskRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_dataset, 6);
+  messageDesc(file_assay_orchestrator_v1_dataset, 10);
 
 /**
  * Describes the message assay.orchestrator.v1.GetTaskResponse.
  * Use `create(GetTaskResponseSchema)` to create a new message.
  */
 export const GetTaskResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_dataset, 7);
+  messageDesc(file_assay_orchestrator_v1_dataset, 11);
 
 /**
  * Describes the message assay.orchestrator.v1.CheckDatasetRequest.
  * Use `create(CheckDatasetRequestSchema)` to create a new message.
  */
 export const CheckDatasetRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_dataset, 8);
+  messageDesc(file_assay_orchestrator_v1_dataset, 12);
 
 /**
  * Describes the message assay.orchestrator.v1.CheckDatasetResponse.
  * Use `create(CheckDatasetResponseSchema)` to create a new message.
  */
 export const CheckDatasetResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_dataset, 9);
+  messageDesc(file_assay_orchestrator_v1_dataset, 13);
 
 /**
  * Data sets and the public views of their tasks.

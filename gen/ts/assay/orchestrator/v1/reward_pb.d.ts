@@ -44,6 +44,15 @@ export declare type RewardRequest = Message<"assay.orchestrator.v1.RewardRequest
      */
     value: string;
     case: "tests";
+  } | {
+    /**
+     * A data set's row as a JSON object, in the format `dataset.format` or any that its fields tell. It needs
+     * only its tests. A row that can't be used is a fault of the task, and no `error`.
+     *
+     * @generated from field: string row = 13;
+     */
+    value: string;
+    case: "row";
   } | { case: undefined; value?: undefined };
 
   /**

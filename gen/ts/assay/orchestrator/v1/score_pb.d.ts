@@ -21,8 +21,9 @@ export declare const file_assay_orchestrator_v1_score: GenFile;
  */
 export declare type ScoreRequest = Message<"assay.orchestrator.v1.ScoreRequest"> & {
   /**
-   * JSON objects, one a line or in an array, gzipped or not. Each has a `task_id`, and either a
-   * `solution`, which is a whole module, or a `completion`, which continues the task's starter.
+   * JSON objects, one a line or in an array, gzipped or not, or Parquet. Each has a `task_id`, and either
+   * a `solution`, which is a whole module, or a `completion`, which continues the task's starter. In
+   * LiveCodeBench's layout, each has a `question_id` and a `code_list`.
    *
    * @generated from field: assay.core.v1.File samples = 1;
    */
@@ -102,6 +103,13 @@ export declare type ScoreRequest = Message<"assay.orchestrator.v1.ScoreRequest">
    * @generated from field: repeated string requirements = 12;
    */
   requirements: string[];
+
+  /**
+   * Starts a new run even where an unfinished one could go on.
+   *
+   * @generated from field: bool restart = 13;
+   */
+  restart: boolean;
 };
 
 /**
@@ -228,6 +236,13 @@ export declare type ScoreResponse = Message<"assay.orchestrator.v1.ScoreResponse
    * @generated from field: assay.orchestrator.v1.Run run = 5;
    */
   run?: Run;
+
+  /**
+   * The samples among `done` whose results an earlier attempt at this run had recorded.
+   *
+   * @generated from field: int32 kept = 6;
+   */
+  kept: number;
 };
 
 /**
@@ -498,6 +513,13 @@ export declare type TalliedSample = Message<"assay.orchestrator.v1.TalliedSample
    * @generated from field: assay.core.v1.FailureKind failure_kind = 4;
    */
   failureKind: FailureKind;
+
+  /**
+   * The line of the samples file, from 1. In Parquet it is the row's number.
+   *
+   * @generated from field: int32 line = 5;
+   */
+  line: number;
 };
 
 /**
@@ -566,7 +588,7 @@ export declare const ScoreService: GenService<{
   /**
    * Runs each sample against its task's hidden tests. Results stream in input order, and the last
    * message holds the summary. A broken row or an unknown task is INVALID_ARGUMENT, with file and
-   * line, before any work starts.
+   * line, before any work starts. A request that is the same as its caller's unfinished one goes on with that run.
    *
    * @generated from rpc assay.orchestrator.v1.ScoreService.Score
    */

@@ -277,6 +277,13 @@ export declare type Stdio = Message<"assay.verifier.v1.Stdio"> & {
    * @generated from field: double seconds_each = 5;
    */
   secondsEach: number;
+
+  /**
+   * Upper and lower case are the same.
+   *
+   * @generated from field: bool ignore_case = 6;
+   */
+  ignoreCase: boolean;
 };
 
 /**
@@ -355,6 +362,13 @@ export enum Comparison {
    * @generated from enum value: COMPARISON_LINES = 2;
    */
   LINES = 2,
+
+  /**
+   * Line by line, ignoring white space at both ends. Lines of numbers are equal if their values are, as in LiveCodeBench.
+   *
+   * @generated from enum value: COMPARISON_DECIMAL_LINES = 3;
+   */
+  DECIMAL_LINES = 3,
 }
 
 /**

@@ -19,8 +19,8 @@ export declare const file_assay_verifier_v1_task: GenFile;
  */
 export declare type DatasetSource = Message<"assay.verifier.v1.DatasetSource"> & {
   /**
-   * `humaneval`, `humaneval+`, `mbpp`, `mbpp-full`, `mbpp+` or `builtin`, with an optional split,
-   * as in `mbpp:test`; or the ref of an earlier import. Never a path. Beside `files`, it is only a label.
+   * A named data set, such as `humaneval`, or `hf://datasets/OWNER/NAME[@REVISION]/PATH`, with an optional
+   * split, as in `mbpp:test`; or the ref of an earlier import. Never a path. Beside `files`, it is only a label.
    *
    * @generated from field: string name = 1;
    */
@@ -41,11 +41,33 @@ export declare type DatasetSource = Message<"assay.verifier.v1.DatasetSource"> &
   ref: string;
 
   /**
-   * Keeps one split. MBPP has `prompt`, `test`, `validation` and `train`.
+   * Keeps a part. With commas between, any of: a split, such as MBPP's `test`; a release of LiveCodeBench,
+   * such as `release_v5`; BigCodeBench's `instruct`; and a window of dates, such as `2024-08-01..2025-01-31`.
    *
    * @generated from field: string split = 4;
    */
   split: string;
+
+  /**
+   * Reads every row in this format, as `Dataset.format` names them. Empty means that each row's fields tell.
+   *
+   * @generated from field: string format = 5;
+   */
+  format: string;
+
+  /**
+   * Goes on without the rows that can't be used, which are otherwise INVALID_ARGUMENT.
+   *
+   * @generated from field: bool skip_bad_rows = 6;
+   */
+  skipBadRows: boolean;
+
+  /**
+   * Goes on without the rows whose only fault is that they have no tests.
+   *
+   * @generated from field: bool skip_rows_without_tests = 7;
+   */
+  skipRowsWithoutTests: boolean;
 };
 
 /**
@@ -89,7 +111,8 @@ export declare type Dataset = Message<"assay.verifier.v1.Dataset"> & {
   fileHash: string;
 
   /**
-   * `humaneval`, `evalplus`, `mbpp`, `apps`, `assay`, `folders` or `mixed`.
+   * `assay`, `humaneval`, `evalplus`, `mbpp`, `bigcodebench`, `livecodebench`, `apps`, `taco`, `codecontests`,
+   * `open-r1`, `leetcode`, `kodcode`, `verl`, `folders` or `mixed`.
    *
    * @generated from field: string format = 5;
    */
@@ -118,6 +141,13 @@ export declare type Dataset = Message<"assay.verifier.v1.Dataset"> & {
    * @generated from field: bool cached = 9;
    */
   cached: boolean;
+
+  /**
+   * The rows that could not be used, and were left out.
+   *
+   * @generated from field: int32 skipped_row_count = 10;
+   */
+  skippedRowCount: number;
 };
 
 /**
@@ -125,6 +155,45 @@ export declare type Dataset = Message<"assay.verifier.v1.Dataset"> & {
  * Use `create(DatasetSchema)` to create a new message.
  */
 export declare const DatasetSchema: GenMessage<Dataset>;
+
+/**
+ * A row that could not be used.
+ *
+ * @generated from message assay.verifier.v1.SkippedRow
+ */
+export declare type SkippedRow = Message<"assay.verifier.v1.SkippedRow"> & {
+  /**
+   * The file and the line, or in Parquet the row's number, as in `tasks.jsonl:7`.
+   *
+   * @generated from field: string place = 1;
+   */
+  place: string;
+
+  /**
+   * @generated from field: string reason = 2;
+   */
+  reason: string;
+
+  /**
+   * Empty where the row names none.
+   *
+   * @generated from field: string task_id = 3;
+   */
+  taskId: string;
+
+  /**
+   * The reason is that it has no tests.
+   *
+   * @generated from field: bool has_no_tests = 4;
+   */
+  hasNoTests: boolean;
+};
+
+/**
+ * Describes the message assay.verifier.v1.SkippedRow.
+ * Use `create(SkippedRowSchema)` to create a new message.
+ */
+export declare const SkippedRowSchema: GenMessage<SkippedRow>;
 
 /**
  * A task with its private parts. Its ref is the hash of this message, with `task.ref` empty.
@@ -163,6 +232,8 @@ export declare type StoredDataset = Message<"assay.verifier.v1.StoredDataset"> &
   dataset?: Dataset;
 
   /**
+   * Empty for a large import, which has `task_ids` and `task_refs` instead.
+   *
    * @generated from field: repeated assay.core.v1.Task tasks = 2;
    */
   tasks: Task[];
@@ -173,6 +244,44 @@ export declare type StoredDataset = Message<"assay.verifier.v1.StoredDataset"> &
    * @generated from field: repeated string splits = 3;
    */
   splits: string[];
+
+  /**
+   * @generated from field: repeated string task_ids = 4;
+   */
+  taskIds: string[];
+
+  /**
+   * @generated from field: repeated string task_refs = 5;
+   */
+  taskRefs: string[];
+
+  /**
+   * The date of each task, as the number YYYYMMDD, or zero.
+   *
+   * @generated from field: repeated int32 dates = 6;
+   */
+  dates: number[];
+
+  /**
+   * For each task, its position among the JSON objects or Parquet rows of all the files, from 0.
+   *
+   * @generated from field: repeated int32 rows = 7;
+   */
+  rows: number[];
+
+  /**
+   * The first 10,000 rows that were skipped.
+   *
+   * @generated from field: repeated assay.verifier.v1.SkippedRow skipped_rows = 8;
+   */
+  skippedRows: SkippedRow[];
+
+  /**
+   * The ids of the tasks that were skipped, or lie outside the window of dates.
+   *
+   * @generated from field: repeated string left_out_ids = 9;
+   */
+  leftOutIds: string[];
 };
 
 /**
@@ -235,6 +344,13 @@ export declare type ImportDatasetResponse = Message<"assay.verifier.v1.ImportDat
    * @generated from field: map<string, string> ids = 3;
    */
   ids: { [key: string]: string };
+
+  /**
+   * Those of `task_ids` whose rows were skipped, or lie outside the window of dates.
+   *
+   * @generated from field: repeated string left_out_ids = 4;
+   */
+  leftOutIds: string[];
 };
 
 /**
@@ -242,6 +358,269 @@ export declare type ImportDatasetResponse = Message<"assay.verifier.v1.ImportDat
  * Use `create(ImportDatasetResponseSchema)` to create a new message.
  */
 export declare const ImportDatasetResponseSchema: GenMessage<ImportDatasetResponse>;
+
+/**
+ * A file that is sent in pieces.
+ *
+ * @generated from message assay.verifier.v1.Upload
+ */
+export declare type Upload = Message<"assay.verifier.v1.Upload"> & {
+  /**
+   * Relative, with forward slashes and no `..`.
+   *
+   * @generated from field: string path = 1;
+   */
+  path: string;
+
+  /**
+   * @generated from field: int64 size = 2;
+   */
+  size: bigint;
+
+  /**
+   * @generated from field: string sha256 = 3;
+   */
+  sha256: string;
+};
+
+/**
+ * Describes the message assay.verifier.v1.Upload.
+ * Use `create(UploadSchema)` to create a new message.
+ */
+export declare const UploadSchema: GenMessage<Upload>;
+
+/**
+ * @generated from message assay.verifier.v1.LoadDatasetRequest
+ */
+export declare type LoadDatasetRequest = Message<"assay.verifier.v1.LoadDatasetRequest"> & {
+  /**
+   * In the first message. Beside `uploads`, its name is only a label.
+   *
+   * @generated from field: assay.verifier.v1.DatasetSource source = 1;
+   */
+  source?: DatasetSource;
+
+  /**
+   * In the first message: files of rows.
+   *
+   * @generated from field: repeated assay.verifier.v1.Upload uploads = 2;
+   */
+  uploads: Upload[];
+
+  /**
+   * In the later ones: the next piece of the uploads, which follow one another in their order.
+   *
+   * @generated from field: bytes content = 3;
+   */
+  content: Uint8Array;
+};
+
+/**
+ * Describes the message assay.verifier.v1.LoadDatasetRequest.
+ * Use `create(LoadDatasetRequestSchema)` to create a new message.
+ */
+export declare const LoadDatasetRequestSchema: GenMessage<LoadDatasetRequest>;
+
+/**
+ * @generated from message assay.verifier.v1.LoadDatasetResponse
+ */
+export declare type LoadDatasetResponse = Message<"assay.verifier.v1.LoadDatasetResponse"> & {
+  /**
+   * Asks for the content of the uploads.
+   *
+   * @generated from field: bool send_content = 1;
+   */
+  sendContent: boolean;
+
+  /**
+   * `downloading` or `reading`, and how many bytes of that are done. A total of zero is unknown.
+   *
+   * @generated from field: string activity = 2;
+   */
+  activity: string;
+
+  /**
+   * @generated from field: int64 done_bytes = 3;
+   */
+  doneBytes: bigint;
+
+  /**
+   * @generated from field: int64 total_bytes = 4;
+   */
+  totalBytes: bigint;
+
+  /**
+   * Set in the last message.
+   *
+   * @generated from field: assay.verifier.v1.Dataset dataset = 5;
+   */
+  dataset?: Dataset;
+
+  /**
+   * In the last message: the first 10,000 rows that were skipped.
+   *
+   * @generated from field: repeated assay.verifier.v1.SkippedRow skipped_rows = 6;
+   */
+  skippedRows: SkippedRow[];
+
+  /**
+   * In the last message, and for the operator alone: where the server keeps the files that it downloaded.
+   *
+   * @generated from field: repeated string paths = 7;
+   */
+  paths: string[];
+};
+
+/**
+ * Describes the message assay.verifier.v1.LoadDatasetResponse.
+ * Use `create(LoadDatasetResponseSchema)` to create a new message.
+ */
+export declare const LoadDatasetResponseSchema: GenMessage<LoadDatasetResponse>;
+
+/**
+ * @generated from message assay.verifier.v1.ImportRowRequest
+ */
+export declare type ImportRowRequest = Message<"assay.verifier.v1.ImportRowRequest"> & {
+  /**
+   * A JSON object.
+   *
+   * @generated from field: string row = 1;
+   */
+  row: string;
+
+  /**
+   * As in `DatasetSource`.
+   *
+   * @generated from field: string format = 2;
+   */
+  format: string;
+};
+
+/**
+ * Describes the message assay.verifier.v1.ImportRowRequest.
+ * Use `create(ImportRowRequestSchema)` to create a new message.
+ */
+export declare const ImportRowRequestSchema: GenMessage<ImportRowRequest>;
+
+/**
+ * @generated from message assay.verifier.v1.ImportRowResponse
+ */
+export declare type ImportRowResponse = Message<"assay.verifier.v1.ImportRowResponse"> & {
+  /**
+   * @generated from field: assay.core.v1.Task task = 1;
+   */
+  task?: Task;
+};
+
+/**
+ * Describes the message assay.verifier.v1.ImportRowResponse.
+ * Use `create(ImportRowResponseSchema)` to create a new message.
+ */
+export declare const ImportRowResponseSchema: GenMessage<ImportRowResponse>;
+
+/**
+ * @generated from message assay.verifier.v1.RemoveDatasetRequest
+ */
+export declare type RemoveDatasetRequest = Message<"assay.verifier.v1.RemoveDatasetRequest"> & {
+  /**
+   * The name or the ref of an import.
+   *
+   * @generated from field: string dataset = 1;
+   */
+  dataset: string;
+};
+
+/**
+ * Describes the message assay.verifier.v1.RemoveDatasetRequest.
+ * Use `create(RemoveDatasetRequestSchema)` to create a new message.
+ */
+export declare const RemoveDatasetRequestSchema: GenMessage<RemoveDatasetRequest>;
+
+/**
+ * @generated from message assay.verifier.v1.RemoveDatasetResponse
+ */
+export declare type RemoveDatasetResponse = Message<"assay.verifier.v1.RemoveDatasetResponse"> & {
+  /**
+   * @generated from field: repeated assay.verifier.v1.Dataset removed = 1;
+   */
+  removed: Dataset[];
+};
+
+/**
+ * Describes the message assay.verifier.v1.RemoveDatasetResponse.
+ * Use `create(RemoveDatasetResponseSchema)` to create a new message.
+ */
+export declare const RemoveDatasetResponseSchema: GenMessage<RemoveDatasetResponse>;
+
+/**
+ * @generated from message assay.verifier.v1.ListTasksRequest
+ */
+export declare type ListTasksRequest = Message<"assay.verifier.v1.ListTasksRequest"> & {
+  /**
+   * @generated from field: assay.verifier.v1.DatasetSource source = 1;
+   */
+  source?: DatasetSource;
+
+  /**
+   * Text that the id, entry point, spec or starter contains, in any case.
+   *
+   * @generated from field: string query = 2;
+   */
+  query: string;
+
+  /**
+   * How many matching tasks to pass over, and the most to return.
+   *
+   * @generated from field: int32 offset = 3;
+   */
+  offset: number;
+
+  /**
+   * @generated from field: int32 limit = 4;
+   */
+  limit: number;
+};
+
+/**
+ * Describes the message assay.verifier.v1.ListTasksRequest.
+ * Use `create(ListTasksRequestSchema)` to create a new message.
+ */
+export declare const ListTasksRequestSchema: GenMessage<ListTasksRequest>;
+
+/**
+ * @generated from message assay.verifier.v1.ListTasksResponse
+ */
+export declare type ListTasksResponse = Message<"assay.verifier.v1.ListTasksResponse"> & {
+  /**
+   * @generated from field: assay.verifier.v1.Dataset dataset = 1;
+   */
+  dataset?: Dataset;
+
+  /**
+   * @generated from field: repeated assay.core.v1.Task tasks = 2;
+   */
+  tasks: Task[];
+
+  /**
+   * How many tasks match.
+   *
+   * @generated from field: int32 total = 3;
+   */
+  total: number;
+
+  /**
+   * Where the limit is zero: the first 10,000 rows that were skipped.
+   *
+   * @generated from field: repeated assay.verifier.v1.SkippedRow skipped_rows = 4;
+   */
+  skippedRows: SkippedRow[];
+};
+
+/**
+ * Describes the message assay.verifier.v1.ListTasksResponse.
+ * Use `create(ListTasksResponseSchema)` to create a new message.
+ */
+export declare const ListTasksResponseSchema: GenMessage<ListTasksResponse>;
 
 /**
  * @generated from message assay.verifier.v1.GetTaskRequest
@@ -348,6 +727,13 @@ export declare type CheckDatasetRequest = Message<"assay.verifier.v1.CheckDatase
    * @generated from field: repeated string requirements = 4;
    */
   requirements: string[];
+
+  /**
+   * Also tries empty and constant answers, and runs each reference again with other seeds.
+   *
+   * @generated from field: bool probe = 5;
+   */
+  probe: boolean;
 };
 
 /**
@@ -409,6 +795,34 @@ export declare type TaskCheck = Message<"assay.verifier.v1.TaskCheck"> & {
    * @generated from field: repeated string caveats = 8;
    */
   caveats: string[];
+
+  /**
+   * The empty or constant answer that passes the hidden tests, such as `an empty answer`, if one does.
+   *
+   * @generated from field: string trivial_answer = 9;
+   */
+  trivialAnswer: string;
+
+  /**
+   * The reference got different verdicts in different runs.
+   *
+   * @generated from field: bool varies = 10;
+   */
+  varies: boolean;
+
+  /**
+   * The task's position among the JSON objects or Parquet rows of all the files, from 0.
+   *
+   * @generated from field: int32 row = 11;
+   */
+  row: number;
+
+  /**
+   * The trivial answer passes because the task has just one hidden test.
+   *
+   * @generated from field: bool has_one_test = 12;
+   */
+  hasOneTest: boolean;
 };
 
 /**
@@ -637,6 +1051,47 @@ export declare const TaskService: GenService<{
     methodKind: "unary";
     input: typeof ImportDatasetRequestSchema;
     output: typeof ImportDatasetResponseSchema;
+  },
+  /**
+   * Imports a data set of any size, and streams its progress. The first message names it. Where that
+   * lists `uploads` which were not imported before, a reply asks for their content.
+   *
+   * @generated from rpc assay.verifier.v1.TaskService.LoadDataset
+   */
+  loadDataset: {
+    methodKind: "bidi_streaming";
+    input: typeof LoadDatasetRequestSchema;
+    output: typeof LoadDatasetResponseSchema;
+  },
+  /**
+   * Stores the task in one row, in no data set. The row needs only its tests. A row that can't be used is INVALID_ARGUMENT.
+   *
+   * @generated from rpc assay.verifier.v1.TaskService.ImportRow
+   */
+  importRow: {
+    methodKind: "unary";
+    input: typeof ImportRowRequestSchema;
+    output: typeof ImportRowResponseSchema;
+  },
+  /**
+   * Forgets an import and its splits, so that pruning frees what no run refers to.
+   *
+   * @generated from rpc assay.verifier.v1.TaskService.RemoveDataset
+   */
+  removeDataset: {
+    methodKind: "unary";
+    input: typeof RemoveDatasetRequestSchema;
+    output: typeof RemoveDatasetResponseSchema;
+  },
+  /**
+   * Returns a page of a data set's tasks, and loads no others.
+   *
+   * @generated from rpc assay.verifier.v1.TaskService.ListTasks
+   */
+  listTasks: {
+    methodKind: "unary";
+    input: typeof ListTasksRequestSchema;
+    output: typeof ListTasksResponseSchema;
   },
   /**
    * Returns one task's public view. An unknown task is NOT_FOUND.

@@ -10,7 +10,7 @@ import { file_assay_verifier_v1_suite } from "./suite_pb.js";
  * Describes the file assay/verifier/v1/task.proto.
  */
 export const file_assay_verifier_v1_task = /*@__PURE__*/
-  fileDesc("Chxhc3NheS92ZXJpZmllci92MS90YXNrLnByb3RvEhFhc3NheS52ZXJpZmllci52MSJdCg1EYXRhc2V0U291cmNlEgwKBG5hbWUYASABKAkSIgoFZmlsZXMYAiADKAsyEy5hc3NheS5jb3JlLnYxLkZpbGUSCwoDcmVmGAMgASgJEg0KBXNwbGl0GAQgASgJIp4BCgdEYXRhc2V0EgwKBG5hbWUYASABKAkSCwoDcmVmGAIgASgJEgwKBGhhc2gYAyABKAkSEQoJZmlsZV9oYXNoGAQgASgJEg4KBmZvcm1hdBgFIAEoCRISCgp0YXNrX2NvdW50GAYgASgFEg4KBnNwbGl0cxgHIAMoCRITCgtkZXNjcmlwdGlvbhgIIAEoCRIOCgZjYWNoZWQYCSABKAgiQgoKU3RvcmVkVGFzaxIhCgR0YXNrGAEgASgLMhMuYXNzYXkuY29yZS52MS5UYXNrEhEKCXJlZmVyZW5jZRgCIAEoCSJwCg1TdG9yZWREYXRhc2V0EisKB2RhdGFzZXQYASABKAsyGi5hc3NheS52ZXJpZmllci52MS5EYXRhc2V0EiIKBXRhc2tzGAIgAygLMhMuYXNzYXkuY29yZS52MS5UYXNrEg4KBnNwbGl0cxgDIAMoCSJwChRJbXBvcnREYXRhc2V0UmVxdWVzdBIwCgZzb3VyY2UYASABKAsyIC5hc3NheS52ZXJpZmllci52MS5EYXRhc2V0U291cmNlEhAKCHRhc2tfaWRzGAIgAygJEhQKDHNraXBfdW5rbm93bhgDIAEoCCLUAQoVSW1wb3J0RGF0YXNldFJlc3BvbnNlEisKB2RhdGFzZXQYASABKAsyGi5hc3NheS52ZXJpZmllci52MS5EYXRhc2V0EiIKBXRhc2tzGAIgAygLMhMuYXNzYXkuY29yZS52MS5UYXNrEj4KA2lkcxgDIAMoCzIxLmFzc2F5LnZlcmlmaWVyLnYxLkltcG9ydERhdGFzZXRSZXNwb25zZS5JZHNFbnRyeRoqCghJZHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBImAKDkdldFRhc2tSZXF1ZXN0EjAKBnNvdXJjZRgBIAEoCzIgLmFzc2F5LnZlcmlmaWVyLnYxLkRhdGFzZXRTb3VyY2USDwoHdGFza19pZBgCIAEoCRILCgNyZWYYAyABKAkiNAoPR2V0VGFza1Jlc3BvbnNlEiEKBHRhc2sYASABKAsyEy5hc3NheS5jb3JlLnYxLlRhc2siFQoTTGlzdERhdGFzZXRzUmVxdWVzdCJEChRMaXN0RGF0YXNldHNSZXNwb25zZRIsCghkYXRhc2V0cxgBIAMoCzIaLmFzc2F5LnZlcmlmaWVyLnYxLkRhdGFzZXQiggEKE0NoZWNrRGF0YXNldFJlcXVlc3QSMAoGc291cmNlGAEgASgLMiAuYXNzYXkudmVyaWZpZXIudjEuRGF0YXNldFNvdXJjZRIQCgh0YXNrX2lkcxgCIAMoCRIRCglhc3N1cmFuY2UYAyABKAkSFAoMcmVxdWlyZW1lbnRzGAQgAygJIsQBCglUYXNrQ2hlY2sSDwoHdGFza19pZBgBIAEoCRInCgd2ZXJkaWN0GAIgASgOMhYuYXNzYXkuY29yZS52MS5WZXJkaWN0Eg8KB21lc3NhZ2UYAyABKAkSFwoPZXhhbXBsZXNfcGFzc2VkGAQgASgFEhYKDmV4YW1wbGVzX3RvdGFsGAUgASgFEhcKD2ZhaWxlZF9leGFtcGxlcxgGIAMoCRIRCglhc3N1cmFuY2UYByABKAkSDwoHY2F2ZWF0cxgIIAMoCSJSChRDaGVja0RhdGFzZXRSZXNwb25zZRIrCgVjaGVjaxgBIAEoCzIcLmFzc2F5LnZlcmlmaWVyLnYxLlRhc2tDaGVjaxINCgV0b3RhbBgCIAEoBSKQAgoITWF0ZXJpYWwSNQoFdGFza3MYASADKAsyJi5hc3NheS52ZXJpZmllci52MS5NYXRlcmlhbC5UYXNrc0VudHJ5EjcKBnN1aXRlcxgCIAMoCzInLmFzc2F5LnZlcmlmaWVyLnYxLk1hdGVyaWFsLlN1aXRlc0VudHJ5GksKClRhc2tzRW50cnkSCwoDa2V5GAEgASgJEiwKBXZhbHVlGAIgASgLMh0uYXNzYXkudmVyaWZpZXIudjEuU3RvcmVkVGFzazoCOAEaRwoLU3VpdGVzRW50cnkSCwoDa2V5GAEgASgJEicKBXZhbHVlGAIgASgLMhguYXNzYXkudmVyaWZpZXIudjEuU3VpdGU6AjgBIjsKEkdldE1hdGVyaWFsUmVxdWVzdBIRCgl0YXNrX3JlZnMYASADKAkSEgoKc3VpdGVfcmVmcxgCIAMoCSJEChNHZXRNYXRlcmlhbFJlc3BvbnNlEi0KCG1hdGVyaWFsGAEgASgLMhsuYXNzYXkudmVyaWZpZXIudjEuTWF0ZXJpYWwiKwoGUHJvbXB0EgwKBHRleHQYASABKAkSEwoLbW9kZWxfdGV4dHMYAiADKAkigwEKEEZpbmRMZWFrc1JlcXVlc3QSLQoIbWF0ZXJpYWwYASABKAsyGy5hc3NheS52ZXJpZmllci52MS5NYXRlcmlhbBIUCgxwdWJsaWNfdGV4dHMYAiADKAkSKgoHcHJvbXB0cxgDIAMoCzIZLmFzc2F5LnZlcmlmaWVyLnYxLlByb21wdCJFCgRMZWFrEg4KBnByb21wdBgBIAEoBRIMCgRsaW5lGAIgASgFEg8KB2V4Y2VycHQYAyABKAkSDgoGb3JpZ2luGAQgASgJIlEKEUZpbmRMZWFrc1Jlc3BvbnNlEiYKBWxlYWtzGAEgAygLMhcuYXNzYXkudmVyaWZpZXIudjEuTGVhaxIUCgxhbHRlcmVkX3JlZnMYAiADKAkyvQQKC1Rhc2tTZXJ2aWNlEmIKDUltcG9ydERhdGFzZXQSJy5hc3NheS52ZXJpZmllci52MS5JbXBvcnREYXRhc2V0UmVxdWVzdBooLmFzc2F5LnZlcmlmaWVyLnYxLkltcG9ydERhdGFzZXRSZXNwb25zZRJQCgdHZXRUYXNrEiEuYXNzYXkudmVyaWZpZXIudjEuR2V0VGFza1JlcXVlc3QaIi5hc3NheS52ZXJpZmllci52MS5HZXRUYXNrUmVzcG9uc2USXwoMTGlzdERhdGFzZXRzEiYuYXNzYXkudmVyaWZpZXIudjEuTGlzdERhdGFzZXRzUmVxdWVzdBonLmFzc2F5LnZlcmlmaWVyLnYxLkxpc3REYXRhc2V0c1Jlc3BvbnNlEmEKDENoZWNrRGF0YXNldBImLmFzc2F5LnZlcmlmaWVyLnYxLkNoZWNrRGF0YXNldFJlcXVlc3QaJy5hc3NheS52ZXJpZmllci52MS5DaGVja0RhdGFzZXRSZXNwb25zZTABElwKC0dldE1hdGVyaWFsEiUuYXNzYXkudmVyaWZpZXIudjEuR2V0TWF0ZXJpYWxSZXF1ZXN0GiYuYXNzYXkudmVyaWZpZXIudjEuR2V0TWF0ZXJpYWxSZXNwb25zZRJWCglGaW5kTGVha3MSIy5hc3NheS52ZXJpZmllci52MS5GaW5kTGVha3NSZXF1ZXN0GiQuYXNzYXkudmVyaWZpZXIudjEuRmluZExlYWtzUmVzcG9uc2VCRFpCZ2l0aHViLmNvbS9zZWVkLTBlOTEwYjY4L2Fzc2F5L2dlbi9nby9hc3NheS92ZXJpZmllci92MTt2ZXJpZmllcnYxYgZwcm90bzM", [file_assay_core_v1_core, file_assay_verifier_v1_suite]);
+  fileDesc("Chxhc3NheS92ZXJpZmllci92MS90YXNrLnByb3RvEhFhc3NheS52ZXJpZmllci52MSKlAQoNRGF0YXNldFNvdXJjZRIMCgRuYW1lGAEgASgJEiIKBWZpbGVzGAIgAygLMhMuYXNzYXkuY29yZS52MS5GaWxlEgsKA3JlZhgDIAEoCRINCgVzcGxpdBgEIAEoCRIOCgZmb3JtYXQYBSABKAkSFQoNc2tpcF9iYWRfcm93cxgGIAEoCBIfChdza2lwX3Jvd3Nfd2l0aG91dF90ZXN0cxgHIAEoCCK5AQoHRGF0YXNldBIMCgRuYW1lGAEgASgJEgsKA3JlZhgCIAEoCRIMCgRoYXNoGAMgASgJEhEKCWZpbGVfaGFzaBgEIAEoCRIOCgZmb3JtYXQYBSABKAkSEgoKdGFza19jb3VudBgGIAEoBRIOCgZzcGxpdHMYByADKAkSEwoLZGVzY3JpcHRpb24YCCABKAkSDgoGY2FjaGVkGAkgASgIEhkKEXNraXBwZWRfcm93X2NvdW50GAogASgFIlIKClNraXBwZWRSb3cSDQoFcGxhY2UYASABKAkSDgoGcmVhc29uGAIgASgJEg8KB3Rhc2tfaWQYAyABKAkSFAoMaGFzX25vX3Rlc3RzGAQgASgIIkIKClN0b3JlZFRhc2sSIQoEdGFzaxgBIAEoCzITLmFzc2F5LmNvcmUudjEuVGFzaxIRCglyZWZlcmVuY2UYAiABKAki/QEKDVN0b3JlZERhdGFzZXQSKwoHZGF0YXNldBgBIAEoCzIaLmFzc2F5LnZlcmlmaWVyLnYxLkRhdGFzZXQSIgoFdGFza3MYAiADKAsyEy5hc3NheS5jb3JlLnYxLlRhc2sSDgoGc3BsaXRzGAMgAygJEhAKCHRhc2tfaWRzGAQgAygJEhEKCXRhc2tfcmVmcxgFIAMoCRINCgVkYXRlcxgGIAMoBRIMCgRyb3dzGAcgAygFEjMKDHNraXBwZWRfcm93cxgIIAMoCzIdLmFzc2F5LnZlcmlmaWVyLnYxLlNraXBwZWRSb3cSFAoMbGVmdF9vdXRfaWRzGAkgAygJInAKFEltcG9ydERhdGFzZXRSZXF1ZXN0EjAKBnNvdXJjZRgBIAEoCzIgLmFzc2F5LnZlcmlmaWVyLnYxLkRhdGFzZXRTb3VyY2USEAoIdGFza19pZHMYAiADKAkSFAoMc2tpcF91bmtub3duGAMgASgIIuoBChVJbXBvcnREYXRhc2V0UmVzcG9uc2USKwoHZGF0YXNldBgBIAEoCzIaLmFzc2F5LnZlcmlmaWVyLnYxLkRhdGFzZXQSIgoFdGFza3MYAiADKAsyEy5hc3NheS5jb3JlLnYxLlRhc2sSPgoDaWRzGAMgAygLMjEuYXNzYXkudmVyaWZpZXIudjEuSW1wb3J0RGF0YXNldFJlc3BvbnNlLklkc0VudHJ5EhQKDGxlZnRfb3V0X2lkcxgEIAMoCRoqCghJZHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIjQKBlVwbG9hZBIMCgRwYXRoGAEgASgJEgwKBHNpemUYAiABKAMSDgoGc2hhMjU2GAMgASgJIoMBChJMb2FkRGF0YXNldFJlcXVlc3QSMAoGc291cmNlGAEgASgLMiAuYXNzYXkudmVyaWZpZXIudjEuRGF0YXNldFNvdXJjZRIqCgd1cGxvYWRzGAIgAygLMhkuYXNzYXkudmVyaWZpZXIudjEuVXBsb2FkEg8KB2NvbnRlbnQYAyABKAwi1wEKE0xvYWREYXRhc2V0UmVzcG9uc2USFAoMc2VuZF9jb250ZW50GAEgASgIEhAKCGFjdGl2aXR5GAIgASgJEhIKCmRvbmVfYnl0ZXMYAyABKAMSEwoLdG90YWxfYnl0ZXMYBCABKAMSKwoHZGF0YXNldBgFIAEoCzIaLmFzc2F5LnZlcmlmaWVyLnYxLkRhdGFzZXQSMwoMc2tpcHBlZF9yb3dzGAYgAygLMh0uYXNzYXkudmVyaWZpZXIudjEuU2tpcHBlZFJvdxINCgVwYXRocxgHIAMoCSIvChBJbXBvcnRSb3dSZXF1ZXN0EgsKA3JvdxgBIAEoCRIOCgZmb3JtYXQYAiABKAkiNgoRSW1wb3J0Um93UmVzcG9uc2USIQoEdGFzaxgBIAEoCzITLmFzc2F5LmNvcmUudjEuVGFzayInChRSZW1vdmVEYXRhc2V0UmVxdWVzdBIPCgdkYXRhc2V0GAEgASgJIkQKFVJlbW92ZURhdGFzZXRSZXNwb25zZRIrCgdyZW1vdmVkGAEgAygLMhouYXNzYXkudmVyaWZpZXIudjEuRGF0YXNldCJyChBMaXN0VGFza3NSZXF1ZXN0EjAKBnNvdXJjZRgBIAEoCzIgLmFzc2F5LnZlcmlmaWVyLnYxLkRhdGFzZXRTb3VyY2USDQoFcXVlcnkYAiABKAkSDgoGb2Zmc2V0GAMgASgFEg0KBWxpbWl0GAQgASgFIqgBChFMaXN0VGFza3NSZXNwb25zZRIrCgdkYXRhc2V0GAEgASgLMhouYXNzYXkudmVyaWZpZXIudjEuRGF0YXNldBIiCgV0YXNrcxgCIAMoCzITLmFzc2F5LmNvcmUudjEuVGFzaxINCgV0b3RhbBgDIAEoBRIzCgxza2lwcGVkX3Jvd3MYBCADKAsyHS5hc3NheS52ZXJpZmllci52MS5Ta2lwcGVkUm93ImAKDkdldFRhc2tSZXF1ZXN0EjAKBnNvdXJjZRgBIAEoCzIgLmFzc2F5LnZlcmlmaWVyLnYxLkRhdGFzZXRTb3VyY2USDwoHdGFza19pZBgCIAEoCRILCgNyZWYYAyABKAkiNAoPR2V0VGFza1Jlc3BvbnNlEiEKBHRhc2sYASABKAsyEy5hc3NheS5jb3JlLnYxLlRhc2siFQoTTGlzdERhdGFzZXRzUmVxdWVzdCJEChRMaXN0RGF0YXNldHNSZXNwb25zZRIsCghkYXRhc2V0cxgBIAMoCzIaLmFzc2F5LnZlcmlmaWVyLnYxLkRhdGFzZXQikQEKE0NoZWNrRGF0YXNldFJlcXVlc3QSMAoGc291cmNlGAEgASgLMiAuYXNzYXkudmVyaWZpZXIudjEuRGF0YXNldFNvdXJjZRIQCgh0YXNrX2lkcxgCIAMoCRIRCglhc3N1cmFuY2UYAyABKAkSFAoMcmVxdWlyZW1lbnRzGAQgAygJEg0KBXByb2JlGAUgASgIIo8CCglUYXNrQ2hlY2sSDwoHdGFza19pZBgBIAEoCRInCgd2ZXJkaWN0GAIgASgOMhYuYXNzYXkuY29yZS52MS5WZXJkaWN0Eg8KB21lc3NhZ2UYAyABKAkSFwoPZXhhbXBsZXNfcGFzc2VkGAQgASgFEhYKDmV4YW1wbGVzX3RvdGFsGAUgASgFEhcKD2ZhaWxlZF9leGFtcGxlcxgGIAMoCRIRCglhc3N1cmFuY2UYByABKAkSDwoHY2F2ZWF0cxgIIAMoCRIWCg50cml2aWFsX2Fuc3dlchgJIAEoCRIOCgZ2YXJpZXMYCiABKAgSCwoDcm93GAsgASgFEhQKDGhhc19vbmVfdGVzdBgMIAEoCCJSChRDaGVja0RhdGFzZXRSZXNwb25zZRIrCgVjaGVjaxgBIAEoCzIcLmFzc2F5LnZlcmlmaWVyLnYxLlRhc2tDaGVjaxINCgV0b3RhbBgCIAEoBSKQAgoITWF0ZXJpYWwSNQoFdGFza3MYASADKAsyJi5hc3NheS52ZXJpZmllci52MS5NYXRlcmlhbC5UYXNrc0VudHJ5EjcKBnN1aXRlcxgCIAMoCzInLmFzc2F5LnZlcmlmaWVyLnYxLk1hdGVyaWFsLlN1aXRlc0VudHJ5GksKClRhc2tzRW50cnkSCwoDa2V5GAEgASgJEiwKBXZhbHVlGAIgASgLMh0uYXNzYXkudmVyaWZpZXIudjEuU3RvcmVkVGFzazoCOAEaRwoLU3VpdGVzRW50cnkSCwoDa2V5GAEgASgJEicKBXZhbHVlGAIgASgLMhguYXNzYXkudmVyaWZpZXIudjEuU3VpdGU6AjgBIjsKEkdldE1hdGVyaWFsUmVxdWVzdBIRCgl0YXNrX3JlZnMYASADKAkSEgoKc3VpdGVfcmVmcxgCIAMoCSJEChNHZXRNYXRlcmlhbFJlc3BvbnNlEi0KCG1hdGVyaWFsGAEgASgLMhsuYXNzYXkudmVyaWZpZXIudjEuTWF0ZXJpYWwiKwoGUHJvbXB0EgwKBHRleHQYASABKAkSEwoLbW9kZWxfdGV4dHMYAiADKAkigwEKEEZpbmRMZWFrc1JlcXVlc3QSLQoIbWF0ZXJpYWwYASABKAsyGy5hc3NheS52ZXJpZmllci52MS5NYXRlcmlhbBIUCgxwdWJsaWNfdGV4dHMYAiADKAkSKgoHcHJvbXB0cxgDIAMoCzIZLmFzc2F5LnZlcmlmaWVyLnYxLlByb21wdCJFCgRMZWFrEg4KBnByb21wdBgBIAEoBRIMCgRsaW5lGAIgASgFEg8KB2V4Y2VycHQYAyABKAkSDgoGb3JpZ2luGAQgASgJIlEKEUZpbmRMZWFrc1Jlc3BvbnNlEiYKBWxlYWtzGAEgAygLMhcuYXNzYXkudmVyaWZpZXIudjEuTGVhaxIUCgxhbHRlcmVkX3JlZnMYAiADKAkyswcKC1Rhc2tTZXJ2aWNlEmIKDUltcG9ydERhdGFzZXQSJy5hc3NheS52ZXJpZmllci52MS5JbXBvcnREYXRhc2V0UmVxdWVzdBooLmFzc2F5LnZlcmlmaWVyLnYxLkltcG9ydERhdGFzZXRSZXNwb25zZRJgCgtMb2FkRGF0YXNldBIlLmFzc2F5LnZlcmlmaWVyLnYxLkxvYWREYXRhc2V0UmVxdWVzdBomLmFzc2F5LnZlcmlmaWVyLnYxLkxvYWREYXRhc2V0UmVzcG9uc2UoATABElYKCUltcG9ydFJvdxIjLmFzc2F5LnZlcmlmaWVyLnYxLkltcG9ydFJvd1JlcXVlc3QaJC5hc3NheS52ZXJpZmllci52MS5JbXBvcnRSb3dSZXNwb25zZRJiCg1SZW1vdmVEYXRhc2V0EicuYXNzYXkudmVyaWZpZXIudjEuUmVtb3ZlRGF0YXNldFJlcXVlc3QaKC5hc3NheS52ZXJpZmllci52MS5SZW1vdmVEYXRhc2V0UmVzcG9uc2USVgoJTGlzdFRhc2tzEiMuYXNzYXkudmVyaWZpZXIudjEuTGlzdFRhc2tzUmVxdWVzdBokLmFzc2F5LnZlcmlmaWVyLnYxLkxpc3RUYXNrc1Jlc3BvbnNlElAKB0dldFRhc2sSIS5hc3NheS52ZXJpZmllci52MS5HZXRUYXNrUmVxdWVzdBoiLmFzc2F5LnZlcmlmaWVyLnYxLkdldFRhc2tSZXNwb25zZRJfCgxMaXN0RGF0YXNldHMSJi5hc3NheS52ZXJpZmllci52MS5MaXN0RGF0YXNldHNSZXF1ZXN0GicuYXNzYXkudmVyaWZpZXIudjEuTGlzdERhdGFzZXRzUmVzcG9uc2USYQoMQ2hlY2tEYXRhc2V0EiYuYXNzYXkudmVyaWZpZXIudjEuQ2hlY2tEYXRhc2V0UmVxdWVzdBonLmFzc2F5LnZlcmlmaWVyLnYxLkNoZWNrRGF0YXNldFJlc3BvbnNlMAESXAoLR2V0TWF0ZXJpYWwSJS5hc3NheS52ZXJpZmllci52MS5HZXRNYXRlcmlhbFJlcXVlc3QaJi5hc3NheS52ZXJpZmllci52MS5HZXRNYXRlcmlhbFJlc3BvbnNlElYKCUZpbmRMZWFrcxIjLmFzc2F5LnZlcmlmaWVyLnYxLkZpbmRMZWFrc1JlcXVlc3QaJC5hc3NheS52ZXJpZmllci52MS5GaW5kTGVha3NSZXNwb25zZUJEWkJnaXRodWIuY29tL3NlZWQtMGU5MTBiNjgvYXNzYXkvZ2VuL2dvL2Fzc2F5L3ZlcmlmaWVyL3YxO3ZlcmlmaWVydjFiBnByb3RvMw", [file_assay_core_v1_core, file_assay_verifier_v1_suite]);
 
 /**
  * Describes the message assay.verifier.v1.DatasetSource.
@@ -27,130 +27,200 @@ export const DatasetSchema = /*@__PURE__*/
   messageDesc(file_assay_verifier_v1_task, 1);
 
 /**
+ * Describes the message assay.verifier.v1.SkippedRow.
+ * Use `create(SkippedRowSchema)` to create a new message.
+ */
+export const SkippedRowSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_task, 2);
+
+/**
  * Describes the message assay.verifier.v1.StoredTask.
  * Use `create(StoredTaskSchema)` to create a new message.
  */
 export const StoredTaskSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 2);
+  messageDesc(file_assay_verifier_v1_task, 3);
 
 /**
  * Describes the message assay.verifier.v1.StoredDataset.
  * Use `create(StoredDatasetSchema)` to create a new message.
  */
 export const StoredDatasetSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 3);
+  messageDesc(file_assay_verifier_v1_task, 4);
 
 /**
  * Describes the message assay.verifier.v1.ImportDatasetRequest.
  * Use `create(ImportDatasetRequestSchema)` to create a new message.
  */
 export const ImportDatasetRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 4);
+  messageDesc(file_assay_verifier_v1_task, 5);
 
 /**
  * Describes the message assay.verifier.v1.ImportDatasetResponse.
  * Use `create(ImportDatasetResponseSchema)` to create a new message.
  */
 export const ImportDatasetResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 5);
+  messageDesc(file_assay_verifier_v1_task, 6);
+
+/**
+ * Describes the message assay.verifier.v1.Upload.
+ * Use `create(UploadSchema)` to create a new message.
+ */
+export const UploadSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_task, 7);
+
+/**
+ * Describes the message assay.verifier.v1.LoadDatasetRequest.
+ * Use `create(LoadDatasetRequestSchema)` to create a new message.
+ */
+export const LoadDatasetRequestSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_task, 8);
+
+/**
+ * Describes the message assay.verifier.v1.LoadDatasetResponse.
+ * Use `create(LoadDatasetResponseSchema)` to create a new message.
+ */
+export const LoadDatasetResponseSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_task, 9);
+
+/**
+ * Describes the message assay.verifier.v1.ImportRowRequest.
+ * Use `create(ImportRowRequestSchema)` to create a new message.
+ */
+export const ImportRowRequestSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_task, 10);
+
+/**
+ * Describes the message assay.verifier.v1.ImportRowResponse.
+ * Use `create(ImportRowResponseSchema)` to create a new message.
+ */
+export const ImportRowResponseSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_task, 11);
+
+/**
+ * Describes the message assay.verifier.v1.RemoveDatasetRequest.
+ * Use `create(RemoveDatasetRequestSchema)` to create a new message.
+ */
+export const RemoveDatasetRequestSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_task, 12);
+
+/**
+ * Describes the message assay.verifier.v1.RemoveDatasetResponse.
+ * Use `create(RemoveDatasetResponseSchema)` to create a new message.
+ */
+export const RemoveDatasetResponseSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_task, 13);
+
+/**
+ * Describes the message assay.verifier.v1.ListTasksRequest.
+ * Use `create(ListTasksRequestSchema)` to create a new message.
+ */
+export const ListTasksRequestSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_task, 14);
+
+/**
+ * Describes the message assay.verifier.v1.ListTasksResponse.
+ * Use `create(ListTasksResponseSchema)` to create a new message.
+ */
+export const ListTasksResponseSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_task, 15);
 
 /**
  * Describes the message assay.verifier.v1.GetTaskRequest.
  * Use `create(GetTaskRequestSchema)` to create a new message.
  */
 export const GetTaskRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 6);
+  messageDesc(file_assay_verifier_v1_task, 16);
 
 /**
  * Describes the message assay.verifier.v1.GetTaskResponse.
  * Use `create(GetTaskResponseSchema)` to create a new message.
  */
 export const GetTaskResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 7);
+  messageDesc(file_assay_verifier_v1_task, 17);
 
 /**
  * Describes the message assay.verifier.v1.ListDatasetsRequest.
  * Use `create(ListDatasetsRequestSchema)` to create a new message.
  */
 export const ListDatasetsRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 8);
+  messageDesc(file_assay_verifier_v1_task, 18);
 
 /**
  * Describes the message assay.verifier.v1.ListDatasetsResponse.
  * Use `create(ListDatasetsResponseSchema)` to create a new message.
  */
 export const ListDatasetsResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 9);
+  messageDesc(file_assay_verifier_v1_task, 19);
 
 /**
  * Describes the message assay.verifier.v1.CheckDatasetRequest.
  * Use `create(CheckDatasetRequestSchema)` to create a new message.
  */
 export const CheckDatasetRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 10);
+  messageDesc(file_assay_verifier_v1_task, 20);
 
 /**
  * Describes the message assay.verifier.v1.TaskCheck.
  * Use `create(TaskCheckSchema)` to create a new message.
  */
 export const TaskCheckSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 11);
+  messageDesc(file_assay_verifier_v1_task, 21);
 
 /**
  * Describes the message assay.verifier.v1.CheckDatasetResponse.
  * Use `create(CheckDatasetResponseSchema)` to create a new message.
  */
 export const CheckDatasetResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 12);
+  messageDesc(file_assay_verifier_v1_task, 22);
 
 /**
  * Describes the message assay.verifier.v1.Material.
  * Use `create(MaterialSchema)` to create a new message.
  */
 export const MaterialSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 13);
+  messageDesc(file_assay_verifier_v1_task, 23);
 
 /**
  * Describes the message assay.verifier.v1.GetMaterialRequest.
  * Use `create(GetMaterialRequestSchema)` to create a new message.
  */
 export const GetMaterialRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 14);
+  messageDesc(file_assay_verifier_v1_task, 24);
 
 /**
  * Describes the message assay.verifier.v1.GetMaterialResponse.
  * Use `create(GetMaterialResponseSchema)` to create a new message.
  */
 export const GetMaterialResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 15);
+  messageDesc(file_assay_verifier_v1_task, 25);
 
 /**
  * Describes the message assay.verifier.v1.Prompt.
  * Use `create(PromptSchema)` to create a new message.
  */
 export const PromptSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 16);
+  messageDesc(file_assay_verifier_v1_task, 26);
 
 /**
  * Describes the message assay.verifier.v1.FindLeaksRequest.
  * Use `create(FindLeaksRequestSchema)` to create a new message.
  */
 export const FindLeaksRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 17);
+  messageDesc(file_assay_verifier_v1_task, 27);
 
 /**
  * Describes the message assay.verifier.v1.Leak.
  * Use `create(LeakSchema)` to create a new message.
  */
 export const LeakSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 18);
+  messageDesc(file_assay_verifier_v1_task, 28);
 
 /**
  * Describes the message assay.verifier.v1.FindLeaksResponse.
  * Use `create(FindLeaksResponseSchema)` to create a new message.
  */
 export const FindLeaksResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_task, 19);
+  messageDesc(file_assay_verifier_v1_task, 29);
 
 /**
  * Imports tasks, keeps their private parts in Evidence, and hands out references and public views.

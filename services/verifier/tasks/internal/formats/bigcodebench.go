@@ -20,20 +20,14 @@ const (
 	bigCodeBenchMemoryMiB = 4096
 )
 
-// bigCodeBenchModules are those outside the standard library that its tasks and their tests import.
-var bigCodeBenchModules = strings.Fields(`Crypto Levenshtein PIL blake3 bs4 chardet cryptography cv2 dateutil django docx faker flask
-	flask_login flask_mail flask_restful flask_wtf folium gensim geopandas geopy holidays keras librosa lxml matplotlib mechanize
-	mpl_toolkits natsort nltk numpy openpyxl pandas prettytable psutil pyfakefs pyquery pytesseract python_http_client pytz regex requests
-	requests_mock rsa scipy seaborn sendgrid shapely skimage sklearn soundfile statsmodels sympy tensorflow textblob texttable werkzeug
-	wikipedia wordcloud wordninja wtforms xlwt xmltodict yaml`)
-
 // bigCodeBenchBackends are packages that a library loads only when it is asked for a format or a plot, by a word that asks for one.
 var bigCodeBenchBackends = map[string][]string{
 	"_excel": {"openpyxl", "xlrd"}, "read_html": {"lxml", "html5lib", "bs4"}, "'lxml'": {"lxml"},
 	".plot": {"matplotlib"}, ".hist(": {"matplotlib"}, ".boxplot(": {"matplotlib"}, "'kde'": {"scipy"}, ".kde(": {"scipy"}, "'density'": {"scipy"},
 }
 
-func readBigCodeBench(row userfile.Row, has rawFields) (*Draft, error) {
+func readBigCodeBench(from *record) (*Draft, error) {
+	row, has := from.Row, from.has
 	var r struct {
 		ID         userfile.ID `json:"task_id"`
 		Complete   string      `json:"complete_prompt"`
@@ -44,14 +38,23 @@ func readBigCodeBench(row userfile.Row, has rawFields) (*Draft, error) {
 	if err := row.Decode(&r); err != nil {
 		return nil, err
 	}
-	if err := need(row, "task_id", string(r.ID), "complete_prompt", r.Complete, "test", r.Test); err != nil {
+	if err := need(row, "task_id", string(r.ID), "complete_prompt", r.Complete); err != nil {
 		return nil, err
+	}
+	if strings.TrimSpace(r.Test) == "" {
+		return nil, noTests(row, `the task has no "test"`)
 	}
 	d := &Draft{Format: "bigcodebench", Task: &corev1.Task{
 		Id: string(r.ID), Kind: corev1.TaskKind_TASK_KIND_FUNCTION, EntryPoint: cmp.Or(r.EntryPoint, "task_func"), Starter: unixLines(r.Complete),
 	}}
 	if strings.TrimSpace(r.Solution) != "" {
 		d.Reference = d.Task.GetStarter() + unixLines(r.Solution)
+	}
+	if from.options.Instruct {
+		d.Task.Spec, d.Task.Starter = from.text("instruct_prompt"), from.text("code_prompt")
+		if err := need(row, "instruct_prompt", d.Task.GetSpec(), "code_prompt", d.Task.GetStarter()); err != nil {
+			return nil, err
+		}
 	}
 	tests := testFile(unixLines(r.Test), verifierv1.TestStyle_TEST_STYLE_UNITTEST)
 	tests.Files.FollowCode = true
@@ -71,7 +74,7 @@ func bigCodeBenchRequirements(libs json.RawMessage, source string) []string {
 		}
 	}
 	imported := python.ImportedNames(source)
-	for _, name := range bigCodeBenchModules {
+	for _, name := range knownModules {
 		if imported[name] || strings.Contains(source, "patch('"+name+".") || strings.Contains(source, `patch("`+name+".") {
 			modules = append(modules, name)
 		}

@@ -12,7 +12,6 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/language/python"
-	"github.com/assay/assay/services/internal/userfile"
 )
 
 // EvalPlus's limits.
@@ -31,7 +30,11 @@ var (
 	specialOracles string
 )
 
-func readPlus(row userfile.Row, has rawFields) (*Draft, error) {
+func readPlus(from *record) (*Draft, error) {
+	if from.has["base_input"] == nil {
+		return readHubPlus(from)
+	}
+	row, has := from.Row, from.has
 	r, d, _, err := readPrompt(row)
 	if err != nil {
 		return nil, err
@@ -49,7 +52,7 @@ func readPlus(row userfile.Row, has rawFields) (*Draft, error) {
 		return nil, row.Errorf(`"plus_input" %v`, err)
 	}
 	if len(original) == 0 {
-		return nil, row.Errorf(`"base_input" holds no inputs`)
+		return nil, noTests(row, `"base_input" holds no inputs`)
 	}
 
 	source, rule, reference := closeOracle, "close_within", d.Reference
@@ -70,6 +73,28 @@ func readPlus(row userfile.Row, has rawFields) (*Draft, error) {
 	}
 	add("hidden", slices.Concat(original, added), 2*plusSeconds)
 	add("base", original, plusSeconds)
+	return d, nil
+}
+
+// readHubPlus reads the plus sets as the hub has them: in the columns of HumanEval or of MBPP, with
+// a script under "test" that holds all the inputs and their answers.
+func readHubPlus(r *record) (*Draft, error) {
+	read := readHumanEval
+	if r.has["test_list"] != nil {
+		read = readMBPP
+	}
+	d, err := read(r)
+	if err != nil {
+		return nil, err
+	}
+	script := r.text("test")
+	if strings.TrimSpace(script) == "" {
+		return nil, noTests(r.Row, `the task has no "test"`)
+	}
+	d.Format = "evalplus"
+	hidden := d.Suites[len(d.Suites)-1]
+	hidden.Limits, hidden.Requirements = &corev1.Limits{CpuSeconds: 2 * plusSeconds, MemoryMib: plusMemoryMiB}, packagesFor(script)
+	hidden.Body = testFile(script, hidden.GetFiles().GetStyle())
 	return d, nil
 }
 

@@ -23,9 +23,21 @@ func files(namesAndContents ...string) []*corev1.File {
 	return all
 }
 
+func read(options formats.Options, files []*corev1.File) (drafts []*formats.Draft, err error) {
+	reader := formats.Reader{
+		Options: options,
+		Task:    func(d *formats.Draft) error { drafts = append(drafts, d); return nil },
+		Bad:     func(bad formats.BadRow) error { return bad.Err },
+	}
+	if err := reader.Files("set", files); err != nil {
+		return nil, err
+	}
+	return drafts, nil
+}
+
 func readOne(t *testing.T, namesAndContents ...string) *formats.Draft {
 	t.Helper()
-	drafts, err := formats.Read("set", files(namesAndContents...))
+	drafts, err := read(formats.Options{}, files(namesAndContents...))
 	require.NoError(t, err)
 	require.Len(t, drafts, 1)
 	return drafts[0]
@@ -109,13 +121,12 @@ func TestMistakesAreNamed(t *testing.T) {
 		`t:1: "hidden_tests" must be Python`:         files("t", `{"id": 2, "spec": "x", "hidden_tests": 5}`),
 		`t:1: "input_output" has 1 inputs but 0`:     files("t", `{"id": 2, "question": "x", "input_output": {"inputs": [""]}}`),
 		"t:1: timeout must be from":                  files("t", `{"id": 2, "spec": "x", "hidden_tests": "x", "timeout": -1}`),
-		"set: holds no tasks":                        files("t", "\n"),
 		"set/a: the task has no hidden tests":        files("a/spec.md", "x"),
 		"set/b: the task has neither spec.md":        files("a/spec.md", "x", "b/hidden_tests.py", "x"),
 		"set/a: 1.in has no 1.out":                   files("a/spec.md", "x", "a/hidden/1.in", "x"),
 		`set/a/task.yaml:2: unknown field "timeuot"`: files("a/spec.md", "x", "a/task.yaml", "id: 7\ntimeuot: 1"),
 	} {
-		_, err := formats.Read("set", upload)
+		_, err := read(formats.Options{}, upload)
 		require.ErrorContains(t, err, want)
 		require.Equal(t, codes.InvalidArgument, status.Code(err))
 	}
@@ -127,7 +138,7 @@ func FuzzRead(f *testing.F) {
 	f.Add("a/task.yaml", "id: 7\nrequirements: [numpy]")
 	f.Fuzz(func(t *testing.T, name, content string) {
 		for _, upload := range [][]*corev1.File{files(name, content), files(name, content, "a/spec.md", "x", "a/hidden_tests.py", "x")} {
-			drafts, err := formats.Read("set", upload)
+			drafts, err := read(formats.Options{}, upload)
 			if err != nil {
 				require.Equal(t, codes.InvalidArgument, status.Code(err))
 				continue

@@ -26,13 +26,14 @@ type promptRow struct {
 	Tolerance  float64     `json:"atol"`
 }
 
-func readHumanEval(row userfile.Row, _ rawFields) (*Draft, error) {
+func readHumanEval(from *record) (*Draft, error) {
+	row := from.Row
 	r, d, base, err := readPrompt(row)
 	if err != nil {
 		return nil, err
 	}
-	if err := need(row, "test", r.Test); err != nil {
-		return nil, err
+	if strings.TrimSpace(r.Test) == "" {
+		return nil, noTests(row, `the task has no "test"`)
 	}
 	style := verifierv1.TestStyle_TEST_STYLE_UNSPECIFIED
 	if defines(r.Test, "check") {

@@ -15,7 +15,8 @@ import (
 // mbppSeconds leaves room for the slowest of the set's own solutions.
 const mbppSeconds = 20
 
-func readMBPP(row userfile.Row, _ rawFields) (*Draft, error) {
+func readMBPP(from *record) (*Draft, error) {
+	row := from.Row
 	var r struct {
 		ID      userfile.ID `json:"task_id"`
 		Text    string      `json:"text"`
@@ -29,8 +30,11 @@ func readMBPP(row userfile.Row, _ rawFields) (*Draft, error) {
 		return nil, err
 	}
 	spec := strings.TrimSpace(unixLines(cmp.Or(r.Text, r.Prompt)))
-	if err := need(row, "task_id", string(r.ID), "text", spec, "test_list", strings.Join(r.Tests, "")); err != nil {
+	if err := need(row, "task_id", string(r.ID), "text", spec); err != nil {
 		return nil, err
+	}
+	if strings.TrimSpace(strings.Join(r.Tests, "")) == "" {
+		return nil, noTests(row, `the task has no "test_list"`)
 	}
 	for i, test := range r.Tests {
 		r.Tests[i] = strings.TrimSpace(unixLines(test))

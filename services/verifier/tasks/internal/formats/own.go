@@ -52,7 +52,8 @@ type ownTests struct {
 	cases []*verifierv1.StdioCase
 }
 
-func readOwn(row userfile.Row, _ rawFields) (*Draft, error) {
+func readOwn(from *record) (*Draft, error) {
+	row := from.Row
 	var r struct {
 		ownTask
 		Visible json.RawMessage `json:"visible_tests"`
@@ -75,6 +76,9 @@ func readOwn(row userfile.Row, _ rawFields) (*Draft, error) {
 	}
 	if t.hidden, err = testsFromJSON(r.Hidden); err != nil {
 		return nil, row.Errorf(`"hidden_tests" %v`, err)
+	}
+	if len(t.hidden.cases)+len(t.hidden.files) == 0 {
+		return nil, noTests(row, "the task has no hidden tests")
 	}
 	d, err := t.draft("assay")
 	if err != nil {
@@ -164,9 +168,7 @@ func (t ownTask) addProgramSuites(d *Draft, base *verifierv1.Suite) {
 	if t.visible.cases == nil {
 		t.visible.cases = examples.FindStdio(t.Spec)
 	}
-	d.Task.Kind = corev1.TaskKind_TASK_KIND_PROGRAM
-	d.addSampleRuns(t.visible.cases, base, stdio)
-	d.add("hidden", base).Body = &verifierv1.Suite_Stdio{Stdio: stdio}
+	d.addProgram(stdio, t.visible.cases, base)
 }
 
 func (t ownTask) addFunctionSuites(d *Draft, base *verifierv1.Suite) {
