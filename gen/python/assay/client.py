@@ -29,15 +29,17 @@ class Client:
 
     def __init__(
         self,
-        address: str = "127.0.0.1:9000",
+        address: str | None = None,
         *,
         key: str | None = None,
         ca: str | os.PathLike[str] | None = None,
     ) -> None:
-        """`key` defaults to ASSAY_API_KEY and `ca`, a PEM file, to ASSAY_TLS_CA.
+        """`address` defaults to ASSAY_SERVER or 127.0.0.1:9000, `key` to ASSAY_API_KEY, and `ca`, a PEM
+        file, to ASSAY_TLS_CA.
 
         TLS is on where there is a `ca`, or the address starts with https://.
         """
+        address = address or os.environ.get("ASSAY_SERVER") or "127.0.0.1:9000"
         key = key or os.environ.get("ASSAY_API_KEY")
         ca = ca or os.environ.get("ASSAY_TLS_CA")
         scheme, _, target = address.rstrip("/").rpartition("://")
