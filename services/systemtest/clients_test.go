@@ -37,7 +37,8 @@ func pythonWith(t *testing.T, packages ...string) string {
 }
 
 func TestClients(t *testing.T) {
-	root, address := testenv.Root(t), serve(t, config.Values{"ASSAY_API_KEYS": apiKey}).awaitReady(t).ports.GRPC
+	server := serve(t, config.Values{"ASSAY_API_KEYS": apiKey}).awaitReady(t)
+	root, address := testenv.Root(t), server.ports.GRPC
 
 	t.Run("Go", func(t *testing.T) {
 		assert.Equal(t, "VERDICT_ACCEPTED\n", run(t, tool(t, root, "go", "run", "./gen/examples/go", address)))
@@ -45,6 +46,11 @@ func TestClients(t *testing.T) {
 	t.Run("Python", func(t *testing.T) {
 		python := pythonWith(t, "./gen/python") + "/python"
 		assert.Equal(t, "VERDICT_ACCEPTED\n[1.0, 0.5, 0.0]\n", run(t, tool(t, root, python, "gen/examples/python/example.py", address)))
+		assert.Equal(t, "[1.0, 0.0, None]\n", run(t, tool(t, root, python, "gen/examples/python/trl_reward.py", address)))
+		assert.Equal(t, "True\n", run(t, tool(t, root, python, "gen/examples/python/run_code.py", server.url())))
+		verl := tool(t, root, python, "gen/examples/python/verl_reward.py")
+		verl.Env = append(verl.Env, "ASSAY_SERVER="+address)
+		assert.Equal(t, "1.0\n0.0\n", run(t, verl))
 
 		// Given a Python that is not there, the sandbox fails every rollout.
 		broken := serve(t, config.Values{"ASSAY_SANDBOX": "native", "ASSAY_PYTHON": filepath.Join(t.TempDir(), "python")})

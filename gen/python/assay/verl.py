@@ -38,7 +38,12 @@ def _function(
 ) -> RewardFunction:
     limits = Limits(cpu_seconds=timeout) if timeout else None
     return RewardFunction(
-        client, partial=partial, limits=limits, retries=retries, assurance=assurance, requirements=requirements
+        client,
+        partial=partial,
+        limits=limits,
+        retries=retries,
+        assurance=assurance,
+        requirements=requirements,
     )
 
 

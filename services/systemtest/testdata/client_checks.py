@@ -7,6 +7,7 @@ from pathlib import Path
 
 import assay
 from assay import Client, RewardError, RewardFunction
+from assay.verl import compute_score
 
 working, broken = sys.argv[1:]
 RIGHT = "```python\ndef f():\n    return 1\n```"
@@ -32,10 +33,21 @@ class ClientTest(unittest.TestCase):
             (Client(broken), {"tests": ["assert f() == 1"]}, "could not be judged"),
             (Client(working, key="wrong"), {"tests": ["assert f() == 1"]}, "API key"),
             (Client(working), {"task_id": ["absent"]}, "absent"),
-            (Client(working), {}, "neither"),
         ]:
             with self.subTest(cause), self.assertRaisesRegex(RewardError, cause):
                 RewardFunction(client, dataset="builtin", retries=1)(completions=[RIGHT], **columns)
+
+    def test_a_row_with_no_tests_gets_none(self):
+        for columns in ({}, {"test_list": [None]}, {"input_output": [""], "task_id": [1]}):
+            with self.subTest(columns), self.assertWarnsRegex(UserWarning, "no tests"):
+                self.assertEqual(RewardFunction(Client(working))(completions=[RIGHT], **columns), [None])
+
+    def test_verl_call(self):
+        call = {"data_source": "x", "solution_str": RIGHT, "ground_truth": '["assert f() == 1"]'}
+        self.assertEqual(RewardFunction(Client(working))(**call), 1.0)
+        self.assertEqual(compute_score(**call, server=working), 1.0)
+        with self.assertRaisesRegex(RewardError, "could not be judged"):
+            compute_score(**call, server=broken, retries=0)
 
 
 unittest.main(argv=sys.argv[:1])

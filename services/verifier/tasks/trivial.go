@@ -49,7 +49,8 @@ func (c *taskCheck) probes(suite *verifierv1.Suite) []probe {
 	tests := testSource(suite)
 	probes = append(probes, probe{"an answer that returns nothing", constantAnswer(entry, tests, "None")})
 	// An answer that always equals what the first test expects is the one constant that can pass them all.
-	if c.reference != "" {
+	callsEntry := suite.GetCalls() != nil || strings.Contains(tests, "candidate") || strings.Contains(tests, c.task.GetEntryPoint()+"(")
+	if c.reference != "" && callsEntry {
 		probes = append(probes, probe{constant, fmt.Sprintf("%s\n\n%s\n_keep_first_answer(globals(), %s)\n", c.reference, constantProbe, entry)})
 	}
 	for _, value := range firstExpected(tests) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -65,6 +66,13 @@ func TestTheSameRequestGoesOnWhereItStopped(t *testing.T) {
 				rows = append(rows, result.GetRow())
 			}
 		}
+		cancel()
+		require.Eventually(t, func() bool {
+			running, err := s.engine.Evidence.ListRuns(t.Context(), &evidencev1.ListRunsRequest{
+				Filter: &evidencev1.RunFilter{States: []corev1.RunState{corev1.RunState_RUN_STATE_RUNNING}},
+			})
+			return err == nil && len(running.GetRuns()) == 0
+		}, time.Minute, 10*time.Millisecond, "a run whose caller has gone must not stay running")
 		return rows, last
 	}
 	attempt(3, 3, false)

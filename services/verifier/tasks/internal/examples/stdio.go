@@ -17,7 +17,7 @@ var (
 		return regexp.MustCompile(`(?i)^[-#*= ]*(?:examples?|samples?) ?#?\d*[-:*= ]*$`)
 	})
 	otherHeading = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(?:-{3,}[a-z].*-{3,}|#+ [a-z]{3}.*|\**(?:notes?|explanation)\b.*)$`)
+		return regexp.MustCompile(`(?i)^(?:-{3,} ?[a-z].*-{3,}|#+ [a-z]{3}.*|\**(?:notes?|explanation)\b.*)$`)
 	})
 )
 

@@ -1,7 +1,7 @@
 """The names that the harnesses of LiveCodeBench and verl supply. A later import hides an earlier one."""
 
 # mypy: ignore-errors
-# ruff: noqa: F401, F403, I001
+# ruff: noqa: F401, F403, I001, UP029
 from string import *
 from re import *
 from datetime import *

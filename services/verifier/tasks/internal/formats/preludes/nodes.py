@@ -1,4 +1,4 @@
-"""LeetCode's linked lists and trees, and the helpers by which LeetCodeDataset's tests build and compare them."""
+"""LeetCode's linked lists and trees, and the helpers by which tests build and compare them."""
 
 
 class ListNode:
