@@ -48,7 +48,7 @@ func (s *Server) openNamed(ctx context.Context, o *order) (*index, error) {
 		return nil, status.Errorf(codes.InvalidArgument, "the data set %s is in the format %s, not %s", p.name, p.format, format)
 	}
 	// How its rows are read is the data set's own affair, so that its name always means the same tasks.
-	o.options.Format, o.skipBad, o.skipUntested = "", p.hasBadRows, false
+	o.options.Format, o.options.Skipping, o.skipBad, o.skipUntested = "", p.hasBadRows, p.hasBadRows, false
 	if err := p.chooseFiles(o); err != nil {
 		return nil, err
 	}

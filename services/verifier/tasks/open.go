@@ -46,6 +46,7 @@ func newOrder(source *verifierv1.DatasetSource, isLabel bool) (*order, error) {
 			o.parts = append(o.parts, part)
 		}
 	}
+	o.options.Skipping = o.skipBad || o.skipUntested
 	o.options.Instruct = slices.ContainsFunc(o.parts, func(part string) bool { return strings.EqualFold(part, "instruct") })
 	return o, formats.CheckName(o.options.Format)
 }

@@ -38,12 +38,13 @@ func readLiveCodeBench(r *record) (*Draft, error) {
 		return nil, err
 	}
 	all := slices.Concat(public, private)
-	if len(all) == 0 {
+	// A few tasks have only private tests, so a copy without those would be refused whole. Their samples are unverified.
+	if len(all) == 0 && r.options.Skipping {
 		return nil, noTests(r.Row, "the task has no tests, public or private")
 	}
 	base := &verifierv1.Suite{Prelude: liveCodeBenchPrelude, Limits: &corev1.Limits{MemoryMib: liveCodeBenchMemoryMiB}}
 	function := object(r.has["metadata"]).text("func_name")
-	if function == "" {
+	if function == "" || len(all) == 0 {
 		d.addProgram(&verifierv1.Stdio{Cases: all, Comparison: verifierv1.Comparison_COMPARISON_DECIMAL_LINES, SecondsEach: liveCodeBenchSeconds}, public, base)
 		return d, nil
 	}

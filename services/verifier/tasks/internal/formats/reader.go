@@ -25,6 +25,8 @@ type Options struct {
 	Format string
 	// Instruct poses BigCodeBench's tasks by their instructions, and not by their docstrings.
 	Instruct bool
+	// Skipping says that the caller goes on without the rows that have no tests.
+	Skipping bool
 
 	// testsOnly is for a row whose id and statement may be missing.
 	testsOnly bool
@@ -132,7 +134,7 @@ func ReadRow(text, format string) (*Draft, error) {
 	if !ok {
 		return nil, userfile.Errorf("row", 0, "is not a JSON object")
 	}
-	at, options := userfile.Row{File: "row"}, Options{Format: format, testsOnly: true}
+	at, options := userfile.Row{File: "row"}, Options{Format: format, Skipping: true, testsOnly: true}
 	given := newRecord(userfile.NewRow(at, fields), options, 0)
 	// A trainer's prompt is often a conversation, or the data set's own with words around it.
 	prompt := given.has["prompt"]
