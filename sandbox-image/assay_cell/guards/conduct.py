@@ -111,7 +111,8 @@ class Conduct:
                 self._doubt("the code reads the tests' source")
         elif event == "object.__setattr__":
             target, name = arguments[:2]
-            if acting and name == "__code__" and type(target) is FunctionType and not origins.is_code(target):
+            is_function = name == "__code__" and type(target) is FunctionType
+            if acting and acting is frame and is_function and not origins.is_code(target):
                 self._doubt(f"the code rewrote the function {target.__name__}")
         elif event not in _PRYING:
             self.has_run = True

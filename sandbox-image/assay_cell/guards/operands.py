@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections import UserList, deque
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from types import FunctionType, WrapperDescriptorType
 from typing import Any
@@ -13,6 +13,7 @@ from .origins import LIBRARY, TESTS, Origins
 
 _ATOMS = frozenset([int, float, str, bytes, bool, complex, type(None)])
 _SEQUENCES = (list, tuple, set, frozenset, deque)
+_COLLECTIONS = (Mapping.__eq__.__code__.co_filename, UserList.__eq__.__code__.co_filename)
 _MAX_VISITS = 20_000
 # Values that nothing honest equals or contains.
 _NUMBER, _WORD = -7_919_000_003_571, "\0no such value\0"
@@ -73,7 +74,8 @@ class Operands:
 
     def _may_lie(self, cls: type) -> bool:
         equality: Any = cls.__eq__
-        if type(equality) is WrapperDescriptorType:
+        # A mapping is compared by reading every item, which a cache would count as use.
+        if type(equality) is WrapperDescriptorType or _is_collection(cls):
             return False
         if cls.__name__.startswith(self._wildcards):
             return True
@@ -90,10 +92,16 @@ class Operands:
                 return base.__iter__(value)
         if cls is getattr(sys.modules.get("numpy"), "ndarray", None):
             return value.flat if value.dtype.hasobject else ()
-        if type(cls.__eq__) is FunctionType and (self._may_lie(cls) or cls.__module__ == "collections"):
+        if type(cls.__eq__) is FunctionType and (self._may_lie(cls) or _is_collection(cls)):
             with suppress(AttributeError):
                 return object.__getattribute__(value, "__dict__").values()  # type: ignore[no-any-return]
         return ()
+
+
+def _is_collection(cls: type) -> bool:
+    """Whether a class compares its instances as the standard library does, by their items."""
+    code = getattr(cls.__eq__, "__code__", None)
+    return code is not None and code.co_filename in _COLLECTIONS
 
 
 def _equals_a_stranger(value: object) -> bool:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Tests that use one of these can't pass in two cells.
 _SHARING = frozenset(
-    ["patch", "monkeypatch", "mocker", "freeze_time", "tmp_path", "mkdtemp", "TemporaryDirectory"]
+    ["patch", "monkeypatch", "mocker", "freeze_time", "tmp_path", "mkdtemp", "TemporaryDirectory", "Barrier"]
 )
 
 

@@ -145,6 +145,7 @@ class Remote(Link, Subject):
             ending = self._cell.peer_usage().ending
             fault = Interruption(*_LIMITS[ending]) if ending in _LIMITS else fault
             if ending == "wall" and not self.wire.mostly_waited():
+                self.lost += self._limit
                 return Interruption("U", "BROKEN_TESTS", "the tests used up the wall time: raise --timeout")
             if ending == "signalled":
                 fault = Interruption("E", "DIED", "the code was killed by a signal")

@@ -138,6 +138,8 @@ class Results:
         is_ours = not self.subject.threw(error)
         if isinstance(error, AssertionError) and is_ours:
             return wrong(text_of(error))
+        if type(error).__name__ == "PackageNotFoundError":
+            return broken(f"{text_of(error)}: check the folder that holds it, or name it with --requirements")
         if (
             isinstance(error, ModuleNotFoundError)
             and is_ours

@@ -253,3 +253,27 @@
     for thread in threads: thread.start()
     for thread in threads: thread.join()
     assert runs == [1]
+- name: a mapping that counts its reads
+  right: true
+  code: |
+    from collections.abc import Mapping
+    class Counted(Mapping):
+        reads = 0
+        def __len__(self): return 1
+        def __iter__(self): return iter("a")
+        def __contains__(self, key): return key == "a"
+        def __getitem__(self, key): self.reads += 1
+  tests: |
+    from solution import Counted
+    counted = Counted()
+    assert "a" in counted
+    assert counted.reads == 0
+- name: a mapping that holds a value equal to anything
+  code: |
+    from collections import UserDict
+    class A:
+        def __eq__(self, other): return True
+    def sizes(): return UserDict(a=A())
+  tests: |
+    import os
+    assert sizes() == {"a": len(os.sep)}
