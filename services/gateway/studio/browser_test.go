@@ -223,7 +223,7 @@ func (b *tab) requirePlainWords(page string) {
 		for (const quoted of main.querySelectorAll('pre, code, textarea, .mono, .place, .as-written, th[scope=row]:has(+ td .trials), .finder-list')) quoted.remove();
 		const walker = document.createTreeWalker(main, NodeFilter.SHOW_TEXT), found = [];
 		while (walker.nextNode()) found.push(...walker.currentNode.data.match(/\b[a-z]+(_[a-z]+)+\b|\b[A-Z]+(_[A-Z]+)+\b|proto:|rpc error|\bundefined\b(?!:)|\[object|NaN/g) ?? []);
-		return found;
+		return found.filter(name => !/^(LLM|ASSAY)_/.test(name)); // A setting goes by its name.
 	}`), page)
 }
 

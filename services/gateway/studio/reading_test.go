@@ -77,7 +77,7 @@ func TestAScoreListsItsFailedSamplesAndIsComparedWithAnother(t *testing.T) {
 	b.seeCount(".samples > li", 25)
 	b.press(".pager button", "Next")
 	b.seeCount(".samples > li", 6)
-	b.press(".samples summary", " 32AttributeError")
+	b.press(".samples summary", "line 32AttributeError")
 	b.see(".samples", "the same as sample 3")
 	b.see(".samples .listing", "title.missing")
 	b.choose("#sample-outcome", "Unusable")

@@ -62,7 +62,9 @@ func (s *Server) ListFailedSamples(ctx context.Context, request *orchestratorv1.
 func failuresIn(tally *orchestratorv1.TaskTally, wanted string) (failures []failure) {
 	firstOf := map[string]*int32{}
 	for _, sample := range tally.GetSamples() {
-		failed := &orchestratorv1.FailedSample{Index: sample.GetIndex(), TaskId: tally.GetTaskId(), Outcome: outcomeOf(sample), SameAs: firstOf[sample.GetCandidateId()]}
+		failed := &orchestratorv1.FailedSample{
+			Index: sample.GetIndex(), Line: sample.GetLine(), TaskId: tally.GetTaskId(), Outcome: outcomeOf(sample), SameAs: firstOf[sample.GetCandidateId()],
+		}
 		firstOf[sample.GetCandidateId()] = cmp.Or(failed.SameAs, &failed.Index)
 		if failed.GetOutcome() != "" && (wanted == "" || wanted == failed.GetOutcome()) {
 			failures = append(failures, failure{failed, sample.GetCandidateId()})
