@@ -52,9 +52,9 @@ func TestSlotsAreSharedFairly(t *testing.T) {
 		ask("third", "check")
 		s.release(first)
 		third := next("third/check")
-		s.release(second)
+		s.release(third)
 		own := next("flood/check")
-		for _, c := range []*claim{spare, own, third} {
+		for _, c := range []*claim{spare, own, second} {
 			s.release(c)
 		}
 		synctest.Wait()
