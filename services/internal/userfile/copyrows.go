@@ -68,7 +68,7 @@ func copyJSON(out io.Writer, files []Entry, asArray bool, keepNext func() bool) 
 
 func copyParquet(out io.Writer, files []Entry, keepNext func() bool) error {
 	var (
-		writer  *parquet.Writer
+		writer  *parquet.GenericWriter[any]
 		checked *parquet.File
 		held    int
 	)
@@ -105,10 +105,10 @@ func copyParquet(out io.Writer, files []Entry, keepNext func() bool) error {
 }
 
 // newWriterLike keeps a file's metadata, in which Arrow and the hub's library describe the columns.
-func newWriterLike(out io.Writer, file *parquet.File) *parquet.Writer {
+func newWriterLike(out io.Writer, file *parquet.File) *parquet.GenericWriter[any] {
 	options := []parquet.WriterOption{file.Schema(), parquet.Compression(&parquet.Snappy)}
 	for _, pair := range file.Metadata().KeyValueMetadata {
 		options = append(options, parquet.KeyValueMetadata(pair.Key, pair.Value))
 	}
-	return parquet.NewWriter(out, options...)
+	return parquet.NewGenericWriter[any](out, options...)
 }

@@ -223,16 +223,24 @@ func valueEnd(text []byte, at int) int {
 	return len(text)
 }
 
+// stringEnd returns the offset after the string that starts at text[at], or after the line on which it is left open.
 func stringEnd(text []byte, at int) int {
-	for at++; at < len(text); at++ {
-		switch text[at] {
-		case '\\':
-			at++
-		case '"', '\n':
-			return at + 1
+	end := at
+	for escaped := true; escaped; {
+		quote := bytes.IndexByte(text[end+1:], '"')
+		if quote < 0 {
+			quote = len(text) - end - 1
 		}
+		before := text[end+1 : end+1+quote]
+		if lineEnd := bytes.IndexByte(before, '\n'); lineEnd >= 0 {
+			return end + lineEnd + 2
+		}
+		if end += 1 + quote; end == len(text) {
+			return end
+		}
+		escaped = (len(before)-len(bytes.TrimRight(before, `\`)))%2 == 1
 	}
-	return len(text)
+	return end + 1
 }
 
 // maskNonFinite overwrites each bare NaN and Infinity with a zero of the same length. It copies

@@ -22,6 +22,8 @@ const (
 	// mostRuns is how often a reference is run, while its runs have taken less than rerunSeconds of CPU time.
 	mostRuns     = 8
 	rerunSeconds = 1
+	// mostAttempts is how often a task is tried while the Sandbox is unavailable.
+	mostAttempts = 3
 )
 
 // CheckDataset implements TaskService.
@@ -43,6 +45,10 @@ func (s *Server) CheckDataset(req *verifierv1.CheckDatasetRequest, stream grpc.S
 		}
 		group.Go(func() error {
 			check, err := s.checkTask(ctx, x, at, req)
+			// A check of a large data set takes hours, and a sandbox that is busy for a moment must not end it.
+			for attempt := 1; attempt < mostAttempts && status.Code(err) == codes.Unavailable; attempt++ {
+				check, err = s.checkTask(ctx, x, at, req)
+			}
 			if err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -91,6 +92,14 @@ func readCases(r *record, field string) ([]*verifierv1.StdioCase, error) {
 
 // casesIn reads a list of objects that each have an input and an output, or an object that has a list of each.
 func casesIn(raw []byte) (cases []*verifierv1.StdioCase, ok bool) {
+	// Private tests run to many megabytes, so their usual shape is read in one pass.
+	var usual []struct{ Input, Output *string }
+	if json.Unmarshal(raw, &usual) == nil && !slices.ContainsFunc(usual, func(c struct{ Input, Output *string }) bool { return c.Input == nil || c.Output == nil }) {
+		for _, c := range usual {
+			cases = append(cases, &verifierv1.StdioCase{Stdin: unixLines(*c.Input), Stdout: unixLines(*c.Output)})
+		}
+		return cases, true
+	}
 	items, isList := userfile.Items(raw)
 	for _, item := range items {
 		c := object(item)
