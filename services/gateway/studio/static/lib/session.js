@@ -2,7 +2,7 @@
 //
 // Drafts hold private tests. They are never put in the browser's history, which no page can clear, but in
 // the tab's storage, under a stamp that no longer fits after a sign-out in any tab or under another key.
-import { get, post } from './api.js';
+import { get, post, withQuery } from './api.js';
 
 /** @import {Message} from './api.js' */
 
@@ -45,10 +45,11 @@ export function writeDraft(name, values) {
     );
 }
 
-function leave() {
+/** @param {string} [next] where signing in again leads */
+function leave(next) {
   tryStorage(() => sessionStorage.removeItem(DRAFTS));
   document.body.replaceChildren();
-  location.replace('/signin');
+  location.replace(withQuery('/signin', { next }));
 }
 
 export async function signOut() {
@@ -58,7 +59,7 @@ export async function signOut() {
 }
 
 if (session?.keys_required) {
-  addEventListener('storage', ({ key }) => key === SIGNED_OUT && leave());
+  addEventListener('storage', ({ key }) => key === SIGNED_OUT && leave(location.pathname + location.search));
   // The back/forward cache would show a page again without asking the server whether it still may.
   addEventListener('pagehide', ({ persisted }) => persisted && document.body.replaceChildren());
   addEventListener('pageshow', ({ persisted }) => persisted && location.reload());
