@@ -21,19 +21,19 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/config"
 	"github.com/assay/assay/services/internal/rpc"
-	"github.com/assay/assay/services/internal/userfile"
 )
 
 type evalCommand struct {
 	*app
-	dataset, out, file string
-	dryRun             bool
-	withoutLost        *bool
-	modes              []string
-	settings           *orchestratorv1.EvalSettings
-	pacing             *generatorv1.Pacing
-	roles              *roleChoices
-	budget             func() *orchestratorv1.Budget
+	dataset     datasetFlags
+	out, file   string
+	dryRun      bool
+	withoutLost *bool
+	modes       []string
+	settings    *orchestratorv1.EvalSettings
+	pacing      *generatorv1.Pacing
+	roles       *roleChoices
+	budget      func() *orchestratorv1.Budget
 }
 
 func newEvalCommand(a *app) *cobra.Command {
@@ -50,7 +50,8 @@ Hidden results reach no prompt and no decision unless you pass --unsealed.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context(), cmd.Flags()) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.dataset, "dataset", "humaneval", "a data set's name, file or folder")
+	flags.StringVar(&c.dataset.name, "dataset", "humaneval", "a data set's name, file or folder")
+	c.dataset.register(flags)
 	flags.StringVar(&c.out, "out", "", "the `folder` for the results")
 	flags.StringVar(&c.file, "config", "", "a YAML or JSON `file` whose keys are these flags; flags win over it")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "state the number of model calls, and make none")
@@ -82,10 +83,6 @@ func (c *evalCommand) run(ctx context.Context, flags *pflag.FlagSet) error {
 	if err := c.complete(flags); err != nil {
 		return err
 	}
-	source, err := userfile.Dataset(c.dataset)
-	if err != nil {
-		return err
-	}
 	pacing := c.pace()
 	reviewed, overrides, err := c.applyRoles(c.roles, c.settings.GetSolve())
 	if err != nil {
@@ -94,6 +91,10 @@ func (c *evalCommand) run(ctx context.Context, flags *pflag.FlagSet) error {
 	c.settings.Review = reviewed
 	maps.Copy(overrides, pacing)
 	conn, err := c.connect(overrides)
+	if err != nil {
+		return err
+	}
+	source, err := c.dataset.source(ctx, c.app, conn)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,6 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/observe"
-	"github.com/assay/assay/services/internal/userfile"
 )
 
 func newRunCommand(a *app) *cobra.Command {
@@ -27,7 +26,9 @@ func newRunCommand(a *app) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	flags := cmd.Flags()
-	dataset := flags.String("dataset", "humaneval", "a data set's name, file or folder")
+	var dataset datasetFlags
+	flags.StringVar(&dataset.name, "dataset", "humaneval", "a data set's name, file or folder")
+	dataset.register(flags)
 	choiceFlag(flags, &request.Mode, "mode", "the `flow` (default verified)", allModes()...)
 	request.Settings = solveFlags(flags)
 	oneRunFlags(flags, request.Settings.Model, request.Options)
@@ -36,15 +37,15 @@ func newRunCommand(a *app) *cobra.Command {
 	roles.reviewFlags(flags)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if request.Dataset, err = userfile.Dataset(*dataset); err != nil {
-			return err
-		}
 		request.TaskId, request.Options.Budget = args[0], budget()
 		reviewed, overrides, err := a.applyRoles(roles, request.GetSettings())
 		if err != nil {
 			return err
 		}
 		conn := a.api(overrides)
+		if request.Dataset, err = dataset.source(cmd.Context(), a, conn); err != nil {
+			return err
+		}
 		var started interface{ GetRun() *orchestratorv1.Run }
 		if request.GetMode() == orchestratorv1.Mode_MODE_REVIEWED {
 			started, err = orchestratorv1.NewReviewServiceClient(conn).StartReviewed(cmd.Context(), &orchestratorv1.StartReviewedRequest{

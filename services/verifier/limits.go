@@ -33,8 +33,8 @@ type budget struct {
 	// timeoutBudget is the total time that a suite may lose to tests that time out. Once it is spent,
 	// the rest are not run.
 	timeoutBudget float64
-	// runner is the CPU time that is set aside for the tests' framework.
-	runner float64
+	// runner and tests are the CPU time that one cell adds to the code's, for the framework and for the tests' own work.
+	runner, tests float64
 }
 
 func newBudget(p *plan, options *verifierv1.VerifyOptions) budget {
@@ -61,6 +61,7 @@ func newBudget(p *plan, options *verifierv1.VerifyOptions) budget {
 	if given == 0 {
 		b.code.CpuSeconds = min(defaultSeconds+b.each*float64(p.Count), mostCPUSeconds)
 	}
+	b.tests = b.code.GetCpuSeconds()
 	switch {
 	case options.GetTimeoutPatienceSeconds() > 0:
 		b.timeoutBudget = options.GetTimeoutPatienceSeconds()
@@ -80,6 +81,10 @@ func (b budget) after(apart *attempt) budget {
 	b.code = proto.CloneOf(b.code)
 	if wall := b.code.GetWallSeconds(); wall > 0 && apart.report.outcomes().Count(outcome.TimedOut) == 0 {
 		b.code.WallSeconds = min(wall+2*apart.runs[0].GetMain().GetWallSeconds(), mostWallSeconds)
+	}
+	if apart.report.outcomes().Count(outcome.TimedOut) > 0 {
+		// Code that is too slow must not pass by borrowing the tests' time.
+		b.tests = 0
 	}
 	if apart.report.isClear() {
 		b.code.CpuSeconds = min(3*b.code.GetCpuSeconds()+defaultSeconds, mostCPUSeconds)
@@ -102,7 +107,7 @@ func (b budget) checker() *corev1.Limits {
 // shared is for one cell that holds both. The checker times the code itself, and these stand behind it.
 func (b budget) shared() *corev1.Limits {
 	return &corev1.Limits{
-		CpuSeconds: min(2*b.code.GetCpuSeconds()+2+b.runner, mostCPUSeconds), WallSeconds: b.code.GetWallSeconds(),
+		CpuSeconds: min(b.code.GetCpuSeconds()+b.tests+b.runner+2, mostCPUSeconds), WallSeconds: b.code.GetWallSeconds(),
 		MemoryMib: b.code.GetMemoryMib(), Processes: b.code.GetProcesses(), DiskMib: b.code.GetDiskMib(), OutputKib: b.code.GetOutputKib(),
 	}
 }
