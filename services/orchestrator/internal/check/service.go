@@ -122,5 +122,8 @@ func sentence(execution *corev1.Execution) string {
 	if skipped := outcome.Of(tests).Count(outcome.Skipped); skipped > 0 {
 		text += fmt.Sprintf(", %d skipped", skipped)
 	}
+	if execution.GetSameCell() {
+		text += ", in one cell with the code, which could influence the verdict"
+	}
 	return text
 }
