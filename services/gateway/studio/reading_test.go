@@ -11,6 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"bytes"
+	"encoding/json"
+
 	"github.com/assay/assay/services/internal/testing/scripted"
 )
 
@@ -153,4 +156,28 @@ func TestAnExperimentOfTwoModelsStopsAtAnOutageAndComparesThem(t *testing.T) {
 	b.seeCount(".run-state button", 0)
 	b.visit("/evals")
 	b.seeCount(".run-row", 1)
+}
+
+func TestEstimatedTokensAreMarked(t *testing.T) {
+	s := serve(t, nil)
+	script := object{"candidate-0/write": "def slugify(title):\n    return title"}
+	id := s.run("/v1/solve", object{"dataset": object{"name": "builtin"}, "task_id": "slugify", "mode": "MODE_BASELINE", "settings": object{"model": object{"script": script}}})
+	b := openTab(t, s.URL)
+	b.visit("/runs/" + id)
+	b.see("main", "Tokens≈")
+}
+
+func TestAStoppedScoreOffersNoResume(t *testing.T) {
+	s := serve(t, nil)
+	sample := `{"task_id": "slugify", "solution": "import time\ntime.sleep(30)"}`
+	body, err := json.Marshal(object{"dataset": object{"name": "builtin"}, "samples": object{"path": "samples.jsonl", "content": []byte(sample)}})
+	require.NoError(t, err)
+	reply, err := http.Post(s.URL+"/v1/score", "application/json", bytes.NewReader(body))
+	require.NoError(t, err)
+	b := openTab(t, s.URL)
+	b.visit("/runs/1")
+	b.see(".run-state", "Running")
+	require.NoError(t, reply.Body.Close())
+	b.see(".page-head", "Paused")
+	assert.NotContains(t, eval[string](b, `() => [...document.querySelectorAll('button')].map(b => b.textContent).join()`), "Resume")
 }

@@ -10,6 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"net/http"
+	"time"
+
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
@@ -234,4 +237,12 @@ func TestOneEngineSearchesEveryBuiltinProblem(t *testing.T) {
 		require.Equal(t, "draft improve:c1", lineage(search), search.GetCandidates())
 		require.EqualValues(t, 2, search.GetResult().GetFeasible())
 	}
+}
+
+func TestASearchsClockLeavesOutAnOutage(t *testing.T) {
+	l := newLab(t, scripted.Sequence(scripted.Reply{Status: http.StatusServiceUnavailable, RetryAfter: "2"}, writes(`{"a": 1}`)))
+	began := time.Now()
+	found := l.search(problem(maximizeA), &orchestratorv1.SearchSettings{Candidates: 1, Drafts: 1})
+	require.Positive(t, found.GetRun().GetSeconds())
+	require.LessOrEqual(t, found.GetRun().GetSeconds(), time.Since(began).Seconds()-2)
 }

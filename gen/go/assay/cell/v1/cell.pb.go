@@ -104,7 +104,7 @@ type PlanSummary struct {
 	IsPlain bool `protobuf:"varint,7,opt,name=is_plain,json=isPlain,proto3" json:"is_plain,omitempty"`
 	// Of statements, the indexes of those that do more.
 	ImpureTests []int32 `protobuf:"varint,8,rep,packed,name=impure_tests,json=impureTests,proto3" json:"impure_tests,omitempty"`
-	// The tests patch the code or hand it files, which can't work in two cells.
+	// The tests patch the code, hand it files or hold its threads at a barrier, which can't work in two cells.
 	SharesProcess bool `protobuf:"varint,9,opt,name=shares_process,json=sharesProcess,proto3" json:"shares_process,omitempty"`
 	// Each reason for which some test tests nothing, and "" if some test does test something.
 	Vacuity []string `protobuf:"bytes,10,rep,name=vacuity,proto3" json:"vacuity,omitempty"`
