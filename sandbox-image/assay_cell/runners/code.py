@@ -31,6 +31,8 @@ class Code:
         self._entry = ""
         self._loaded: set[str] = set()
         sys.path[:0] = self._roots
+        if sys.version_info >= (3, 14) and (b"multiprocessing" in source or b"ProcessPool" in source):
+            _fork_by_default()
 
     def compile_program(self) -> CodeType:
         if self._source is not None:
@@ -126,6 +128,15 @@ class Code:
         roots = [name for name in public if name not in used] or public or list(own)
         functions = [name for name in roots if not isinstance(own[name], type)]
         return tuple(functions or roots)
+
+
+def _fork_by_default() -> None:
+    """From Python 3.14 a pool's workers import the code afresh, which they can't where it is no file."""
+    import multiprocessing
+
+    # Setting the method outright would keep the code from setting its own.
+    context: Any = vars(multiprocessing.context)["_default_context"]
+    context._default_context = multiprocessing.get_context("fork")
 
 
 def names_in(code: CodeType) -> set[str]:
