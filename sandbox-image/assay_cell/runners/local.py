@@ -87,6 +87,10 @@ class Local(Subject):
         finally:
             self._conduct.listen()
 
+    def share(self, classes: dict[str, type]) -> dict[str, type]:
+        # In one process, the code knows only its own copies.
+        return {**classes, **self.load("twins", *classes)}
+
     def _vet(self, operand: object) -> object:
         # A changed assertion may put itself back as it is called, which is next.
         if self._case and (changed := self.integrity.find_change(self._case)):

@@ -52,11 +52,7 @@ class Names(dict[str, Any]):
             self.helpers = self.module("task")
             if plan["classes"]:
                 exec(plan["classes"], self.helpers)
-                if subject.is_remote:
-                    subject.share({name: self.helpers[name] for name in plan["twins"]})
-                else:
-                    # In one process, the code knows only its own copies.
-                    self.helpers.update(subject.load("twins", *plan["twins"]))
+                self.helpers.update(subject.share({name: self.helpers[name] for name in plan["twins"]}))
             exec(plan["setup"], self.helpers)
             if self.entry:
                 self.helpers[self.entry] = self[self.entry]

@@ -68,10 +68,11 @@ class Remote(Link, Subject):
             self._remember(result[0], "first", "lookup", *arguments)
         return result
 
-    def share(self, classes: dict[str, type]) -> None:
+    def share(self, classes: dict[str, type]) -> dict[str, type]:
         if classes:
             names = self.load("twins", *classes)
             self.objects.twins = {name: cls for name, cls in classes.items() if name in names}
+        return classes
 
     def request(self, operation: str, *values: object) -> Any:
         # An iterator that never ends is the code's own fault, however often it crosses.

@@ -71,8 +71,9 @@ class Subject:
         self.fault = self.fault or fault
         raise fault
 
-    def share(self, classes: dict[str, type]) -> None:
-        """Note the classes that the task's own text defines."""
+    def share(self, classes: dict[str, type]) -> dict[str, type]:
+        """Given the classes that the task's own text defines, return those that the tests are to use."""
+        raise NotImplementedError
 
     def begin(self, seconds: float = 0) -> None:
         """Start a test that stands alone. `seconds` limits the code's CPU time in it."""
