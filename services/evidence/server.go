@@ -86,6 +86,12 @@ func (s *Server) GetBlob(ctx context.Context, req *evidencev1.GetBlobRequest) (*
 	return &evidencev1.GetBlobResponse{Blob: blob}, err
 }
 
+// FindMissingBlobs implements EvidenceService.
+func (s *Server) FindMissingBlobs(ctx context.Context, req *evidencev1.FindMissingBlobsRequest) (*evidencev1.FindMissingBlobsResponse, error) {
+	hashes, err := s.store.MissingBlobs(ctx, req.GetHashes())
+	return &evidencev1.FindMissingBlobsResponse{Hashes: hashes}, err
+}
+
 // SetName implements EvidenceService.
 func (s *Server) SetName(ctx context.Context, req *evidencev1.SetNameRequest) (*evidencev1.SetNameResponse, error) {
 	return &evidencev1.SetNameResponse{}, s.store.SetName(ctx, req.GetName())

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 	"unicode"
 
@@ -57,6 +59,29 @@ func (s *Store) Blob(ctx context.Context, hash string) (content []byte, err erro
 		return nil, status.Errorf(codes.DataLoss, "blob %s in the database %s does not match its hash: restore a backup", hash, s.db.Location())
 	}
 	return content, err
+}
+
+// MissingBlobs returns those of the hashes that no blob has, each once.
+func (s *Store) MissingBlobs(ctx context.Context, hashes []string) (missing []string, err error) {
+	const perQuery = 200
+	lacking := make(map[string]bool, len(hashes))
+	for _, hash := range hashes {
+		lacking[hash] = true
+	}
+	err = s.read(ctx, func(q querier) error {
+		for batch := range slices.Chunk(hashes, perQuery) {
+			places, args := make([]string, len(batch)), make([]any, len(batch))
+			for i, hash := range batch {
+				places[i], args[i] = "$"+strconv.Itoa(i+1), text(hash)
+			}
+			query := "SELECT hash FROM blobs WHERE hash IN (" + strings.Join(places, ",") + ")"
+			if err := eachHash(ctx, q, query, args, func(hash string) { delete(lacking, hash) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return slices.Sorted(maps.Keys(lacking)), err
 }
 
 // SetName points a name at a stored blob.
