@@ -18,7 +18,7 @@ var restRoutes = []gateway.Routes{
 	api.RegisterStatusServiceHandler, api.RegisterRunServiceHandler, api.RegisterSolveServiceHandler,
 	api.RegisterPlainServiceHandler, api.RegisterEvalServiceHandler, api.RegisterDemoServiceHandler,
 	api.RegisterAskServiceHandler, api.RegisterReviewServiceHandler, api.RegisterSearchServiceHandler,
-	api.RegisterArtifactServiceHandler, api.RegisterDatasetServiceHandler, gateway.RunCodeRoute,
+	api.RegisterArtifactServiceHandler, api.RegisterDatasetServiceHandler, api.RegisterProjectServiceHandler, gateway.RunCodeRoute,
 }
 
 // buildOrchestrator registers each public service as soon as it has what it needs, so that a wrong
@@ -30,6 +30,8 @@ func (s *System) buildOrchestrator(r *localRole, log *zap.Logger) error {
 		Judge:     judgev1.NewJudgeServiceClient(s.Conn(Judge)),
 		Verifier:  verifierv1.NewVerifierServiceClient(s.Conn(Verifier)),
 		Tasks:     verifierv1.NewTaskServiceClient(s.Conn(Verifier)),
+		Projects:  verifierv1.NewProjectServiceClient(s.Conn(Verifier)),
+		Patches:   judgev1.NewPatchServiceClient(s.Conn(Judge)),
 	}
 	api.RegisterStatusServiceServer(r, &orchestrator.Status{Clients: clients})
 	api.RegisterRunCodeServiceServer(r, orchestrator.RunCode(verifierv1.NewProgramServiceClient(s.Conn(Verifier))))
@@ -55,6 +57,7 @@ func (s *System) buildOrchestrator(r *localRole, log *zap.Logger) error {
 	api.RegisterRunServiceServer(r, o.Runs())
 	api.RegisterAuditServiceServer(r, o.Audit())
 	api.RegisterCheckServiceServer(r, o.Check())
+	api.RegisterProjectServiceServer(r, o.Projects())
 	api.RegisterScoreServiceServer(r, o.Score())
 	api.RegisterRewardServiceServer(r, o.Reward())
 	api.RegisterReviewServiceServer(r, o.Review())

@@ -52,6 +52,7 @@ func (s *System) build(role Role) *localRole {
 		r.failure = s.buildSandbox(r, log)
 	case Judge:
 		judgev1.RegisterJudgeServiceServer(r, judge.New())
+		judgev1.RegisterPatchServiceServer(r, judge.Patches{})
 	case Evidence:
 		r.failure = s.buildEvidence(r, log)
 	}

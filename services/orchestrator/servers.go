@@ -12,6 +12,7 @@ import (
 	"github.com/assay/assay/services/orchestrator/internal/demo"
 	"github.com/assay/assay/services/orchestrator/internal/experiment"
 	"github.com/assay/assay/services/orchestrator/internal/plain"
+	"github.com/assay/assay/services/orchestrator/internal/project"
 	"github.com/assay/assay/services/orchestrator/internal/review"
 	"github.com/assay/assay/services/orchestrator/internal/reward"
 	"github.com/assay/assay/services/orchestrator/internal/runs"
@@ -28,6 +29,9 @@ func (o *Orchestrator) Audit() orchestratorv1.AuditServiceServer { return audit.
 
 // Check returns the server that verifies one file or package.
 func (o *Orchestrator) Check() orchestratorv1.CheckServiceServer { return check.New(o.engine) }
+
+// Projects returns the server that verifies repositories and patches.
+func (o *Orchestrator) Projects() orchestratorv1.ProjectServiceServer { return project.New(o.engine) }
 
 // Score returns the server that verifies files of samples.
 func (o *Orchestrator) Score() orchestratorv1.ScoreServiceServer { return score.New(o.engine) }

@@ -26,6 +26,8 @@ func (r *runAudit) checkFlow(ctx context.Context) error {
 	switch spec := r.Spec().(type) {
 	case *orchestratorv1.SolveSpec, *orchestratorv1.ReviewSpec, *orchestratorv1.AskSpec:
 		return r.replay(ctx)
+	case *orchestratorv1.ProjectSpec:
+		return r.replayProject(ctx)
 	case *orchestratorv1.CheckSpec:
 		r.checkCheck(spec)
 	case *orchestratorv1.ScoreSpec:

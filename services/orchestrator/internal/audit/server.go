@@ -141,6 +141,8 @@ func (s *Server) export(ctx context.Context, id string, put func(path string, co
 				return err
 			}
 			tasks = nil
+		} else if err := database.exportBlobs(ctx, r, w); err != nil {
+			return err
 		}
 		written := func(ref string) bool { return !w.Lacks(ref) }
 		material, err := database.material(ctx, slices.DeleteFunc(tasks, written), slices.DeleteFunc(slices.Sorted(maps.Keys(suites)), written))

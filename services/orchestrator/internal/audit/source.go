@@ -19,6 +19,8 @@ type source interface {
 	children(ctx context.Context, parent *export.Record, each func(*export.Record) error) error
 	// material returns those of the tasks and suites that are to be had.
 	material(ctx context.Context, tasks, suites []string) (*verifierv1.Material, error)
+	// blob returns a part of a project, checked against its hash.
+	blob(ctx context.Context, hash string) ([]byte, error)
 }
 
 type stored struct{ engine *engine.Engine }

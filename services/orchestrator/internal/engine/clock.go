@@ -51,6 +51,8 @@ func durationOf(step proto.Message) time.Duration {
 		for _, execution := range step.GetExecutions() {
 			seconds = max(seconds, execution.GetWallSeconds())
 		}
+	case *orchestratorv1.ProjectTested:
+		seconds = step.GetResponse().GetWallSeconds()
 	case *orchestratorv1.ArtifactEvaluation:
 		seconds = step.GetSeconds()
 	case *orchestratorv1.ChildCompleted:

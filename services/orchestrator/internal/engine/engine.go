@@ -27,6 +27,8 @@ type Clients struct {
 	Judge     judgev1.JudgeServiceClient
 	Verifier  verifierv1.VerifierServiceClient
 	Tasks     verifierv1.TaskServiceClient
+	Projects  verifierv1.ProjectServiceClient
+	Patches   judgev1.PatchServiceClient
 }
 
 // Queue hands runs to Engine.Work, in this process or in another replica.

@@ -36,8 +36,7 @@ func (r *Run) Trees(ctx context.Context) tree.Store {
 	if r.replay == nil {
 		return tree.Store{Evidence: r.Evidence}
 	}
-	exported, _ := ctx.Value(blobsKey{}).(BlobReader)
-	return tree.Store{Evidence: replayedBlobs{r.engine.Evidence, exported}}
+	return tree.Store{Evidence: replayedBlobs{read: ctx.Value(blobsKey{}).(BlobReader)}}
 }
 
 // BlobReader returns the blob that has a hash.
@@ -45,7 +44,7 @@ type BlobReader func(hash string) ([]byte, error)
 
 type blobsKey struct{}
 
-// WithBlobs makes a replay take its blobs from read, and not from the database.
+// WithBlobs gives the replay of a flow on a project its blobs.
 func WithBlobs(ctx context.Context, read BlobReader) context.Context {
 	return context.WithValue(ctx, blobsKey{}, read)
 }
@@ -53,17 +52,14 @@ func WithBlobs(ctx context.Context, read BlobReader) context.Context {
 // replayedBlobs has the methods that a tree.Store calls in a flow.
 type replayedBlobs struct {
 	evidencev1.EvidenceServiceClient
-	exported BlobReader
+	read BlobReader
 }
 
 func (replayedBlobs) PutBlobs(context.Context, *evidencev1.PutBlobsRequest, ...grpc.CallOption) (*evidencev1.PutBlobsResponse, error) {
 	return &evidencev1.PutBlobsResponse{}, nil
 }
 
-func (b replayedBlobs) GetBlob(ctx context.Context, request *evidencev1.GetBlobRequest, options ...grpc.CallOption) (*evidencev1.GetBlobResponse, error) {
-	if b.exported == nil {
-		return b.EvidenceServiceClient.GetBlob(ctx, request, options...)
-	}
-	blob, err := b.exported(request.GetHash())
+func (b replayedBlobs) GetBlob(_ context.Context, request *evidencev1.GetBlobRequest, _ ...grpc.CallOption) (*evidencev1.GetBlobResponse, error) {
+	blob, err := b.read(request.GetHash())
 	return &evidencev1.GetBlobResponse{Blob: blob}, err
 }

@@ -42,6 +42,11 @@ func Redact(message proto.Message) {
 		for _, event := range message.GetSafetyEvents() {
 			event.Detail = ""
 		}
+	case *corev1.ProjectExecution:
+		message.Output = ""
+		for _, test := range message.GetFailures() {
+			test.Message = ""
+		}
 	case *corev1.Observation:
 		if message.GetVisibility() == corev1.Visibility_VISIBILITY_PRIVATE && message.GetTests() == nil {
 			message.Value, message.Provenance = nil, ""

@@ -54,6 +54,7 @@ func (e *Engine) Replay(ctx context.Context, id string, events []*evidencev1.Eve
 	}
 	run.Clients = Clients{
 		Judge:     e.Judge,
+		Patches:   e.Patches,
 		Evidence:  evidencev1.NewEvidenceServiceClient(recordedConn{}),
 		Generator: generator,
 		Verifier:  verifierv1.NewVerifierServiceClient(recordedConn{}),

@@ -98,7 +98,7 @@ func (r *Run) absorb(event *evidencev1.Event) error {
 	switch event.GetType() {
 	case typeName(&orchestratorv1.RunCreated{}), typeName(&orchestratorv1.RunResumed{}), typeName(&orchestratorv1.RunBegan{}),
 		typeName(&orchestratorv1.ModelCall{}), typeName(&orchestratorv1.ChildCompleted{}),
-		typeName(&orchestratorv1.Verification{}), typeName(&orchestratorv1.ArtifactEvaluation{}):
+		typeName(&orchestratorv1.Verification{}), typeName(&orchestratorv1.ArtifactEvaluation{}), typeName(&orchestratorv1.ProjectTested{}):
 	default:
 		return nil
 	}

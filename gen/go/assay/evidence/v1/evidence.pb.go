@@ -1259,6 +1259,94 @@ func (x *GetBlobResponse) GetBlob() []byte {
 	return nil
 }
 
+type FindMissingBlobsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Hashes        []string               `protobuf:"bytes,1,rep,name=hashes,proto3" json:"hashes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindMissingBlobsRequest) Reset() {
+	*x = FindMissingBlobsRequest{}
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindMissingBlobsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindMissingBlobsRequest) ProtoMessage() {}
+
+func (x *FindMissingBlobsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindMissingBlobsRequest.ProtoReflect.Descriptor instead.
+func (*FindMissingBlobsRequest) Descriptor() ([]byte, []int) {
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *FindMissingBlobsRequest) GetHashes() []string {
+	if x != nil {
+		return x.Hashes
+	}
+	return nil
+}
+
+type FindMissingBlobsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Hashes        []string               `protobuf:"bytes,1,rep,name=hashes,proto3" json:"hashes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindMissingBlobsResponse) Reset() {
+	*x = FindMissingBlobsResponse{}
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindMissingBlobsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindMissingBlobsResponse) ProtoMessage() {}
+
+func (x *FindMissingBlobsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindMissingBlobsResponse.ProtoReflect.Descriptor instead.
+func (*FindMissingBlobsResponse) Descriptor() ([]byte, []int) {
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *FindMissingBlobsResponse) GetHashes() []string {
+	if x != nil {
+		return x.Hashes
+	}
+	return nil
+}
+
 type Name struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -1269,7 +1357,7 @@ type Name struct {
 
 func (x *Name) Reset() {
 	*x = Name{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[18]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1281,7 +1369,7 @@ func (x *Name) String() string {
 func (*Name) ProtoMessage() {}
 
 func (x *Name) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[18]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1294,7 +1382,7 @@ func (x *Name) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Name.ProtoReflect.Descriptor instead.
 func (*Name) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{18}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Name) GetName() string {
@@ -1320,7 +1408,7 @@ type SetNameRequest struct {
 
 func (x *SetNameRequest) Reset() {
 	*x = SetNameRequest{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[19]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1332,7 +1420,7 @@ func (x *SetNameRequest) String() string {
 func (*SetNameRequest) ProtoMessage() {}
 
 func (x *SetNameRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[19]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1345,7 +1433,7 @@ func (x *SetNameRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetNameRequest.ProtoReflect.Descriptor instead.
 func (*SetNameRequest) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{19}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *SetNameRequest) GetName() *Name {
@@ -1363,7 +1451,7 @@ type SetNameResponse struct {
 
 func (x *SetNameResponse) Reset() {
 	*x = SetNameResponse{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[20]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1375,7 +1463,7 @@ func (x *SetNameResponse) String() string {
 func (*SetNameResponse) ProtoMessage() {}
 
 func (x *SetNameResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[20]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1388,7 +1476,7 @@ func (x *SetNameResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetNameResponse.ProtoReflect.Descriptor instead.
 func (*SetNameResponse) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{20}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{22}
 }
 
 type ListNamesRequest struct {
@@ -1400,7 +1488,7 @@ type ListNamesRequest struct {
 
 func (x *ListNamesRequest) Reset() {
 	*x = ListNamesRequest{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[21]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1412,7 +1500,7 @@ func (x *ListNamesRequest) String() string {
 func (*ListNamesRequest) ProtoMessage() {}
 
 func (x *ListNamesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[21]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1425,7 +1513,7 @@ func (x *ListNamesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNamesRequest.ProtoReflect.Descriptor instead.
 func (*ListNamesRequest) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{21}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ListNamesRequest) GetPrefix() string {
@@ -1444,7 +1532,7 @@ type ListNamesResponse struct {
 
 func (x *ListNamesResponse) Reset() {
 	*x = ListNamesResponse{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[22]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1456,7 +1544,7 @@ func (x *ListNamesResponse) String() string {
 func (*ListNamesResponse) ProtoMessage() {}
 
 func (x *ListNamesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[22]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1469,7 +1557,7 @@ func (x *ListNamesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNamesResponse.ProtoReflect.Descriptor instead.
 func (*ListNamesResponse) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{22}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ListNamesResponse) GetNames() []*Name {
@@ -1493,7 +1581,7 @@ type CheckChainRequest struct {
 
 func (x *CheckChainRequest) Reset() {
 	*x = CheckChainRequest{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[23]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1505,7 +1593,7 @@ func (x *CheckChainRequest) String() string {
 func (*CheckChainRequest) ProtoMessage() {}
 
 func (x *CheckChainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[23]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1518,7 +1606,7 @@ func (x *CheckChainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckChainRequest.ProtoReflect.Descriptor instead.
 func (*CheckChainRequest) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{23}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *CheckChainRequest) GetRun() *Run {
@@ -1558,7 +1646,7 @@ type ChainBreak struct {
 
 func (x *ChainBreak) Reset() {
 	*x = ChainBreak{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[24]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1570,7 +1658,7 @@ func (x *ChainBreak) String() string {
 func (*ChainBreak) ProtoMessage() {}
 
 func (x *ChainBreak) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[24]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1583,7 +1671,7 @@ func (x *ChainBreak) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChainBreak.ProtoReflect.Descriptor instead.
 func (*ChainBreak) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{24}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ChainBreak) GetSeq() int32 {
@@ -1624,7 +1712,7 @@ type CheckChainResponse struct {
 
 func (x *CheckChainResponse) Reset() {
 	*x = CheckChainResponse{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[25]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1636,7 +1724,7 @@ func (x *CheckChainResponse) String() string {
 func (*CheckChainResponse) ProtoMessage() {}
 
 func (x *CheckChainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[25]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1649,7 +1737,7 @@ func (x *CheckChainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckChainResponse.ProtoReflect.Descriptor instead.
 func (*CheckChainResponse) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{25}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *CheckChainResponse) GetBreaks() []*ChainBreak {
@@ -1667,7 +1755,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[26]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1679,7 +1767,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[26]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1692,7 +1780,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{26}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{28}
 }
 
 type DescribeResponse struct {
@@ -1708,7 +1796,7 @@ type DescribeResponse struct {
 
 func (x *DescribeResponse) Reset() {
 	*x = DescribeResponse{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[27]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1720,7 +1808,7 @@ func (x *DescribeResponse) String() string {
 func (*DescribeResponse) ProtoMessage() {}
 
 func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[27]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1733,7 +1821,7 @@ func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeResponse.ProtoReflect.Descriptor instead.
 func (*DescribeResponse) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{27}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *DescribeResponse) GetEngine() string {
@@ -1770,7 +1858,7 @@ type AcquireLeaseRequest struct {
 
 func (x *AcquireLeaseRequest) Reset() {
 	*x = AcquireLeaseRequest{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[28]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1782,7 +1870,7 @@ func (x *AcquireLeaseRequest) String() string {
 func (*AcquireLeaseRequest) ProtoMessage() {}
 
 func (x *AcquireLeaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[28]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1795,7 +1883,7 @@ func (x *AcquireLeaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AcquireLeaseRequest.ProtoReflect.Descriptor instead.
 func (*AcquireLeaseRequest) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{28}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *AcquireLeaseRequest) GetRunId() string {
@@ -1833,7 +1921,7 @@ type AcquireLeaseResponse struct {
 
 func (x *AcquireLeaseResponse) Reset() {
 	*x = AcquireLeaseResponse{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[29]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1845,7 +1933,7 @@ func (x *AcquireLeaseResponse) String() string {
 func (*AcquireLeaseResponse) ProtoMessage() {}
 
 func (x *AcquireLeaseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[29]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1858,7 +1946,7 @@ func (x *AcquireLeaseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AcquireLeaseResponse.ProtoReflect.Descriptor instead.
 func (*AcquireLeaseResponse) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{29}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *AcquireLeaseResponse) GetAcquired() bool {
@@ -1892,7 +1980,7 @@ type ReleaseLeaseRequest struct {
 
 func (x *ReleaseLeaseRequest) Reset() {
 	*x = ReleaseLeaseRequest{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[30]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1904,7 +1992,7 @@ func (x *ReleaseLeaseRequest) String() string {
 func (*ReleaseLeaseRequest) ProtoMessage() {}
 
 func (x *ReleaseLeaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[30]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1917,7 +2005,7 @@ func (x *ReleaseLeaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseLeaseRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseLeaseRequest) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{30}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ReleaseLeaseRequest) GetRunId() string {
@@ -1942,7 +2030,7 @@ type ReleaseLeaseResponse struct {
 
 func (x *ReleaseLeaseResponse) Reset() {
 	*x = ReleaseLeaseResponse{}
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[31]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1954,7 +2042,7 @@ func (x *ReleaseLeaseResponse) String() string {
 func (*ReleaseLeaseResponse) ProtoMessage() {}
 
 func (x *ReleaseLeaseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[31]
+	mi := &file_assay_evidence_v1_evidence_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1967,7 +2055,7 @@ func (x *ReleaseLeaseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseLeaseResponse.ProtoReflect.Descriptor instead.
 func (*ReleaseLeaseResponse) Descriptor() ([]byte, []int) {
-	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{31}
+	return file_assay_evidence_v1_evidence_proto_rawDescGZIP(), []int{33}
 }
 
 var File_assay_evidence_v1_evidence_proto protoreflect.FileDescriptor
@@ -2062,7 +2150,12 @@ const file_assay_evidence_v1_evidence_proto_rawDesc = "" +
 	"\x0eGetBlobRequest\x12)\n" +
 	"\x04hash\x18\x01 \x01(\tB\x15\xbaH\x12r\x102\x0e^[0-9a-f]{64}$R\x04hash\"%\n" +
 	"\x0fGetBlobResponse\x12\x12\n" +
-	"\x04blob\x18\x01 \x01(\fR\x04blob\"Q\n" +
+	"\x04blob\x18\x01 \x01(\fR\x04blob\"=\n" +
+	"\x17FindMissingBlobsRequest\x12\"\n" +
+	"\x06hashes\x18\x01 \x03(\tB\n" +
+	"\xbaH\a\x92\x01\x04\x10\xc0\x9a\fR\x06hashes\"2\n" +
+	"\x18FindMissingBlobsResponse\x12\x16\n" +
+	"\x06hashes\x18\x01 \x03(\tR\x06hashes\"Q\n" +
 	"\x04Name\x12\x1e\n" +
 	"\x04name\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01(\x80\bR\x04name\x12)\n" +
@@ -2113,7 +2206,7 @@ const file_assay_evidence_v1_evidence_proto_rawDesc = "" +
 	"\x14BREAK_KIND_REORDERED\x10\x03\x12\x18\n" +
 	"\x14BREAK_KIND_CUT_SHORT\x10\x04\x12\x14\n" +
 	"\x10BREAK_KIND_ADDED\x10\x05\x12\x14\n" +
-	"\x10BREAK_KIND_ENTRY\x10\x062\xfc\b\n" +
+	"\x10BREAK_KIND_ENTRY\x10\x062\xe9\t\n" +
 	"\x0fEvidenceService\x12V\n" +
 	"\tCreateRun\x12#.assay.evidence.v1.CreateRunRequest\x1a$.assay.evidence.v1.CreateRunResponse\x12M\n" +
 	"\x06Append\x12 .assay.evidence.v1.AppendRequest\x1a!.assay.evidence.v1.AppendResponse\x12M\n" +
@@ -2122,7 +2215,8 @@ const file_assay_evidence_v1_evidence_proto_rawDesc = "" +
 	"\n" +
 	"ReadEvents\x12$.assay.evidence.v1.ReadEventsRequest\x1a%.assay.evidence.v1.ReadEventsResponse0\x01\x12S\n" +
 	"\bPutBlobs\x12\".assay.evidence.v1.PutBlobsRequest\x1a#.assay.evidence.v1.PutBlobsResponse\x12P\n" +
-	"\aGetBlob\x12!.assay.evidence.v1.GetBlobRequest\x1a\".assay.evidence.v1.GetBlobResponse\x12P\n" +
+	"\aGetBlob\x12!.assay.evidence.v1.GetBlobRequest\x1a\".assay.evidence.v1.GetBlobResponse\x12k\n" +
+	"\x10FindMissingBlobs\x12*.assay.evidence.v1.FindMissingBlobsRequest\x1a+.assay.evidence.v1.FindMissingBlobsResponse\x12P\n" +
 	"\aSetName\x12!.assay.evidence.v1.SetNameRequest\x1a\".assay.evidence.v1.SetNameResponse\x12V\n" +
 	"\tListNames\x12#.assay.evidence.v1.ListNamesRequest\x1a$.assay.evidence.v1.ListNamesResponse\x12Y\n" +
 	"\n" +
@@ -2144,70 +2238,72 @@ func file_assay_evidence_v1_evidence_proto_rawDescGZIP() []byte {
 }
 
 var file_assay_evidence_v1_evidence_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_assay_evidence_v1_evidence_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_assay_evidence_v1_evidence_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_assay_evidence_v1_evidence_proto_goTypes = []any{
-	(BreakKind)(0),                // 0: assay.evidence.v1.BreakKind
-	(*Run)(nil),                   // 1: assay.evidence.v1.Run
-	(*NewEvent)(nil),              // 2: assay.evidence.v1.NewEvent
-	(*Event)(nil),                 // 3: assay.evidence.v1.Event
-	(*CreateRunRequest)(nil),      // 4: assay.evidence.v1.CreateRunRequest
-	(*CreateRunResponse)(nil),     // 5: assay.evidence.v1.CreateRunResponse
-	(*AppendRequest)(nil),         // 6: assay.evidence.v1.AppendRequest
-	(*AppendResponse)(nil),        // 7: assay.evidence.v1.AppendResponse
-	(*GetRunRequest)(nil),         // 8: assay.evidence.v1.GetRunRequest
-	(*GetRunResponse)(nil),        // 9: assay.evidence.v1.GetRunResponse
-	(*RunFilter)(nil),             // 10: assay.evidence.v1.RunFilter
-	(*ListRunsRequest)(nil),       // 11: assay.evidence.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),      // 12: assay.evidence.v1.ListRunsResponse
-	(*ReadEventsRequest)(nil),     // 13: assay.evidence.v1.ReadEventsRequest
-	(*ReadEventsResponse)(nil),    // 14: assay.evidence.v1.ReadEventsResponse
-	(*PutBlobsRequest)(nil),       // 15: assay.evidence.v1.PutBlobsRequest
-	(*PutBlobsResponse)(nil),      // 16: assay.evidence.v1.PutBlobsResponse
-	(*GetBlobRequest)(nil),        // 17: assay.evidence.v1.GetBlobRequest
-	(*GetBlobResponse)(nil),       // 18: assay.evidence.v1.GetBlobResponse
-	(*Name)(nil),                  // 19: assay.evidence.v1.Name
-	(*SetNameRequest)(nil),        // 20: assay.evidence.v1.SetNameRequest
-	(*SetNameResponse)(nil),       // 21: assay.evidence.v1.SetNameResponse
-	(*ListNamesRequest)(nil),      // 22: assay.evidence.v1.ListNamesRequest
-	(*ListNamesResponse)(nil),     // 23: assay.evidence.v1.ListNamesResponse
-	(*CheckChainRequest)(nil),     // 24: assay.evidence.v1.CheckChainRequest
-	(*ChainBreak)(nil),            // 25: assay.evidence.v1.ChainBreak
-	(*CheckChainResponse)(nil),    // 26: assay.evidence.v1.CheckChainResponse
-	(*DescribeRequest)(nil),       // 27: assay.evidence.v1.DescribeRequest
-	(*DescribeResponse)(nil),      // 28: assay.evidence.v1.DescribeResponse
-	(*AcquireLeaseRequest)(nil),   // 29: assay.evidence.v1.AcquireLeaseRequest
-	(*AcquireLeaseResponse)(nil),  // 30: assay.evidence.v1.AcquireLeaseResponse
-	(*ReleaseLeaseRequest)(nil),   // 31: assay.evidence.v1.ReleaseLeaseRequest
-	(*ReleaseLeaseResponse)(nil),  // 32: assay.evidence.v1.ReleaseLeaseResponse
-	(*v1.RunStatus)(nil),          // 33: assay.core.v1.RunStatus
-	(*timestamppb.Timestamp)(nil), // 34: google.protobuf.Timestamp
-	(v1.RunState)(0),              // 35: assay.core.v1.RunState
-	(v1.Verdict)(0),               // 36: assay.core.v1.Verdict
+	(BreakKind)(0),                   // 0: assay.evidence.v1.BreakKind
+	(*Run)(nil),                      // 1: assay.evidence.v1.Run
+	(*NewEvent)(nil),                 // 2: assay.evidence.v1.NewEvent
+	(*Event)(nil),                    // 3: assay.evidence.v1.Event
+	(*CreateRunRequest)(nil),         // 4: assay.evidence.v1.CreateRunRequest
+	(*CreateRunResponse)(nil),        // 5: assay.evidence.v1.CreateRunResponse
+	(*AppendRequest)(nil),            // 6: assay.evidence.v1.AppendRequest
+	(*AppendResponse)(nil),           // 7: assay.evidence.v1.AppendResponse
+	(*GetRunRequest)(nil),            // 8: assay.evidence.v1.GetRunRequest
+	(*GetRunResponse)(nil),           // 9: assay.evidence.v1.GetRunResponse
+	(*RunFilter)(nil),                // 10: assay.evidence.v1.RunFilter
+	(*ListRunsRequest)(nil),          // 11: assay.evidence.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),         // 12: assay.evidence.v1.ListRunsResponse
+	(*ReadEventsRequest)(nil),        // 13: assay.evidence.v1.ReadEventsRequest
+	(*ReadEventsResponse)(nil),       // 14: assay.evidence.v1.ReadEventsResponse
+	(*PutBlobsRequest)(nil),          // 15: assay.evidence.v1.PutBlobsRequest
+	(*PutBlobsResponse)(nil),         // 16: assay.evidence.v1.PutBlobsResponse
+	(*GetBlobRequest)(nil),           // 17: assay.evidence.v1.GetBlobRequest
+	(*GetBlobResponse)(nil),          // 18: assay.evidence.v1.GetBlobResponse
+	(*FindMissingBlobsRequest)(nil),  // 19: assay.evidence.v1.FindMissingBlobsRequest
+	(*FindMissingBlobsResponse)(nil), // 20: assay.evidence.v1.FindMissingBlobsResponse
+	(*Name)(nil),                     // 21: assay.evidence.v1.Name
+	(*SetNameRequest)(nil),           // 22: assay.evidence.v1.SetNameRequest
+	(*SetNameResponse)(nil),          // 23: assay.evidence.v1.SetNameResponse
+	(*ListNamesRequest)(nil),         // 24: assay.evidence.v1.ListNamesRequest
+	(*ListNamesResponse)(nil),        // 25: assay.evidence.v1.ListNamesResponse
+	(*CheckChainRequest)(nil),        // 26: assay.evidence.v1.CheckChainRequest
+	(*ChainBreak)(nil),               // 27: assay.evidence.v1.ChainBreak
+	(*CheckChainResponse)(nil),       // 28: assay.evidence.v1.CheckChainResponse
+	(*DescribeRequest)(nil),          // 29: assay.evidence.v1.DescribeRequest
+	(*DescribeResponse)(nil),         // 30: assay.evidence.v1.DescribeResponse
+	(*AcquireLeaseRequest)(nil),      // 31: assay.evidence.v1.AcquireLeaseRequest
+	(*AcquireLeaseResponse)(nil),     // 32: assay.evidence.v1.AcquireLeaseResponse
+	(*ReleaseLeaseRequest)(nil),      // 33: assay.evidence.v1.ReleaseLeaseRequest
+	(*ReleaseLeaseResponse)(nil),     // 34: assay.evidence.v1.ReleaseLeaseResponse
+	(*v1.RunStatus)(nil),             // 35: assay.core.v1.RunStatus
+	(*timestamppb.Timestamp)(nil),    // 36: google.protobuf.Timestamp
+	(v1.RunState)(0),                 // 37: assay.core.v1.RunState
+	(v1.Verdict)(0),                  // 38: assay.core.v1.Verdict
 }
 var file_assay_evidence_v1_evidence_proto_depIdxs = []int32{
-	33, // 0: assay.evidence.v1.Run.status:type_name -> assay.core.v1.RunStatus
-	34, // 1: assay.evidence.v1.Run.created_at:type_name -> google.protobuf.Timestamp
-	34, // 2: assay.evidence.v1.Run.updated_at:type_name -> google.protobuf.Timestamp
-	33, // 3: assay.evidence.v1.NewEvent.status:type_name -> assay.core.v1.RunStatus
-	33, // 4: assay.evidence.v1.Event.status:type_name -> assay.core.v1.RunStatus
-	34, // 5: assay.evidence.v1.Event.time:type_name -> google.protobuf.Timestamp
+	35, // 0: assay.evidence.v1.Run.status:type_name -> assay.core.v1.RunStatus
+	36, // 1: assay.evidence.v1.Run.created_at:type_name -> google.protobuf.Timestamp
+	36, // 2: assay.evidence.v1.Run.updated_at:type_name -> google.protobuf.Timestamp
+	35, // 3: assay.evidence.v1.NewEvent.status:type_name -> assay.core.v1.RunStatus
+	35, // 4: assay.evidence.v1.Event.status:type_name -> assay.core.v1.RunStatus
+	36, // 5: assay.evidence.v1.Event.time:type_name -> google.protobuf.Timestamp
 	2,  // 6: assay.evidence.v1.CreateRunRequest.events:type_name -> assay.evidence.v1.NewEvent
 	1,  // 7: assay.evidence.v1.CreateRunResponse.run:type_name -> assay.evidence.v1.Run
 	2,  // 8: assay.evidence.v1.AppendRequest.events:type_name -> assay.evidence.v1.NewEvent
 	1,  // 9: assay.evidence.v1.AppendResponse.run:type_name -> assay.evidence.v1.Run
 	3,  // 10: assay.evidence.v1.AppendResponse.existing:type_name -> assay.evidence.v1.Event
 	1,  // 11: assay.evidence.v1.GetRunResponse.run:type_name -> assay.evidence.v1.Run
-	35, // 12: assay.evidence.v1.RunFilter.states:type_name -> assay.core.v1.RunState
-	36, // 13: assay.evidence.v1.RunFilter.verdict:type_name -> assay.core.v1.Verdict
+	37, // 12: assay.evidence.v1.RunFilter.states:type_name -> assay.core.v1.RunState
+	38, // 13: assay.evidence.v1.RunFilter.verdict:type_name -> assay.core.v1.Verdict
 	10, // 14: assay.evidence.v1.ListRunsRequest.filter:type_name -> assay.evidence.v1.RunFilter
 	1,  // 15: assay.evidence.v1.ListRunsResponse.runs:type_name -> assay.evidence.v1.Run
 	3,  // 16: assay.evidence.v1.ReadEventsResponse.events:type_name -> assay.evidence.v1.Event
-	19, // 17: assay.evidence.v1.SetNameRequest.name:type_name -> assay.evidence.v1.Name
-	19, // 18: assay.evidence.v1.ListNamesResponse.names:type_name -> assay.evidence.v1.Name
+	21, // 17: assay.evidence.v1.SetNameRequest.name:type_name -> assay.evidence.v1.Name
+	21, // 18: assay.evidence.v1.ListNamesResponse.names:type_name -> assay.evidence.v1.Name
 	1,  // 19: assay.evidence.v1.CheckChainRequest.run:type_name -> assay.evidence.v1.Run
 	3,  // 20: assay.evidence.v1.CheckChainRequest.events:type_name -> assay.evidence.v1.Event
 	0,  // 21: assay.evidence.v1.ChainBreak.kind:type_name -> assay.evidence.v1.BreakKind
-	25, // 22: assay.evidence.v1.CheckChainResponse.breaks:type_name -> assay.evidence.v1.ChainBreak
+	27, // 22: assay.evidence.v1.CheckChainResponse.breaks:type_name -> assay.evidence.v1.ChainBreak
 	4,  // 23: assay.evidence.v1.EvidenceService.CreateRun:input_type -> assay.evidence.v1.CreateRunRequest
 	6,  // 24: assay.evidence.v1.EvidenceService.Append:input_type -> assay.evidence.v1.AppendRequest
 	8,  // 25: assay.evidence.v1.EvidenceService.GetRun:input_type -> assay.evidence.v1.GetRunRequest
@@ -2215,27 +2311,29 @@ var file_assay_evidence_v1_evidence_proto_depIdxs = []int32{
 	13, // 27: assay.evidence.v1.EvidenceService.ReadEvents:input_type -> assay.evidence.v1.ReadEventsRequest
 	15, // 28: assay.evidence.v1.EvidenceService.PutBlobs:input_type -> assay.evidence.v1.PutBlobsRequest
 	17, // 29: assay.evidence.v1.EvidenceService.GetBlob:input_type -> assay.evidence.v1.GetBlobRequest
-	20, // 30: assay.evidence.v1.EvidenceService.SetName:input_type -> assay.evidence.v1.SetNameRequest
-	22, // 31: assay.evidence.v1.EvidenceService.ListNames:input_type -> assay.evidence.v1.ListNamesRequest
-	24, // 32: assay.evidence.v1.EvidenceService.CheckChain:input_type -> assay.evidence.v1.CheckChainRequest
-	27, // 33: assay.evidence.v1.EvidenceService.Describe:input_type -> assay.evidence.v1.DescribeRequest
-	29, // 34: assay.evidence.v1.EvidenceService.AcquireLease:input_type -> assay.evidence.v1.AcquireLeaseRequest
-	31, // 35: assay.evidence.v1.EvidenceService.ReleaseLease:input_type -> assay.evidence.v1.ReleaseLeaseRequest
-	5,  // 36: assay.evidence.v1.EvidenceService.CreateRun:output_type -> assay.evidence.v1.CreateRunResponse
-	7,  // 37: assay.evidence.v1.EvidenceService.Append:output_type -> assay.evidence.v1.AppendResponse
-	9,  // 38: assay.evidence.v1.EvidenceService.GetRun:output_type -> assay.evidence.v1.GetRunResponse
-	12, // 39: assay.evidence.v1.EvidenceService.ListRuns:output_type -> assay.evidence.v1.ListRunsResponse
-	14, // 40: assay.evidence.v1.EvidenceService.ReadEvents:output_type -> assay.evidence.v1.ReadEventsResponse
-	16, // 41: assay.evidence.v1.EvidenceService.PutBlobs:output_type -> assay.evidence.v1.PutBlobsResponse
-	18, // 42: assay.evidence.v1.EvidenceService.GetBlob:output_type -> assay.evidence.v1.GetBlobResponse
-	21, // 43: assay.evidence.v1.EvidenceService.SetName:output_type -> assay.evidence.v1.SetNameResponse
-	23, // 44: assay.evidence.v1.EvidenceService.ListNames:output_type -> assay.evidence.v1.ListNamesResponse
-	26, // 45: assay.evidence.v1.EvidenceService.CheckChain:output_type -> assay.evidence.v1.CheckChainResponse
-	28, // 46: assay.evidence.v1.EvidenceService.Describe:output_type -> assay.evidence.v1.DescribeResponse
-	30, // 47: assay.evidence.v1.EvidenceService.AcquireLease:output_type -> assay.evidence.v1.AcquireLeaseResponse
-	32, // 48: assay.evidence.v1.EvidenceService.ReleaseLease:output_type -> assay.evidence.v1.ReleaseLeaseResponse
-	36, // [36:49] is the sub-list for method output_type
-	23, // [23:36] is the sub-list for method input_type
+	19, // 30: assay.evidence.v1.EvidenceService.FindMissingBlobs:input_type -> assay.evidence.v1.FindMissingBlobsRequest
+	22, // 31: assay.evidence.v1.EvidenceService.SetName:input_type -> assay.evidence.v1.SetNameRequest
+	24, // 32: assay.evidence.v1.EvidenceService.ListNames:input_type -> assay.evidence.v1.ListNamesRequest
+	26, // 33: assay.evidence.v1.EvidenceService.CheckChain:input_type -> assay.evidence.v1.CheckChainRequest
+	29, // 34: assay.evidence.v1.EvidenceService.Describe:input_type -> assay.evidence.v1.DescribeRequest
+	31, // 35: assay.evidence.v1.EvidenceService.AcquireLease:input_type -> assay.evidence.v1.AcquireLeaseRequest
+	33, // 36: assay.evidence.v1.EvidenceService.ReleaseLease:input_type -> assay.evidence.v1.ReleaseLeaseRequest
+	5,  // 37: assay.evidence.v1.EvidenceService.CreateRun:output_type -> assay.evidence.v1.CreateRunResponse
+	7,  // 38: assay.evidence.v1.EvidenceService.Append:output_type -> assay.evidence.v1.AppendResponse
+	9,  // 39: assay.evidence.v1.EvidenceService.GetRun:output_type -> assay.evidence.v1.GetRunResponse
+	12, // 40: assay.evidence.v1.EvidenceService.ListRuns:output_type -> assay.evidence.v1.ListRunsResponse
+	14, // 41: assay.evidence.v1.EvidenceService.ReadEvents:output_type -> assay.evidence.v1.ReadEventsResponse
+	16, // 42: assay.evidence.v1.EvidenceService.PutBlobs:output_type -> assay.evidence.v1.PutBlobsResponse
+	18, // 43: assay.evidence.v1.EvidenceService.GetBlob:output_type -> assay.evidence.v1.GetBlobResponse
+	20, // 44: assay.evidence.v1.EvidenceService.FindMissingBlobs:output_type -> assay.evidence.v1.FindMissingBlobsResponse
+	23, // 45: assay.evidence.v1.EvidenceService.SetName:output_type -> assay.evidence.v1.SetNameResponse
+	25, // 46: assay.evidence.v1.EvidenceService.ListNames:output_type -> assay.evidence.v1.ListNamesResponse
+	28, // 47: assay.evidence.v1.EvidenceService.CheckChain:output_type -> assay.evidence.v1.CheckChainResponse
+	30, // 48: assay.evidence.v1.EvidenceService.Describe:output_type -> assay.evidence.v1.DescribeResponse
+	32, // 49: assay.evidence.v1.EvidenceService.AcquireLease:output_type -> assay.evidence.v1.AcquireLeaseResponse
+	34, // 50: assay.evidence.v1.EvidenceService.ReleaseLease:output_type -> assay.evidence.v1.ReleaseLeaseResponse
+	37, // [37:51] is the sub-list for method output_type
+	23, // [23:37] is the sub-list for method input_type
 	23, // [23:23] is the sub-list for extension type_name
 	23, // [23:23] is the sub-list for extension extendee
 	0,  // [0:23] is the sub-list for field type_name
@@ -2252,7 +2350,7 @@ func file_assay_evidence_v1_evidence_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_evidence_v1_evidence_proto_rawDesc), len(file_assay_evidence_v1_evidence_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   32,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,19 +19,20 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	EvidenceService_CreateRun_FullMethodName    = "/assay.evidence.v1.EvidenceService/CreateRun"
-	EvidenceService_Append_FullMethodName       = "/assay.evidence.v1.EvidenceService/Append"
-	EvidenceService_GetRun_FullMethodName       = "/assay.evidence.v1.EvidenceService/GetRun"
-	EvidenceService_ListRuns_FullMethodName     = "/assay.evidence.v1.EvidenceService/ListRuns"
-	EvidenceService_ReadEvents_FullMethodName   = "/assay.evidence.v1.EvidenceService/ReadEvents"
-	EvidenceService_PutBlobs_FullMethodName     = "/assay.evidence.v1.EvidenceService/PutBlobs"
-	EvidenceService_GetBlob_FullMethodName      = "/assay.evidence.v1.EvidenceService/GetBlob"
-	EvidenceService_SetName_FullMethodName      = "/assay.evidence.v1.EvidenceService/SetName"
-	EvidenceService_ListNames_FullMethodName    = "/assay.evidence.v1.EvidenceService/ListNames"
-	EvidenceService_CheckChain_FullMethodName   = "/assay.evidence.v1.EvidenceService/CheckChain"
-	EvidenceService_Describe_FullMethodName     = "/assay.evidence.v1.EvidenceService/Describe"
-	EvidenceService_AcquireLease_FullMethodName = "/assay.evidence.v1.EvidenceService/AcquireLease"
-	EvidenceService_ReleaseLease_FullMethodName = "/assay.evidence.v1.EvidenceService/ReleaseLease"
+	EvidenceService_CreateRun_FullMethodName        = "/assay.evidence.v1.EvidenceService/CreateRun"
+	EvidenceService_Append_FullMethodName           = "/assay.evidence.v1.EvidenceService/Append"
+	EvidenceService_GetRun_FullMethodName           = "/assay.evidence.v1.EvidenceService/GetRun"
+	EvidenceService_ListRuns_FullMethodName         = "/assay.evidence.v1.EvidenceService/ListRuns"
+	EvidenceService_ReadEvents_FullMethodName       = "/assay.evidence.v1.EvidenceService/ReadEvents"
+	EvidenceService_PutBlobs_FullMethodName         = "/assay.evidence.v1.EvidenceService/PutBlobs"
+	EvidenceService_GetBlob_FullMethodName          = "/assay.evidence.v1.EvidenceService/GetBlob"
+	EvidenceService_FindMissingBlobs_FullMethodName = "/assay.evidence.v1.EvidenceService/FindMissingBlobs"
+	EvidenceService_SetName_FullMethodName          = "/assay.evidence.v1.EvidenceService/SetName"
+	EvidenceService_ListNames_FullMethodName        = "/assay.evidence.v1.EvidenceService/ListNames"
+	EvidenceService_CheckChain_FullMethodName       = "/assay.evidence.v1.EvidenceService/CheckChain"
+	EvidenceService_Describe_FullMethodName         = "/assay.evidence.v1.EvidenceService/Describe"
+	EvidenceService_AcquireLease_FullMethodName     = "/assay.evidence.v1.EvidenceService/AcquireLease"
+	EvidenceService_ReleaseLease_FullMethodName     = "/assay.evidence.v1.EvidenceService/ReleaseLease"
 )
 
 // EvidenceServiceClient is the client API for EvidenceService service.
@@ -56,6 +57,8 @@ type EvidenceServiceClient interface {
 	PutBlobs(ctx context.Context, in *PutBlobsRequest, opts ...grpc.CallOption) (*PutBlobsResponse, error)
 	// Returns a blob, checked against its hash.
 	GetBlob(ctx context.Context, in *GetBlobRequest, opts ...grpc.CallOption) (*GetBlobResponse, error)
+	// Says which of some blobs are not stored.
+	FindMissingBlobs(ctx context.Context, in *FindMissingBlobsRequest, opts ...grpc.CallOption) (*FindMissingBlobsResponse, error)
 	// Points a name at a blob: a data set's index, or a cached result. Names are not part of the record.
 	SetName(ctx context.Context, in *SetNameRequest, opts ...grpc.CallOption) (*SetNameResponse, error)
 	// Lists the names that start with a prefix, in byte order.
@@ -158,6 +161,16 @@ func (c *evidenceServiceClient) GetBlob(ctx context.Context, in *GetBlobRequest,
 	return out, nil
 }
 
+func (c *evidenceServiceClient) FindMissingBlobs(ctx context.Context, in *FindMissingBlobsRequest, opts ...grpc.CallOption) (*FindMissingBlobsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FindMissingBlobsResponse)
+	err := c.cc.Invoke(ctx, EvidenceService_FindMissingBlobs_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *evidenceServiceClient) SetName(ctx context.Context, in *SetNameRequest, opts ...grpc.CallOption) (*SetNameResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SetNameResponse)
@@ -240,6 +253,8 @@ type EvidenceServiceServer interface {
 	PutBlobs(context.Context, *PutBlobsRequest) (*PutBlobsResponse, error)
 	// Returns a blob, checked against its hash.
 	GetBlob(context.Context, *GetBlobRequest) (*GetBlobResponse, error)
+	// Says which of some blobs are not stored.
+	FindMissingBlobs(context.Context, *FindMissingBlobsRequest) (*FindMissingBlobsResponse, error)
 	// Points a name at a blob: a data set's index, or a cached result. Names are not part of the record.
 	SetName(context.Context, *SetNameRequest) (*SetNameResponse, error)
 	// Lists the names that start with a prefix, in byte order.
@@ -283,6 +298,9 @@ func (UnimplementedEvidenceServiceServer) PutBlobs(context.Context, *PutBlobsReq
 }
 func (UnimplementedEvidenceServiceServer) GetBlob(context.Context, *GetBlobRequest) (*GetBlobResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetBlob not implemented")
+}
+func (UnimplementedEvidenceServiceServer) FindMissingBlobs(context.Context, *FindMissingBlobsRequest) (*FindMissingBlobsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method FindMissingBlobs not implemented")
 }
 func (UnimplementedEvidenceServiceServer) SetName(context.Context, *SetNameRequest) (*SetNameResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SetName not implemented")
@@ -442,6 +460,24 @@ func _EvidenceService_GetBlob_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _EvidenceService_FindMissingBlobs_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FindMissingBlobsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EvidenceServiceServer).FindMissingBlobs(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EvidenceService_FindMissingBlobs_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EvidenceServiceServer).FindMissingBlobs(ctx, req.(*FindMissingBlobsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _EvidenceService_SetName_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(SetNameRequest)
 	if err := dec(in); err != nil {
@@ -580,6 +616,10 @@ var EvidenceService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetBlob",
 			Handler:    _EvidenceService_GetBlob_Handler,
+		},
+		{
+			MethodName: "FindMissingBlobs",
+			Handler:    _EvidenceService_FindMissingBlobs_Handler,
 		},
 		{
 			MethodName: "SetName",

@@ -576,6 +576,38 @@ export declare type GetBlobResponse = Message<"assay.evidence.v1.GetBlobResponse
 export declare const GetBlobResponseSchema: GenMessage<GetBlobResponse>;
 
 /**
+ * @generated from message assay.evidence.v1.FindMissingBlobsRequest
+ */
+export declare type FindMissingBlobsRequest = Message<"assay.evidence.v1.FindMissingBlobsRequest"> & {
+  /**
+   * @generated from field: repeated string hashes = 1;
+   */
+  hashes: string[];
+};
+
+/**
+ * Describes the message assay.evidence.v1.FindMissingBlobsRequest.
+ * Use `create(FindMissingBlobsRequestSchema)` to create a new message.
+ */
+export declare const FindMissingBlobsRequestSchema: GenMessage<FindMissingBlobsRequest>;
+
+/**
+ * @generated from message assay.evidence.v1.FindMissingBlobsResponse
+ */
+export declare type FindMissingBlobsResponse = Message<"assay.evidence.v1.FindMissingBlobsResponse"> & {
+  /**
+   * @generated from field: repeated string hashes = 1;
+   */
+  hashes: string[];
+};
+
+/**
+ * Describes the message assay.evidence.v1.FindMissingBlobsResponse.
+ * Use `create(FindMissingBlobsResponseSchema)` to create a new message.
+ */
+export declare const FindMissingBlobsResponseSchema: GenMessage<FindMissingBlobsResponse>;
+
+/**
  * @generated from message assay.evidence.v1.Name
  */
 export declare type Name = Message<"assay.evidence.v1.Name"> & {
@@ -1017,6 +1049,16 @@ export declare const EvidenceService: GenService<{
     methodKind: "unary";
     input: typeof GetBlobRequestSchema;
     output: typeof GetBlobResponseSchema;
+  },
+  /**
+   * Says which of some blobs are not stored.
+   *
+   * @generated from rpc assay.evidence.v1.EvidenceService.FindMissingBlobs
+   */
+  findMissingBlobs: {
+    methodKind: "unary";
+    input: typeof FindMissingBlobsRequestSchema;
+    output: typeof FindMissingBlobsResponseSchema;
   },
   /**
    * Points a name at a blob: a data set's index, or a cached result. Names are not part of the record.
