@@ -24,6 +24,16 @@ var Dockerfile []byte
 //go:embed packages.Dockerfile
 var PackagesDockerfile []byte
 
+// ToolchainDockerfile adds a language's toolchain to that image.
+//
+//go:embed toolchain.Dockerfile
+var ToolchainDockerfile []byte
+
+// LayerDockerfile adds a layer to a workshop's image.
+//
+//go:embed layer.Dockerfile
+var LayerDockerfile []byte
+
 // RunPip is the program that runs pip on the host.
 //
 //go:embed assay_cell/native/run_pip.py

@@ -105,8 +105,10 @@ func (s *System) buildSandbox(r *localRole, log *zap.Logger) error {
 	if err != nil {
 		return err
 	}
+	jobs := sandbox.NewJobs(server)
 	sandboxv1.RegisterSandboxServiceServer(r, server)
-	r.close = server.Close
+	sandboxv1.RegisterJobServiceServer(r, jobs)
+	r.close = jobs.Close
 	r.ready = func(ctx context.Context) error {
 		_, err := server.Describe(ctx, &sandboxv1.DescribeRequest{})
 		return err

@@ -17,11 +17,12 @@ import (
 	"github.com/assay/assay/services/sandbox/internal/docker"
 	"github.com/assay/assay/services/sandbox/internal/jail"
 	"github.com/assay/assay/services/sandbox/internal/native"
+	"github.com/assay/assay/services/sandbox/internal/workshop"
 )
 
 // A choice is a backend that has run a cell.
 type choice struct {
-	backend  jail.Backend
+	backend  workshop.Backend
 	pool     *jail.Pool
 	greeting jail.Greeting
 	reason   string
@@ -137,7 +138,7 @@ func (s *Server) openDocker(ctx context.Context) (*choice, error) {
 
 // prove runs a cell, since no setting tells whether every wall can be built. The pair that it
 // starts stays warm for the first real run.
-func (s *Server) prove(ctx context.Context, backend jail.Backend) (*choice, error) {
+func (s *Server) prove(ctx context.Context, backend workshop.Backend) (*choice, error) {
 	chosen := &choice{backend: backend, pool: jail.NewPool(backend, s.config.Slots)}
 	trial, _ := s.settle(&sandboxv1.Cell{Program: "script", Input: []byte(`cell.report(b"ready")`)}, 0)
 	response, greeting, err := chosen.pool.Run(ctx, jail.Spec{Main: defaultShape(), Peer: defaultShape()}, trial, nil)

@@ -16,6 +16,7 @@ _READ_ONLY, _NO_SUID, _NO_DEVICES, _NO_EXEC, _REMOUNT, _NO_ATIME = 1, 2, 4, 8, 3
 _BIND, _RECURSIVE, _PRIVATE = 1 << 12, 1 << 14, 1 << 18
 _DETACH = 2
 _PR_CAPBSET_DROP, _PR_SET_NO_NEW_PRIVS = 24, 38
+_INTERNET, _DATAGRAM, _SET_INTERFACE_FLAGS, _UP = 2, 2, 0x8914, 1
 _CAPABILITY_VERSION = 0x20080522
 # Any folder will do to build on: the sources are opened before it is covered.
 _ROOT = "/tmp"
@@ -68,16 +69,33 @@ def _build(steps: list[list[str]]) -> None:
         elif step == "link":
             os.makedirs(os.path.dirname(target), exist_ok=True)
             os.symlink(argument, target)
+        elif step == "file":
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            with open(target, "w") as file:
+                file.write(argument)
+        elif step == "terminals":
+            os.makedirs(target)
+            _mount("devpts", target, "devpts", _NO_SUID | _NO_EXEC, argument)
         elif step in ("scratch", "hide"):
             os.makedirs(target, exist_ok=True)
             _mount("tmpfs", target, "tmpfs", _NO_SUID | _NO_DEVICES | _NO_ATIME, argument)
     os.mkdir(_ROOT + "/proc")
-    _mount("proc", _ROOT + "/proc", "proc", _NO_SUID | _NO_DEVICES | _NO_EXEC, "subset=pid")
+    # A jail that masks some of the kernel's files in /proc shows the others.
+    masked = [_ROOT + place for step, place, _ in steps if step == "mask"]
+    _mount("proc", _ROOT + "/proc", "proc", _NO_SUID | _NO_DEVICES | _NO_EXEC, "" if masked else "subset=pid")
+    for target in filter(os.path.exists, masked):
+        _mount(_ROOT + "/dev/null", target, "", _BIND)
     os.chdir(_ROOT)
     libc.call("pivot_root", b".", b".")
     libc.call("umount2", b".", _DETACH)
     os.chdir("/")
     _seal([place for step, place, _ in steps if step == "scratch"])
+
+
+def _bring_up(interface: str) -> None:
+    socket = libc.call("socket", _INTERNET, _DATAGRAM, 0)
+    libc.call("ioctl", socket, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", interface.encode(), _UP))
+    os.close(socket)
 
 
 def _drop_privileges(user: int) -> None:
@@ -107,6 +125,8 @@ def main() -> None:
             if step == "write":
                 with open(place, "w") as file:
                     file.write(text)
+            elif step == "interface":
+                _bring_up(place)
         libc.call("sethostname", b"cell", 4)
         _build(steps)
         _drop_privileges(next(int(user) for step, user, _ in steps if step == "user"))

@@ -20,7 +20,7 @@ class Folders:
     """Tells whether a cell wrote anything. Most write nothing, and then there is nothing to wipe."""
 
     def __init__(self) -> None:
-        self.mounts = _writable_mounts()
+        self.mounts = writable_mounts()
         self._watched = (*self.mounts, WORK)
         self._modes = [stat.S_IMODE(os.stat(path).st_mode) for path in self.mounts]
         self.restore()
@@ -61,12 +61,12 @@ class Folders:
     def restore(self) -> None:
         self.unlock()
         for path in self.mounts:
-            _empty(path)
+            empty(path)
             os.utime(path)
         os.mkdir(WORK)
 
 
-def _writable_mounts() -> list[str]:
+def writable_mounts() -> list[str]:
     """Ask the kernel, since an engine or a base image may add mounts of its own."""
     with open("/proc/self/mounts") as table:
         kinds = {fields[1]: fields[2] for fields in map(str.split, table)}
@@ -77,7 +77,7 @@ def _writable_mounts() -> list[str]:
     return mounts
 
 
-def _empty(root: str) -> None:
+def empty(root: str) -> None:
     """Remove all under root. Folders are hoisted, not entered, so no depth is too great."""
     while names := os.listdir(root):
         for name in names:
@@ -108,7 +108,7 @@ def fill(files: list[bytes]) -> None:
         os.close(descriptor)
 
 
-def collect(paths: list[bytes], sink: int) -> None:
+def collect(paths: list[bytes], sink: int, root: str = WORK) -> None:
     """Send the files. Every process of the cell has ended, so nothing can change under our hands."""
 
     def send(kind: int, data: bytes) -> None:
@@ -116,22 +116,22 @@ def collect(paths: list[bytes], sink: int) -> None:
 
     room = COLLECT_BYTES
     for path in paths:
-        refusal, size = _examine(path, room)
+        refusal, size = _examine(root, path, room)
         send(wire.FILE, refusal)
         if not refusal:
             room -= size
-            with open(os.path.join(WORK.encode(), path), "rb") as file:
+            with open(os.path.join(root.encode(), path), "rb") as file:
                 while chunk := file.read(wire.CHUNK):
                     send(wire.CONTENT, chunk)
 
 
-def _examine(path: bytes, room: int) -> tuple[bytes, int]:
+def _examine(root: str, path: bytes, room: int) -> tuple[bytes, int]:
     """Return why the path may not be read, if there is a reason, and its size."""
     parts = path.split(b"/")
     if path.startswith(b"/") or b".." in parts:
         return b"outside", 0
     place = b""
-    for part in (WORK.encode(), *parts):
+    for part in (root.encode(), *parts):
         place = os.path.join(place, part)
         try:
             info = os.lstat(place)

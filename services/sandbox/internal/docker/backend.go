@@ -21,6 +21,7 @@ import (
 
 	"github.com/assay/assay/services/sandbox/internal/jail"
 	"github.com/assay/assay/services/sandbox/internal/seccomp"
+	"github.com/assay/assay/services/sandbox/internal/workshop"
 )
 
 const (
@@ -50,13 +51,15 @@ type backend struct {
 	log    *zap.Logger
 	engine *client.Client
 	filter *seccomp.Filter
+	// workshopFilter is the filter of workshops.
+	workshopFilter *seccomp.Filter
 	// image is an id, so that no later change of a tag changes what cells run in.
 	image    string
 	sweeping sync.WaitGroup
 }
 
 // Open reaches the engine, checks that it can enforce every limit, and builds the image if need be.
-func Open(ctx context.Context, config Config, log *zap.Logger) (jail.Backend, error) {
+func Open(ctx context.Context, config Config, log *zap.Logger) (workshop.Backend, error) {
 	config.Base = cmp.Or(config.Base, defaultBase)
 	host := cmp.Or(config.Host, contextHost(), client.DefaultDockerHost)
 	engine, err := client.NewClientWithOpts(client.WithTLSClientConfigFromEnv(), client.WithHost(host), client.WithVersionFromEnv(), client.WithAPIVersionNegotiation())
@@ -87,9 +90,14 @@ func (b *backend) open(ctx context.Context, host string) error {
 	if b.filter, err = seccomp.For(info.Architecture); err != nil {
 		return err
 	}
+	if b.workshopFilter, err = seccomp.ForWorkshop(info.Architecture); err != nil {
+		return err
+	}
 	b.sweeping.Go(func() { b.sweep(ctx) })
-	b.image, err = b.ensureImage(ctx)
-	return err
+	if b.image, err = b.ensureImage(ctx, b.config.Base); err != nil {
+		return fmt.Errorf("its image can't be built from %s: %w. Pull that image, or set ASSAY_DOCKER_BASE to one that has Python 3.10 or later", b.config.Base, err)
+	}
+	return nil
 }
 
 // checkEngine fails closed: an engine drops a limit that it can't enforce, and starts the container.

@@ -33,7 +33,7 @@ func (b *backend) Start(ctx context.Context, spec jail.Spec) ([]jail.Process, er
 	launches := spec.Launches()
 	var ids []string
 	for _, launch := range launches {
-		config, host := confined(cmp.Or(string(spec.Environment), b.image), launch.Shape)
+		config, host := confined(cmp.Or(string(spec.Environment), b.image), launch.Shape, launch.Scratch())
 		link := jail.LinkListen
 		if launch.Peer {
 			link, host.VolumesFrom = jail.LinkConnect, []string{ids[0] + ":ro"}
@@ -70,9 +70,9 @@ func (b *backend) Start(ctx context.Context, spec jail.Spec) ([]jail.Process, er
 }
 
 // confined returns the settings of every container that Assay starts.
-func confined(image string, shape jail.Shape) (*container.Config, *container.HostConfig) {
+func confined(image string, shape jail.Shape, scratch map[string]string) (*container.Config, *container.HostConfig) {
 	folders := map[string]string{"/dev/mqueue": "ro,size=4k"}
-	for place, options := range shape.Scratch() {
+	for place, options := range scratch {
 		folders[place] = "exec,noatime," + options
 	}
 	config := &container.Config{

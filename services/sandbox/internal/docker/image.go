@@ -2,6 +2,7 @@ package docker
 
 import (
 	"archive/tar"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,14 +29,14 @@ const (
 	packagesLabel = "assay.packages"
 )
 
-func (b *backend) ensureImage(ctx context.Context) (string, error) {
-	tag := repository + cache.Key(sandboximage.Digest(), string(sandboximage.Dockerfile), b.config.Base)
+func (b *backend) ensureImage(ctx context.Context, base string) (string, error) {
+	tag := repository + cache.Key(sandboximage.Digest(), string(sandboximage.Dockerfile), base)
 	found, err := b.engine.ImageInspect(ctx, tag)
 	if !cerrdefs.IsNotFound(err) {
 		return found.ID, err
 	}
-	b.log.Warn("building the sandbox's Docker image from " + b.config.Base + ", which happens once")
-	options := build.ImageBuildOptions{BuildArgs: map[string]*string{"BASE": &b.config.Base}}
+	b.log.Warn("building the sandbox's Docker image from " + base + ", which happens once")
+	options := build.ImageBuildOptions{BuildArgs: map[string]*string{"BASE": &base}}
 	found, err = b.build(ctx, tag, options, sandboximage.Dockerfile, func(archive *tar.Writer) error {
 		for _, source := range sandboximage.Sources() {
 			if err := add(archive, source.Path, 0o644, source.Content); err != nil {
@@ -44,10 +45,7 @@ func (b *backend) ensureImage(ctx context.Context) (string, error) {
 		}
 		return nil
 	})
-	if err != nil {
-		return "", fmt.Errorf("its image can't be built from %s: %w. Pull that image, or set ASSAY_DOCKER_BASE to one that has Python 3.10 or later", b.config.Base, err)
-	}
-	return found.ID, nil
+	return found.ID, err
 }
 
 // Install adds the packages to the image. The host's pip fetches them, since it has the user's
@@ -100,7 +98,8 @@ func (b *backend) buildPackages(ctx context.Context, tag string, requirements []
 
 // pipTarget asks the image's interpreter which packages it takes.
 func (b *backend) pipTarget(ctx context.Context) (target pip.Foreign, err error) {
-	config, host := confined(b.image, jail.Shape{MemoryMiB: 64, Processes: 4, DiskMiB: 1})
+	shape := jail.Shape{MemoryMiB: 64, Processes: 4, DiskMiB: 1}
+	config, host := confined(b.image, shape, shape.Scratch())
 	config.Env = []string{"PYTHONPATH=" + jail.CodeDir}
 	config.Entrypoint = []string{"python3", "-m", "assay_cell.wheels"}
 	id, err := b.create(ctx, config, host)
@@ -119,7 +118,7 @@ func (b *backend) pipTarget(ctx context.Context) (target pip.Foreign, err error)
 }
 
 func (b *backend) build(ctx context.Context, tag string, options build.ImageBuildOptions, dockerfile []byte, fill func(*tar.Writer) error) (image.InspectResponse, error) {
-	options.Tags, options.NetworkMode, options.Remove, options.ForceRemove = []string{tag}, "none", true, true
+	options.Tags, options.NetworkMode, options.Remove, options.ForceRemove = []string{tag}, cmp.Or(options.NetworkMode, "none"), true, true
 	reader, writer := io.Pipe()
 	defer reader.Close()
 	go func() {

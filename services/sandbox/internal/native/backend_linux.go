@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
+	"syscall"
 
 	"go.uber.org/zap"
 	"golang.org/x/sys/unix"
@@ -17,6 +17,7 @@ import (
 	"github.com/assay/assay/services/sandbox/internal/jail"
 	"github.com/assay/assay/services/sandbox/internal/pip"
 	"github.com/assay/assay/services/sandbox/internal/seccomp"
+	"github.com/assay/assay/services/sandbox/internal/workshop"
 )
 
 const cgroupMount = "/sys/fs/cgroup"
@@ -33,7 +34,7 @@ type backend struct {
 }
 
 // Open finds the interpreter and the limiter. Only starting a jail shows whether the kernel allows one.
-func Open(ctx context.Context, config Config, log *zap.Logger) (jail.Backend, error) {
+func Open(ctx context.Context, config Config, log *zap.Logger) (workshop.Backend, error) {
 	filter, err := seccomp.For(runtime.GOARCH)
 	if err != nil {
 		return nil, err
@@ -95,14 +96,24 @@ func (b *backend) Start(_ context.Context, spec jail.Spec) ([]jail.Process, erro
 	return processes, nil
 }
 
-func (b *backend) start(launch jail.Launch, link *os.File) (*process, error) {
-	p := &process{log: b.log}
+func (b *backend) start(launch jail.Launch, link *os.File) (jail.Process, error) {
 	plan := slices.Clone(b.layout.steps)
+	if launch.Spec.Environment != "" {
+		plan.add("bind", jail.PackagesDir, string(launch.Spec.Environment))
+	}
+	plan.furnish(launch.Scratch(), launch.Variables())
+	command := launch.Command(b.layout.python, jail.LinkInherit, b.filter, b.cgroups != nil)
+	return b.confine(plan, launch.Shape, command, namespaces(), link)
+}
+
+// confine starts a command as process 1 of a jail that the plan lays out.
+func (b *backend) confine(plan steps, shape jail.Shape, command []string, attributes *syscall.SysProcAttr, inherited ...*os.File) (jail.Process, error) {
+	p := &process{log: b.log}
 	// When the host runs short of memory, cells go first.
 	plan.add("write", "/proc/self/oom_score_adj", "500")
 	if b.cgroups != nil {
 		var err error
-		if p.group, err = b.cgroups.Create(launch.CgroupMemory(), launch.CgroupTasks()); err != nil {
+		if p.group, err = b.cgroups.Create(shape.CgroupMemory(), shape.CgroupTasks()); err != nil {
 			return nil, fmt.Errorf("make a cgroup: %w", err)
 		}
 		for _, entrance := range p.group.Entrances() {
@@ -112,18 +123,7 @@ func (b *backend) start(launch jail.Launch, link *os.File) (*process, error) {
 			plan.add("bind", filepath.Join(cgroupMount, controller), folder)
 		}
 	}
-	for place, options := range launch.Scratch() {
-		plan.add("scratch", place, options)
-	}
-	if launch.Spec.Environment != "" {
-		plan.add("bind", jail.PackagesDir, string(launch.Spec.Environment))
-	}
-	for _, variable := range launch.Variables() {
-		name, value, _ := strings.Cut(variable, "=")
-		plan.add("env", name, value)
-	}
-	command := launch.Command(b.layout.python, jail.LinkInherit, b.filter, p.group != nil)
-	if err := p.start(b.python, slices.Concat(plan, []string{"--"}, command), link); err != nil {
+	if err := p.start(b.python, slices.Concat(plan, []string{"--"}, command), attributes, inherited); err != nil {
 		if p.group != nil {
 			err = errors.Join(err, p.group.Remove())
 		}

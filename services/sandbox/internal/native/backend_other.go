@@ -8,11 +8,11 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/assay/assay/services/sandbox/internal/jail"
+	"github.com/assay/assay/services/sandbox/internal/workshop"
 )
 
 // Open refuses: only Linux has the namespaces.
-func Open(context.Context, Config, *zap.Logger) (jail.Backend, error) {
+func Open(context.Context, Config, *zap.Logger) (workshop.Backend, error) {
 	return nil, errors.New("it needs Linux")
 }
 

@@ -29,6 +29,26 @@ func (s *steps) add(step, place, argument string) { *s = append(*s, step, place,
 
 func (s *steps) hide(place string) { s.add("hide", place, "size=4k,mode=555") }
 
+// furnish adds the writable places, with their tmpfs options, and the environment variables.
+func (s *steps) furnish(scratch map[string]string, variables []string) {
+	for place, options := range scratch {
+		s.add("scratch", place, options)
+	}
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		s.add("env", name, value)
+	}
+}
+
+// show puts a path of the host at a place, if it exists. A link stays a link.
+func (s *steps) show(place, path string) {
+	if target, err := os.Readlink(path); err == nil {
+		s.add("link", place, target)
+	} else if _, err := os.Stat(path); err == nil {
+		s.add("bind", place, path)
+	}
+}
+
 // A layout is what every jail of one interpreter has in common.
 type layout struct {
 	steps steps
@@ -63,11 +83,7 @@ func newLayout(python *interpreter) layout {
 
 func (s *steps) showSystem() {
 	for _, path := range append([]string{"/etc/ld.so.cache", "/etc/alternatives"}, systemFolders...) {
-		if target, err := os.Readlink(path); err == nil {
-			s.add("link", path, target)
-		} else if _, err := os.Stat(path); err == nil {
-			s.add("bind", path, path)
-		}
+		s.show(path, path)
 	}
 	for _, pattern := range []string{"/usr/lib*/python*/site-packages", "/usr/lib*/python*/dist-packages"} {
 		folders, _ := filepath.Glob(pattern)

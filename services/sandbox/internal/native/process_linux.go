@@ -25,13 +25,13 @@ type process struct {
 	group   *cgroup.Group
 }
 
-func (p *process) start(python *interpreter, arguments []string, link *os.File) (err error) {
+func (p *process) start(python *interpreter, arguments []string, attributes *syscall.SysProcAttr, inherited []*os.File) (err error) {
 	p.command = exec.Command(python.Executable, append([]string{"-S", "-B", "-c", "from assay_cell.native.enter import main; main()"}, arguments...)...)
 	p.command.Dir = python.code
 	p.command.Env = []string{"PYTHONUTF8=1", "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
-	p.command.ExtraFiles = []*os.File{link}
+	p.command.ExtraFiles = inherited
 	p.command.Stderr = &p.stderr
-	p.command.SysProcAttr = namespaces()
+	p.command.SysProcAttr = attributes
 	if p.Writer, err = p.command.StdinPipe(); err != nil {
 		return err
 	}

@@ -50,12 +50,18 @@ type Filter struct {
 //
 // The library's own assembler is not used: it writes filters only for the machine it runs on, and
 // a Docker engine may be another.
-func For(architecture string) (*Filter, error) {
+func For(architecture string) (*Filter, error) { return compile(architecture, nil) }
+
+// ForWorkshop is For with what toolchains and projects' tests need besides.
+func ForWorkshop(architecture string) (*Filter, error) { return compile(architecture, workshop()) }
+
+// compile puts the exceptions first, so that they decide.
+func compile(architecture string, exceptions []rule) (*Filter, error) {
 	info, err := arch.GetInfo(architecture)
 	if err != nil || (info != arch.X86_64 && info != arch.AARCH64) {
 		return nil, fmt.Errorf("cells run on x86-64 and arm64 only, not on %s", architecture)
 	}
-	raw, err := bpf.Assemble(instructions(info))
+	raw, err := bpf.Assemble(instructions(info, exceptions))
 	if err != nil {
 		return nil, fmt.Errorf("assemble the seccomp filter: %w", err)
 	}
@@ -71,8 +77,8 @@ func (f *Filter) Describe(number int) (kind, name string) {
 	return kindOf(f.names[number]), f.names[number]
 }
 
-func instructions(info *arch.Info) []bpf.Instruction {
-	rules := conditional()
+func instructions(info *arch.Info, exceptions []rule) []bpf.Instruction {
+	rules := append(exceptions, conditional()...)
 	for _, list := range []struct {
 		calls string
 		then  action

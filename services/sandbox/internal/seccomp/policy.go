@@ -4,6 +4,8 @@
 // must also keep a cell from touching the parent, or leaving anything for the next cell.
 package seccomp
 
+import "strings"
+
 // allowed calls act only on the cell's own processes, descriptors and folders. A name that an
 // architecture lacks is skipped.
 const allowed = `
@@ -42,6 +44,8 @@ const unsupported = `setxattr lsetxattr fsetxattr removexattr lremovexattr fremo
 
 const (
 	familyUnix    = 1
+	familyIPv4    = 2
+	familyIPv6    = 10
 	familyNetlink = 16
 	// Every CLONE_NEW flag that clone takes.
 	newNamespaces = 0x7e020000
@@ -79,6 +83,30 @@ func conditional() []rule {
 			{argument: 1, equals: 0, then: allow},
 		}, refuse},
 	}
+}
+
+// allowedInWorkshops are calls of compilers, runtimes and test runners. What they make ends with the cell.
+const allowedInWorkshops = `
+	inotify_add_watch inotify_init inotify_init1 inotify_rm_watch memfd_create mincore readahead
+	rt_sigqueueinfo rt_tgsigqueueinfo sched_getattr sched_rr_get_interval setregid setreuid splice
+	sync_file_range tee`
+
+// workshop returns the rules in which a workshop differs. Its network namespace holds only a loopback.
+func workshop() []rule {
+	rules := []rule{
+		{"socket", []test{
+			{argument: 0, equals: familyUnix, then: allow},
+			{argument: 0, equals: familyIPv4, then: allow},
+			{argument: 0, equals: familyIPv6, then: allow},
+			{argument: 0, equals: familyNetlink, then: refuse},
+		}, report},
+		// Node.js tries it in passing.
+		{call: "io_uring_setup", otherwise: absent},
+	}
+	for call := range strings.FieldsSeq(allowedInWorkshops) {
+		rules = append(rules, rule{call: call, otherwise: allow})
+	}
+	return rules
 }
 
 // kindOf says what a reported call was after, as the kind of a safety event.
