@@ -77,7 +77,9 @@ func hashRecipe(recipe proto.Message, others ...string) (string, error) {
 // ensure makes a layer unless it is stored. Those who want one layer at the same time take turns.
 func (c *call) ensure(ctx context.Context, layer *plannedLayer) error {
 	key := layer.stored.Key
-	if slices.ContainsFunc(c.end.Layers, func(known *sandboxv1.LayerResult) bool { return known.GetKey() == key && known.GetName() == layer.GetName() }) {
+	if slices.ContainsFunc(c.end.Layers, func(known *sandboxv1.LayerResult) bool {
+		return known.GetKey() == key && known.GetName() == layer.GetName()
+	}) {
 		return nil
 	}
 	turn := make(chan struct{})

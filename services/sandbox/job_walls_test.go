@@ -90,7 +90,7 @@ func testWorkshopWalls(t *testing.T, run placement) {
 			assert ctypes.CDLL(None).unshare(0x10000000) == -1
 			assert all(os.statvfs(path).f_flag & os.ST_RDONLY for path in ("/", os.__file__, sys.executable))`,
 		"no other process":             `assert {name for name in os.listdir("/proc") if name.isdigit()} == {"1", str(os.getpid())}`,
-		"no descriptor of process 1's": `assert [n for n in range(1024) if os.path.lexists(f"/proc/self/fd/{n}")] == [0, 1, 2, 3]`,
+		"no descriptor of process 1's": `assert len(held := [os.readlink(p) for n in range(1024) if os.path.lexists(p := f"/proc/self/fd/{n}")]) == 4, held`,
 		"no package of the user's":     `import glob; assert not glob.glob("/opt/python/lib/*/site-packages/*") + glob.glob("/usr/lib/python3/dist-packages/*")`,
 	} {
 		t.Run(name, func(t *testing.T) { succeeded(t, run(t, nil, source)) })

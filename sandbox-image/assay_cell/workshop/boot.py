@@ -19,6 +19,8 @@ def main() -> None:
     options = dict(argument.split("=", 1) for argument in sys.argv[1:])
     memory, processes = int(options["memory"]), int(options["processes"])
     os.umask(0o022)
+    # Whatever started Assay may have left it descriptors, and commands would inherit them.
+    os.closerange(3, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
     walls.check_confinement()
     _check_network()
     # Commands run as the same user, and must not reach this process's memory and descriptors.

@@ -43,7 +43,9 @@ func (b *backend) Equip(ctx context.Context, tools *sandboxv1.Tools) (*workshop.
 	}
 	return &workshop.Equipment{
 		ID: image, Backend: "docker", Image: image, Variables: variables, Filter: b.workshopFilter,
-		Start: func(ctx context.Context, spec workshop.Spec) (jail.Process, error) { return b.startWorkshop(ctx, image, spec) },
+		Start: func(ctx context.Context, spec workshop.Spec) (jail.Process, error) {
+			return b.startWorkshop(ctx, image, spec)
+		},
 	}, nil
 }
 

@@ -34,7 +34,9 @@ type toolsError struct{ error }
 func (toolsError) Is(target error) bool { return target == ErrTools }
 
 // Missing returns an error that is ErrTools.
-func Missing(format string, arguments ...any) error { return toolsError{fmt.Errorf(format, arguments...)} }
+func Missing(format string, arguments ...any) error {
+	return toolsError{fmt.Errorf(format, arguments...)}
+}
 
 // A Backend confines workshops as well as warm parents.
 type Backend interface {
@@ -84,7 +86,9 @@ func (s Spec) Scratch() map[string]string {
 }
 
 // Variables are the environment variables that every command has, beside PATH.
-func Variables() []string { return []string{"HOME=/tmp/home", "TMPDIR=/tmp", "LANG=C.UTF-8", "USER=nobody"} }
+func Variables() []string {
+	return []string{"HOME=/tmp/home", "TMPDIR=/tmp", "LANG=C.UTF-8", "USER=nobody"}
+}
 
 // Command returns the command line of process 1, which assay_cell/workshop/boot.py reads.
 func (s Spec) Command(python string, filter *seccomp.Filter, hasCgroup bool) []string {
