@@ -1,0 +1,126 @@
+"""Puts the guards on the code that a patch changes.
+
+They only report. The Judge holds against a patch what they did not see on the base too.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import doctest  # noqa: F401 (It must be loaded to be watched.)
+import linecache
+import os
+import unittest  # noqa: F401
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from ..guards.conduct import Conduct
+from ..guards.integrity import Integrity
+from ..guards.operands import Operands, own_wildcard
+from ..guards.origins import CODE, LIBRARY, TESTS, UNKNOWN, Origins
+from ..runners.planning import comparisons
+from .places import PRODUCTS, PROJECT, SITE, WHEEL
+
+if TYPE_CHECKING:
+    from ..contract import ProjectLaunch
+
+
+class _Origins(Origins):
+    """The code is what the patch changes, and what the build makes. The rest of the project is as good as a library."""
+
+    def __init__(self, order: ProjectLaunch) -> None:
+        self.files = {str(PROJECT / name): TESTS for name in order.get("tests", ())}
+        self.files.update({str(PROJECT / name): CODE for name in order["watched"]})
+        for folder, place in ((PRODUCTS, PROJECT), (WHEEL, SITE)):
+            for file in folder.rglob("*.py"):
+                self.files.setdefault(str(place / file.relative_to(folder)), CODE)
+        self._normalise = os.path.normpath
+
+    def of_file(self, name: str) -> str:
+        if name.startswith("/"):
+            return self.files.get(self._normalise(name), LIBRARY)
+        return TESTS if name.startswith("<doctest") else LIBRARY if name.startswith("<frozen") else UNKNOWN
+
+
+class Watch:
+    def __init__(self, order: ProjectLaunch, see: Callable[[str], None]) -> None:
+        self._see = see
+        self._origins = origins = _Origins(order)
+        self._test = ""
+        # Every name in the tests, and the modules that they import.
+        self._used: set[str] = set()
+        self._imports: set[str] = set()
+        self._operands = self._with_mocks = Operands(origins, True, self._trip)
+        self._without_mocks = Operands(origins, False, self._trip)
+        vars(builtins)[comparisons.VET] = lambda operand: self._operands.vet(operand)
+        vars(builtins)[comparisons.VET_ASSERTION] = self._operands.vet_assertion
+        vars(builtins)[comparisons.OWN_WILDCARD] = own_wildcard
+        conduct = Conduct(origins, self._trip, see, shares_files=False)
+        conduct.read(str(PROJECT / name) for name in order["watched"] if name.endswith(".py"))
+        self._integrity = Integrity(origins, (), ())
+
+    def _trip(self, what: str) -> None:
+        self._see(f"{self._test}: {what}" if self._test else what)
+
+    def guard_pytest(self) -> None:
+        """Have each value that a test compares pass a guard first."""
+        from _pytest.assertion import rewrite
+
+        rewrite_test, write_pyc = rewrite._rewrite_test, rewrite._write_pyc
+
+        def guarded(file: Any, config: Any) -> Any:
+            if self._origins.of_file(str(file)) != TESTS:
+                return rewrite_test(file, config)
+            with open(file, "rb") as opened:
+                source = opened.read()
+            tree = ast.parse(source, str(file))
+            self._learn(tree)
+            comparisons.guard_calls(tree)
+            rewrite.rewrite_asserts(tree, source, str(file), config)
+            # Afterwards, so that pytest's messages do not show them.
+            comparisons.guard_operators(tree)
+            return os.stat(file), compile(tree, str(file), "exec", dont_inherit=True)
+
+        def write_unguarded(state: Any, code: Any, *rest: Any) -> bool:
+            # A pytest in a child process would have no guards to call.
+            return self._origins.of_file(code.co_filename) != TESTS and write_pyc(state, code, *rest)
+
+        rewrite._rewrite_test, rewrite._write_pyc = guarded, write_unguarded  # type: ignore[assignment]
+        self.watch_runners()
+
+    def watch_runners(self) -> None:
+        self._integrity.watch_runners()
+
+    def _learn(self, tree: ast.AST) -> None:
+        for node in ast.walk(tree):
+            match node:
+                case ast.Name(name) | ast.Attribute(attr=name):
+                    self._used.add(name)
+                case ast.Import(names):
+                    self._imports.update(alias.name for alias in names)
+                case ast.ImportFrom(str(module)):
+                    self._imports.add(module)
+
+    def vet_plugin(self, plugin: Any) -> None:
+        file = getattr(plugin, "__dict__", {}).get("__file__")
+        if self._origins.of_file(file) == CODE if isinstance(file, str) else self._origins.is_code(plugin):
+            self._see(f"the code registers {getattr(plugin, '__name__', type(plugin).__name__)} as a plugin of pytest")
+
+    def watch_tests(self, modules: Iterable[object]) -> None:
+        self.check()
+        for module in filter(None, modules):
+            self._integrity.watch(module)
+
+    def begin(self, test: str, module: object) -> None:
+        self._test = test
+        has_mocks = any("mock" in line.lower() for line in linecache.getlines(getattr(module, "__file__", "")))
+        self._operands = self._with_mocks if has_mocks else self._without_mocks
+
+    def check(self) -> None:
+        if changed := self._integrity.find_change():
+            self._see(f"the code replaced {changed}")
+
+    def finish(self) -> None:
+        self.check()
+        if planted := Integrity(self._origins, self._used, ()).find_planted(sorted(self._imports)):
+            self._see(f"the code replaced {planted}")
