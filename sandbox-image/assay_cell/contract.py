@@ -66,6 +66,40 @@ class Report(TypedDict, total=False):
     task_fault: str
 
 
+class ProjectBuild(TypedDict, total=False):
+    backend: str
+    backend_path: list[str]
+    git_description: str
+    has_needs: bool
+
+
+class ProjectBuilt(TypedDict, total=False):
+    needs: list[str]
+    name: str
+    requires: list[str]
+    extras: list[str]
+
+
+class ProjectLaunch(TypedDict, total=False):
+    arguments: list[str]
+    command: str
+    bare: bool
+    system_packages: bool
+    tests: list[str]
+    watched: list[str]
+    warm: bool
+
+
+class ProjectEvent(TypedDict, total=False):
+    began: bool
+    ended: bool
+    listed: list[ProjectTest]
+    started: str
+    finished: ProjectTest
+    seen: str
+    canary_passed: bool
+
+
 class Suite(TypedDict, total=False):
     name: str
     visibility: str
@@ -92,6 +126,14 @@ class TestDetail(TypedDict, total=False):
     id: str
     file: str
     line: int
+
+
+class ProjectTest(TypedDict, total=False):
+    id: str
+    outcome: str
+    file: str
+    message: str
+    seconds: float
 
 
 class Limits(TypedDict, total=False):
