@@ -39,6 +39,11 @@ var LayerDockerfile []byte
 //go:embed assay_cell/native/run_pip.py
 var RunPip string
 
+// Wheels is the program that says which wheels an interpreter takes.
+//
+//go:embed assay_cell/wheels.py
+var Wheels string
+
 // A Source is one Python file.
 type Source struct {
 	Path    string

@@ -15,6 +15,7 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/cli/internal/checkfiles"
+	"github.com/assay/assay/services/cli/internal/projectfiles"
 	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/userfile"
 )
@@ -27,21 +28,34 @@ type checkPaths struct {
 
 func newCheckCommand(a *app) *cobra.Command {
 	var paths checkPaths
+	var project *projectCheck
 	request := &orchestratorv1.CheckRequest{}
 	command := &cobra.Command{
-		Use:   "check CODE --tests FILE",
-		Short: "Verify a file or package against your tests; needs no model",
-		Long: `Runs CODE, a Python file or a folder, in a sandbox, and your tests in another. The verdict
+		Use:   "check {DIR | CODE --tests FILE}",
+		Short: "Verify a project, a patch, or a file against your tests; needs no model",
+		Long: `Builds DIR, a project's folder or source archive, in a sandbox and runs its own tests. With --patch
+or --base it judges a change by the base's tests: what it breaks and what it fixes.
+
+With --tests, it runs CODE, a Python file or a folder, in a sandbox, and your tests in another. The verdict
 is made where the code can't reach it. Tests that share files, mocks or threads with the code
 also run in one guarded cell with it, and --assurance guarded accepts a pass from there.
 
 The tests may be bare asserts, check(candidate), doctest, unittest or pytest; stdin/stdout
 pairs, as NAME.in beside NAME.out or as JSON; or, with --reference, one call's arguments a line.`,
-		Example: `  assay check solution.py --tests test_solution.py
+		Example: `  assay check .
+  assay check . --base origin/main --junit results.xml
+  assay check solution.py --tests test_solution.py
   assay check src/shapes --tests tests --requirements requirements.txt
   assay check main.py --tests cases --tolerance 1e-6`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			isProject := len(paths.tests) == 0 && projectfiles.IsProject(args[0])
+			if err := project.refuseMisplaced(cmd.Flags(), isProject); err != nil {
+				return err
+			}
+			if isProject {
+				return a.checkProject(cmd.Context(), args[0], project, request)
+			}
 			if err := a.readCheck(request, args[0], paths); err != nil {
 				return err
 			}
@@ -64,12 +78,13 @@ pairs, as NAME.in beside NAME.out or as JSON; or, with --reference, one call's a
 		verifierv1.TestStyle_TEST_STYLE_ASSERTS, verifierv1.TestStyle_TEST_STYLE_CHECK, verifierv1.TestStyle_TEST_STYLE_DOCTEST,
 		verifierv1.TestStyle_TEST_STYLE_UNITTEST, verifierv1.TestStyle_TEST_STYLE_PYTEST)
 	request.Limits = limitFlags(flags, "the code")
+	project = newProjectCheck(flags)
 	return command
 }
 
 func (a *app) readCheck(request *orchestratorv1.CheckRequest, code string, paths checkPaths) error {
 	if len(paths.tests) == 0 {
-		return usageErrorf("check needs tests: add --tests FILE")
+		return usageErrorf("check needs tests: add --tests FILE, or name a project's folder")
 	}
 	upload, err := checkfiles.Read(code, paths.tests)
 	if err != nil {

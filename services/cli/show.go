@@ -99,6 +99,8 @@ func writeRun(w io.Writer, run *orchestratorv1.Run) {
 		writeAsk(w, result)
 	case *orchestratorv1.ReviewResult:
 		writeReview(w, result)
+	case *orchestratorv1.ProjectResult:
+		writeProjectResult(w, result)
 	case *orchestratorv1.EvalResult:
 		writeMetrics(w, result.GetMetrics())
 	}
@@ -171,6 +173,8 @@ func describeStep(event *orchestratorv1.RunEvent, payload proto.Message) string 
 			parts = append(parts, execution.GetSuite().GetName()+" "+countPassed(execution))
 		}
 		return strings.Join(parts, ", ")
+	case *orchestratorv1.ProjectTested:
+		return outcome.Counts(step.GetResponse().GetCounts())
 	case *orchestratorv1.Judgement:
 		return strings.Join(step.GetResponse().GetReasons(), "; ")
 	case *orchestratorv1.SearchCandidate:

@@ -18,6 +18,7 @@ import (
 	"github.com/assay/assay/services/verifier"
 	"github.com/assay/assay/services/verifier/problems"
 	"github.com/assay/assay/services/verifier/programs"
+	"github.com/assay/assay/services/verifier/projects"
 	"github.com/assay/assay/services/verifier/tasks"
 )
 
@@ -76,6 +77,7 @@ func (s *System) buildGenerator(r *localRole, log *zap.Logger) error {
 func (s *System) buildVerifier(r *localRole, log *zap.Logger) error {
 	cells, record := sandboxv1.NewSandboxServiceClient(s.Conn(Sandbox)), evidencev1.NewEvidenceServiceClient(s.Conn(Evidence))
 	verifierv1.RegisterVerifierServiceServer(r, verifier.New(cells, record, log))
+	verifierv1.RegisterProjectServiceServer(r, projects.New(sandboxv1.NewJobServiceClient(s.Conn(Sandbox)), record))
 	verifierv1.RegisterProgramServiceServer(r, programs.New(cells))
 
 	external, problemsErr := s.settings.Problems()

@@ -64,7 +64,7 @@ func (c *call) fetch(ctx context.Context, layer *plannedLayer, result *sandboxv1
 	described, _ := language.Named(layer.GetFetch().GetToolchain())
 	var stdout []byte
 	if manifests := layer.GetFetch().GetManifests(); described.Name == language.Python {
-		stdout, err = s.fetchPython(limited, layer.tools, manifests, draft)
+		stdout, err = c.fetchPython(limited, layer.tools, manifests, draft)
 	} else {
 		stdout, err = fetchWithClient(limited, described, manifests, filepath.Join(scratch, "manifests"), draft)
 	}

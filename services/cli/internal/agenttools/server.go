@@ -29,6 +29,7 @@ func Serve(ctx context.Context, conn grpc.ClientConnInterface, in io.ReadCloser,
 	server := mcp.NewServer(&mcp.Implementation{Name: "assay", Version: version.String()}, &mcp.ServerOptions{Instructions: instructions})
 	t := tools{conn}
 	add(server, "check", "Run Python code against your tests in a sandbox. Returns a verdict and each test's outcome, with expected and actual values. Needs no model.", t.check)
+	add(server, "check_project", "Build a repository in a sandbox and run its own tests, or judge a change by the base's tests. Returns a verdict and the tests that are broken, fixed, already failing or flaky. Changes to tests can't help. Needs no model.", t.checkProject)
 	add(server, "review", "Have an independent model review Python code against its spec. Returns findings, each with a reproducer that was run in the sandbox, and any revision. Needs a configured model.", t.review)
 	add(server, "verify", "Recompute the facts about a solution to an optimisation problem, ignoring any score that it claims. Returns feasibility and observations. Needs no model.", t.verify)
 	return server.Run(ctx, &mcp.IOTransport{Reader: in, Writer: keepOpen{out}})

@@ -35,6 +35,8 @@ type Installer struct {
 	Target string
 	// Foreign describes the target if it is not Python itself. Its packages are left uncompiled.
 	Foreign Foreign
+	// Constraints, as `name==version`, fix the versions of those packages that the requirements bring.
+	Constraints []string
 }
 
 // Foreign is what assay_cell/wheels.py says of an interpreter on another system.
@@ -49,7 +51,16 @@ func (i Installer) isForeign() bool { return len(i.Foreign.Options) > 0 }
 
 // Install returns the folder of the installed requirements, which Clean has passed.
 func (i Installer) Install(ctx context.Context, requirements []string) (string, error) {
-	return cache.Folder(i.Dir, cache.Key(append([]string{i.Target}, requirements...)...), func(draft string) error {
+	const constraintsFile = ".constraints.txt"
+	if len(i.Constraints) > 0 {
+		requirements = append(slices.Clip(requirements), "--constraint "+constraintsFile)
+	}
+	return cache.Folder(i.Dir, cache.Key(slices.Concat([]string{i.Target}, requirements, i.Constraints)...), func(draft string) error {
+		if len(i.Constraints) > 0 {
+			if err := os.WriteFile(filepath.Join(draft, constraintsFile), []byte(strings.Join(i.Constraints, "\n")), 0o600); err != nil {
+				return err
+			}
+		}
 		pip, err := i.findPip(ctx)
 		if err != nil {
 			return err
