@@ -33,7 +33,12 @@ def make_repository(description: str) -> None:
     history = commit + (f"reset refs/tags/{tag}\nfrom refs/heads/main\n\n" if tag else "") + commit * distance
 
     def git(*arguments: str, stdin: str = "") -> None:
-        subprocess.run(["git", "-c", "user.name=Assay", "-c", "user.email=", *arguments], input=stdin, text=True, check=True)
+        subprocess.run(
+            ["git", "-c", "user.name=Assay", "-c", "user.email=", *arguments],
+            input=stdin,
+            text=True,
+            check=True,
+        )
 
     git("init", "--quiet")
     git("symbolic-ref", "HEAD", "refs/heads/main")
@@ -68,7 +73,7 @@ def call_backend(order: ProjectBuild) -> ProjectBuilt:
     # Meson's editable wheel would build again at each import.
     kind = "editable" if hasattr(backend, "build_editable") and module != "mesonpy" else "wheel"
     if not order.get("has_needs"):
-        needs = getattr(backend, f"get_requires_for_build_{kind}", list)()
+        needs: list[str] = getattr(backend, f"get_requires_for_build_{kind}", list)()
         if not all(map(is_installed, needs)):
             return {"needs": needs}
     folder = tempfile.mkdtemp()
@@ -95,7 +100,9 @@ def main() -> None:
         make_repository(order["git_description"])
     # The backend is a child, so that it finds the environment and may exit as it likes.
     command = [str(VENV / "bin/python"), "-I", sys.argv[0], "build"]
-    status = subprocess.run(command, env=environment.create(), pass_fds=[3], stderr=subprocess.STDOUT).returncode
+    status = subprocess.run(
+        command, env=environment.create(), pass_fds=[3], stderr=subprocess.STDOUT
+    ).returncode
     PRODUCTS.mkdir(parents=True, exist_ok=True)
     for path, changed in list_files().items():
         if before.get(path) != changed:

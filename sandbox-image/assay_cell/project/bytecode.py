@@ -21,19 +21,25 @@ _HEADER_BYTES = 16
 
 
 def cache_rewriting(is_writable: bool) -> None:
-    """pytest rewrites the asserts of tests and plugins, and could keep the result only beside them, by their times."""
-    rewrite_test = rewrite._rewrite_test
+    """pytest rewrites tests and plugins, and by itself keeps the result only beside them."""
+    read_pyc, rewrite_test = rewrite._read_pyc, rewrite._rewrite_test
 
-    def cached(file: Any, config: Any) -> Any:
-        copy = BYTECODE / hashlib.sha256(os.fsencode(file) + b"\0" + Path(file).read_bytes()).hexdigest()
-        if copy.exists():
-            return os.stat(file), marshal.loads(copy.read_bytes())
-        stat, code = rewrite_test(file, config)
-        if is_writable:
-            copy.write_bytes(marshal.dumps(code))
-        return stat, code
+    def copy_of(file: Any) -> Path:
+        return BYTECODE / hashlib.sha256(os.fsencode(file) + b"\0" + Path(file).read_bytes()).hexdigest()
 
-    rewrite._rewrite_test = cached  # type: ignore[assignment]
+    def read(file: Any, *rest: Any, **named: Any) -> Any:
+        copy = copy_of(file)
+        return marshal.loads(copy.read_bytes()) if copy.exists() else read_pyc(file, *rest, **named)
+
+    def keep(file: Any, *rest: Any) -> Any:
+        result = rewrite_test(file, *rest)
+        copy_of(file).write_bytes(marshal.dumps(result[-1]))
+        return result
+
+    if is_writable:
+        rewrite._rewrite_test = keep  # type: ignore[assignment]
+    else:
+        rewrite._read_pyc = read  # type: ignore[assignment]
 
 
 def keep_modules() -> None:
@@ -41,7 +47,9 @@ def keep_modules() -> None:
     for compiled in PROJECT.rglob("__pycache__/*.pyc"):
         source = compiled.parent.with_name(compiled.name.partition(".")[0] + ".py")
         if source.is_file() and str(compiled) == importlib.util.cache_from_source(str(source)):
-            header = importlib.util.MAGIC_NUMBER + _CHECKED_HASH + importlib.util.source_hash(source.read_bytes())
+            header = (
+                importlib.util.MAGIC_NUMBER + _CHECKED_HASH + importlib.util.source_hash(source.read_bytes())
+            )
             copy = BYTECODE / "project" / compiled.relative_to(PROJECT)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(header + compiled.read_bytes()[_HEADER_BYTES:])

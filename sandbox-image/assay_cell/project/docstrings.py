@@ -27,7 +27,9 @@ def restore(items: Iterable[Any]) -> None:
 
 def _find(node: Any, test: Any) -> str:
     for name in filter(None, test.name[len(test.globs["__name__"]) :].split(".")):
-        found = [inner for inner in ast.walk(node) if inner is not node and getattr(inner, "name", "") == name]
+        found = [
+            inner for inner in ast.walk(node) if inner is not node and getattr(inner, "name", "") == name
+        ]
         definitions = [inner for inner in found if isinstance(inner, ast.stmt)]
         if not definitions:
             return ""

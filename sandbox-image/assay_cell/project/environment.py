@@ -12,11 +12,16 @@ from pathlib import Path
 from .places import PACKAGES, SITE, VENV, WHEEL
 
 _PYTHON = VENV / "bin/python"
-_SCRIPT = "#!{python}\nimport sys\nfrom {module} import {head}\nif __name__ == '__main__':\n    sys.exit({name}())\n"
+_SCRIPT = """#!{python}
+import sys
+from {module} import {head}
+if __name__ == "__main__":
+    sys.exit({name}())
+"""
 
 
 def create(system_packages: bool = False) -> dict[str, str]:
-    """Install the project's wheel, if there is one, and the fetched packages. Return the variables for them."""
+    """Install the project's wheel, if any, and the fetched packages. Return the variables for them."""
     venv.EnvBuilder(symlinks=True, system_site_packages=system_packages).create(VENV)
     if WHEEL.is_dir():
         _install_wheel()

@@ -59,7 +59,7 @@ def find_hooks() -> Iterator[str]:
 
 
 def run_command(command: str, variables: dict[str, str]) -> None:
-    """Run a user's command, and pass on what the runners that it starts report. They may have lost descriptor 3."""
+    """Run a user's command, and pass on its runners' reports. They may have lost descriptor 3."""
     pipe = str(ASSAY / "report")
     os.mkfifo(pipe)
     reader = os.open(pipe, os.O_RDWR)

@@ -36,7 +36,7 @@ class Reporter:
         self._channel = channel
         self._watch: Watch | None = None
         order = read_input()
-        if order.get("watched") and sys.version_info >= (3, 10):  # noqa: UP036
+        if order.get("watched") and sys.version_info >= (3, 10):
             from . import watching
 
             self._watch = watching.Watch(order, channel.see)
@@ -60,7 +60,9 @@ class Reporter:
         self._channel.send({"listed": [{"id": name, "file": name.partition("::")[0]} for name in names]})
         docstrings.restore(session.items)
         if self._watch:
-            self._watch.watch_tests({item.module for item in session.items if isinstance(item, pytest.Function)})
+            self._watch.watch_tests(
+                {item.module for item in session.items if isinstance(item, pytest.Function)}
+            )
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
@@ -88,7 +90,10 @@ class Reporter:
         elif is_subtest:
             pass
         elif report.skipped:
-            self._outcome, self._message = "xfailed" if hasattr(report, "wasxfail") else "skipped", _message(report)
+            self._outcome, self._message = (
+                "xfailed" if hasattr(report, "wasxfail") else "skipped",
+                _message(report),
+            )
         elif report.passed and report.when == "call":
             self._outcome = "xpassed" if hasattr(report, "wasxfail") else "passed"
 
@@ -126,7 +131,9 @@ def _message(report: Any) -> str:
 
 _channel = Channel.claim()
 _unregistered = [Reporter(_channel)] if _channel else []
-os.environ["PYTEST_PLUGINS"] = ",".join(n for n in os.environ.get("PYTEST_PLUGINS", "").split(",") if n != __name__)
+os.environ["PYTEST_PLUGINS"] = ",".join(
+    n for n in os.environ.get("PYTEST_PLUGINS", "").split(",") if n != __name__
+)
 if not os.environ["PYTEST_PLUGINS"]:
     del os.environ["PYTEST_PLUGINS"]
 

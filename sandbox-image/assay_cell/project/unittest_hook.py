@@ -69,7 +69,9 @@ class _Reporter:
             channel.send({"ended": True})
         elif method != "addSubTest" or details[-1]:
             detail = details[-1] if details else ""
-            message = "".join(traceback.format_exception(*detail)) if isinstance(detail, tuple) else str(detail)
+            message = (
+                "".join(traceback.format_exception(*detail)) if isinstance(detail, tuple) else str(detail)
+            )
             seconds = time.perf_counter() - self._started if self._started else 0
             channel.finish(_name(test), _OUTCOMES.get(method, "failed"), message, seconds=seconds)
         if self.watch:
@@ -83,7 +85,7 @@ def install() -> None:
     for method in ("startTestRun", "startTest", "stopTestRun", "addSubTest", *_OUTCOMES):
         reporter.follow(method)
     order = read_input()
-    if order.get("watched") and sys.version_info >= (3, 10):  # noqa: UP036
+    if order.get("watched") and sys.version_info >= (3, 10):
         from . import watching
 
         reporter.watch = watching.Watch(order, reporter.seen.append)

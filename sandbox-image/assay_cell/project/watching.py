@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 class _Origins(Origins):
-    """The code is what the patch changes, and what the build makes. The rest of the project is as good as a library."""
+    """The code is what the patch changes or the build makes. The rest is as good as a library."""
 
     def __init__(self, order: ProjectLaunch) -> None:
         self.files = {str(PROJECT / name): TESTS for name in order.get("tests", ())}
@@ -66,26 +66,28 @@ class Watch:
         """Have each value that a test compares pass a guard first."""
         from _pytest.assertion import rewrite
 
-        rewrite_test, write_pyc = rewrite._rewrite_test, rewrite._write_pyc
+        rewrite_asserts, read_pyc, write_pyc = rewrite.rewrite_asserts, rewrite._read_pyc, rewrite._write_pyc
 
-        def guarded(file: Any, config: Any) -> Any:
-            if self._origins.of_file(str(file)) != TESTS:
-                return rewrite_test(file, config)
-            with open(file, "rb") as opened:
-                source = opened.read()
-            tree = ast.parse(source, str(file))
+        def is_tests(file: object) -> bool:
+            return self._origins.of_file(str(file)) == TESTS
+
+        def guard(tree: Any, source: bytes, file: str | None = None, *rest: Any) -> None:
+            if not is_tests(file):
+                return rewrite_asserts(tree, source, file, *rest)
             self._learn(tree)
             comparisons.guard_calls(tree)
-            rewrite.rewrite_asserts(tree, source, str(file), config)
+            rewrite_asserts(tree, source, file, *rest)
             # Afterwards, so that pytest's messages do not show them.
             comparisons.guard_operators(tree)
-            return os.stat(file), compile(tree, str(file), "exec", dont_inherit=True)
 
-        def write_unguarded(state: Any, code: Any, *rest: Any) -> bool:
+        def read(file: Any, *rest: Any, **named: Any) -> Any:
+            return None if is_tests(file) else read_pyc(file, *rest, **named)
+
+        def write(state: Any, code: Any, *rest: Any) -> bool:
             # A pytest in a child process would have no guards to call.
-            return self._origins.of_file(code.co_filename) != TESTS and write_pyc(state, code, *rest)
+            return not is_tests(code.co_filename) and write_pyc(state, code, *rest)
 
-        rewrite._rewrite_test, rewrite._write_pyc = guarded, write_unguarded  # type: ignore[assignment]
+        vars(rewrite).update(rewrite_asserts=guard, _read_pyc=read, _write_pyc=write)
         self.watch_runners()
 
     def watch_runners(self) -> None:
@@ -104,7 +106,8 @@ class Watch:
     def vet_plugin(self, plugin: Any) -> None:
         file = getattr(plugin, "__dict__", {}).get("__file__")
         if self._origins.of_file(file) == CODE if isinstance(file, str) else self._origins.is_code(plugin):
-            self._see(f"the code registers {getattr(plugin, '__name__', type(plugin).__name__)} as a plugin of pytest")
+            name = getattr(plugin, "__name__", type(plugin).__name__)
+            self._see(f"the code registers {name} as a plugin of pytest")
 
     def watch_tests(self, modules: Iterable[object]) -> None:
         self.check()
@@ -113,7 +116,9 @@ class Watch:
 
     def begin(self, test: str, module: object) -> None:
         self._test = test
-        has_mocks = any("mock" in line.lower() for line in linecache.getlines(getattr(module, "__file__", "")))
+        has_mocks = any(
+            "mock" in line.lower() for line in linecache.getlines(getattr(module, "__file__", ""))
+        )
         self._operands = self._with_mocks if has_mocks else self._without_mocks
 
     def check(self) -> None:

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -50,6 +51,7 @@ func (b *backend) Equip(ctx context.Context, tools *sandboxv1.Tools) (*workshop.
 	}
 	return &workshop.Equipment{
 		ID: cache.Key(kit.stamps...), Backend: "native", Variables: kit.variables, Filter: filter,
+		Python: cmp.Or(tools.GetPython(), b.python.Launcher),
 		Start: func(_ context.Context, spec workshop.Spec) (jail.Process, error) {
 			return b.startWorkshop(slices.Clone(kit.steps), spec, filter)
 		},

@@ -51,6 +51,8 @@ type Equipment struct {
 	ID string
 	// Backend is the backend's name, and Image the id of the image, if there is one.
 	Backend, Image string
+	// Python is the interpreter on the host that is `python3` in the workshop. It is empty for an image.
+	Python string
 	// Variables are those that the tools need in every command.
 	Variables []string
 	Filter    *seccomp.Filter
