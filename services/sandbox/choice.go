@@ -141,7 +141,7 @@ func (s *Server) openDocker(ctx context.Context) (*choice, error) {
 func (s *Server) prove(ctx context.Context, backend workshop.Backend) (*choice, error) {
 	chosen := &choice{backend: backend, pool: jail.NewPool(backend, s.config.Slots)}
 	trial, _ := s.settle(&sandboxv1.Cell{Program: "script", Input: []byte(`cell.report(b"ready")`)}, 0)
-	response, greeting, err := chosen.pool.Run(ctx, jail.Spec{Main: defaultShape(), Peer: defaultShape()}, trial, nil)
+	response, greeting, err := chosen.pool.Run(ctx, jail.Spec{Main: defaultShape(), Peer: defaultShape()}, jail.Work{Main: trial})
 	if result := response.GetMain(); err == nil && string(result.GetReport()) != "ready" {
 		err = fmt.Errorf("a trial cell failed with %v: %q", result.GetEnding(), result.GetStderr())
 	}

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -125,32 +126,68 @@ func (s *Server) Run(ctx context.Context, request *sandboxv1.RunRequest) (*sandb
 	if err != nil {
 		return nil, err
 	}
-	if err := checkPreload(request.GetEnvironment().GetPreload()); err != nil {
+	spec := jail.Spec{Main: shapeOf(main.GetLimits()), Peer: shapeOf(peer.GetLimits())}
+	if peer == nil && spec.Main == defaultShape() {
+		// A run with a peer usually follows, and can then use the same pair.
+		spec.Peer = spec.Main
+	}
+	return s.runIn(ctx, request.GetEnvironment(), spec, jail.Work{Main: main, Peer: peer})
+}
+
+// Watch runs one cell, and streams its report while it runs.
+func (s *Server) Watch(stream grpc.BidiStreamingServer[sandboxv1.WatchRequest, sandboxv1.WatchResponse]) error {
+	request, err := stream.Recv()
+	if err != nil {
+		return err
+	}
+	cell, err := s.settle(request.GetCell(), 0)
+	if err != nil {
+		return err
+	}
+	stopped, stop := context.WithCancel(context.Background())
+	defer stop()
+	// Most cells end before they show any progress, and nobody stops those.
+	listen := sync.OnceFunc(func() {
+		go func() {
+			_, _ = stream.Recv()
+			stop()
+		}()
+	})
+	watcher := &jail.Watcher{Stop: stopped, Send: func(response *sandboxv1.WatchResponse) error {
+		if response.GetResult() == nil {
+			listen()
+		}
+		return stream.Send(response)
+	}}
+	// The pair then also fits a checker, should one follow.
+	spec := jail.Spec{Main: defaultShape(), Peer: shapeOf(cell.GetLimits())}
+	spec.Main.MemoryMiB = max(spec.Main.MemoryMiB, spec.Peer.MemoryMiB)
+	response, err := s.runIn(stream.Context(), request.GetEnvironment(), spec, jail.Work{Main: cell, Watcher: watcher})
+	if err != nil {
+		return err
+	}
+	return watcher.End(response)
+}
+
+// runIn does some work in jails that have an environment's packages.
+func (s *Server) runIn(ctx context.Context, packages *sandboxv1.Environment, spec jail.Spec, work jail.Work) (*sandboxv1.RunResponse, error) {
+	if err := checkPreload(packages.GetPreload()); err != nil {
 		return nil, err
 	}
 	chosen, err := s.choose(ctx)
 	if err != nil {
 		return nil, err
 	}
-	environment, err := s.prepare(ctx, chosen, request.GetEnvironment())
+	environment, err := s.prepare(ctx, chosen, packages)
 	if err != nil {
 		return nil, err
 	}
-	spec := jail.Spec{
-		Main:        shapeOf(main.GetLimits()),
-		Peer:        shapeOf(peer.GetLimits()),
-		Environment: environment.handle,
-		Preload:     strings.Join(request.GetEnvironment().GetPreload(), " "),
-	}
-	if peer == nil && spec.Main == defaultShape() {
-		// A run with a peer usually follows, and can then use the same pair.
-		spec.Peer = spec.Main
-	}
-	response, err := s.run(ctx, chosen, spec, main, peer)
+	spec.Environment, spec.Preload = environment.handle, strings.Join(packages.GetPreload(), " ")
+	response, err := s.run(ctx, chosen, spec, work)
 	return response, s.toStatus(ctx, err)
 }
 
-func (s *Server) run(ctx context.Context, chosen *choice, spec jail.Spec, main, peer *sandboxv1.Cell) (*sandboxv1.RunResponse, error) {
+func (s *Server) run(ctx context.Context, chosen *choice, spec jail.Spec, work jail.Work) (*sandboxv1.RunResponse, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
@@ -170,11 +207,11 @@ func (s *Server) run(ctx context.Context, chosen *choice, spec jail.Spec, main, 
 		s.sparePool.CompareAndSwap(nil, jail.NewPool(chosen.backend, 1))
 		pool = s.sparePool.Load()
 	}
-	response, greeting, err := pool.Run(ctx, spec, main, peer)
+	response, greeting, err := pool.Run(ctx, spec, work)
 	if err != nil {
 		return nil, err
 	}
-	response.Isolation = isolation(chosen.backend.Facts(), greeting, cmp.Or(peer, main).GetLimits())
+	response.Isolation = isolation(chosen.backend.Facts(), greeting, cmp.Or(work.Peer, work.Main).GetLimits())
 	return response, nil
 }
 

@@ -21,6 +21,8 @@ type trial struct {
 	plan      *plan
 	candidate *corev1.Candidate
 	options   *verifierv1.VerifyOptions
+	// answers are those that the candidate has given already, if any.
+	answers answers
 }
 
 func (t trial) sameCell() bool { return t.options.GetSameCell() && t.plan.traits.CanShareCell }
@@ -34,17 +36,17 @@ func (t trial) allowsGuarded() bool {
 // can't have the last word. The tests alone decide that, and never the candidate.
 func (p *plan) needsProcess() bool { return p.traits.CanShareCell && !p.IsPlain }
 
-func (s *Server) execute(ctx context.Context, ref string, candidate *corev1.Candidate, options *verifierv1.VerifyOptions) (*corev1.Execution, error) {
+// execute gives a trial its plan, and works it.
+func (s *Server) execute(ctx context.Context, ref string, t trial) (*corev1.Execution, error) {
 	var stale *plan
 	for range mostReplans {
-		p, err := s.planFor(ctx, ref, nil, options.GetSeed(), stale)
-		if err != nil {
+		var err error
+		if t.plan, err = s.planFor(ctx, ref, nil, t.options.GetSeed(), stale); err != nil {
 			return nil, err
 		}
-		t := trial{plan: p, candidate: candidate, options: options}
 		result, err := s.decide(ctx, t)
 		if errors.Is(err, errStalePlan) {
-			stale = p
+			stale, t.answers = t.plan, answers{}
 			continue
 		}
 		if err != nil {
@@ -84,13 +86,13 @@ func (s *Server) decide(ctx context.Context, t trial) (result *attempt, err erro
 	return result, nil
 }
 
-// runWays runs the tests in two cells, in one guarded cell, or in both.
+// runWays runs the tests apart from the code, in one guarded cell, or in both.
 func (s *Server) runWays(ctx context.Context, t trial, needsSharing bool) (*attempt, error) {
 	p := t.plan
 	if t.sameCell() || (p.needsProcess() && t.allowsGuarded() && (p.SharesProcess || needsSharing)) {
 		return s.runGuardedAlone(ctx, t)
 	}
-	apart, err := s.run(ctx, t, way{})
+	apart, err := s.runApart(ctx, t)
 	if err != nil || !p.needsProcess() || slices.Contains([]string{"SyntaxError", "IndentationError", "TabError"}, apart.report.loadError()) {
 		return apart, err
 	}

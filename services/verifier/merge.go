@@ -25,7 +25,7 @@ func (t trial) merge(apart, shared *attempt, only []int32) *attempt {
 		apart.report.Caveats = append(apart.report.Caveats, unsharedCaveat)
 		return apart
 	}
-	m := merger{allowsGuarded: t.allowsGuarded(), stoppedEarly: shared.report.outcomes().HasFailure(), killsCell: len(apart.runs) > 1}
+	m := merger{allowsGuarded: t.allowsGuarded(), stoppedEarly: shared.report.outcomes().HasFailure(), killsCell: apart.ranSingly}
 	for i, second := range g {
 		first := result{outcome: outcome.NotRun}
 		if partners[i] >= 0 {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 
 	"go.uber.org/zap"
 	"google.golang.org/grpc/codes"
@@ -25,16 +26,20 @@ const (
 	planSeconds = 60
 	// planOverhead is what a cached plan holds beside its suite and its code.
 	planOverhead = 1 << 10
+	rowOverhead  = 200
+	// A syntax tree takes up to so many times the size of its source.
+	treeBytesPerByte = 1000
+	mostPlanMiB      = 16 << 10
 )
 
 // A plan is a suite as a cell has parsed and compiled it, for one interpreter.
 type plan struct {
 	*cellv1.PlanSummary
 	ref string
-	// suite has no body, since traits and code hold all that is needed of that.
+	// suite has no body, since traits, the table and code hold all that is needed of that.
 	suite  *verifierv1.Suite
 	traits kinds.Traits
-	// code is opaque here. Only a checker loads it.
+	// code is opaque here. Only a checker loads it. Files that are all data have none until one must.
 	code []byte
 	size int
 }
@@ -56,7 +61,34 @@ func (s *Server) planFor(ctx context.Context, ref string, suite *verifierv1.Suit
 }
 
 func (s *Server) seededPlan(ctx context.Context, ref string, suite *verifierv1.Suite, seed uint32, stale *plan) (*plan, error) {
-	return s.plans.get(ctx, fmt.Sprint(ref, " ", seed), stale, func() (p *plan, err error) {
+	return s.cachedPlan(ctx, planKey{ref, seed, false}, suite, stale)
+}
+
+// compiled returns a plan that a checker can run.
+func (s *Server) compiled(ctx context.Context, p *plan) (*plan, error) {
+	if len(p.code) > 0 {
+		return p, nil
+	}
+	// If the checker refuses this plan, p is made anew, and so this one is too.
+	whole, err := s.cachedPlan(ctx, planKey{p.ref, 0, true}, nil, nil)
+	if err == nil && whole.Python != p.Python {
+		whole, err = s.cachedPlan(ctx, planKey{p.ref, 0, true}, nil, whole)
+	}
+	if err == nil && whole.Error != "" {
+		err = status.Errorf(codes.InvalidArgument, "this code needs the tests compiled, which failed: %s", whole.Error)
+	}
+	return whole, err
+}
+
+type planKey struct {
+	ref      string
+	seed     uint32
+	compiles bool
+}
+
+func (s *Server) cachedPlan(ctx context.Context, key planKey, suite *verifierv1.Suite, stale *plan) (*plan, error) {
+	ref := key.ref
+	return s.plans.get(ctx, fmt.Sprint(key), stale, func() (p *plan, err error) {
 		if suite == nil {
 			if suite, err = s.loadSuite(ctx, ref); err != nil {
 				return nil, err
@@ -66,10 +98,13 @@ func (s *Server) seededPlan(ctx context.Context, ref string, suite *verifierv1.S
 		if err != nil {
 			return nil, err
 		}
-		if kind.SlowToPlan && seed == 0 {
-			p, err = s.prepareOnce(ctx, ref, suite, kind.Traits, stale != nil)
-		} else {
-			p, _, err = s.prepare(ctx, suite, kind.Traits, seed)
+		switch {
+		case kind.Stdio != nil && kind.Stdio.GetChecker() == "":
+			p = &plan{PlanSummary: &cellv1.PlanSummary{Count: int32(kind.Count)}}
+		case kind.SlowToPlan && key.seed == 0:
+			p, err = s.prepareOnce(ctx, key, suite, kind.Traits, stale != nil)
+		default:
+			p, _, err = s.prepare(ctx, key, suite, kind.Traits)
 		}
 		if err != nil {
 			return nil, err
@@ -77,9 +112,9 @@ func (s *Server) seededPlan(ctx context.Context, ref string, suite *verifierv1.S
 		p.ref, p.traits = ref, kind.Traits
 		p.suite = &verifierv1.Suite{
 			Name: suite.GetName(), Visibility: suite.GetVisibility(), Limits: suite.GetLimits(), Requirements: suite.GetRequirements(),
-			Assurance: suite.GetAssurance(), Prelude: suite.GetPrelude(),
+			Assurance: suite.GetAssurance(), Prelude: suite.GetPrelude(), EntryPoint: suite.GetEntryPoint(),
 		}
-		p.size = len(p.code) + proto.Size(&verifierv1.TestFiles{Files: kind.Files}) + planOverhead
+		p.size = len(p.code) + proto.Size(&verifierv1.TestFiles{Files: kind.Files}) + proto.Size(kind.Stdio) + proto.Size(p.Table) + rowOverhead*len(p.Table.GetRows()) + planOverhead
 		return p, nil
 	})
 }
@@ -97,14 +132,18 @@ func (s *Server) loadSuite(ctx context.Context, ref string) (*verifierv1.Suite, 
 }
 
 // prepare has a cell make the plan, and also returns the report that it was read from.
-func (s *Server) prepare(ctx context.Context, suite *verifierv1.Suite, traits kinds.Traits, seed uint32) (*plan, []byte, error) {
-	input, err := prepareInput(suite, traits)
+func (s *Server) prepare(ctx context.Context, key planKey, suite *verifierv1.Suite, traits kinds.Traits) (*plan, []byte, error) {
+	input, err := prepareInput(suite, traits, key.compiles)
 	if err != nil {
 		return nil, nil, err
 	}
 	request := &sandboxv1.RunRequest{Main: &sandboxv1.Cell{
-		Program: "prepare", Input: input, Seed: seed, Limits: &corev1.Limits{CpuSeconds: planSeconds},
+		Program: "prepare", Input: input, Seed: key.seed, Limits: &corev1.Limits{CpuSeconds: planSeconds},
 	}}
+	if needed := len(input) * treeBytesPerByte >> 20; needed > leastCheckerMiB {
+		// In whole GiB, since each size is a jail of its own.
+		request.Main.Limits.MemoryMib = int32(min(needed+1023, mostPlanMiB) &^ 1023)
+	}
 	if traits.RunsToPlan {
 		request.Main.Limits = checkerLimits(suite.GetLimits(), max(planSeconds, suite.GetLimits().GetCpuSeconds()))
 		request.Environment = &sandboxv1.Environment{Requirements: suite.GetRequirements()}
@@ -131,12 +170,14 @@ func readPlan(report []byte) *plan {
 	if p.code, ok = unpack(report, p.PlanSummary); !ok {
 		return nil
 	}
+	// The rest of a long report is not kept alive for it.
+	p.code = bytes.Clone(p.code)
 	return &p
 }
 
 // prepareInput sends test files as they are, after the JSON of the rest of the suite.
-func prepareInput(suite *verifierv1.Suite, traits kinds.Traits) ([]byte, error) {
-	header, contents := &cellv1.Preparation{Suite: suite}, [][]byte{}
+func prepareInput(suite *verifierv1.Suite, traits kinds.Traits, compiles bool) ([]byte, error) {
+	header, contents := &cellv1.Preparation{Suite: suite, Compiles: compiles}, [][]byte{}
 	for _, file := range traits.Files {
 		header.Paths, header.Sizes = append(header.Paths, file.GetPath()), append(header.Sizes, int32(len(file.GetContent())))
 		contents = append(contents, file.GetContent())
@@ -145,13 +186,18 @@ func prepareInput(suite *verifierv1.Suite, traits kinds.Traits) ([]byte, error) 
 		header.Suite = proto.CloneOf(suite)
 		header.Suite.GetFiles().Files = nil
 	}
+	if stdio := traits.Stdio; stdio != nil {
+		blank := slices.Repeat([]*verifierv1.StdioCase{{}}, traits.Count)
+		body := &verifierv1.Stdio{Cases: blank, Checker: stdio.GetChecker(), SecondsEach: stdio.GetSecondsEach()}
+		header.Suite = &verifierv1.Suite{Body: &verifierv1.Suite_Stdio{Stdio: body}}
+	}
 	return pack(header, contents...)
 }
 
 // prepareOnce keeps a plan in Evidence, because it holds a reference's answers, which are slow to
 // compute. Losing that copy costs only time.
-func (s *Server) prepareOnce(ctx context.Context, ref string, suite *verifierv1.Suite, traits kinds.Traits, refresh bool) (*plan, error) {
-	name := "expected/" + ref
+func (s *Server) prepareOnce(ctx context.Context, key planKey, suite *verifierv1.Suite, traits kinds.Traits, refresh bool) (*plan, error) {
+	name := "expected/" + key.ref
 	// A plan is good only for the programs that wrote it.
 	stamp := []byte(sandboximage.Digest() + "\n")
 	if !refresh {
@@ -165,7 +211,7 @@ func (s *Server) prepareOnce(ctx context.Context, ref string, suite *verifierv1.
 			}
 		}
 	}
-	p, report, err := s.prepare(ctx, suite, traits, 0)
+	p, report, err := s.prepare(ctx, key, suite, traits)
 	if err != nil || p.Error != "" {
 		return p, err
 	}
@@ -174,7 +220,7 @@ func (s *Server) prepareOnce(ctx context.Context, ref string, suite *verifierv1.
 		_, err = s.evidence.SetName(ctx, &evidencev1.SetNameRequest{Name: &evidencev1.Name{Name: name, Hash: stored.GetHashes()[0]}})
 	}
 	if err != nil {
-		rpc.Log(ctx, s.log).Warn("the expected values were not stored", zap.String("suite", ref), zap.Error(err))
+		rpc.Log(ctx, s.log).Warn("the expected values were not stored", zap.String("suite", key.ref), zap.Error(err))
 	}
 	return p, nil
 }

@@ -41,7 +41,7 @@ func (s *Server) referenceFor(ctx context.Context, t trial) (*reference, error) 
 	if t.options.GetTaskRef() == "" || t.plan.traits.RunsToPlan {
 		return nil, nil
 	}
-	t.options = proto.CloneOf(t.options)
+	t.options, t.answers = proto.CloneOf(t.options), answers{}
 	t.options.FailFast, t.options.FullDetail, t.options.OutputDigests, t.options.Assurance = false, false, false, outcome.Guarded
 	key, err := proto.MarshalOptions{Deterministic: true}.Marshal(t.options)
 	if err != nil {

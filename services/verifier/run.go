@@ -27,12 +27,18 @@ type way struct {
 type attempt struct {
 	report      report
 	checkerDied bool
-	runs        []*sandboxv1.RunResponse
+	// ranSingly says that some statement ended the tests' own cell, where the code had no part.
+	ranSingly bool
+	runs      []*sandboxv1.RunResponse
 	// isGuarded says that the report rests on a cell that the code shared.
 	isGuarded bool
 }
 
 func (s *Server) run(ctx context.Context, t trial, w way) (*attempt, error) {
+	var err error
+	if t.plan, err = s.compiled(ctx, t.plan); err != nil {
+		return nil, err
+	}
 	result, err := s.runOnce(ctx, t, w)
 	if err == nil && result.checkerDied && t.plan.traits.StandAlone && t.plan.Count > 1 {
 		return s.runSingly(ctx, t, w)
@@ -45,6 +51,11 @@ func (s *Server) runOnce(ctx context.Context, t trial, w way) (*attempt, error) 
 	if err != nil {
 		return nil, err
 	}
+	return s.runChecker(ctx, t, w, request)
+}
+
+// runChecker runs cells of which the main one reports on the tests.
+func (s *Server) runChecker(ctx context.Context, t trial, w way, request *sandboxv1.RunRequest) (*attempt, error) {
 	reply, err := s.sandbox.Run(ctx, request)
 	if err != nil {
 		return nil, err
@@ -69,7 +80,7 @@ func (s *Server) runOnce(ctx context.Context, t trial, w way) (*attempt, error) 
 
 // runSingly gives each statement cells of its own, after one of them has killed the checker.
 func (s *Server) runSingly(ctx context.Context, t trial, w way) (*attempt, error) {
-	whole := &attempt{report: uniformReport(outcome.NotRun, t.plan.Count, "", ""), isGuarded: w.isShared}
+	whole := &attempt{report: uniformReport(outcome.NotRun, t.plan.Count, "", ""), isGuarded: w.isShared, ranSingly: true}
 	if t.options.GetOutputDigests() {
 		whole.report.Digests = strings.Repeat("0", digestDigits*int(t.plan.Count))
 	}
@@ -101,20 +112,13 @@ func (t trial) request(w way) (*sandboxv1.RunRequest, error) {
 	if w.apart != nil {
 		b = b.after(w.apart)
 	}
-	code := layOut(t.candidate, p.traits.Files)
-	code.Prelude = p.suite.GetPrelude()
+	code, j := t.layOut(), t.job(b)
 	tests, replaced := code.withoutCopies(p.traits.Files)
-	j := &cellv1.Job{
-		Layout: code.Layout, Python: p.Python, Only: w.only, ReplacedModules: replaced,
-		FailFast: options.GetFailFast(), FullDetail: options.GetFullDetail(), Digests: options.GetOutputDigests(),
-		Seconds: b.code.GetCpuSeconds(), SecondsEach: b.each, TimeoutBudget: b.timeoutBudget, OutputBytes: b.code.GetOutputKib() << 10,
-		Ids: p.traits.Count == 0 && (p.needsProcess() || options.GetTaskRef() != ""),
-	}
+	j.Layout, j.Only, j.ReplacedModules = code.Layout, w.only, replaced
 	if !p.NeedsFiles {
 		tests = nil
 	}
-	// The candidate doesn't know the ref, so it can't draw the tests' random numbers for itself.
-	checker := &sandboxv1.Cell{Program: "checker", Seed: options.GetSeed() ^ crc32.ChecksumIEEE([]byte(p.ref))}
+	checker := &sandboxv1.Cell{Program: "checker", Seed: t.checkerSeed()}
 	request := &sandboxv1.RunRequest{Main: checker, Environment: t.environment()}
 	if w.isShared {
 		j.Source, checker.Files, checker.Limits = t.candidate.GetCode(), code.beside(tests, t.candidate.GetCode()), b.shared()
@@ -129,4 +133,25 @@ func (t trial) request(w way) (*sandboxv1.RunRequest, error) {
 	var err error
 	checker.Input, err = pack(j, p.code)
 	return request, err
+}
+
+func (t trial) layOut() layout {
+	code := layOut(t.candidate, t.plan.traits.Files)
+	code.Prelude = t.plan.suite.GetPrelude()
+	return code
+}
+
+// job says how the tests are to be marked, wherever that is done.
+func (t trial) job(b budget) *cellv1.Job {
+	p, options := t.plan, t.options
+	return &cellv1.Job{
+		Python: p.Python, FailFast: options.GetFailFast(), FullDetail: options.GetFullDetail(), Digests: options.GetOutputDigests(),
+		Seconds: b.code.GetCpuSeconds(), TimeoutBudget: b.timeoutBudget,
+		Ids: p.traits.Count == 0 && (p.needsProcess() || options.GetTaskRef() != ""),
+	}
+}
+
+// checkerSeed rests on the suite's ref. The candidate doesn't know that, so it can't draw the tests' random numbers for itself.
+func (t trial) checkerSeed() uint32 {
+	return t.options.GetSeed() ^ crc32.ChecksumIEEE([]byte(t.plan.ref))
 }

@@ -1,10 +1,11 @@
-// Package verifier runs candidates against suites, with the tests in a cell apart from the code.
+// Package verifier runs candidates against suites, with the tests out of the code's reach.
 //
-// What a test means is decided by the programs in sandbox-image/assay_cell. This package stores
-// suites, lays out the cells, and turns a checker's report into an execution.
+// What a test means is decided by the programs in sandbox-image/assay_cell, or, where it is only data,
+// by internal/onecell. This package stores suites, lays out the cells, and turns a report into an execution.
 package verifier
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -51,19 +52,35 @@ func (s *Server) Verify(request *verifierv1.VerifyRequest, stream grpc.ServerStr
 	group, ctx := errgroup.WithContext(stream.Context())
 	group.SetLimit(sideBySide)
 	var sending sync.Mutex
+	send := func(executions ...*corev1.Execution) error {
+		sending.Lock()
+		defer sending.Unlock()
+		for _, execution := range executions {
+			if err := stream.Send(&verifierv1.VerifyResponse{Execution: execution}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	options := request.GetOptions()
 	for _, candidate := range request.GetCandidates() {
+		if options.GetForSelection() && ctx.Err() == nil {
+			group.Go(func() error {
+				executions, err := s.gather(ctx, request.GetSuiteRefs(), candidate, options)
+				return cmp.Or(err, send(executions...))
+			})
+			continue
+		}
 		for _, ref := range request.GetSuiteRefs() {
 			if ctx.Err() != nil {
 				break
 			}
 			group.Go(func() error {
-				execution, err := s.execute(ctx, ref, candidate, request.GetOptions())
+				execution, err := s.execute(ctx, ref, trial{candidate: candidate, options: options})
 				if err != nil {
 					return err
 				}
-				sending.Lock()
-				defer sending.Unlock()
-				return stream.Send(&verifierv1.VerifyResponse{Execution: execution})
+				return send(execution)
 			})
 		}
 	}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import os
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,18 @@ def text_of(error: BaseException) -> str:
         return str.__str__(str(error))
     except Exception:
         return "<unprintable>"
+
+
+def place_of(error: BaseException) -> str:
+    """Say where in the code's own files an exception arose."""
+    place, folder = "", os.getcwd() + os.sep
+    traceback = error.__traceback__
+    while traceback:
+        path = traceback.tb_frame.f_code.co_filename.removeprefix(folder)
+        if not path.startswith((os.sep, "<")) and "assay_cell" not in path:
+            place = f"{path}, line {traceback.tb_lineno}"
+        traceback = traceback.tb_next
+    return place
 
 
 def encode(objects: Objects, encoder: Encoder, error: BaseException) -> list[Any]:

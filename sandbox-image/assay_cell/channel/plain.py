@@ -30,9 +30,9 @@ def from_json(text: str) -> bytes:
     return wire.dumps(["tree", wire.loads(text.strip().encode("utf-8", "surrogatepass"))])
 
 
-def is_plain(data: bytes) -> bool:
+def is_plain(data: bytes | memoryview) -> bool:
     """Tell a plain value from a message of a link."""
-    return data.startswith(b'["plain",')
+    return data[:9] == b'["plain",'
 
 
 def loads(data: bytes) -> Any:

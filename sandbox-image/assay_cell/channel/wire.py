@@ -60,6 +60,15 @@ def unpack(data: bytes) -> tuple[Any, bytes]:
     return _read_document(line.decode())[0], body
 
 
+def unpack_parts(data: bytes) -> tuple[Any, list[memoryview]]:
+    """Read an input whose header gives the `sizes` of what follows, which is not copied."""
+    end = data.index(b"\n") + 1
+    header, whole, parts = _read_document(data[:end].decode())[0], memoryview(data), []
+    for size in header["sizes"]:
+        parts.append(whole[end : (end := end + size)])
+    return header, parts
+
+
 class Headroom:
     """Lifts the recursion limit, so that how deep a caller is doesn't decide what can cross."""
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..runners.context import Part, Planning, Session
 from ..runners.digest import digest
+from ..runners.planning.literals import NotData
 from ..runners.planning.plainness import is_plain
 from ..runners.planning.rewrite import watch_asserts
 from ..runners.planning.source import BrokenSuite, Source, Usage
@@ -16,16 +18,18 @@ from ..runners.probe import PROBE, Probe, attempt
 from ..runners.results import broken
 
 if TYPE_CHECKING:
-    from ..contract import Statements
+    from ..contract import Row, Statements
 
 
 def plan(statements: Statements, planning: Planning) -> list[Part]:
     tests: list[tuple[object, str, str]] = []
+    rows: list[Row] = []
+    seconds = statements.get("seconds_each", 0)
     impure = planning.plan["impure"] = []
     for number, text in enumerate(statements.get("tests", ()), 1):
         try:
             source = Source(f"test {number}", text)
-            own = Usage(source.tree)
+            own, row = Usage(source.tree), _row(source, planning)
             if not (planning.is_plain and is_plain(source.tree)):
                 impure.append(number - 1)
             planning.vacuity += list(reasons(source.tree, planning.plan["entry"])) or [""]
@@ -42,10 +46,20 @@ def plan(statements: Statements, planning: Planning) -> list[Part]:
             planning.usage.merge(own)
         except BrokenSuite as error:
             tests.append((str(error), text.strip(), ""))
+            row = {"relation": "broken", "message": str(error), "source": text.strip()}
+        rows.append({**row, "seconds": seconds})
+    if planning.tabulator and planning.tabulator.function:
+        planning.table = {"function": planning.tabulator.function, "rows": rows, "noun": "test"}
     planning.plan["flaw"] = next((test[0] for test in tests if isinstance(test[0], str)), "")
     planning.is_plain = not impure
-    seconds = statements.get("seconds_each", 0)
     return [{"noun": "test", "tests": tests, "count": len(tests), "seconds": seconds}]
+
+
+def _row(source: Source, planning: Planning) -> Row:
+    if planning.tabulator and len(source.tree.body) == 1:
+        with suppress(NotData):
+            return planning.tabulator.row(source, source.tree.body[0])
+    return {}
 
 
 def run(part: Part, session: Session) -> None:

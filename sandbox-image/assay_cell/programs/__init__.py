@@ -4,4 +4,4 @@ The warm parent imports every module here whose name does not start with an unde
 """
 
 # Programs that a peer never runs. Its parent starts and forks sooner without them.
-MAIN_ONLY = ("checker", "observe", "outline", "prepare")
+MAIN_ONLY = ("checker", "observe", "outline", "prepare", "rule")

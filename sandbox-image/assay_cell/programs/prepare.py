@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import io
+import gc
 import marshal
 import sys
 from typing import TYPE_CHECKING
@@ -25,17 +25,25 @@ def main(cell: Cell) -> None:
     # An expected value may be an integer of any length.
     sys.set_int_max_str_digits(0)
     request: Preparation
-    request, data = wire.unpack(cell.input)
-    read = io.BytesIO(data).read
-    contents = {path: read(size) for path, size in zip(request["paths"], request["sizes"], strict=True)}
+    request, data = wire.unpack_parts(cell.input)
+    contents = dict(zip(request["paths"], map(bytes, data), strict=True))
+    if contents:
+        # A syntax tree is millions of objects, and none of them is garbage.
+        gc.disable()
     cell.report(b"started\n")
     try:
-        plan = plan_suite(request["suite"], contents)
+        plan = plan_suite(request["suite"], contents, request["compiles"])
     except BrokenSuite as error:
         cell.report(wire.pack({"error": str(error)[:1000]}))
         return
+    table = plan.pop("table")
+    if not plan:
+        facts = {"python": sys.hexversion, "count": len(table["rows"]), "is_plain": True, "vacuity": [""]}
+        cell.report(wire.pack({**facts, "table": table}))
+        return
     parts = plan["parts"]
     summary: PlanSummary = {
+        "table": table,
         "python": sys.hexversion,
         "count": sum(part["count"] for part in parts) if all(part["count"] for part in parts) else 0,
         "needs_pytest": "pytest" in plan["imports"] + plan["words"]

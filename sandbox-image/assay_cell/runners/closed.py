@@ -23,7 +23,10 @@ def dumps(value: Any) -> bytes:
 
 
 def dump_call(arguments: list[Any], keywords: dict[str, Any], may_share: bool = False) -> bytes:
-    """Encode a call so that the code gets what it would in two cells. `may_share` says that an object may occur twice."""
+    """Encode a call so that the code gets what it would in two cells.
+
+    `may_share` says that one object may occur twice in it.
+    """
     call = dumps([arguments, keywords])
     # These are marshal's marks for sets, whose order it may change.
     if call and not may_share and b"<" not in call and b">" not in call:
@@ -34,4 +37,4 @@ def dump_call(arguments: list[Any], keywords: dict[str, Any], may_share: bool = 
 
 def load_call(call: bytes | memoryview) -> Any:
     """Return a call's arguments and keywords. Only a suite's own plan may be read so."""
-    return marshal.loads(call) if call[1] == 2 else plain.loads(bytes(call))
+    return plain.loads(bytes(call)) if plain.is_plain(call) else marshal.loads(call)

@@ -21,7 +21,7 @@ class Code:
     """One source text, or the modules in the working folder."""
 
     def __init__(self, layout: Layout, source: bytes) -> None:
-        self._modules: list[str] = layout["modules"]
+        self.modules: list[str] = layout["modules"]
         self._roots = [os.path.abspath(root) for root in layout["roots"]]
         self._own_entry: str = layout["entry"]
         # The module that bare names are looked for in, if there is an obvious one.
@@ -56,7 +56,7 @@ class Code:
     def load(self, name: str) -> ModuleType | None:
         """Import one of the code's modules. None if it has no such module."""
         top = name.partition(".")[0]
-        if top not in self._modules:
+        if top not in self.modules:
             return None
         if top not in self._loaded:
             self._loaded.add(top)
@@ -99,7 +99,7 @@ class Code:
 
     def lookup(self, name: str) -> tuple[object, ...]:
         """Find a bare name: a tuple of its value, or an empty one."""
-        for module in [self.main] if self.main else self._modules:
+        for module in [self.main] if self.main else self.modules:
             namespace = vars(self.load(module))
             if name in namespace:
                 return (namespace[name],)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..contract import Job
+    from ..contract import Job, Table
     from .names import Names
     from .planning.source import Usage
+    from .planning.table import Tabulator
     from .results import Results
 
 # Plans and their parts are marshalled between cells, and never read in Go.
@@ -22,6 +23,9 @@ class Planning:
         self.is_plain = True
         # For each test, why it tests nothing, or else "".
         self.vacuity: list[str] = []
+        # It is absent where the set-up code does more than define names.
+        self.tabulator: Tabulator | None = None
+        self.table: Table | None = None
 
 
 class Session:

@@ -21,7 +21,7 @@ from ..channel.errors import CannotCross
 from ..channel.handles import Handle, Module
 from ..channel.mirrors import EnumMirror, Mirror
 from ..channel.values import kind_of
-from .remote import Remote
+from .subject import Elsewhere
 
 _ORIGINALS: dict[str, Callable[..., Any]] = {"eval": eval, "exec": exec}
 # They evaluate annotations that are strings.
@@ -35,7 +35,7 @@ class _Unsafe(Exception):
 
 
 @contextmanager
-def guarded(link: Remote) -> Iterator[None]:
+def guarded(link: Elsewhere) -> Iterator[None]:
     """Replace `eval` and `exec` while the tests run."""
     vars(builtins).update({name: _guard(link, name) for name in _ORIGINALS})
     try:
@@ -44,7 +44,7 @@ def guarded(link: Remote) -> Iterator[None]:
         vars(builtins).update(_ORIGINALS)
 
 
-def _guard(link: Remote, name: str) -> Callable[..., Any]:
+def _guard(link: Elsewhere, name: str) -> Callable[..., Any]:
     original = _ORIGINALS[name]
 
     def refuse(reason: object) -> NoReturn:
@@ -78,7 +78,7 @@ def _guard(link: Remote, name: str) -> Callable[..., Any]:
     return run
 
 
-def _is_trusted(link: Remote, frame: FrameType, source: object) -> bool:
+def _is_trusted(link: Elsewhere, frame: FrameType, source: object) -> bool:
     caller = callers.owner(frame.f_globals, link.folder)
     if caller == callers.TESTS:
         # Strings of one character are shared, whoever made them.

@@ -12,6 +12,7 @@ from typing import Any
 
 from ..channel import handles, plain, wire
 from ..channel.errors import CannotCross, Interruption, Unreadable
+from ..channel.exceptions import place_of
 from ..channel.link import Link
 from ..channel.operations import OPERATIONS
 from .code import Code
@@ -138,16 +139,12 @@ class Host(Link):
                 return __import__("pickle").dumps(*values)
             case "unpickle", _:
                 return __import__("pickle").loads(*values)
-            case "program", [stdin, limit]:
-                from . import program
-
-                return program.run(self._code, stdin, limit, self.wire.descriptor)
         return OPERATIONS[operation](*values)
 
     def serve(self, operation: str, values: list[Any]) -> tuple[str, list[Any]]:
         outcome, result = super().serve(operation, values)
         if outcome == "raise":
-            self._effects.append(["place", _place(result[0])])
+            self._effects.append(["place", place_of(result[0])])
         return outcome, result
 
     def side_effects(self) -> list[Any]:
@@ -163,15 +160,3 @@ class Host(Link):
             return
         names = [f"{cls.__module__}:{cls.__qualname__}" for cls in category.__mro__]
         self._effects.append(["warning", str(message), *names])
-
-
-def _place(error: BaseException) -> str:
-    """Say where in the code's own files an exception arose."""
-    place, folder = "", os.getcwd() + os.sep
-    traceback = error.__traceback__
-    while traceback:
-        path = traceback.tb_frame.f_code.co_filename.removeprefix(folder)
-        if not path.startswith((os.sep, "<")) and "assay_cell" not in path:
-            place = f"{path}, line {traceback.tb_lineno}"
-        traceback = traceback.tb_next
-    return place

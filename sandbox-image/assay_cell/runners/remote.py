@@ -16,7 +16,7 @@ from ..channel.mirrors import Mirror
 from ..channel.table import Table
 from ..channel.values import value_base
 from ..channel.wire import Wire
-from .subject import Subject
+from .subject import Elsewhere
 from .watch import Watch
 
 if TYPE_CHECKING:
@@ -36,19 +36,16 @@ _IMPORT_ATTRIBUTES = ("__all__", "__file__", "__name__", "__path__", "__spec__")
 _RUNNER_SIGNALS = frozenset(["SkipTest", "_ShouldStop", "Exit", "BdbQuit"])
 
 
-class Remote(Link, Subject):
+class Remote(Link, Elsewhere):
     """The code in a cell of its own."""
 
     trusting = False
-    is_remote = True
 
     def __init__(self, cell: Cell, job: Job) -> None:
         Link.__init__(self, cell.peer, 0)
-        Subject.__init__(self, job)
+        Elsewhere.__init__(self, job)
         self._cell = cell
         self.watch = Watch(cell)
-        # Whether the code has sent annotations, which libraries evaluate if they are strings.
-        self.has_sent_hints = False
         self._is_used = False
         self._calls = 0
         self._place = ""
@@ -108,18 +105,11 @@ class Remote(Link, Subject):
             self._restart()
         self._calls = 0
         self.watch.start(self.wire, seconds)
-        # The test's own work gets several times the code's limit.
-        self._arm(4 * seconds + 1 if seconds else 2 * self._limit + 5)
+        super().begin(seconds)
 
     def end(self) -> None:
         super().end()
         self.wire.wait = None
-
-    def _overrun(self, *_: object) -> None:
-        self.lost += 0 if self.fault else self._armed
-        self.interrupt(
-            Interruption("U", "BROKEN_TESTS", f"the test itself ran past {self._armed:g} s of CPU time")
-        )
 
     def _restart(self) -> None:
         """Start the code afresh, and point the stand-ins for its top-level names at the new objects."""
@@ -157,11 +147,6 @@ class Remote(Link, Subject):
                     f"time ran out after {self._calls} calls, each of which crosses between cells"
                 )
         return fault
-
-    def raise_if_limited(self) -> None:
-        """A process of the code's was killed. If a limit of its cell did that, say which."""
-        if (ending := self._cell.peer_usage().ending) in _LIMITS:
-            self.cut(Interruption(*_LIMITS[ending]))
 
     def throw(self, error: BaseException) -> NoReturn:
         if id(error) in self.table.exports:

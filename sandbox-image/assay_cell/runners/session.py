@@ -86,8 +86,6 @@ def _note_unused(plan: Plan, results: Results) -> None:
 
 def _open(plan: Plan, names: Names, results: Results) -> Finding | None:
     """Load the code and run the set-up. Return what every test comes to, if that fails."""
-    if plan["is_program"]:
-        return None
     subject = results.subject
     try:
         subject.begin()

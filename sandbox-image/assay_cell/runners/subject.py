@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
+import os
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..channel.errors import Interruption
@@ -89,3 +90,25 @@ class Subject:
 
     def _overrun(self, *_: object) -> None:
         raise NotImplementedError
+
+
+class Elsewhere(Subject):
+    """Code that is not in this cell, so that all the time used here is the tests' own."""
+
+    is_remote = True
+    # Whether the code has sent annotations, which libraries evaluate if they are strings.
+    has_sent_hints = False
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.folder = os.getcwd() + os.sep
+
+    def begin(self, seconds: float = 0) -> None:
+        # The test's own work gets several times the code's limit.
+        self._arm(4 * seconds + 1 if seconds else 2 * self._limit + 5)
+
+    def _overrun(self, *_: object) -> None:
+        self.lost += 0 if self.fault else self._armed
+        self.interrupt(
+            Interruption("U", "BROKEN_TESTS", f"the test itself ran past {self._armed:g} s of CPU time")
+        )

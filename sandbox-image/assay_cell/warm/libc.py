@@ -18,6 +18,11 @@ def call(name: str, *arguments: int | bytes | ctypes.Array[ctypes.c_char] | None
     return result
 
 
+def attempt(name: str, *arguments: int) -> None:
+    """Call a function of the C library that may as well fail."""
+    getattr(_library, name)(*arguments)
+
+
 def bare_fork() -> Callable[[], int]:
     """Return a fork that skips the interpreter's hooks, which cost as much again. It returns -1 on
     failure. It is sound only in a process with one thread, where there is nothing for them to mend.

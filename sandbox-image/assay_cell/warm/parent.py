@@ -69,6 +69,10 @@ class Parent:
         while True:
             self.nursery.rest()
             job = self.wire.receive()
+            if job.flags & wire.WATCHED:
+                Running(self, job, -1, -1).watch(-1)
+                self._finish()
+                continue
             stream, control = link.take(main)
             line = link.wrap(control)
             self.poller.register(control, select.POLLIN)

@@ -15,6 +15,7 @@ import warnings
 from importlib import import_module
 
 from assay_cell.channel import wire
+from assay_cell.runners import closed
 from assay_cell.warm import link
 from assay_cell.warm.child import Usage
 
@@ -53,9 +54,7 @@ _JOB: Job = {
     "full_detail": False,
     "digests": False,
     "seconds": 60,
-    "seconds_each": 0,
     "timeout_budget": 60,
-    "output_bytes": 1 << 20,
     "only": [],
     "ids": False,
     "replaced_modules": [],
@@ -106,8 +105,22 @@ def _play(program: str, data: bytes, peer: int = -1) -> bytes:
 
 def _checker_input() -> bytes:
     suite = {"entry_point": "echo", "files": {"style": "TEST_STYLE_CHECK"}}
-    request = wire.pack({"suite": suite, "paths": ["tests.py"], "sizes": [len(_TESTS)]}, _TESTS)
+    request = wire.pack(
+        {"suite": suite, "paths": ["tests.py"], "sizes": [len(_TESTS)], "compiles": True}, _TESTS
+    )
     return wire.pack(_JOB, wire.unpack(_play("prepare", request))[1])
+
+
+def _answer_input() -> bytes:
+    parts = [_CODE, *(closed.dump_call([value], {}) for value in ([1, 2, 3], ["a"], 0.5, (1, True), None))]
+    questions = {
+        "layout": _LAYOUT,
+        "function": "echo",
+        "entry": "echo",
+        "names": [],
+        "sizes": [*map(len, parts)],
+    }
+    return wire.pack(questions, b"".join(parts))
 
 
 def _play_against(program: str, data: bytes, heard: bytes) -> tuple[bytes, bytes]:
@@ -138,6 +151,7 @@ class Rehearsal:
 
     def __init__(self, as_peer: bool) -> None:
         self._part = ("candidate", _CANDIDATE_INPUT) if as_peer else ("checker", _checker_input())
+        self._alone = _answer_input() if as_peer else b""
         # A child works out the other side's lines, so that this side's parent never loads its modules.
         source, sink = os.pipe()
         pid = os.fork()
@@ -150,4 +164,6 @@ class Rehearsal:
 
     def play(self) -> bytes:
         """Play the part once, and return its report."""
+        if self._alone:
+            _play("answer", self._alone)
         return _play_against(*self._part, self._heard)[0]

@@ -7,7 +7,7 @@ import os
 import select
 from time import monotonic
 
-from assay_cell.warm import link, walls, wire
+from assay_cell.warm import libc, link, walls, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,9 @@ MOST_BLOCKED_CALLS = 16
 
 _ANY_CHILD = 0x40000000  # __WALL
 _MOST_TASKS = 8192
+_SET_PIPE_SIZE = 1031  # F_SETPIPE_SZ
+# A watched cell's report gathers in its pipe between looks. Waking for a short answer costs more than it did.
+_GATHERED_BYTES = 1 << 20
 _PIPES = (wire.STDOUT, wire.STDERR, wire.REPORT, wire.NOTES)
 
 
@@ -45,15 +48,19 @@ class Running:
         self.pipes = dict(zip(child.readable, _PIPES, strict=True))
         # The parent keeps the write ends, so that a pipe wakes it only when there is data.
         self.ends = child.writable
+        self.watched = child.readable[2] if job.flags & wire.WATCHED else -1
+        if self.watched >= 0:
+            libc.attempt("fcntl", self.watched, _SET_PIPE_SIZE, _GATHERED_BYTES)
 
     def watch(self, control: int) -> None:
         """Return when the cell has ended, or there is something to read on `control`."""
         parent = self.parent
         while not self.ending:
-            asked = False
+            asked = is_stopped = False
             for descriptor, _ in parent.poller.poll(max(0.0, self.next_look - monotonic()) * 1000):
                 if descriptor in self.pipes:
-                    self._relay(descriptor)
+                    if self._relay(descriptor) < select.PIPE_BUF and descriptor == self.watched:
+                        parent.poller.modify(descriptor, 0)
                 elif descriptor == parent.deaths:
                     os.read(descriptor, 128)
                     self._reap(os.WNOHANG)
@@ -62,11 +69,14 @@ class Running:
                 elif descriptor == parent.listener:
                     self._refuse()
                 else:
-                    os._exit(0)
+                    parent.wire.take_stop()
+                    is_stopped = True
             if self.status >= 0:
                 self.end(link.EXITED if os.WIFEXITED(self.status) else link.SIGNALLED)
             elif self.output > self.job.output or self.reported > self.job.report:
                 self.end(link.OUTPUT)
+            elif is_stopped:
+                self.end(link.STOPPED)
             elif monotonic() >= self.next_look:
                 self._look()
             if asked:
@@ -146,6 +156,19 @@ class Running:
             self.end(link.MEMORY)
         elif self._overdue(now):
             self.end(link.WALL)
+        elif self.watched >= 0:
+            self._tell_progress(now)
+
+    def _tell_progress(self, now: float) -> None:
+        """The time was read first, so the cell took at least that long over whatever it has not reported."""
+        parent = self.parent
+        for _ in range(_GATHERED_BYTES // wire.CHUNK):
+            if not select.select((self.watched,), (), (), 0)[0]:
+                break
+            self._relay(self.watched)
+        parent.poller.modify(self.watched, select.POLLIN)
+        parent.wire.send(wire.PROGRESS, wire.USED.pack(self.cpu, now - self.started - self.waited))
+        parent.wire.flush()
 
     def _overdue(self, now: float) -> bool:
         """Waiting for a core is the host's doing, and does not count toward the wall limit."""

@@ -13,11 +13,15 @@ import struct
 from assay_cell.warm import libc
 
 # The fields of `Job`. Times are in seconds and sizes in bytes.
-REQUEST = struct.Struct("<ddIIIIIIHH")
-HAS_PEER, COLLECTS = 1, 2
+REQUEST = struct.Struct("<xddIIIIIIHH")
+HAS_PEER, COLLECTS, WATCHED = 1, 2, 4
+# The byte that stops a watched cell. No request starts with it.
+STOP = 0
 
 FRAME = struct.Struct("<BI")
-HELLO, STDOUT, STDERR, REPORT, NOTES, EVENT, FILE, CONTENT, RESULT, DONE = b"HOERNSFCXZ"
+HELLO, STDOUT, STDERR, REPORT, NOTES, EVENT, FILE, CONTENT, PROGRESS, RESULT, DONE = b"HOERNSFCPXZ"
+# Seconds of CPU, and on the wall but for waiting for a core.
+USED = struct.Struct("<dd")
 # Ending, exit code, signal, peak memory in KiB, and seconds of CPU, on the wall and waiting for a core.
 OUTCOME = struct.Struct("<iiiiddd")
 
@@ -78,9 +82,13 @@ class Wire:
     def receive(self) -> Job:
         """Wait for a request. The service sends none until the last one is answered."""
         transit = self._transit
-        size = self._read(transit)
+        size = 0
         while size < REQUEST.size:
             size += self._read(transit[size:])
+            if transit[0] == STOP:
+                # It came too late for the last cell.
+                size -= 1
+                transit[:size] = transit[1 : size + 1]
         job = Job(self.spool, transit)
         self._spooled = REQUEST.size + job.manifest_size + job.input_size
         offset = 0
@@ -89,6 +97,10 @@ class Wire:
             if offset == self._spooled:
                 return job
             size = self._read(transit)
+
+    def take_stop(self) -> None:
+        """Read the one thing that the service may say while a cell runs."""
+        self._read(memoryview(bytearray(1)))
 
     def stays_quiet(self, seconds: float) -> bool:
         """Wait for a request without reading it, and return whether none came."""

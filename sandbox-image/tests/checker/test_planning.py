@@ -2,9 +2,6 @@ import contextlib
 import marshal
 import random
 
-import pytest
-
-from assay_cell.kinds.stdio import same_output
 from assay_cell.runners.planning.outline import outline
 from assay_cell.runners.planning.plan import plan_suite
 from assay_cell.runners.planning.source import BrokenSuite
@@ -53,20 +50,3 @@ def test_any_text_is_planned_or_refused(seeds):
             marshal.dumps(plan(bytes(data), rng.choice(["test_it.py", "notes.txt"])))
         assert plan_suite({"statements": {"tests": [text]}}, {})["parts"][0]["count"] == 1
         assert outline(text).keys() & {"syntax_error", "definitions"}
-
-
-@pytest.mark.parametrize(
-    ("expected", "actual", "by_lines", "tolerance", "is_same"),
-    [
-        ("1 2\n", "1\r\n2", False, 0, True),
-        ("1 2\n", "1\n2", True, 0, False),
-        ("a\nb\n", "a \r\nb\n\n", True, 0, True),
-        ("1.0 x", "1.0000001 x", True, 1e-6, True),
-        ("1000000000", "1000000001", False, 1e-6, False),
-        ("10.0", "1_0", False, 1e-6, False),
-        ("1.0", "inf", False, 1e-6, False),
-        ("1.0", "1.0 1.0", False, 1e-6, False),
-    ],
-)
-def test_comparing_output(expected, actual, by_lines, tolerance, is_same):
-    assert same_output(expected, actual, by_lines, tolerance) is is_same

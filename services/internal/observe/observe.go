@@ -80,6 +80,13 @@ func ofSuite(execution *corev1.Execution) *corev1.Observation {
 	}
 }
 
+// EndsSelection reports whether an execution spares its candidate the other suites of a selection.
+// Code that does not load, or loops on the task's own examples, has nothing more to show.
+func EndsSelection(execution *corev1.Execution) bool {
+	cause := execution.GetCause()
+	return execution.GetSuite().GetName() == Examples && (cause == corev1.Cause_CAUSE_LOAD_ERROR || cause == corev1.Cause_CAUSE_TIMEOUT)
+}
+
 // Suite returns a task's suite of this name, or nil.
 func Suite(task *corev1.Task, name string) *corev1.SuiteRef {
 	for _, suite := range task.GetSuites() {

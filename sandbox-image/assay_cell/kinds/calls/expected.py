@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import time
 from collections.abc import Callable
@@ -11,15 +12,17 @@ from typing import TYPE_CHECKING, Any
 from ...channel import plain
 from ...channel.errors import CannotCross, Malformed
 from ...channel.wire import MAX_MESSAGE
+from ...runners import closed
 from ...runners.planning.source import BrokenSuite
-from .running import fingerprint, load_oracle, load_reference
+from ...runners.planning.table import as_text
+from .marking import LONGEST_KEPT, SKIPPED, fingerprint, load_oracle, load_reference
 
 if TYPE_CHECKING:
-    from ...contract import Calls
+    from ...contract import Calls, Row
 
 
-def plan_calls(calls: Calls, entry: str, namespace: dict[str, Any]) -> dict[str, Any]:
-    """`namespace` holds what the set-up code defines."""
+def plan_calls(calls: Calls, entry: str, namespace: dict[str, Any]) -> tuple[dict[str, Any], list[Row]]:
+    """Return the calls as a part, and as rows. `namespace` holds what the set-up code defines."""
     source, oracle_source = calls.get("reference", ""), calls.get("oracle", "")
     try:
         reference = load_reference(source, entry) if source else None
@@ -31,34 +34,50 @@ def plan_calls(calls: Calls, entry: str, namespace: dict[str, Any]) -> dict[str,
     arguments: list[bytes | str] = []
     expected: list[bytes | None] = []
     seconds = []
+    rows: list[Row] = []
     floor, factor = calls.get("seconds_each", 0), calls.get("reference_factor", 0)
     for number, text in enumerate(calls.get("arguments", ()), 1):
         fresh: Callable[[], Any] = partial(_evaluate, text, namespace, number)
+        row: Row = {}
         try:
-            encoded = _as_tree(text) or plain.dumps(fresh())
-            arguments.append(encoded)
+            encoded = (tree := _as_tree(text)) or plain.dumps(fresh())
             # The reference gets what a candidate gets, down to the order of a set.
             fresh = partial(plain.loads, encoded)
+            row = {"call": as_text(closed.dump_call(fresh(), {}, may_share=not tree))}
+            arguments.append(encoded)
         except CannotCross:
             arguments.append(text)
-        if reference is None:
-            expected.append(b"")
-            seconds.append(floor)
-            continue
-        values = fresh()
-        started = time.process_time()
-        try:
-            answer = reference(*values)
-        except Exception:
-            expected.append(None)
-            seconds.append(floor)
-            continue
-        expected.append(None if _is_vast(answer) else _shortcut(oracle, fresh(), answer, "random" in source))
-        # A candidate's time includes encoding its answer, so the reference's does too.
-        seconds.append(max(floor, factor * (time.process_time() - started)) if floor else 0)
-        del answer
+        known, answer, spent = _consult(reference, oracle, fresh, "random" in source)
+        expected.append(known)
+        seconds.append(max(floor, factor * spent) if floor else 0)
+        if known is None:
+            row = {"relation": "skipped", "message": SKIPPED}
+        elif row:
+            row.update({"relation": "reference" if reference else "anything", "seconds": seconds[-1]})
+            row["expected"] = as_text(
+                answer if len(answer) <= LONGEST_KEPT else b"#" + hashlib.sha256(answer).digest()
+            )
+        rows.append(row)
     part = {"noun": "input", "reference": source, "oracle": oracle_source, "count": len(arguments)}
-    return {**part, "arguments": arguments, "expected": expected, "seconds": seconds}
+    return {**part, "arguments": arguments, "expected": expected, "seconds": seconds}, rows
+
+
+def _consult(
+    reference: Any, oracle: Any, fresh: Callable[[], Any], is_random: bool
+) -> tuple[bytes | None, bytes, float]:
+    """Return the reference's answer as a fingerprint and in the closed encoding, and the time it took."""
+    if reference is None:
+        return b"", b"", 0
+    values = fresh()
+    started = time.process_time()
+    try:
+        answer = reference(*values)
+    except Exception:
+        return None, b"", 0
+    known = None if _is_vast(answer) else _shortcut(oracle, fresh(), answer, is_random)
+    # A candidate's time includes encoding its answer, so the reference's does too.
+    spent = time.process_time() - started
+    return known, closed.dumps(answer) if known else b"", spent
 
 
 def _as_tree(text: str) -> bytes:

@@ -12,7 +12,7 @@ from ...runners.planning.source import DEFINITIONS, FUNCTIONS, BrokenSuite, Sour
 from ...runners.planning.vacuity import reasons
 
 _PROSE = (".txt", ".rst", ".md", ".doctest")
-_SUPPORT = ("conftest.py", "__init__.py", "setup.py")
+SUPPORT = ("conftest.py", "__init__.py", "setup.py")
 _FIXTURES = ("setup_module", "setup_function", "teardown_module", "teardown_function", "setUpModule", "setup")
 
 
@@ -30,7 +30,7 @@ class Files:
         self._style = style
         self._usage = usage
         self.parts: list[Part] = []
-        paths = [path for path in contents if posixpath.basename(path) not in _SUPPORT]
+        paths = [path for path in contents if posixpath.basename(path) not in SUPPORT]
         runnable = [path for path in paths if path.endswith((".py", *_PROSE))]
         named = [path for path in runnable if _is_named_test(path)]
         if len(paths) == 1:
@@ -41,7 +41,7 @@ class Files:
             chosen = runnable
         # A fixture, a helper or a data file may be shared with the code.
         planning.is_plain &= len(chosen) == len(contents)
-        self._has_support = any(posixpath.basename(path) in _SUPPORT[:2] for path in contents)
+        self._has_support = any(posixpath.basename(path) in SUPPORT[:2] for path in contents)
         # Each path, with the text to run in its place if there is one.
         self._for_pytest: dict[str, str | None] = {}
         for path, data in contents.items():
@@ -60,7 +60,7 @@ class Files:
             self._usage.add(Source(path, decode(path, data)).tree)
         except BrokenSuite:
             # Any other file may be data that is broken on purpose.
-            if posixpath.basename(path) in _SUPPORT[:2]:
+            if posixpath.basename(path) in SUPPORT[:2]:
                 raise
 
     def _plan(self, path: str, data: bytes) -> None:

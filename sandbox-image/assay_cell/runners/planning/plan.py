@@ -8,24 +8,30 @@ import posixpath
 import sys
 from typing import TYPE_CHECKING
 
-from ...kinds import KINDS
+from ...kinds import KINDS, files
 from ..context import Plan, Planning
 from .plainness import is_plain
 from .source import DEFINITIONS, BrokenSuite, Source, Usage
+from .table import Tabulator, is_inert
 
 if TYPE_CHECKING:
     from ...contract import Suite
 
 
-def plan_suite(suite: Suite, contents: dict[str, bytes]) -> Plan:
-    """Raises `BrokenSuite`. No test is run, but a reference and its inputs are."""
+def plan_suite(suite: Suite, contents: dict[str, bytes], compiles: bool = True) -> Plan:
+    """Raises `BrokenSuite`. No test is run, but a reference and its inputs are.
+
+    Unless it `compiles`, the plan of a file that is all data holds only its `table`.
+    """
     entry, usage = suite.get("entry_point", ""), Usage()
     kind = next(name for name in KINDS if name in suite)
-    plan: Plan = {"kind": kind, "entry": entry, "is_program": False, "flaw": ""}
+    plan: Plan = {"kind": kind, "entry": entry, "flaw": ""}
     planning = Planning(plan, contents, usage)
     plan.update(_plan_setup(suite.get("setup", ""), entry, planning))
+    if kind == "files" and not compiles and (table := files.tabulate(suite["files"], planning)):
+        return {"table": table}
     parts = KINDS[kind].plan(suite.get(kind), planning)
-    plan.update(is_plain=planning.is_plain, vacuity=sorted(set(planning.vacuity)))
+    plan.update(is_plain=planning.is_plain, vacuity=sorted(set(planning.vacuity)), table=planning.table)
     return {**plan, **_plan_names(usage, contents, parts), "parts": parts}
 
 
@@ -42,6 +48,10 @@ def _plan_setup(text: str, entry: str, planning: Planning) -> Plan:
     own = Usage(*body)
     planning.usage.merge(own)
     planning.is_plain = is_plain(ast.Module(body, []))
+    if planning.is_plain and all(map(is_inert, body)):
+        # What is bound inside a function is not the tests' to see.
+        names = (Usage(node).bound if not isinstance(node, DEFINITIONS) else {node.name} for node in body)
+        planning.tabulator = Tabulator(entry, set().union(*names))
     # The classes are defined first, so that the code knows of them before any value crosses.
     last = max((i for i, node in enumerate(body) if isinstance(node, ast.ClassDef)), default=-1)
     futures = [node for node in body if isinstance(node, ast.ImportFrom) and node.module == "__future__"]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from ..probe import PROBE
 from .source import DEFINITIONS, FUNCTIONS, Source
 
-_RELATIONS: dict[type, str] = {
+RELATIONS: dict[type, str] = {
     ast.Eq: "==",
     ast.NotEq: "!=",
     ast.Lt: "<",
@@ -20,7 +20,7 @@ _RELATIONS: dict[type, str] = {
     ast.In: "in",
     ast.NotIn: "not in",
 }
-_MAX_SOURCE = 1000
+MAX_SOURCE = 1000
 _Node = TypeVar("_Node", bound=ast.AST)
 
 
@@ -55,7 +55,7 @@ def watch_asserts(source: Source) -> dict[int, str]:
     for node in statements(source.tree.body):
         if isinstance(node, ast.Assert):
             relation = relations[id(node)] = _watch(node)
-            facts = [_at(ast.Constant(text), node) for text in (source.segment(node)[:_MAX_SOURCE], relation)]
+            facts = [_at(ast.Constant(text), node) for text in (source.segment(node)[:MAX_SOURCE], relation)]
             node.msg = _probe(node, "failed", *facts, *([node.msg] if node.msg else []))
     return relations
 
@@ -63,7 +63,7 @@ def watch_asserts(source: Source) -> dict[int, str]:
 def _watch(node: ast.Assert) -> str:
     test = node.test
     if isinstance(test, ast.Compare) and len(test.ops) == 1:
-        left, right, relation = test.left, test.comparators[0], _RELATIONS[type(test.ops[0])]
+        left, right, relation = test.left, test.comparators[0], RELATIONS[type(test.ops[0])]
         is_reversed = relation == "==" and not _has_call(left) and _has_call(right)
         test.left = _probe(left, "expected" if is_reversed else "actual", left)
         test.comparators = [_probe(right, "actual" if is_reversed else "expected", right)]
@@ -155,7 +155,7 @@ class Units:
                 self._lines[node.lineno] = nth = self._lines.get(node.lineno, 0) + 1
                 name = f"{source.path}:{node.lineno}" + (f"#{nth}" if nth > 1 else "")
                 self.places.append((name, source.path, node.lineno))
-                self.found.append((source.segment(node)[:_MAX_SOURCE], self._relations.get(id(node), "")))
+                self.found.append((source.segment(node)[:MAX_SOURCE], self._relations.get(id(node), "")))
                 number = _at(ast.Constant(len(self.found) - 1), node)
                 body[position] = _at(ast.With([ast.withitem(_probe(node, "", number))], [node]), node)
 

@@ -19,7 +19,11 @@ import (
 func (r *runAudit) checkExecutions(context.Context) error {
 	for event, verification := range export.Each[*orchestratorv1.Verification](r.Record) {
 		request := verification.GetRequest()
-		if want := len(request.GetCandidates()) * len(request.GetSuiteRefs()); len(verification.GetExecutions()) != want {
+		want := len(request.GetCandidates()) * len(request.GetSuiteRefs())
+		if at := slices.IndexFunc(verification.GetExecutions(), observe.EndsSelection); at >= 0 && request.GetOptions().GetForSelection() {
+			want = at + 1
+		}
+		if len(verification.GetExecutions()) != want {
 			r.find(checkVerdicts, event, "it holds %d executions, where its request makes %d", len(verification.GetExecutions()), want)
 			continue
 		}

@@ -119,13 +119,23 @@ func (r *Run) Candidate(ctx context.Context, id string, task *corev1.Task, answe
 
 // Test runs a candidate against one suite, unless an earlier attempt at the run has.
 func (r *Run) Test(ctx context.Context, candidate *corev1.Candidate, suite *corev1.SuiteRef, options *verifierv1.VerifyOptions) (*corev1.Execution, error) {
-	key := candidate.GetId() + "/" + suite.GetName()
-	if earlier, err := engine.Earlier[*orchestratorv1.Verification](r.Run, key); err != nil {
+	executions, err := r.TestAll(ctx, suite.GetName(), candidate, []*corev1.SuiteRef{suite}, options)
+	if err != nil {
 		return nil, err
-	} else if len(earlier.GetExecutions()) == 1 {
-		return earlier.GetExecutions()[0], nil
 	}
-	request := &verifierv1.VerifyRequest{Candidates: []*corev1.Candidate{candidate}, SuiteRefs: []string{suite.GetRef()}, Options: options}
+	return executions[0], nil
+}
+
+// TestAll is Test for several suites, as one step with a name of its own. It returns at least one execution.
+func (r *Run) TestAll(ctx context.Context, name string, candidate *corev1.Candidate, suites []*corev1.SuiteRef, options *verifierv1.VerifyOptions) ([]*corev1.Execution, error) {
+	key := candidate.GetId() + "/" + name
+	if earlier, err := engine.Earlier[*orchestratorv1.Verification](r.Run, key); err != nil || len(earlier.GetExecutions()) > 0 {
+		return earlier.GetExecutions(), err
+	}
+	request := &verifierv1.VerifyRequest{Candidates: []*corev1.Candidate{candidate}, Options: options}
+	for _, suite := range suites {
+		request.SuiteRefs = append(request.SuiteRefs, suite.GetRef())
+	}
 	var verification *orchestratorv1.Verification
 	if err := r.inSlot(ctx, func() (err error) {
 		verification, err = r.Execute(ctx, request)
@@ -133,10 +143,10 @@ func (r *Run) Test(ctx context.Context, candidate *corev1.Candidate, suite *core
 	}); err != nil {
 		return nil, err
 	}
-	if n := len(verification.GetExecutions()); n != 1 {
-		return nil, fmt.Errorf("the Verifier returned %d executions where one was asked for", n)
+	if len(verification.GetExecutions()) == 0 {
+		return nil, errors.New("the Verifier returned no execution")
 	}
-	return verification.GetExecutions()[0], r.Record(ctx, key, verification)
+	return verification.GetExecutions(), r.Record(ctx, key, verification)
 }
 
 // Record adds an event to the run's next batch.

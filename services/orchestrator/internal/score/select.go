@@ -34,24 +34,13 @@ type choice struct {
 // gather runs a candidate against the suites that the rule reads.
 func (s *scoring) gather(ctx context.Context, t *task, candidate *corev1.Candidate) ([]*corev1.Observation, error) {
 	t.prepare.Do(func() { t.evidence, t.evidenceErr = s.evidenceFor(ctx, t) })
-	if t.evidenceErr != nil {
+	if t.evidenceErr != nil || len(t.evidence) == 0 {
 		return nil, t.evidenceErr
 	}
-	var executions []*corev1.Execution
-	for _, suite := range t.evidence {
-		options := s.options()
-		options.OutputDigests, options.TimeoutPatienceSeconds = suite.GetName() != observe.Examples, timeoutBudget
-		execution, err := s.run.Test(ctx, candidate, suite, options)
-		if err != nil {
-			return nil, err
-		}
-		executions = append(executions, execution)
-		// Code that does not load, or loops on the task's own examples, has nothing more to show.
-		if cause := execution.GetCause(); suite.GetName() == observe.Examples && (cause == corev1.Cause_CAUSE_LOAD_ERROR || cause == corev1.Cause_CAUSE_TIMEOUT) {
-			break
-		}
-	}
-	return observe.Observations(executions...), nil
+	options := s.options()
+	options.ForSelection, options.OutputDigests, options.TimeoutPatienceSeconds = true, true, timeoutBudget
+	executions, err := s.run.TestAll(ctx, "evidence", candidate, t.evidence, options)
+	return observe.Observations(executions...), err
 }
 
 func (s *scoring) evidenceFor(ctx context.Context, t *task) ([]*corev1.SuiteRef, error) {

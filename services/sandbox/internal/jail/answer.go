@@ -68,7 +68,12 @@ func (a *answer) take(kind byte, data []byte) error {
 	case frameStderr:
 		result.Stderr = a.keep(result.Stderr, data, outputRoom)
 	case frameReport:
+		if a.job.watcher != nil {
+			return a.job.watcher.take(data)
+		}
 		result.Report = a.keep(result.Report, data, a.job.reportBytes-len(result.Report))
+	case frameProgress:
+		return a.job.watcher.progress(data)
 	case frameNotes:
 		a.notes = append(a.notes, data[:min(len(data), mostNoteBytes-len(a.notes))]...)
 	case frameEvent:

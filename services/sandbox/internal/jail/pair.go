@@ -132,14 +132,26 @@ func (p *Pair) explain(err error) error {
 	return fmt.Errorf("a warm parent failed: %w", err)
 }
 
+// Work is what a pair runs: a main cell with or without a peer, or else a watched cell, which runs in the peer's jail.
+type Work struct {
+	Main, Peer *sandboxv1.Cell
+	// Watcher makes Main a watched cell.
+	Watcher *Watcher
+}
+
 // run returns the results of the main cell and of each start of the peer. Every limit must be set.
-func (p *Pair) run(ctx context.Context, main, peer *sandboxv1.Cell) (*sandboxv1.RunResponse, error) {
-	answers := []*answer{newAnswer(job{Cell: main, reportBytes: mostReportBytes, hasPeer: peer != nil, lane: p.lane}, p.filter)}
+func (p *Pair) run(ctx context.Context, work Work) (*sandboxv1.RunResponse, error) {
+	main, peer, jails := work.Main, work.Peer, p.jails
+	first := job{Cell: main, reportBytes: mostReportBytes, hasPeer: peer != nil, lane: p.lane, watcher: work.Watcher}
+	if work.Watcher != nil {
+		first.reportBytes, jails, work.Watcher.unsent = mostWatchedBytes, jails[1:], nil
+	}
+	answers := []*answer{newAnswer(first, p.filter)}
 	if peer != nil {
 		answers = append(answers, newAnswer(job{Cell: peer, reportBytes: job{Cell: peer}.outputBytes(), lane: p.lane}, p.filter))
 	}
 	for i, answer := range answers {
-		if !slices.Contains(p.jails[i].programs, answer.job.GetProgram()) {
+		if !slices.Contains(jails[i].programs, answer.job.GetProgram()) {
 			return nil, fmt.Errorf("%w: %q", ErrUnknownProgram, answer.job.GetProgram())
 		}
 	}
@@ -147,7 +159,7 @@ func (p *Pair) run(ctx context.Context, main, peer *sandboxv1.Cell) (*sandboxv1.
 	p.needsRestart = true
 	stop := context.AfterFunc(ctx, p.destroy)
 	overdue := time.AfterFunc(time.Duration(main.GetLimits().GetWallSeconds()*float64(time.Second))+grace, p.destroy)
-	err := p.exchange(answers)
+	err := p.exchange(jails, answers)
 	intact := overdue.Stop()
 	if !stop() {
 		return nil, ctx.Err()
@@ -169,23 +181,25 @@ func (p *Pair) run(ctx context.Context, main, peer *sandboxv1.Cell) (*sandboxv1.
 	return response, nil
 }
 
-func (p *Pair) exchange(answers []*answer) error {
+func (p *Pair) exchange(jails []*jail, answers []*answer) error {
 	for i, answer := range answers {
-		if _, err := p.jails[i].process.Write(answer.job.encode()); err != nil {
+		if err := answer.job.send(jails[i].process); err != nil {
 			return err
 		}
 	}
+	if watcher := answers[0].job.watcher; watcher != nil {
+		defer watcher.passOnStop(jails[0].process)()
+	}
 	if len(answers) == 1 {
-		return p.receive(0, answers[0])
+		return p.receive(jails[0], answers[0])
 	}
 	// A peer with much to say would stall if its parent were not read meanwhile.
 	peerDone := make(chan error, 1)
-	go func() { peerDone <- p.receive(1, answers[1]) }()
-	return errors.Join(p.receive(0, answers[0]), <-peerDone)
+	go func() { peerDone <- p.receive(jails[1], answers[1]) }()
+	return errors.Join(p.receive(jails[0], answers[0]), <-peerDone)
 }
 
-func (p *Pair) receive(index int, answer *answer) error {
-	jail := p.jails[index]
+func (p *Pair) receive(jail *jail, answer *answer) error {
 	err := answer.read(jail.frames)
 	if err == nil {
 		return nil

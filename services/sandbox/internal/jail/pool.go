@@ -27,10 +27,9 @@ func NewPool(backend Backend, slots int) *Pool {
 	return &Pool{backend: backend, mostIdle: 2*slots + 2, lanes: &lanes{busy: make([]bool, slots)}}
 }
 
-// Run runs a main cell and its peer, which may be nil, on a pair that fits the spec.
-// Without a peer, any pair with the right main will do, and spec.Peer only shapes a new one.
-func (p *Pool) Run(ctx context.Context, spec Spec, main, peer *sandboxv1.Cell) (*sandboxv1.RunResponse, Greeting, error) {
-	pair := p.take(spec, peer != nil)
+// Run does some work on a pair that fits the spec. The shape of a jail that the work leaves idle matters only to a new pair.
+func (p *Pool) Run(ctx context.Context, spec Spec, work Work) (*sandboxv1.RunResponse, Greeting, error) {
+	pair := p.take(spec, work)
 	for {
 		wasWarm := pair != nil
 		if !wasWarm {
@@ -40,11 +39,11 @@ func (p *Pool) Run(ctx context.Context, spec Spec, main, peer *sandboxv1.Cell) (
 			}
 		}
 		pair.lane = p.lanes.enter(pair.lane)
-		response, err := pair.run(ctx, main, peer)
+		response, err := pair.run(ctx, work)
 		p.lanes.leave(pair.lane)
 		greeting := pair.Greeting
 		p.put(pair)
-		if err == nil || !wasWarm || ctx.Err() != nil || errors.Is(err, ErrUnknownProgram) {
+		if err == nil || !wasWarm || ctx.Err() != nil || errors.Is(err, ErrUnknownProgram) || (work.Watcher != nil && work.Watcher.hasSent) {
 			return response, greeting, err
 		}
 		// A warm pair may have died while it waited. A cell changes nothing outside its jail, so
@@ -53,11 +52,13 @@ func (p *Pool) Run(ctx context.Context, spec Spec, main, peer *sandboxv1.Cell) (
 	}
 }
 
-func (p *Pool) take(spec Spec, needsPeer bool) *Pair {
+func (p *Pool) take(spec Spec, work Work) *Pair {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for i, pair := range slices.Backward(p.idle) {
-		if !needsPeer {
+		if work.Watcher != nil {
+			spec.Main = pair.spec.Main
+		} else if work.Peer == nil {
 			spec.Peer = pair.spec.Peer
 		}
 		if pair.spec == spec {

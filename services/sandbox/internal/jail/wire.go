@@ -12,23 +12,30 @@ import (
 
 // The other half of this protocol is assay_cell/warm/wire.py.
 const (
-	frameHello   = 'H'
-	frameStdout  = 'O'
-	frameStderr  = 'E'
-	frameReport  = 'R'
-	frameNotes   = 'N'
-	frameEvent   = 'S'
-	frameFile    = 'F'
-	frameContent = 'C'
-	frameResult  = 'X'
-	frameDone    = 'Z'
+	frameHello    = 'H'
+	frameStdout   = 'O'
+	frameStderr   = 'E'
+	frameReport   = 'R'
+	frameNotes    = 'N'
+	frameEvent    = 'S'
+	frameFile     = 'F'
+	frameContent  = 'C'
+	frameProgress = 'P'
+	frameResult   = 'X'
+	frameDone     = 'Z'
 
 	flagHasPeer  = 1
 	flagCollects = 2
+	flagWatched  = 4
+
+	// These open what the service says to a parent.
+	sayStop    = 0
+	sayRequest = 1
 
 	frameHeaderBytes = 5
 	mostFrameBytes   = 1 << 16
 	outcomeBytes     = 40
+	progressBytes    = 16
 )
 
 var order = binary.LittleEndian
@@ -39,10 +46,26 @@ type job struct {
 	reportBytes int
 	hasPeer     bool
 	lane        lane
+	// watcher is nil where the report is kept for the result.
+	watcher *Watcher
 }
 
 func (j job) outputBytes() int { return int(j.GetLimits().GetOutputKib()) << 10 }
 
+// send writes the request. A large input is not copied.
+func (j job) send(parent io.Writer) error {
+	data, input := j.encode(), j.GetInput()
+	if len(input) <= mostFrameBytes {
+		data, input = append(data, input...), nil
+	}
+	_, err := parent.Write(data)
+	if err == nil && input != nil {
+		_, err = parent.Write(input)
+	}
+	return err
+}
+
+// encode returns all of the request but its input.
 func (j job) encode() []byte {
 	fields := [][]byte{[]byte(j.GetProgram())}
 	for _, path := range j.GetCollect() {
@@ -62,8 +85,11 @@ func (j job) encode() []byte {
 	if len(j.GetCollect()) > 0 {
 		flags |= flagCollects
 	}
+	if j.watcher != nil {
+		flags |= flagWatched
+	}
 
-	data := make([]byte, 0, 44+manifestBytes+len(j.GetInput()))
+	data := append(make([]byte, 0, 45+manifestBytes+min(len(j.GetInput()), mostFrameBytes)), sayRequest)
 	data = order.AppendUint64(data, math.Float64bits(j.GetLimits().GetCpuSeconds()))
 	data = order.AppendUint64(data, math.Float64bits(j.GetLimits().GetWallSeconds()))
 	for _, number := range []int{j.outputBytes(), j.reportBytes, int(j.GetSeed()), flags, manifestBytes, len(j.GetInput())} {
@@ -74,7 +100,7 @@ func (j job) encode() []byte {
 	for _, field := range fields {
 		data = append(order.AppendUint32(data, uint32(len(field))), field...)
 	}
-	return append(data, j.GetInput()...)
+	return data
 }
 
 func newFrameReader(source io.Reader) *bufio.Reader {

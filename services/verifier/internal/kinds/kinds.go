@@ -30,6 +30,8 @@ type Traits struct {
 	Weights []int32
 	// Files go into the tests' cell.
 	Files []*corev1.File
+	// Stdio holds the cases of a suite that runs the code as a program. They need no planning.
+	Stdio *verifierv1.Stdio
 	// SecondsEach is the code's CPU time for one test, or zero.
 	SecondsEach float64
 	// TimedByRun applies the CPU limit to each test and not to the whole, as a contest's judge does.

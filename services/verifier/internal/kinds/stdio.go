@@ -12,7 +12,7 @@ func stdio(suite *verifierv1.Suite) *Kind {
 	if body == nil {
 		return nil
 	}
-	return &Kind{Traits: Traits{Count: len(body.GetCases()), SecondsEach: body.GetSecondsEach(), TimedByRun: true}, Secrets: func() (secrets []Secret) {
+	return &Kind{Traits: Traits{Count: len(body.GetCases()), Stdio: body, SecondsEach: body.GetSecondsEach(), TimedByRun: true}, Secrets: func() (secrets []Secret) {
 		for i, c := range body.GetCases() {
 			secrets = append(secrets, Secret{Origin: fmt.Sprintf("case %d", i+1), Stdin: c.GetStdin(), Stdout: c.GetStdout()})
 		}

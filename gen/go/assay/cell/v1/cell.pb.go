@@ -28,10 +28,12 @@ const (
 
 // The input of `prepare`. The content of the suite's files follows it, in order.
 type Preparation struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Suite         *v1.Suite              `protobuf:"bytes,1,opt,name=suite,proto3" json:"suite,omitempty"`
-	Paths         []string               `protobuf:"bytes,2,rep,name=paths,proto3" json:"paths,omitempty"`
-	Sizes         []int32                `protobuf:"varint,3,rep,packed,name=sizes,proto3" json:"sizes,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Suite *v1.Suite              `protobuf:"bytes,1,opt,name=suite,proto3" json:"suite,omitempty"`
+	Paths []string               `protobuf:"bytes,2,rep,name=paths,proto3" json:"paths,omitempty"`
+	Sizes []int32                `protobuf:"varint,3,rep,packed,name=sizes,proto3" json:"sizes,omitempty"`
+	// Compiles test files even if they are data, for a candidate that needs two cells after all.
+	Compiles      bool `protobuf:"varint,4,opt,name=compiles,proto3" json:"compiles,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -87,7 +89,14 @@ func (x *Preparation) GetSizes() []int32 {
 	return nil
 }
 
-// The report of `prepare`. The compiled suite follows it, which only a checker reads.
+func (x *Preparation) GetCompiles() bool {
+	if x != nil {
+		return x.Compiles
+	}
+	return false
+}
+
+// The report of `prepare`. The compiled suite follows it, which only a checker reads, unless the table is all that was made.
 type PlanSummary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Why the suite can't be run. The other fields are then unset.
@@ -109,7 +118,9 @@ type PlanSummary struct {
 	// Each reason for which some test tests nothing, and "" if some test does test something.
 	Vacuity []string `protobuf:"bytes,10,rep,name=vacuity,proto3" json:"vacuity,omitempty"`
 	// The top-level modules that the tests import.
-	Imports       []string `protobuf:"bytes,11,rep,name=imports,proto3" json:"imports,omitempty"`
+	Imports []string `protobuf:"bytes,11,rep,name=imports,proto3" json:"imports,omitempty"`
+	// The tests as data, if any of them is.
+	Table         *Table `protobuf:"bytes,12,opt,name=table,proto3" json:"table,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -221,6 +232,362 @@ func (x *PlanSummary) GetImports() []string {
 	return nil
 }
 
+func (x *PlanSummary) GetTable() *Table {
+	if x != nil {
+		return x.Table
+	}
+	return nil
+}
+
+// Tests that each make at most one call of one function, with values that are known beforehand.
+type Table struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Function string                 `protobuf:"bytes,1,opt,name=function,proto3" json:"function,omitempty"`
+	// One for each test.
+	Rows []*Row `protobuf:"bytes,2,rep,name=rows,proto3" json:"rows,omitempty"`
+	// The tests are a script: they have ids, and a timeout ends them all.
+	IsScript bool `protobuf:"varint,3,opt,name=is_script,json=isScript,proto3" json:"is_script,omitempty"`
+	// What the tests are called where they have only numbers.
+	Noun          string `protobuf:"bytes,4,opt,name=noun,proto3" json:"noun,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Table) Reset() {
+	*x = Table{}
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Table) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Table) ProtoMessage() {}
+
+func (x *Table) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Table.ProtoReflect.Descriptor instead.
+func (*Table) Descriptor() ([]byte, []int) {
+	return file_assay_cell_v1_cell_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Table) GetFunction() string {
+	if x != nil {
+		return x.Function
+	}
+	return ""
+}
+
+func (x *Table) GetRows() []*Row {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+func (x *Table) GetIsScript() bool {
+	if x != nil {
+		return x.IsScript
+	}
+	return false
+}
+
+func (x *Table) GetNoun() string {
+	if x != nil {
+		return x.Noun
+	}
+	return ""
+}
+
+type Row struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What the answer must be: `==`, `!=`, `is` or `is not` to `expected`, `a true value`, `a false value`,
+	// `near` to `expected`, the `reference`'s, or `anything`. Otherwise the test is `skipped` or `broken`, as
+	// `message` says, or uses a `name` that only the code could define. Empty means that the test is not data.
+	Relation string `protobuf:"bytes,1,opt,name=relation,proto3" json:"relation,omitempty"`
+	// The arguments and keywords. Without them the answer is `expected` itself.
+	Call []byte `protobuf:"bytes,2,opt,name=call,proto3" json:"call,omitempty"`
+	// In the closed encoding. A reference's long answer is `#` and its SHA-256, and one that can't be encoded is empty.
+	Expected  []byte  `protobuf:"bytes,3,opt,name=expected,proto3" json:"expected,omitempty"`
+	Tolerance float64 `protobuf:"fixed64,4,opt,name=tolerance,proto3" json:"tolerance,omitempty"`
+	// The code's CPU time for the call, or zero.
+	Seconds float64 `protobuf:"fixed64,5,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	Name    string  `protobuf:"bytes,6,opt,name=name,proto3" json:"name,omitempty"`
+	// The assert's own text and message, and its place.
+	Source        string `protobuf:"bytes,7,opt,name=source,proto3" json:"source,omitempty"`
+	Message       string `protobuf:"bytes,8,opt,name=message,proto3" json:"message,omitempty"`
+	Id            string `protobuf:"bytes,9,opt,name=id,proto3" json:"id,omitempty"`
+	Line          int32  `protobuf:"varint,10,opt,name=line,proto3" json:"line,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Row) Reset() {
+	*x = Row{}
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Row) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Row) ProtoMessage() {}
+
+func (x *Row) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Row.ProtoReflect.Descriptor instead.
+func (*Row) Descriptor() ([]byte, []int) {
+	return file_assay_cell_v1_cell_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Row) GetRelation() string {
+	if x != nil {
+		return x.Relation
+	}
+	return ""
+}
+
+func (x *Row) GetCall() []byte {
+	if x != nil {
+		return x.Call
+	}
+	return nil
+}
+
+func (x *Row) GetExpected() []byte {
+	if x != nil {
+		return x.Expected
+	}
+	return nil
+}
+
+func (x *Row) GetTolerance() float64 {
+	if x != nil {
+		return x.Tolerance
+	}
+	return 0
+}
+
+func (x *Row) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
+	}
+	return 0
+}
+
+func (x *Row) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Row) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *Row) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *Row) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Row) GetLine() int32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+// The input of `answer`. Unnamed code follows it, and then each call, or each program's stdin. Its report is
+// frames, which services/verifier/internal/onecell/frames.go describes.
+type Questions struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Layout *Layout                `protobuf:"bytes,1,opt,name=layout,proto3" json:"layout,omitempty"`
+	// The sizes of what follows, the code's first.
+	Sizes []int32 `protobuf:"varint,2,rep,packed,name=sizes,proto3" json:"sizes,omitempty"`
+	// What to call. Empty means that the code is run as a program.
+	Function string `protobuf:"bytes,3,opt,name=function,proto3" json:"function,omitempty"`
+	// `Suite.entry_point`.
+	Entry string `protobuf:"bytes,4,opt,name=entry,proto3" json:"entry,omitempty"`
+	// Asks which of these names the code defines.
+	Names         []string `protobuf:"bytes,5,rep,name=names,proto3" json:"names,omitempty"`
+	OutputBytes   int32    `protobuf:"varint,6,opt,name=output_bytes,json=outputBytes,proto3" json:"output_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Questions) Reset() {
+	*x = Questions{}
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Questions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Questions) ProtoMessage() {}
+
+func (x *Questions) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Questions.ProtoReflect.Descriptor instead.
+func (*Questions) Descriptor() ([]byte, []int) {
+	return file_assay_cell_v1_cell_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Questions) GetLayout() *Layout {
+	if x != nil {
+		return x.Layout
+	}
+	return nil
+}
+
+func (x *Questions) GetSizes() []int32 {
+	if x != nil {
+		return x.Sizes
+	}
+	return nil
+}
+
+func (x *Questions) GetFunction() string {
+	if x != nil {
+		return x.Function
+	}
+	return ""
+}
+
+func (x *Questions) GetEntry() string {
+	if x != nil {
+		return x.Entry
+	}
+	return ""
+}
+
+func (x *Questions) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+func (x *Questions) GetOutputBytes() int32 {
+	if x != nil {
+		return x.OutputBytes
+	}
+	return 0
+}
+
+// The input of `rule`, whose report is a `Report`. The compiled suite follows it, and then the texts.
+type Appeal struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Job   *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	// The tests on which a suite's own Python is to rule.
+	Tests []int32 `protobuf:"varint,2,rep,packed,name=tests,proto3" json:"tests,omitempty"`
+	// The sizes of what follows: the suite's, then for each test an answer in the closed encoding, or else
+	// a program's stdin, expected output and output.
+	Sizes         []int32 `protobuf:"varint,3,rep,packed,name=sizes,proto3" json:"sizes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Appeal) Reset() {
+	*x = Appeal{}
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Appeal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Appeal) ProtoMessage() {}
+
+func (x *Appeal) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Appeal.ProtoReflect.Descriptor instead.
+func (*Appeal) Descriptor() ([]byte, []int) {
+	return file_assay_cell_v1_cell_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Appeal) GetJob() *Job {
+	if x != nil {
+		return x.Job
+	}
+	return nil
+}
+
+func (x *Appeal) GetTests() []int32 {
+	if x != nil {
+		return x.Tests
+	}
+	return nil
+}
+
+func (x *Appeal) GetSizes() []int32 {
+	if x != nil {
+		return x.Sizes
+	}
+	return nil
+}
+
 // Where a candidate's modules are. It is the input of `candidate`, and unnamed code follows it.
 type Layout struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -241,7 +608,7 @@ type Layout struct {
 
 func (x *Layout) Reset() {
 	*x = Layout{}
-	mi := &file_assay_cell_v1_cell_proto_msgTypes[2]
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -253,7 +620,7 @@ func (x *Layout) String() string {
 func (*Layout) ProtoMessage() {}
 
 func (x *Layout) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_cell_v1_cell_proto_msgTypes[2]
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -266,7 +633,7 @@ func (x *Layout) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Layout.ProtoReflect.Descriptor instead.
 func (*Layout) Descriptor() ([]byte, []int) {
-	return file_assay_cell_v1_cell_proto_rawDescGZIP(), []int{2}
+	return file_assay_cell_v1_cell_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Layout) GetNamed() bool {
@@ -319,12 +686,10 @@ type Job struct {
 	FailFast   bool                   `protobuf:"varint,3,opt,name=fail_fast,json=failFast,proto3" json:"fail_fast,omitempty"`
 	FullDetail bool                   `protobuf:"varint,4,opt,name=full_detail,json=fullDetail,proto3" json:"full_detail,omitempty"`
 	Digests    bool                   `protobuf:"varint,5,opt,name=digests,proto3" json:"digests,omitempty"`
-	// The code's CPU time in all, and in one test or else zero.
-	Seconds     float64 `protobuf:"fixed64,6,opt,name=seconds,proto3" json:"seconds,omitempty"`
-	SecondsEach float64 `protobuf:"fixed64,7,opt,name=seconds_each,json=secondsEach,proto3" json:"seconds_each,omitempty"`
+	// The code's CPU time in all.
+	Seconds float64 `protobuf:"fixed64,6,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	// The total time that a suite may lose to tests that time out. Once it is spent, the rest are not run.
 	TimeoutBudget float64 `protobuf:"fixed64,8,opt,name=timeout_budget,json=timeoutBudget,proto3" json:"timeout_budget,omitempty"`
-	OutputBytes   int32   `protobuf:"varint,9,opt,name=output_bytes,json=outputBytes,proto3" json:"output_bytes,omitempty"`
 	// The indexes of the statements to run. Empty means all.
 	Only []int32 `protobuf:"varint,10,rep,packed,name=only,proto3" json:"only,omitempty"`
 	// The code of an unnamed candidate that shares the checker's cell.
@@ -339,7 +704,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_assay_cell_v1_cell_proto_msgTypes[3]
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -351,7 +716,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_cell_v1_cell_proto_msgTypes[3]
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -364,7 +729,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_assay_cell_v1_cell_proto_rawDescGZIP(), []int{3}
+	return file_assay_cell_v1_cell_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Job) GetLayout() *Layout {
@@ -409,23 +774,9 @@ func (x *Job) GetSeconds() float64 {
 	return 0
 }
 
-func (x *Job) GetSecondsEach() float64 {
-	if x != nil {
-		return x.SecondsEach
-	}
-	return 0
-}
-
 func (x *Job) GetTimeoutBudget() float64 {
 	if x != nil {
 		return x.TimeoutBudget
-	}
-	return 0
-}
-
-func (x *Job) GetOutputBytes() int32 {
-	if x != nil {
-		return x.OutputBytes
 	}
 	return 0
 }
@@ -486,7 +837,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_assay_cell_v1_cell_proto_msgTypes[4]
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -498,7 +849,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_cell_v1_cell_proto_msgTypes[4]
+	mi := &file_assay_cell_v1_cell_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -511,7 +862,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_assay_cell_v1_cell_proto_rawDescGZIP(), []int{4}
+	return file_assay_cell_v1_cell_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Report) GetStale() bool {
@@ -609,11 +960,12 @@ var File_assay_cell_v1_cell_proto protoreflect.FileDescriptor
 
 const file_assay_cell_v1_cell_proto_rawDesc = "" +
 	"\n" +
-	"\x18assay/cell/v1/cell.proto\x12\rassay.cell.v1\x1a\x18assay/core/v1/core.proto\x1a\x1dassay/verifier/v1/suite.proto\"i\n" +
+	"\x18assay/cell/v1/cell.proto\x12\rassay.cell.v1\x1a\x18assay/core/v1/core.proto\x1a\x1dassay/verifier/v1/suite.proto\"\x85\x01\n" +
 	"\vPreparation\x12.\n" +
 	"\x05suite\x18\x01 \x01(\v2\x18.assay.verifier.v1.SuiteR\x05suite\x12\x14\n" +
 	"\x05paths\x18\x02 \x03(\tR\x05paths\x12\x14\n" +
-	"\x05sizes\x18\x03 \x03(\x05R\x05sizes\"\xc2\x02\n" +
+	"\x05sizes\x18\x03 \x03(\x05R\x05sizes\x12\x1a\n" +
+	"\bcompiles\x18\x04 \x01(\bR\bcompiles\"\xee\x02\n" +
 	"\vPlanSummary\x12\x14\n" +
 	"\x05error\x18\x01 \x01(\tR\x05error\x12\x16\n" +
 	"\x06python\x18\x02 \x01(\x05R\x06python\x12\x14\n" +
@@ -627,14 +979,43 @@ const file_assay_cell_v1_cell_proto_rawDesc = "" +
 	"\x0eshares_process\x18\t \x01(\bR\rsharesProcess\x12\x18\n" +
 	"\avacuity\x18\n" +
 	" \x03(\tR\avacuity\x12\x18\n" +
-	"\aimports\x18\v \x03(\tR\aimports\"\x92\x01\n" +
+	"\aimports\x18\v \x03(\tR\aimports\x12*\n" +
+	"\x05table\x18\f \x01(\v2\x14.assay.cell.v1.TableR\x05table\"|\n" +
+	"\x05Table\x12\x1a\n" +
+	"\bfunction\x18\x01 \x01(\tR\bfunction\x12&\n" +
+	"\x04rows\x18\x02 \x03(\v2\x12.assay.cell.v1.RowR\x04rows\x12\x1b\n" +
+	"\tis_script\x18\x03 \x01(\bR\bisScript\x12\x12\n" +
+	"\x04noun\x18\x04 \x01(\tR\x04noun\"\xf3\x01\n" +
+	"\x03Row\x12\x1a\n" +
+	"\brelation\x18\x01 \x01(\tR\brelation\x12\x12\n" +
+	"\x04call\x18\x02 \x01(\fR\x04call\x12\x1a\n" +
+	"\bexpected\x18\x03 \x01(\fR\bexpected\x12\x1c\n" +
+	"\ttolerance\x18\x04 \x01(\x01R\ttolerance\x12\x18\n" +
+	"\aseconds\x18\x05 \x01(\x01R\aseconds\x12\x12\n" +
+	"\x04name\x18\x06 \x01(\tR\x04name\x12\x16\n" +
+	"\x06source\x18\a \x01(\tR\x06source\x12\x18\n" +
+	"\amessage\x18\b \x01(\tR\amessage\x12\x0e\n" +
+	"\x02id\x18\t \x01(\tR\x02id\x12\x12\n" +
+	"\x04line\x18\n" +
+	" \x01(\x05R\x04line\"\xbb\x01\n" +
+	"\tQuestions\x12-\n" +
+	"\x06layout\x18\x01 \x01(\v2\x15.assay.cell.v1.LayoutR\x06layout\x12\x14\n" +
+	"\x05sizes\x18\x02 \x03(\x05R\x05sizes\x12\x1a\n" +
+	"\bfunction\x18\x03 \x01(\tR\bfunction\x12\x14\n" +
+	"\x05entry\x18\x04 \x01(\tR\x05entry\x12\x14\n" +
+	"\x05names\x18\x05 \x03(\tR\x05names\x12!\n" +
+	"\foutput_bytes\x18\x06 \x01(\x05R\voutputBytes\"Z\n" +
+	"\x06Appeal\x12$\n" +
+	"\x03job\x18\x01 \x01(\v2\x12.assay.cell.v1.JobR\x03job\x12\x14\n" +
+	"\x05tests\x18\x02 \x03(\x05R\x05tests\x12\x14\n" +
+	"\x05sizes\x18\x03 \x03(\x05R\x05sizes\"\x92\x01\n" +
 	"\x06Layout\x12\x14\n" +
 	"\x05named\x18\x01 \x01(\bR\x05named\x12\x18\n" +
 	"\amodules\x18\x02 \x03(\tR\amodules\x12\x14\n" +
 	"\x05roots\x18\x03 \x03(\tR\x05roots\x12\x12\n" +
 	"\x04main\x18\x04 \x01(\tR\x04main\x12\x14\n" +
 	"\x05entry\x18\x05 \x01(\tR\x05entry\x12\x18\n" +
-	"\aprelude\x18\x06 \x01(\tR\aprelude\"\x94\x03\n" +
+	"\aprelude\x18\x06 \x01(\tR\aprelude\"\xce\x02\n" +
 	"\x03Job\x12-\n" +
 	"\x06layout\x18\x01 \x01(\v2\x15.assay.cell.v1.LayoutR\x06layout\x12\x16\n" +
 	"\x06python\x18\x02 \x01(\x05R\x06python\x12\x1b\n" +
@@ -642,10 +1023,8 @@ const file_assay_cell_v1_cell_proto_rawDesc = "" +
 	"\vfull_detail\x18\x04 \x01(\bR\n" +
 	"fullDetail\x12\x18\n" +
 	"\adigests\x18\x05 \x01(\bR\adigests\x12\x18\n" +
-	"\aseconds\x18\x06 \x01(\x01R\aseconds\x12!\n" +
-	"\fseconds_each\x18\a \x01(\x01R\vsecondsEach\x12%\n" +
-	"\x0etimeout_budget\x18\b \x01(\x01R\rtimeoutBudget\x12!\n" +
-	"\foutput_bytes\x18\t \x01(\x05R\voutputBytes\x12\x12\n" +
+	"\aseconds\x18\x06 \x01(\x01R\aseconds\x12%\n" +
+	"\x0etimeout_budget\x18\b \x01(\x01R\rtimeoutBudget\x12\x12\n" +
 	"\x04only\x18\n" +
 	" \x03(\x05R\x04only\x12\x16\n" +
 	"\x06source\x18\v \x01(\tR\x06source\x12\x10\n" +
@@ -680,25 +1059,33 @@ func file_assay_cell_v1_cell_proto_rawDescGZIP() []byte {
 	return file_assay_cell_v1_cell_proto_rawDescData
 }
 
-var file_assay_cell_v1_cell_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_assay_cell_v1_cell_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_assay_cell_v1_cell_proto_goTypes = []any{
 	(*Preparation)(nil),    // 0: assay.cell.v1.Preparation
 	(*PlanSummary)(nil),    // 1: assay.cell.v1.PlanSummary
-	(*Layout)(nil),         // 2: assay.cell.v1.Layout
-	(*Job)(nil),            // 3: assay.cell.v1.Job
-	(*Report)(nil),         // 4: assay.cell.v1.Report
-	(*v1.Suite)(nil),       // 5: assay.verifier.v1.Suite
-	(*v11.TestDetail)(nil), // 6: assay.core.v1.TestDetail
+	(*Table)(nil),          // 2: assay.cell.v1.Table
+	(*Row)(nil),            // 3: assay.cell.v1.Row
+	(*Questions)(nil),      // 4: assay.cell.v1.Questions
+	(*Appeal)(nil),         // 5: assay.cell.v1.Appeal
+	(*Layout)(nil),         // 6: assay.cell.v1.Layout
+	(*Job)(nil),            // 7: assay.cell.v1.Job
+	(*Report)(nil),         // 8: assay.cell.v1.Report
+	(*v1.Suite)(nil),       // 9: assay.verifier.v1.Suite
+	(*v11.TestDetail)(nil), // 10: assay.core.v1.TestDetail
 }
 var file_assay_cell_v1_cell_proto_depIdxs = []int32{
-	5, // 0: assay.cell.v1.Preparation.suite:type_name -> assay.verifier.v1.Suite
-	2, // 1: assay.cell.v1.Job.layout:type_name -> assay.cell.v1.Layout
-	6, // 2: assay.cell.v1.Report.tests:type_name -> assay.core.v1.TestDetail
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	9,  // 0: assay.cell.v1.Preparation.suite:type_name -> assay.verifier.v1.Suite
+	2,  // 1: assay.cell.v1.PlanSummary.table:type_name -> assay.cell.v1.Table
+	3,  // 2: assay.cell.v1.Table.rows:type_name -> assay.cell.v1.Row
+	6,  // 3: assay.cell.v1.Questions.layout:type_name -> assay.cell.v1.Layout
+	7,  // 4: assay.cell.v1.Appeal.job:type_name -> assay.cell.v1.Job
+	6,  // 5: assay.cell.v1.Job.layout:type_name -> assay.cell.v1.Layout
+	10, // 6: assay.cell.v1.Report.tests:type_name -> assay.core.v1.TestDetail
+	7,  // [7:7] is the sub-list for method output_type
+	7,  // [7:7] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_assay_cell_v1_cell_proto_init() }
@@ -712,7 +1099,7 @@ func file_assay_cell_v1_cell_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_cell_v1_cell_proto_rawDesc), len(file_assay_cell_v1_cell_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

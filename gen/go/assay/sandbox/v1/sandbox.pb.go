@@ -34,7 +34,7 @@ const (
 	Ending_ENDING_WALL_LIMIT   Ending = 4
 	Ending_ENDING_MEMORY_LIMIT Ending = 5
 	Ending_ENDING_OUTPUT_LIMIT Ending = 6
-	// A peer that was still running when the main cell ended or restarted it.
+	// A peer that was still running when the main cell ended or restarted it, or a cell that its watcher stopped.
 	Ending_ENDING_STOPPED Ending = 7
 )
 
@@ -544,6 +544,140 @@ func (x *RunResponse) GetIsolation() *v1.Isolation {
 	return nil
 }
 
+type WatchRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It runs where a peer would, and so its program must be one that a peer may run.
+	Cell          *Cell        `protobuf:"bytes,1,opt,name=cell,proto3" json:"cell,omitempty"`
+	Environment   *Environment `protobuf:"bytes,2,opt,name=environment,proto3" json:"environment,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchRequest) Reset() {
+	*x = WatchRequest{}
+	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchRequest) ProtoMessage() {}
+
+func (x *WatchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
+func (*WatchRequest) Descriptor() ([]byte, []int) {
+	return file_assay_sandbox_v1_sandbox_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *WatchRequest) GetCell() *Cell {
+	if x != nil {
+		return x.Cell
+	}
+	return nil
+}
+
+func (x *WatchRequest) GetEnvironment() *Environment {
+	if x != nil {
+		return x.Environment
+	}
+	return nil
+}
+
+// One comes about every 20 ms. A cell that ends sooner gives only the last.
+type WatchResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What the program has reported since the last response.
+	Report []byte `protobuf:"bytes,1,opt,name=report,proto3" json:"report,omitempty"`
+	// What the cell had used once it had reported that, or zero where the report is only long. The wall
+	// time leaves out waiting for a core.
+	CpuSeconds  float64 `protobuf:"fixed64,2,opt,name=cpu_seconds,json=cpuSeconds,proto3" json:"cpu_seconds,omitempty"`
+	WallSeconds float64 `protobuf:"fixed64,3,opt,name=wall_seconds,json=wallSeconds,proto3" json:"wall_seconds,omitempty"`
+	// Set in the last response. Its own `report` is empty.
+	Result        *CellResult   `protobuf:"bytes,4,opt,name=result,proto3" json:"result,omitempty"`
+	Isolation     *v1.Isolation `protobuf:"bytes,5,opt,name=isolation,proto3" json:"isolation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchResponse) Reset() {
+	*x = WatchResponse{}
+	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchResponse) ProtoMessage() {}
+
+func (x *WatchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
+func (*WatchResponse) Descriptor() ([]byte, []int) {
+	return file_assay_sandbox_v1_sandbox_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *WatchResponse) GetReport() []byte {
+	if x != nil {
+		return x.Report
+	}
+	return nil
+}
+
+func (x *WatchResponse) GetCpuSeconds() float64 {
+	if x != nil {
+		return x.CpuSeconds
+	}
+	return 0
+}
+
+func (x *WatchResponse) GetWallSeconds() float64 {
+	if x != nil {
+		return x.WallSeconds
+	}
+	return 0
+}
+
+func (x *WatchResponse) GetResult() *CellResult {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *WatchResponse) GetIsolation() *v1.Isolation {
+	if x != nil {
+		return x.Isolation
+	}
+	return nil
+}
+
 type PrepareEnvironmentRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Environment   *Environment           `protobuf:"bytes,1,opt,name=environment,proto3" json:"environment,omitempty"`
@@ -553,7 +687,7 @@ type PrepareEnvironmentRequest struct {
 
 func (x *PrepareEnvironmentRequest) Reset() {
 	*x = PrepareEnvironmentRequest{}
-	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[6]
+	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -565,7 +699,7 @@ func (x *PrepareEnvironmentRequest) String() string {
 func (*PrepareEnvironmentRequest) ProtoMessage() {}
 
 func (x *PrepareEnvironmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[6]
+	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -578,7 +712,7 @@ func (x *PrepareEnvironmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PrepareEnvironmentRequest.ProtoReflect.Descriptor instead.
 func (*PrepareEnvironmentRequest) Descriptor() ([]byte, []int) {
-	return file_assay_sandbox_v1_sandbox_proto_rawDescGZIP(), []int{6}
+	return file_assay_sandbox_v1_sandbox_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *PrepareEnvironmentRequest) GetEnvironment() *Environment {
@@ -598,7 +732,7 @@ type PrepareEnvironmentResponse struct {
 
 func (x *PrepareEnvironmentResponse) Reset() {
 	*x = PrepareEnvironmentResponse{}
-	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[7]
+	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -610,7 +744,7 @@ func (x *PrepareEnvironmentResponse) String() string {
 func (*PrepareEnvironmentResponse) ProtoMessage() {}
 
 func (x *PrepareEnvironmentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[7]
+	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -623,7 +757,7 @@ func (x *PrepareEnvironmentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PrepareEnvironmentResponse.ProtoReflect.Descriptor instead.
 func (*PrepareEnvironmentResponse) Descriptor() ([]byte, []int) {
-	return file_assay_sandbox_v1_sandbox_proto_rawDescGZIP(), []int{7}
+	return file_assay_sandbox_v1_sandbox_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *PrepareEnvironmentResponse) GetPackages() []string {
@@ -641,7 +775,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[8]
+	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -653,7 +787,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[8]
+	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -666,7 +800,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_assay_sandbox_v1_sandbox_proto_rawDescGZIP(), []int{8}
+	return file_assay_sandbox_v1_sandbox_proto_rawDescGZIP(), []int{10}
 }
 
 type DescribeResponse struct {
@@ -684,7 +818,7 @@ type DescribeResponse struct {
 
 func (x *DescribeResponse) Reset() {
 	*x = DescribeResponse{}
-	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[9]
+	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -696,7 +830,7 @@ func (x *DescribeResponse) String() string {
 func (*DescribeResponse) ProtoMessage() {}
 
 func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[9]
+	mi := &file_assay_sandbox_v1_sandbox_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -709,7 +843,7 @@ func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeResponse.ProtoReflect.Descriptor instead.
 func (*DescribeResponse) Descriptor() ([]byte, []int) {
-	return file_assay_sandbox_v1_sandbox_proto_rawDescGZIP(), []int{9}
+	return file_assay_sandbox_v1_sandbox_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *DescribeResponse) GetIsolation() *v1.Isolation {
@@ -782,7 +916,17 @@ const file_assay_sandbox_v1_sandbox_proto_rawDesc = "" +
 	"\vRunResponse\x120\n" +
 	"\x04main\x18\x01 \x01(\v2\x1c.assay.sandbox.v1.CellResultR\x04main\x122\n" +
 	"\x05peers\x18\x02 \x03(\v2\x1c.assay.sandbox.v1.CellResultR\x05peers\x126\n" +
-	"\tisolation\x18\x03 \x01(\v2\x18.assay.core.v1.IsolationR\tisolation\"d\n" +
+	"\tisolation\x18\x03 \x01(\v2\x18.assay.core.v1.IsolationR\tisolation\"\x83\x01\n" +
+	"\fWatchRequest\x122\n" +
+	"\x04cell\x18\x01 \x01(\v2\x16.assay.sandbox.v1.CellB\x06\xbaH\x03\xc8\x01\x01R\x04cell\x12?\n" +
+	"\venvironment\x18\x02 \x01(\v2\x1d.assay.sandbox.v1.EnvironmentR\venvironment\"\xd9\x01\n" +
+	"\rWatchResponse\x12\x16\n" +
+	"\x06report\x18\x01 \x01(\fR\x06report\x12\x1f\n" +
+	"\vcpu_seconds\x18\x02 \x01(\x01R\n" +
+	"cpuSeconds\x12!\n" +
+	"\fwall_seconds\x18\x03 \x01(\x01R\vwallSeconds\x124\n" +
+	"\x06result\x18\x04 \x01(\v2\x1c.assay.sandbox.v1.CellResultR\x06result\x126\n" +
+	"\tisolation\x18\x05 \x01(\v2\x18.assay.core.v1.IsolationR\tisolation\"d\n" +
 	"\x19PrepareEnvironmentRequest\x12G\n" +
 	"\venvironment\x18\x01 \x01(\v2\x1d.assay.sandbox.v1.EnvironmentB\x06\xbaH\x03\xc8\x01\x01R\venvironment\"8\n" +
 	"\x1aPrepareEnvironmentResponse\x12\x1a\n" +
@@ -801,9 +945,10 @@ const file_assay_sandbox_v1_sandbox_proto_rawDesc = "" +
 	"\x11ENDING_WALL_LIMIT\x10\x04\x12\x17\n" +
 	"\x13ENDING_MEMORY_LIMIT\x10\x05\x12\x17\n" +
 	"\x13ENDING_OUTPUT_LIMIT\x10\x06\x12\x12\n" +
-	"\x0eENDING_STOPPED\x10\a2\x98\x02\n" +
+	"\x0eENDING_STOPPED\x10\a2\xe6\x02\n" +
 	"\x0eSandboxService\x12B\n" +
-	"\x03Run\x12\x1c.assay.sandbox.v1.RunRequest\x1a\x1d.assay.sandbox.v1.RunResponse\x12o\n" +
+	"\x03Run\x12\x1c.assay.sandbox.v1.RunRequest\x1a\x1d.assay.sandbox.v1.RunResponse\x12L\n" +
+	"\x05Watch\x12\x1e.assay.sandbox.v1.WatchRequest\x1a\x1f.assay.sandbox.v1.WatchResponse(\x010\x01\x12o\n" +
 	"\x12PrepareEnvironment\x12+.assay.sandbox.v1.PrepareEnvironmentRequest\x1a,.assay.sandbox.v1.PrepareEnvironmentResponse\x12Q\n" +
 	"\bDescribe\x12!.assay.sandbox.v1.DescribeRequest\x1a\".assay.sandbox.v1.DescribeResponseBBZ@github.com/assay/assay/gen/go/assay/sandbox/v1;sandboxv1b\x06proto3"
 
@@ -820,7 +965,7 @@ func file_assay_sandbox_v1_sandbox_proto_rawDescGZIP() []byte {
 }
 
 var file_assay_sandbox_v1_sandbox_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_assay_sandbox_v1_sandbox_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_assay_sandbox_v1_sandbox_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_assay_sandbox_v1_sandbox_proto_goTypes = []any{
 	(Ending)(0),                        // 0: assay.sandbox.v1.Ending
 	(*Cell)(nil),                       // 1: assay.sandbox.v1.Cell
@@ -829,40 +974,48 @@ var file_assay_sandbox_v1_sandbox_proto_goTypes = []any{
 	(*CollectedFile)(nil),              // 4: assay.sandbox.v1.CollectedFile
 	(*CellResult)(nil),                 // 5: assay.sandbox.v1.CellResult
 	(*RunResponse)(nil),                // 6: assay.sandbox.v1.RunResponse
-	(*PrepareEnvironmentRequest)(nil),  // 7: assay.sandbox.v1.PrepareEnvironmentRequest
-	(*PrepareEnvironmentResponse)(nil), // 8: assay.sandbox.v1.PrepareEnvironmentResponse
-	(*DescribeRequest)(nil),            // 9: assay.sandbox.v1.DescribeRequest
-	(*DescribeResponse)(nil),           // 10: assay.sandbox.v1.DescribeResponse
-	(*v1.File)(nil),                    // 11: assay.core.v1.File
-	(*v1.Limits)(nil),                  // 12: assay.core.v1.Limits
-	(*v1.SafetyEvent)(nil),             // 13: assay.core.v1.SafetyEvent
-	(*v1.Isolation)(nil),               // 14: assay.core.v1.Isolation
+	(*WatchRequest)(nil),               // 7: assay.sandbox.v1.WatchRequest
+	(*WatchResponse)(nil),              // 8: assay.sandbox.v1.WatchResponse
+	(*PrepareEnvironmentRequest)(nil),  // 9: assay.sandbox.v1.PrepareEnvironmentRequest
+	(*PrepareEnvironmentResponse)(nil), // 10: assay.sandbox.v1.PrepareEnvironmentResponse
+	(*DescribeRequest)(nil),            // 11: assay.sandbox.v1.DescribeRequest
+	(*DescribeResponse)(nil),           // 12: assay.sandbox.v1.DescribeResponse
+	(*v1.File)(nil),                    // 13: assay.core.v1.File
+	(*v1.Limits)(nil),                  // 14: assay.core.v1.Limits
+	(*v1.SafetyEvent)(nil),             // 15: assay.core.v1.SafetyEvent
+	(*v1.Isolation)(nil),               // 16: assay.core.v1.Isolation
 }
 var file_assay_sandbox_v1_sandbox_proto_depIdxs = []int32{
-	11, // 0: assay.sandbox.v1.Cell.files:type_name -> assay.core.v1.File
-	12, // 1: assay.sandbox.v1.Cell.limits:type_name -> assay.core.v1.Limits
+	13, // 0: assay.sandbox.v1.Cell.files:type_name -> assay.core.v1.File
+	14, // 1: assay.sandbox.v1.Cell.limits:type_name -> assay.core.v1.Limits
 	1,  // 2: assay.sandbox.v1.RunRequest.main:type_name -> assay.sandbox.v1.Cell
 	1,  // 3: assay.sandbox.v1.RunRequest.peer:type_name -> assay.sandbox.v1.Cell
 	2,  // 4: assay.sandbox.v1.RunRequest.environment:type_name -> assay.sandbox.v1.Environment
 	0,  // 5: assay.sandbox.v1.CellResult.ending:type_name -> assay.sandbox.v1.Ending
 	4,  // 6: assay.sandbox.v1.CellResult.files:type_name -> assay.sandbox.v1.CollectedFile
-	13, // 7: assay.sandbox.v1.CellResult.safety_events:type_name -> assay.core.v1.SafetyEvent
+	15, // 7: assay.sandbox.v1.CellResult.safety_events:type_name -> assay.core.v1.SafetyEvent
 	5,  // 8: assay.sandbox.v1.RunResponse.main:type_name -> assay.sandbox.v1.CellResult
 	5,  // 9: assay.sandbox.v1.RunResponse.peers:type_name -> assay.sandbox.v1.CellResult
-	14, // 10: assay.sandbox.v1.RunResponse.isolation:type_name -> assay.core.v1.Isolation
-	2,  // 11: assay.sandbox.v1.PrepareEnvironmentRequest.environment:type_name -> assay.sandbox.v1.Environment
-	14, // 12: assay.sandbox.v1.DescribeResponse.isolation:type_name -> assay.core.v1.Isolation
-	3,  // 13: assay.sandbox.v1.SandboxService.Run:input_type -> assay.sandbox.v1.RunRequest
-	7,  // 14: assay.sandbox.v1.SandboxService.PrepareEnvironment:input_type -> assay.sandbox.v1.PrepareEnvironmentRequest
-	9,  // 15: assay.sandbox.v1.SandboxService.Describe:input_type -> assay.sandbox.v1.DescribeRequest
-	6,  // 16: assay.sandbox.v1.SandboxService.Run:output_type -> assay.sandbox.v1.RunResponse
-	8,  // 17: assay.sandbox.v1.SandboxService.PrepareEnvironment:output_type -> assay.sandbox.v1.PrepareEnvironmentResponse
-	10, // 18: assay.sandbox.v1.SandboxService.Describe:output_type -> assay.sandbox.v1.DescribeResponse
-	16, // [16:19] is the sub-list for method output_type
-	13, // [13:16] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	16, // 10: assay.sandbox.v1.RunResponse.isolation:type_name -> assay.core.v1.Isolation
+	1,  // 11: assay.sandbox.v1.WatchRequest.cell:type_name -> assay.sandbox.v1.Cell
+	2,  // 12: assay.sandbox.v1.WatchRequest.environment:type_name -> assay.sandbox.v1.Environment
+	5,  // 13: assay.sandbox.v1.WatchResponse.result:type_name -> assay.sandbox.v1.CellResult
+	16, // 14: assay.sandbox.v1.WatchResponse.isolation:type_name -> assay.core.v1.Isolation
+	2,  // 15: assay.sandbox.v1.PrepareEnvironmentRequest.environment:type_name -> assay.sandbox.v1.Environment
+	16, // 16: assay.sandbox.v1.DescribeResponse.isolation:type_name -> assay.core.v1.Isolation
+	3,  // 17: assay.sandbox.v1.SandboxService.Run:input_type -> assay.sandbox.v1.RunRequest
+	7,  // 18: assay.sandbox.v1.SandboxService.Watch:input_type -> assay.sandbox.v1.WatchRequest
+	9,  // 19: assay.sandbox.v1.SandboxService.PrepareEnvironment:input_type -> assay.sandbox.v1.PrepareEnvironmentRequest
+	11, // 20: assay.sandbox.v1.SandboxService.Describe:input_type -> assay.sandbox.v1.DescribeRequest
+	6,  // 21: assay.sandbox.v1.SandboxService.Run:output_type -> assay.sandbox.v1.RunResponse
+	8,  // 22: assay.sandbox.v1.SandboxService.Watch:output_type -> assay.sandbox.v1.WatchResponse
+	10, // 23: assay.sandbox.v1.SandboxService.PrepareEnvironment:output_type -> assay.sandbox.v1.PrepareEnvironmentResponse
+	12, // 24: assay.sandbox.v1.SandboxService.Describe:output_type -> assay.sandbox.v1.DescribeResponse
+	21, // [21:25] is the sub-list for method output_type
+	17, // [17:21] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_assay_sandbox_v1_sandbox_proto_init() }
@@ -876,7 +1029,7 @@ func file_assay_sandbox_v1_sandbox_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_sandbox_v1_sandbox_proto_rawDesc), len(file_assay_sandbox_v1_sandbox_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

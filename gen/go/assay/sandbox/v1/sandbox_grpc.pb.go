@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	SandboxService_Run_FullMethodName                = "/assay.sandbox.v1.SandboxService/Run"
+	SandboxService_Watch_FullMethodName              = "/assay.sandbox.v1.SandboxService/Watch"
 	SandboxService_PrepareEnvironment_FullMethodName = "/assay.sandbox.v1.SandboxService/PrepareEnvironment"
 	SandboxService_Describe_FullMethodName           = "/assay.sandbox.v1.SandboxService/Describe"
 )
@@ -33,6 +34,9 @@ const (
 type SandboxServiceClient interface {
 	// Runs one cell, or two joined by a byte stream, until the main cell ends.
 	Run(ctx context.Context, in *RunRequest, opts ...grpc.CallOption) (*RunResponse, error)
+	// Runs one cell, and streams its report while it runs. The caller sends one request, and stops the
+	// cell by closing its side of the stream.
+	Watch(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[WatchRequest, WatchResponse], error)
 	// Installs packages outside any cell, once, for cells to read.
 	PrepareEnvironment(ctx context.Context, in *PrepareEnvironmentRequest, opts ...grpc.CallOption) (*PrepareEnvironmentResponse, error)
 	// Says which backend is in use and why, by running a cell.
@@ -56,6 +60,19 @@ func (c *sandboxServiceClient) Run(ctx context.Context, in *RunRequest, opts ...
 	}
 	return out, nil
 }
+
+func (c *sandboxServiceClient) Watch(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[WatchRequest, WatchResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &SandboxService_ServiceDesc.Streams[0], SandboxService_Watch_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[WatchRequest, WatchResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type SandboxService_WatchClient = grpc.BidiStreamingClient[WatchRequest, WatchResponse]
 
 func (c *sandboxServiceClient) PrepareEnvironment(ctx context.Context, in *PrepareEnvironmentRequest, opts ...grpc.CallOption) (*PrepareEnvironmentResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -86,6 +103,9 @@ func (c *sandboxServiceClient) Describe(ctx context.Context, in *DescribeRequest
 type SandboxServiceServer interface {
 	// Runs one cell, or two joined by a byte stream, until the main cell ends.
 	Run(context.Context, *RunRequest) (*RunResponse, error)
+	// Runs one cell, and streams its report while it runs. The caller sends one request, and stops the
+	// cell by closing its side of the stream.
+	Watch(grpc.BidiStreamingServer[WatchRequest, WatchResponse]) error
 	// Installs packages outside any cell, once, for cells to read.
 	PrepareEnvironment(context.Context, *PrepareEnvironmentRequest) (*PrepareEnvironmentResponse, error)
 	// Says which backend is in use and why, by running a cell.
@@ -102,6 +122,9 @@ type UnimplementedSandboxServiceServer struct{}
 
 func (UnimplementedSandboxServiceServer) Run(context.Context, *RunRequest) (*RunResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Run not implemented")
+}
+func (UnimplementedSandboxServiceServer) Watch(grpc.BidiStreamingServer[WatchRequest, WatchResponse]) error {
+	return status.Error(codes.Unimplemented, "method Watch not implemented")
 }
 func (UnimplementedSandboxServiceServer) PrepareEnvironment(context.Context, *PrepareEnvironmentRequest) (*PrepareEnvironmentResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method PrepareEnvironment not implemented")
@@ -147,6 +170,13 @@ func _SandboxService_Run_Handler(srv interface{}, ctx context.Context, dec func(
 	}
 	return interceptor(ctx, in, info, handler)
 }
+
+func _SandboxService_Watch_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(SandboxServiceServer).Watch(&grpc.GenericServerStream[WatchRequest, WatchResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type SandboxService_WatchServer = grpc.BidiStreamingServer[WatchRequest, WatchResponse]
 
 func _SandboxService_PrepareEnvironment_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(PrepareEnvironmentRequest)
@@ -204,6 +234,13 @@ var SandboxService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _SandboxService_Describe_Handler,
 		},
 	},
-	Streams:  []grpc.StreamDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "Watch",
+			Handler:       _SandboxService_Watch_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
+	},
 	Metadata: "assay/sandbox/v1/sandbox.proto",
 }

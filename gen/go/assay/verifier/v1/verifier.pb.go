@@ -47,7 +47,10 @@ type VerifyOptions struct {
 	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
 	Assurance string `protobuf:"bytes,9,opt,name=assurance,proto3" json:"assurance,omitempty"`
 	// The task that the suites belong to. Its reference solution shows which failures are the task's.
-	TaskRef       string `protobuf:"bytes,10,opt,name=task_ref,json=taskRef,proto3" json:"task_ref,omitempty"`
+	TaskRef string `protobuf:"bytes,10,opt,name=task_ref,json=taskRef,proto3" json:"task_ref,omitempty"`
+	// The suites serve only to choose among candidates. They share a cell, in which each distinct call is made
+	// once. A candidate that does not load or times out on `examples` has no execution of the suites after that.
+	ForSelection  bool `protobuf:"varint,20,opt,name=for_selection,json=forSelection,proto3" json:"for_selection,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -150,6 +153,13 @@ func (x *VerifyOptions) GetTaskRef() string {
 		return x.TaskRef
 	}
 	return ""
+}
+
+func (x *VerifyOptions) GetForSelection() bool {
+	if x != nil {
+		return x.ForSelection
+	}
+	return false
 }
 
 type VerifyRequest struct {
@@ -979,7 +989,7 @@ var File_assay_verifier_v1_verifier_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"\n" +
-	" assay/verifier/v1/verifier.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1eassay/sandbox/v1/sandbox.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a\x1bbuf/validate/validate.proto\"\xbc\x03\n" +
+	" assay/verifier/v1/verifier.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1eassay/sandbox/v1/sandbox.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a\x1bbuf/validate/validate.proto\"\xe1\x03\n" +
 	"\rVerifyOptions\x12-\n" +
 	"\x06limits\x18\x01 \x01(\v2\x15.assay.core.v1.LimitsR\x06limits\x12\x1b\n" +
 	"\tfail_fast\x18\x02 \x01(\bR\bfailFast\x12\x1b\n" +
@@ -992,7 +1002,8 @@ const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"\x18timeout_patience_seconds\x18\b \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00 \xac@)\x00\x00\x00\x00\x00\x00\x00\x00R\x16timeoutPatienceSeconds\x12:\n" +
 	"\tassurance\x18\t \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x123\n" +
 	"\btask_ref\x18\n" +
-	" \x01(\tB\x18\xbaH\x15r\x132\x11^([0-9a-f]{64})?$R\ataskRef\"\xc4\x01\n" +
+	" \x01(\tB\x18\xbaH\x15r\x132\x11^([0-9a-f]{64})?$R\ataskRef\x12#\n" +
+	"\rfor_selection\x18\x14 \x01(\bR\fforSelection\"\xc4\x01\n" +
 	"\rVerifyRequest\x12E\n" +
 	"\n" +
 	"candidates\x18\x01 \x03(\v2\x18.assay.core.v1.CandidateB\v\xbaH\b\x92\x01\x05\b\x01\x10\xe8\aR\n" +

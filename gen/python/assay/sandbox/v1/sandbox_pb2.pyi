@@ -34,7 +34,7 @@ class _EndingEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTyp
     ENDING_MEMORY_LIMIT: _Ending.ValueType  # 5
     ENDING_OUTPUT_LIMIT: _Ending.ValueType  # 6
     ENDING_STOPPED: _Ending.ValueType  # 7
-    """A peer that was still running when the main cell ended or restarted it."""
+    """A peer that was still running when the main cell ended or restarted it, or a cell that its watcher stopped."""
 
 class Ending(_Ending, metaclass=_EndingEnumTypeWrapper):
     """How a cell ended."""
@@ -47,7 +47,7 @@ ENDING_WALL_LIMIT: Ending.ValueType  # 4
 ENDING_MEMORY_LIMIT: Ending.ValueType  # 5
 ENDING_OUTPUT_LIMIT: Ending.ValueType  # 6
 ENDING_STOPPED: Ending.ValueType  # 7
-"""A peer that was still running when the main cell ended or restarted it."""
+"""A peer that was still running when the main cell ended or restarted it, or a cell that its watcher stopped."""
 global___Ending = Ending
 
 @typing.final
@@ -246,6 +246,67 @@ class RunResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["isolation", b"isolation", "main", b"main", "peers", b"peers"]) -> None: ...
 
 global___RunResponse = RunResponse
+
+@typing.final
+class WatchRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CELL_FIELD_NUMBER: builtins.int
+    ENVIRONMENT_FIELD_NUMBER: builtins.int
+    @property
+    def cell(self) -> global___Cell:
+        """It runs where a peer would, and so its program must be one that a peer may run."""
+
+    @property
+    def environment(self) -> global___Environment: ...
+    def __init__(
+        self,
+        *,
+        cell: global___Cell | None = ...,
+        environment: global___Environment | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["cell", b"cell", "environment", b"environment"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cell", b"cell", "environment", b"environment"]) -> None: ...
+
+global___WatchRequest = WatchRequest
+
+@typing.final
+class WatchResponse(google.protobuf.message.Message):
+    """One comes about every 20 ms. A cell that ends sooner gives only the last."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REPORT_FIELD_NUMBER: builtins.int
+    CPU_SECONDS_FIELD_NUMBER: builtins.int
+    WALL_SECONDS_FIELD_NUMBER: builtins.int
+    RESULT_FIELD_NUMBER: builtins.int
+    ISOLATION_FIELD_NUMBER: builtins.int
+    report: builtins.bytes
+    """What the program has reported since the last response."""
+    cpu_seconds: builtins.float
+    """What the cell had used once it had reported that, or zero where the report is only long. The wall
+    time leaves out waiting for a core.
+    """
+    wall_seconds: builtins.float
+    @property
+    def result(self) -> global___CellResult:
+        """Set in the last response. Its own `report` is empty."""
+
+    @property
+    def isolation(self) -> assay.core.v1.core_pb2.Isolation: ...
+    def __init__(
+        self,
+        *,
+        report: builtins.bytes = ...,
+        cpu_seconds: builtins.float = ...,
+        wall_seconds: builtins.float = ...,
+        result: global___CellResult | None = ...,
+        isolation: assay.core.v1.core_pb2.Isolation | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["isolation", b"isolation", "result", b"result"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cpu_seconds", b"cpu_seconds", "isolation", b"isolation", "report", b"report", "result", b"result", "wall_seconds", b"wall_seconds"]) -> None: ...
+
+global___WatchResponse = WatchResponse
 
 @typing.final
 class PrepareEnvironmentRequest(google.protobuf.message.Message):

@@ -29,6 +29,7 @@ class VerifyOptions(google.protobuf.message.Message):
     TIMEOUT_PATIENCE_SECONDS_FIELD_NUMBER: builtins.int
     ASSURANCE_FIELD_NUMBER: builtins.int
     TASK_REF_FIELD_NUMBER: builtins.int
+    FOR_SELECTION_FIELD_NUMBER: builtins.int
     fail_fast: builtins.bool
     """Stops a suite at its first failure."""
     same_cell: builtins.bool
@@ -49,6 +50,10 @@ class VerifyOptions(google.protobuf.message.Message):
     """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
     task_ref: builtins.str
     """The task that the suites belong to. Its reference solution shows which failures are the task's."""
+    for_selection: builtins.bool
+    """The suites serve only to choose among candidates. They share a cell, in which each distinct call is made
+    once. A candidate that does not load or times out on `examples` has no execution of the suites after that.
+    """
     @property
     def limits(self) -> assay.core.v1.core_pb2.Limits:
         """Overrides the suite's limits, field by field."""
@@ -70,9 +75,10 @@ class VerifyOptions(google.protobuf.message.Message):
         timeout_patience_seconds: builtins.float = ...,
         assurance: builtins.str = ...,
         task_ref: builtins.str = ...,
+        for_selection: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "fail_fast", b"fail_fast", "full_detail", b"full_detail", "limits", b"limits", "output_digests", b"output_digests", "requirements", b"requirements", "same_cell", b"same_cell", "seed", b"seed", "task_ref", b"task_ref", "timeout_patience_seconds", b"timeout_patience_seconds"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "fail_fast", b"fail_fast", "for_selection", b"for_selection", "full_detail", b"full_detail", "limits", b"limits", "output_digests", b"output_digests", "requirements", b"requirements", "same_cell", b"same_cell", "seed", b"seed", "task_ref", b"task_ref", "timeout_patience_seconds", b"timeout_patience_seconds"]) -> None: ...
 
 global___VerifyOptions = VerifyOptions
 

@@ -248,6 +248,74 @@ export declare type RunResponse = Message<"assay.sandbox.v1.RunResponse"> & {
 export declare const RunResponseSchema: GenMessage<RunResponse>;
 
 /**
+ * @generated from message assay.sandbox.v1.WatchRequest
+ */
+export declare type WatchRequest = Message<"assay.sandbox.v1.WatchRequest"> & {
+  /**
+   * It runs where a peer would, and so its program must be one that a peer may run.
+   *
+   * @generated from field: assay.sandbox.v1.Cell cell = 1;
+   */
+  cell?: Cell;
+
+  /**
+   * @generated from field: assay.sandbox.v1.Environment environment = 2;
+   */
+  environment?: Environment;
+};
+
+/**
+ * Describes the message assay.sandbox.v1.WatchRequest.
+ * Use `create(WatchRequestSchema)` to create a new message.
+ */
+export declare const WatchRequestSchema: GenMessage<WatchRequest>;
+
+/**
+ * One comes about every 20 ms. A cell that ends sooner gives only the last.
+ *
+ * @generated from message assay.sandbox.v1.WatchResponse
+ */
+export declare type WatchResponse = Message<"assay.sandbox.v1.WatchResponse"> & {
+  /**
+   * What the program has reported since the last response.
+   *
+   * @generated from field: bytes report = 1;
+   */
+  report: Uint8Array;
+
+  /**
+   * What the cell had used once it had reported that, or zero where the report is only long. The wall
+   * time leaves out waiting for a core.
+   *
+   * @generated from field: double cpu_seconds = 2;
+   */
+  cpuSeconds: number;
+
+  /**
+   * @generated from field: double wall_seconds = 3;
+   */
+  wallSeconds: number;
+
+  /**
+   * Set in the last response. Its own `report` is empty.
+   *
+   * @generated from field: assay.sandbox.v1.CellResult result = 4;
+   */
+  result?: CellResult;
+
+  /**
+   * @generated from field: assay.core.v1.Isolation isolation = 5;
+   */
+  isolation?: Isolation;
+};
+
+/**
+ * Describes the message assay.sandbox.v1.WatchResponse.
+ * Use `create(WatchResponseSchema)` to create a new message.
+ */
+export declare const WatchResponseSchema: GenMessage<WatchResponse>;
+
+/**
  * @generated from message assay.sandbox.v1.PrepareEnvironmentRequest
  */
 export declare type PrepareEnvironmentRequest = Message<"assay.sandbox.v1.PrepareEnvironmentRequest"> & {
@@ -372,7 +440,7 @@ export enum Ending {
   OUTPUT_LIMIT = 6,
 
   /**
-   * A peer that was still running when the main cell ended or restarted it.
+   * A peer that was still running when the main cell ended or restarted it, or a cell that its watcher stopped.
    *
    * @generated from enum value: ENDING_STOPPED = 7;
    */
@@ -400,6 +468,17 @@ export declare const SandboxService: GenService<{
     methodKind: "unary";
     input: typeof RunRequestSchema;
     output: typeof RunResponseSchema;
+  },
+  /**
+   * Runs one cell, and streams its report while it runs. The caller sends one request, and stops the
+   * cell by closing its side of the stream.
+   *
+   * @generated from rpc assay.sandbox.v1.SandboxService.Watch
+   */
+  watch: {
+    methodKind: "bidi_streaming";
+    input: typeof WatchRequestSchema;
+    output: typeof WatchResponseSchema;
   },
   /**
    * Installs packages outside any cell, once, for cells to read.

@@ -88,6 +88,14 @@ export declare type VerifyOptions = Message<"assay.verifier.v1.VerifyOptions"> &
    * @generated from field: string task_ref = 10;
    */
   taskRef: string;
+
+  /**
+   * The suites serve only to choose among candidates. They share a cell, in which each distinct call is made
+   * once. A candidate that does not load or times out on `examples` has no execution of the suites after that.
+   *
+   * @generated from field: bool for_selection = 20;
+   */
+  forSelection: boolean;
 };
 
 /**

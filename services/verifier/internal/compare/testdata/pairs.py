@@ -96,7 +96,7 @@ def make(depth, hashable=False):
 
 
 def vary(value, hashable=False):
-    """Return a fresh value that is nearly the same: of another class, in another order, or with one part changed."""
+    """Return a fresh value of another class, in another order, or with one part changed."""
     cls = type(value)
     if rng.random() < 0.03:
         return make(1, hashable)
