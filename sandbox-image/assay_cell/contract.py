@@ -9,6 +9,7 @@ class Preparation(TypedDict, total=False):
     suite: Suite
     paths: list[str]
     sizes: list[int]
+    compiles: bool
 
 
 class PlanSummary(TypedDict, total=False):
@@ -23,6 +24,42 @@ class PlanSummary(TypedDict, total=False):
     shares_process: bool
     vacuity: list[str]
     imports: list[str]
+    table: Table
+
+
+class Table(TypedDict, total=False):
+    function: str
+    rows: list[Row]
+    is_script: bool
+    noun: str
+
+
+class Row(TypedDict, total=False):
+    relation: str
+    call: str
+    expected: str
+    tolerance: float
+    seconds: float
+    name: str
+    source: str
+    message: str
+    id: str
+    line: int
+
+
+class Questions(TypedDict, total=False):
+    layout: Layout
+    sizes: list[int]
+    function: str
+    entry: str
+    names: list[str]
+    output_bytes: int
+
+
+class Appeal(TypedDict, total=False):
+    job: Job
+    tests: list[int]
+    sizes: list[int]
 
 
 class Layout(TypedDict, total=False):
@@ -41,9 +78,7 @@ class Job(TypedDict, total=False):
     full_detail: bool
     digests: bool
     seconds: float
-    seconds_each: float
     timeout_budget: float
-    output_bytes: int
     only: list[int]
     source: str
     ids: bool
