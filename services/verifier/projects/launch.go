@@ -2,6 +2,7 @@ package projects
 
 import (
 	"bytes"
+	"embed"
 	"encoding/json"
 	"strings"
 
@@ -34,9 +35,9 @@ func addProgram(job *sandboxv1.Job, module string, input proto.Message, withGuar
 	return err
 }
 
-// launch has a job run pytest, or the user's command, on the tree to test.
+// launch has a job run pytest, or the order's command, on the tree to test.
 func (r *run) launch(job *sandboxv1.Job, p project, order *cellv1.ProjectLaunch) error {
-	order.Command, order.Watched = r.settings.GetCommand(), r.watched
+	order.Watched = r.watched
 	for _, name := range r.toTest.Paths() {
 		if p.role(name) != roleCode {
 			order.Tests = append(order.Tests, name)
@@ -50,4 +51,18 @@ func (r *run) launch(job *sandboxv1.Job, p project, order *cellv1.ProjectLaunch)
 	}
 	job.Tree = append(r.entries(root, r.toTest), r.entries("base", before)...)
 	return addProgram(job, "launch", order, len(r.watched) > 0)
+}
+
+//go:embed scripts
+var scripts embed.FS
+
+// script returns one of the files in the folder scripts, for a job to have in /work/assay.
+func script(name string) *sandboxv1.TreeEntry {
+	content, _ := scripts.ReadFile("scripts/" + name) // The tests of each kind run its scripts.
+	return jobs.File("assay/"+name, content)
+}
+
+// witness names a test that Assay adds. The name follows from the patch, so the patch can't hold it.
+func (r *run) witness() string {
+	return tree.Hash([]byte(strings.Join(tree.Blobs(r.request.GetChanges()), "")))[:12]
 }

@@ -65,6 +65,8 @@ func (p *python) role(name string) role {
 
 func (p *python) read(line []byte) { p.results.readEvent(line) }
 
+func (*python) end(*sandboxv1.CellResult) error { return nil }
+
 // job builds the base, whose metadata says what to fetch, and then any patch.
 func (p *python) job(ctx context.Context) (*sandboxv1.Job, error) {
 	base, err := p.buildBase(ctx)
@@ -84,7 +86,7 @@ func (p *python) job(ctx context.Context) (*sandboxv1.Job, error) {
 	p.findCompilerErrors(tested.log)
 	job := p.newJob(p.toolchains...)
 	job.Layers = slices.Concat(packages, tested.layers)
-	order := &cellv1.ProjectLaunch{SystemPackages: p.settings.GetImage() != "", Arguments: p.arguments(p.only)}
+	order := &cellv1.ProjectLaunch{SystemPackages: p.settings.GetImage() != "", Arguments: p.arguments(p.only), Command: p.settings.GetCommand()}
 	if p.settings.GetCommand() == "" {
 		warm := p.newJob(p.toolchains...)
 		warm.Layers, warm.Tree = slices.Concat(packages, base.layers), p.entries(root, p.base)

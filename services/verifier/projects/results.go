@@ -91,10 +91,11 @@ func (r *results) finish(ended *corev1.ProjectTest) {
 	if test.Outcome = ended.GetOutcome(); !slices.Contains(outcome.TestOutcomes, test.GetOutcome()) {
 		test.Outcome = outcome.TestError
 	}
-	message := ended.GetMessage()
-	test.Message = strings.ToValidUTF8(message[max(0, len(message)-maxMessageBytes):], "\ufffd")
+	test.Message = strings.ToValidUTF8(tail(ended.GetMessage()), "\ufffd")
 	test.File, test.Seconds = cmp.Or(ended.GetFile(), test.GetFile()), ended.GetSeconds()
 }
+
+func tail(message string) string { return message[max(0, len(message)-maxMessageBytes):] }
 
 func (r *results) see(what string) {
 	if len(r.seen) < maxSeen {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
@@ -50,6 +52,8 @@ type run struct {
 	// unread is the first failure to read a file, which makes all that followed worthless.
 	unread error
 
+	// takesJUnit says that the runner is one that reports in a file.
+	takesJUnit bool
 	results   *results
 	packages  []string
 	execution *corev1.ProjectExecution
@@ -71,7 +75,7 @@ func newRun(s *Server, request *verifierv1.TestProjectRequest, stored tree.Tree,
 	return &run{
 		Server: s, request: request, settings: request.GetProject().GetSettings(), progress: progress,
 		base: stored.With(request.GetProject().GetAddedTests()), files: map[string]*corev1.TreeFile{}, texts: map[string]string{},
-		results: newResults(), execution: &corev1.ProjectExecution{},
+		takesJUnit: request.GetProject().GetSettings().GetCommand() != "", results: newResults(), execution: &corev1.ProjectExecution{},
 	}
 }
 
@@ -154,7 +158,7 @@ const (
 
 // makeLayer makes one layer, or finds it made, and returns the result of its last step.
 func (r *run) makeLayer(ctx context.Context, activity string, layer *sandboxv1.Layer) (*sandboxv1.CellResult, error) {
-	job := r.newJob()
+	job := r.newJob(layer.GetBuild().GetTools().GetToolchains()...)
 	job.Layers = []*sandboxv1.Layer{layer}
 	ended, err := r.runJob(ctx, activity, job, nil)
 	if err != nil {
@@ -162,6 +166,26 @@ func (r *run) makeLayer(ctx context.Context, activity string, layer *sandboxv1.L
 	}
 	results := ended.GetLayers()[len(ended.GetLayers())-1].GetResults()
 	return results[len(results)-1], nil
+}
+
+// fetchLayer returns the layer of the packages that some of the base's files ask for.
+func (r *run) fetchLayer(ctx context.Context, place string, isManifest func(name string) bool) *sandboxv1.Layer {
+	fetch := &sandboxv1.Fetch{Toolchain: r.execution.GetLanguage()}
+	for _, name := range r.base.Paths() {
+		if isManifest(name) {
+			fetch.Manifests = append(fetch.Manifests, &corev1.File{Path: name, Content: []byte(r.text(ctx, name))})
+		}
+	}
+	return &sandboxv1.Layer{Name: packagesLayer, Path: place, Recipe: &sandboxv1.Layer_Fetch{Fetch: fetch}}
+}
+
+// refuseSettings refuses the settings that only Python has.
+func (r *run) refuseSettings(hasExtras bool) error {
+	s := r.settings
+	if len(s.GetGroups())+len(s.GetRequirements()) > 0 || !hasExtras && len(s.GetExtras()) > 0 {
+		return status.Error(codes.InvalidArgument, "groups, extras and requirements choose Python's packages, and none are fetched for this project")
+	}
+	return nil
 }
 
 // outputOf returns the end of what commands printed.
@@ -187,9 +211,7 @@ func (r *run) test(ctx context.Context, p project) error {
 	command := job.GetCommands()[0]
 	command.Folder, command.StreamReport = root, true
 	command.WallSeconds, command.CpuSeconds = r.request.GetWallSeconds(), cmp.Or(r.settings.GetLimits().GetCpuSeconds(), mostCellSeconds)
-	if r.settings.GetCommand() != "" {
-		command.Variables, command.Collect = append(command.Variables, "ASSAY_JUNIT=/work/"+junitFile), append(command.Collect, junitFile)
-	}
+	command.Variables, command.Collect = append(command.Variables, "ASSAY_JUNIT=/work/"+junitFile), append(command.Collect, junitFile)
 	var pending []byte
 	reporter := r.reportProgress()
 	defer reporter.stop()
@@ -206,12 +228,15 @@ func (r *run) test(ctx context.Context, p project) error {
 	}
 	result := ended.Results[0]
 	r.execution.WallSeconds = result.GetWallSeconds()
+	if err := p.end(result); err != nil {
+		return err
+	}
 	for _, file := range result.GetFiles() {
-		if file.GetPath() == junitFile && file.GetRefusal() == "" {
+		if r.takesJUnit && file.GetRefusal() == "" {
 			r.readJUnit(file.GetContent())
 		}
 	}
-	if kind := r.results.close(result, r.settings.GetCommand() != ""); kind != corev1.ProjectFault_PROJECT_FAULT_UNSPECIFIED {
+	if kind := r.results.close(result, r.takesJUnit); kind != corev1.ProjectFault_PROJECT_FAULT_UNSPECIFIED {
 		return &fault{kind, outputOf(result)}
 	}
 	return nil

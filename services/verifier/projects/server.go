@@ -33,15 +33,20 @@ type kind struct {
 type project interface {
 	// role says what a file is to the tests. It need not exist.
 	role(path string) role
-	// job returns the job that runs the tests. Its commands report in the way that read understands.
+	// job returns the job that runs the tests. Its command reports in the way that read understands.
 	job(ctx context.Context) (*sandboxv1.Job, error)
-	// read takes a line that a command wrote to its report channel.
+	// read takes a line that the command wrote to its report channel.
 	read(line []byte)
+	// end is called once the command has ended. It returns a fault that only this kind can tell, or nil.
+	end(result *sandboxv1.CellResult) error
 }
 
-// kinds are tried in order.
+// kinds has Python first, which is also the kind of a folder with Python and no mark.
 var kinds = []kind{
 	{language.Python, []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py"}, openPython},
+	{"go", []string{"go.mod"}, openGo},
+	{"rust", []string{"Cargo.toml"}, openCargo},
+	{"javascript", []string{"package.json"}, openNPM},
 }
 
 // Server implements verifierv1.ProjectServiceServer.
@@ -99,7 +104,7 @@ func chooseKind(files tree.Tree, settings *corev1.ProjectSettings) (kind, error)
 		if err != nil {
 			return kind{}, status.Error(codes.InvalidArgument, err.Error())
 		}
-		name = strings.Replace(described.Name, "typescript", "javascript", 1)
+		name = kindName(described)
 		if at := slices.IndexFunc(kinds, func(k kind) bool { return k.language == name }); at >= 0 {
 			return kinds[at], nil
 		}
@@ -108,16 +113,28 @@ func chooseKind(files tree.Tree, settings *corev1.ProjectSettings) (kind, error)
 		}
 		return bare, nil
 	}
-	for _, k := range kinds {
-		if slices.ContainsFunc(k.marks, func(mark string) bool { return files[mark] != nil }) {
-			return k, nil
+	// Many projects have another language's settings for their tools, so the kind with the most source files wins.
+	sources := map[string]int{}
+	for name := range files {
+		if described := language.OfFile(name); described != nil {
+			sources[kindName(described)]++
 		}
 	}
-	if slices.ContainsFunc(files.Paths(), func(name string) bool { return strings.HasSuffix(name, ".py") }) {
+	marked := slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool {
+		return !slices.ContainsFunc(k.marks, func(mark string) bool { return files[mark] != nil })
+	})
+	if len(marked) > 0 {
+		return slices.MaxFunc(marked, func(a, b kind) int { return sources[a.language] - sources[b.language] }), nil
+	}
+	if sources[language.Python] > 0 {
 		return kinds[0], nil
 	}
 	if settings.GetCommand() != "" {
 		return bare, nil
 	}
 	return kind{}, status.Error(codes.InvalidArgument, "this is no project that Assay knows: it has no Python, go.mod, Cargo.toml or package.json. Give the command that runs its tests")
+}
+
+func kindName(described *language.Language) string {
+	return strings.Replace(described.Name, "typescript", "javascript", 1)
 }
