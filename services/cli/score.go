@@ -35,6 +35,7 @@ const (
 // scoreFlags are the flags of `score` that are not fields of its request as they stand.
 type scoreFlags struct {
 	dataset             datasetFlags
+	sweBench            sweBenchFlags
 	out, generatedTests string
 	workers             int32
 }
@@ -50,11 +51,15 @@ func newScoreCommand(a *app) *cobra.Command {
 in LiveCodeBench's layout. If it stops short, the same command goes on from there.`,
 		Example: `  assay score samples.jsonl --out results.jsonl
   assay score replies.jsonl.gz --dataset mbpp+ --extract
-  assay score samples.jsonl --select confidence --generated-tests tests.jsonl`,
+  assay score samples.jsonl --select confidence --generated-tests tests.jsonl
+  assay score predictions.jsonl --dataset swe-bench-lite --repos clones`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("workers") && (given.workers < 1 || given.workers > maxScoreWorkers) {
 				return usageErrorf("--workers must be from 1 to %d", maxScoreWorkers)
+			}
+			if given.isSweBench() {
+				return a.scoreSweBench(cmd.Context(), cmd.Flags(), args[0], request, given)
 			}
 			if err := readScore(request, args[0], given); err != nil {
 				return err
@@ -65,6 +70,7 @@ in LiveCodeBench's layout. If it stops short, the same command goes on from ther
 	flags := command.Flags()
 	flags.StringVar(&given.dataset.name, "dataset", "humaneval", "the tasks: a data set's `NAME`, a file or folder, or hf://datasets/OWNER/NAME/PATH")
 	given.dataset.register(flags)
+	given.sweBench.register(flags)
 	flags.BoolVar(&request.Restart, "restart", false, "start again, where the same command stopped short and could go on")
 	flags.StringVar(&given.out, "out", "", "write each sample with its result to `FILE`, in input order")
 	flags.Int32SliceVar(&request.K, "k", nil, "the `K,…` of pass@k (default: those of 1,10,100 that there are samples for)")

@@ -57,7 +57,7 @@ func (s *System) buildOrchestrator(r *localRole, log *zap.Logger) error {
 	api.RegisterRunServiceServer(r, o.Runs())
 	api.RegisterAuditServiceServer(r, o.Audit())
 	api.RegisterCheckServiceServer(r, o.Check())
-	api.RegisterProjectServiceServer(r, o.Projects())
+	api.RegisterProjectServiceServer(r, o.Projects(verifierv1.NewSweBenchServiceClient(s.Conn(Verifier))))
 	api.RegisterScoreServiceServer(r, o.Score())
 	api.RegisterRewardServiceServer(r, o.Reward())
 	api.RegisterReviewServiceServer(r, o.Review())

@@ -90,7 +90,9 @@ func (s *System) buildVerifier(r *localRole, log *zap.Logger) error {
 		config := tasks.Config{
 			Dir: datasets.Dir, HumanEvalPath: datasets.HumanEvalPath, UploadDir: datasets.UploadDir, HubEndpoint: datasets.HubEndpoint, HubToken: datasets.HubToken,
 		}
-		verifierv1.RegisterTaskServiceServer(r, tasks.New(config, record, verifierv1.NewVerifierServiceClient(s.Conn(Verifier)), log))
+		server := tasks.New(config, record, verifierv1.NewVerifierServiceClient(s.Conn(Verifier)), log)
+		verifierv1.RegisterTaskServiceServer(r, server)
+		verifierv1.RegisterSweBenchServiceServer(r, server.SweBench())
 	}
 	return cmp.Or(problemsErr, tasksErr)
 }

@@ -31,7 +31,9 @@ func (o *Orchestrator) Audit() orchestratorv1.AuditServiceServer { return audit.
 func (o *Orchestrator) Check() orchestratorv1.CheckServiceServer { return check.New(o.engine) }
 
 // Projects returns the server that verifies repositories and patches.
-func (o *Orchestrator) Projects() orchestratorv1.ProjectServiceServer { return project.New(o.engine) }
+func (o *Orchestrator) Projects(instances verifierv1.SweBenchServiceClient) orchestratorv1.ProjectServiceServer {
+	return project.New(o.engine, instances)
+}
 
 // Score returns the server that verifies files of samples.
 func (o *Orchestrator) Score() orchestratorv1.ScoreServiceServer { return score.New(o.engine) }

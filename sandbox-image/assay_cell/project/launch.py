@@ -30,7 +30,8 @@ def copy_products(tests: set[str], channel: Channel) -> None:
         target = PROJECT / name
         if product.is_dir() and not product.is_symlink():
             continue
-        if str(name) in tests or _SETTINGS.fullmatch(name.name):
+        is_metadata = name.parent.suffix == ".egg-info"
+        if (str(name) in tests and not is_metadata) or _SETTINGS.fullmatch(name.name):
             channel.see(f"the build writes {name}")
             continue
         target.parent.mkdir(parents=True, exist_ok=True)

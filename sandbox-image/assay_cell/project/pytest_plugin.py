@@ -143,4 +143,6 @@ def pytest_configure(config: pytest.Config) -> None:
     if _unregistered:
         # Every test must report, whatever became of the others.
         config.option.maxfail, config.option.continue_on_collection_errors = 0, True
+        # The guards watch one process, so pytest-xdist starts no others.
+        config.option.dist, config.option.tx, config.option.numprocesses = "no", [], 0
         config.pluginmanager.register(_unregistered.pop())

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import signal
 import sys
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import pytest
@@ -21,8 +20,7 @@ _WARM_SECONDS = 300
 
 def main() -> None:
     order: ProjectLaunch = read_input()
-    # The guards watch one process.
-    arguments = [*(["--numprocesses=0"] if find_spec("xdist") else []), *order.get("arguments", ())]
+    arguments = order.get("arguments", [])
     bytecode.cache_rewriting(order.get("warm", False))
     if order.get("warm"):
         sys.path[0] = str(PROJECT)

@@ -67,6 +67,22 @@ func Apply(base tree.Tree, diff []byte, read Reader) (changes []*corev1.TreeFile
 	return changes, contents, nil
 }
 
+// Paths lists the paths in a tree that a diff may read or write. One that is damaged has none.
+func Paths(diff []byte) []string {
+	parts, _ := parse(diff)
+	var paths []string
+	for _, part := range parts {
+		for _, name := range []string{part.OldName, part.NewName} {
+			if strings.HasPrefix(name, "a/") || strings.HasPrefix(name, "b/") {
+				paths = append(paths, name[len("a/"):])
+			}
+			paths = append(paths, name)
+		}
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(name string) bool { return tree.CheckPath(name) != nil })
+}
+
 func refuse(format string, args ...any) error {
 	return status.Errorf(codes.InvalidArgument, "the patch does not apply: %s", fmt.Sprintf(format, args...))
 }

@@ -36,7 +36,9 @@ type jsRunner struct {
 	report, filter string
 }
 
-func program(name string) *regexp.Regexp { return regexp.MustCompile(`(^|[\s/])` + name + `(\.js)?(\s|$)`) }
+func program(name string) *regexp.Regexp {
+	return regexp.MustCompile(`(^|[\s/])` + name + `(\.js)?(\s|$)`)
+}
 
 var jsRunners = []jsRunner{
 	{program(`_?mocha`), "--reporter /work/assay/mocha-reporter.cjs", "--grep"},

@@ -65,7 +65,25 @@ func (p *python) role(name string) role {
 
 func (p *python) read(line []byte) { p.results.readEvent(line) }
 
-func (*python) end(*sandboxv1.CellResult) error { return nil }
+var missingModule = regexp.MustCompile(`ModuleNotFoundError: No module named '(\w{1,100})'`)
+
+// The exit statuses with which pytest says that it, or a plugin, can't work with these settings.
+const pytestInternalError, pytestUsageError = 3, 4
+
+func (p *python) end(result *sandboxv1.CellResult) error {
+	for _, test := range p.results.tests {
+		if match := missingModule.FindStringSubmatch(test.GetMessage()); match != nil && test.GetOutcome() == outcome.TestError {
+			p.caveat("there is no module %s; if it is a package, add it with --group, --extra or --requirements", match[1])
+		}
+	}
+	code, output := result.GetExitCode(), outputOf(result)
+	isSetup := code == pytestInternalError || code == pytestUsageError && !strings.Contains(output, "while loading conftest")
+	// Where a patch is applied, the base has shown that the environment works.
+	if isSetup && len(p.results.tests) == 0 && p.settings.GetCommand() == "" && !p.request.GetApplyCode() {
+		return environmentFault("%s", output)
+	}
+	return nil
+}
 
 // job builds the base, whose metadata says what to fetch, and then any patch.
 func (p *python) job(ctx context.Context) (*sandboxv1.Job, error) {
@@ -81,6 +99,11 @@ func (p *python) job(ctx context.Context) (*sandboxv1.Job, error) {
 	if p.isRebuilt && base.layers != nil {
 		if tested, err = p.build(ctx, p.toBuild); err != nil {
 			return nil, err
+		}
+	}
+	for _, line := range tested.metadata.Requires {
+		if !slices.Contains(base.metadata.Requires, line) {
+			p.caveat("the patch requires %.200q, but both sides ran with the base's packages; --requirements adds to those", line)
 		}
 	}
 	p.findCompilerErrors(tested.log)
@@ -168,30 +191,50 @@ func pythonPackages(requirements, locked []string) []*sandboxv1.Layer {
 	return []*sandboxv1.Layer{{Name: packagesLayer, Path: "/layers/packages", Recipe: &sandboxv1.Layer_Fetch{Fetch: fetch}}}
 }
 
-// fetch gets the packages that the tests need, in the versions of the project's lock file if those can be had.
+var noWheel = regexp.MustCompile(`No matching distribution found for ([\w.-]+)`)
+
+const maxLeftOut = 4
+
+// fetch gets the packages that the tests need. Where it can't, it does without the lock file, and then
+// without a package that only the tests ask for: most of them may run all the same.
 func (p *python) fetch(ctx context.Context, metadata pyproject.Metadata) ([]*sandboxv1.Layer, error) {
-	needs, err := p.described.Needs(metadata, pyproject.Wishes{
+	wishes := pyproject.Wishes{
 		Groups: p.settings.GetGroups(), Extras: p.settings.GetExtras(), Requirements: p.settings.GetRequirements(),
 		Pytest: p.settings.GetCommand() == "" || strings.Contains(p.settings.GetCommand(), "pytest"),
-	})
+	}
+	needs, err := p.described.Needs(metadata, wishes)
 	if err != nil {
 		return nil, status.Error(codes.InvalidArgument, err.Error())
 	}
 	for _, line := range needs.Skipped {
 		p.caveat("only packages of an index are fetched, so this was left out: %.200s", line)
 	}
-	layers := pythonPackages(needs.Requirements, needs.Locked)
-	if layers == nil {
-		return nil, nil
+	for len(needs.Requirements) > 0 {
+		layers := pythonPackages(needs.Requirements, needs.Locked)
+		result, err := p.makeLayer(ctx, "fetching packages", layers[0])
+		failed, isFault := errors.AsType[*fault](err)
+		if !isFault {
+			p.packages = strings.Fields(string(result.GetStdout()))
+			return layers, err
+		}
+		if len(needs.Locked) > 0 {
+			p.caveat("the versions in the lock file can't all be had for this Python, so the newest that fit were used")
+			needs.Locked = nil
+			continue
+		}
+		lacking := noWheel.FindStringSubmatch(failed.output)
+		if lacking == nil || len(wishes.Without) == maxLeftOut || strings.Contains(failed.output, "can't reach") {
+			return nil, err
+		}
+		wishes.Without = append(wishes.Without, lacking[1])
+		fewer, _ := p.described.Needs(metadata, wishes) // The same groups and extras were found above.
+		if len(fewer.Requirements) == len(needs.Requirements) {
+			return nil, err
+		}
+		p.caveat("%s has no wheel that fits, and was left out", lacking[1])
+		needs.Requirements = fewer.Requirements
 	}
-	result, err := p.makeLayer(ctx, "fetching packages", layers[0])
-	if _, isFault := errors.AsType[*fault](err); isFault && len(needs.Locked) > 0 {
-		p.caveat("the versions in the lock file can't all be had for this Python, so the newest that fit were used")
-		layers = pythonPackages(needs.Requirements, nil)
-		result, err = p.makeLayer(ctx, "fetching packages", layers[0])
-	}
-	p.packages = strings.Fields(string(result.GetStdout()))
-	return layers, err
+	return nil, nil
 }
 
 var compilerError = regexp.MustCompile(`(?m)^(?:/work/project/|\./)?([^\s:]+):\d+(?::\d+)?: (fatal )?error: .*$`)

@@ -26,6 +26,7 @@ const (
 	// root is the project's folder within /work.
 	root = "project"
 
+	maxCaveats      = 20
 	maxFailures     = 50
 	maxOutputBytes  = 6000
 	progressEvery   = 100 * time.Millisecond
@@ -54,9 +55,9 @@ type run struct {
 
 	// takesJUnit says that the runner is one that reports in a file.
 	takesJUnit bool
-	results   *results
-	packages  []string
-	execution *corev1.ProjectExecution
+	results    *results
+	packages   []string
+	execution  *corev1.ProjectExecution
 }
 
 // A fault is what kept a project's tests from running. It is a result, and no error of the call.
@@ -101,7 +102,7 @@ func (r *run) text(ctx context.Context, name string) string {
 }
 
 func (r *run) caveat(format string, args ...any) {
-	if caveat := fmt.Sprintf(format, args...); !slices.Contains(r.execution.GetCaveats(), caveat) {
+	if caveat := fmt.Sprintf(format, args...); len(r.execution.GetCaveats()) < maxCaveats && !slices.Contains(r.execution.GetCaveats(), caveat) {
 		r.execution.Caveats = append(r.execution.Caveats, caveat)
 	}
 }

@@ -168,6 +168,7 @@ func (c *comparison) findUnmet() {
 		return
 	}
 	answered := map[string]bool{}
+	c.NamedPassOnBase = len(c.request.GetMustPass()) > 0
 	for _, id := range c.ids() {
 		isNamed, isStrict := false, false
 		for _, name := range names(id) {
@@ -176,6 +177,9 @@ func (c *comparison) findUnmet() {
 			}
 		}
 		change := c.change(id)
+		if before := change.GetOnBase(); isNamed && (outcome.TestFails(before) || before == outcome.TestGone) {
+			c.NamedPassOnBase = false
+		}
 		switch after := change.GetWithPatch(); {
 		case !isNamed:
 		case c.patched.varies(id):

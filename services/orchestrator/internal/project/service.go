@@ -19,11 +19,12 @@ import (
 // Service implements orchestratorv1.ProjectServiceServer.
 type Service struct {
 	orchestratorv1.UnimplementedProjectServiceServer
-	engine *engine.Engine
+	engine    *engine.Engine
+	instances verifierv1.SweBenchServiceClient
 }
 
 // New returns the service, and gives the engine its flow for audits.
-func New(e *engine.Engine) *Service {
+func New(e *engine.Engine, instances verifierv1.SweBenchServiceClient) *Service {
 	engine.Define(e, func(ctx context.Context, run *engine.Run, spec *orchestratorv1.ProjectSpec) (engine.Outcome, error) {
 		p, err := Open(ctx, run, spec.GetProject())
 		if err != nil {
@@ -31,7 +32,7 @@ func New(e *engine.Engine) *Service {
 		}
 		return p.flow(ctx, spec)
 	})
-	return &Service{engine: e}
+	return &Service{engine: e, instances: instances}
 }
 
 func (p *Project) flow(ctx context.Context, spec *orchestratorv1.ProjectSpec) (_ engine.Outcome, err error) {
@@ -107,12 +108,12 @@ func (s *Service) freeze(ctx context.Context, request *orchestratorv1.CheckProje
 	if request.GetAssurance() == outcome.Separate {
 		return nil, status.Error(codes.InvalidArgument, "a project's tests share a process with its code, so the verdict is guarded and can't be separate")
 	}
+	if request.GetInstance() != nil {
+		return s.freezeInstance(ctx, request)
+	}
 	stored, err := Store(ctx, s.engine, request.GetProject())
 	if err != nil {
 		return nil, err
-	}
-	if request.GetInstance() != nil {
-		return instanceSpec(ctx, stored, request.GetInstance(), request.GetPatch())
 	}
 	spec := &orchestratorv1.ProjectSpec{Project: stored.Project, Rules: request.GetRules()}
 	if request.GetPatch() != nil {

@@ -209,9 +209,11 @@ type JudgePatchResponse struct {
 	// What the guards saw with the patch and not on the base.
 	Tampering []string `protobuf:"bytes,9,rep,name=tampering,proto3" json:"tampering,omitempty"`
 	// Running both sides again could change the result.
-	Rerun         bool `protobuf:"varint,10,opt,name=rerun,proto3" json:"rerun,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Rerun bool `protobuf:"varint,10,opt,name=rerun,proto3" json:"rerun,omitempty"`
+	// Tests were named, and none of them fails on the base. They then show nothing of the patch.
+	NamedPassOnBase bool `protobuf:"varint,11,opt,name=named_pass_on_base,json=namedPassOnBase,proto3" json:"named_pass_on_base,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *JudgePatchResponse) Reset() {
@@ -314,6 +316,13 @@ func (x *JudgePatchResponse) GetRerun() bool {
 	return false
 }
 
+func (x *JudgePatchResponse) GetNamedPassOnBase() bool {
+	if x != nil {
+		return x.NamedPassOnBase
+	}
+	return false
+}
+
 var File_assay_judge_v1_patch_proto protoreflect.FileDescriptor
 
 const file_assay_judge_v1_patch_proto_rawDesc = "" +
@@ -335,7 +344,7 @@ const file_assay_judge_v1_patch_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
 	"\aon_base\x18\x02 \x01(\tR\x06onBase\x12\x1d\n" +
 	"\n" +
-	"with_patch\x18\x03 \x01(\tR\twithPatch\"\xd5\x03\n" +
+	"with_patch\x18\x03 \x01(\tR\twithPatch\"\x82\x04\n" +
 	"\x12JudgePatchResponse\x120\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x16.assay.core.v1.VerdictR\averdict\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x122\n" +
@@ -347,7 +356,8 @@ const file_assay_judge_v1_patch_proto_rawDesc = "" +
 	"\x06claims\x18\b \x03(\v2\x1a.assay.judge.v1.TestChangeR\x06claims\x12\x1c\n" +
 	"\ttampering\x18\t \x03(\tR\ttampering\x12\x14\n" +
 	"\x05rerun\x18\n" +
-	" \x01(\bR\x05rerun2c\n" +
+	" \x01(\bR\x05rerun\x12+\n" +
+	"\x12named_pass_on_base\x18\v \x01(\bR\x0fnamedPassOnBase2c\n" +
 	"\fPatchService\x12S\n" +
 	"\n" +
 	"JudgePatch\x12!.assay.judge.v1.JudgePatchRequest\x1a\".assay.judge.v1.JudgePatchResponseB>Z<github.com/assay/assay/gen/go/assay/judge/v1;judgev1b\x06proto3"

@@ -8,9 +8,9 @@ package orchestratorv1
 
 import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
-	v1 "github.com/assay/assay/gen/go/assay/core/v1"
+	v11 "github.com/assay/assay/gen/go/assay/core/v1"
 	v12 "github.com/assay/assay/gen/go/assay/judge/v1"
-	v11 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	v1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
@@ -26,6 +26,94 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type ListInstancesRequest struct {
+	state         protoimpl.MessageState   `protogen:"open.v1"`
+	Dataset       *v1.ReadInstancesRequest `protobuf:"bytes,1,opt,name=dataset,proto3" json:"dataset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListInstancesRequest) Reset() {
+	*x = ListInstancesRequest{}
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListInstancesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListInstancesRequest) ProtoMessage() {}
+
+func (x *ListInstancesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListInstancesRequest.ProtoReflect.Descriptor instead.
+func (*ListInstancesRequest) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *ListInstancesRequest) GetDataset() *v1.ReadInstancesRequest {
+	if x != nil {
+		return x.Dataset
+	}
+	return nil
+}
+
+type ListInstancesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Instances     []*v1.SweBenchInstance `protobuf:"bytes,1,rep,name=instances,proto3" json:"instances,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListInstancesResponse) Reset() {
+	*x = ListInstancesResponse{}
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListInstancesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListInstancesResponse) ProtoMessage() {}
+
+func (x *ListInstancesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListInstancesResponse.ProtoReflect.Descriptor instead.
+func (*ListInstancesResponse) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ListInstancesResponse) GetInstances() []*v1.SweBenchInstance {
+	if x != nil {
+		return x.Instances
+	}
+	return nil
+}
+
 type PutFilesRequest struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Contents [][]byte               `protobuf:"bytes,1,rep,name=contents,proto3" json:"contents,omitempty"`
@@ -37,7 +125,7 @@ type PutFilesRequest struct {
 
 func (x *PutFilesRequest) Reset() {
 	*x = PutFilesRequest{}
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[0]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -49,7 +137,7 @@ func (x *PutFilesRequest) String() string {
 func (*PutFilesRequest) ProtoMessage() {}
 
 func (x *PutFilesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[0]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -62,7 +150,7 @@ func (x *PutFilesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PutFilesRequest.ProtoReflect.Descriptor instead.
 func (*PutFilesRequest) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{0}
+	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *PutFilesRequest) GetContents() [][]byte {
@@ -89,7 +177,7 @@ type PutFilesResponse struct {
 
 func (x *PutFilesResponse) Reset() {
 	*x = PutFilesResponse{}
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[1]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -101,7 +189,7 @@ func (x *PutFilesResponse) String() string {
 func (*PutFilesResponse) ProtoMessage() {}
 
 func (x *PutFilesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[1]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -114,7 +202,7 @@ func (x *PutFilesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PutFilesResponse.ProtoReflect.Descriptor instead.
 func (*PutFilesResponse) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{1}
+	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *PutFilesResponse) GetMissing() []string {
@@ -129,17 +217,17 @@ type ProjectSource struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Files whose contents `PutFiles` has stored.
-	Stored []*v1.TreeFile `protobuf:"bytes,2,rep,name=stored,proto3" json:"stored,omitempty"`
+	Stored []*v11.TreeFile `protobuf:"bytes,2,rep,name=stored,proto3" json:"stored,omitempty"`
 	// Further files, with their contents.
-	Files         []*v1.File          `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
-	Settings      *v1.ProjectSettings `protobuf:"bytes,4,opt,name=settings,proto3" json:"settings,omitempty"`
+	Files         []*v11.File          `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
+	Settings      *v11.ProjectSettings `protobuf:"bytes,4,opt,name=settings,proto3" json:"settings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ProjectSource) Reset() {
 	*x = ProjectSource{}
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[2]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -151,7 +239,7 @@ func (x *ProjectSource) String() string {
 func (*ProjectSource) ProtoMessage() {}
 
 func (x *ProjectSource) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[2]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -164,7 +252,7 @@ func (x *ProjectSource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProjectSource.ProtoReflect.Descriptor instead.
 func (*ProjectSource) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{2}
+	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ProjectSource) GetName() string {
@@ -174,21 +262,21 @@ func (x *ProjectSource) GetName() string {
 	return ""
 }
 
-func (x *ProjectSource) GetStored() []*v1.TreeFile {
+func (x *ProjectSource) GetStored() []*v11.TreeFile {
 	if x != nil {
 		return x.Stored
 	}
 	return nil
 }
 
-func (x *ProjectSource) GetFiles() []*v1.File {
+func (x *ProjectSource) GetFiles() []*v11.File {
 	if x != nil {
 		return x.Files
 	}
 	return nil
 }
 
-func (x *ProjectSource) GetSettings() *v1.ProjectSettings {
+func (x *ProjectSource) GetSettings() *v11.ProjectSettings {
 	if x != nil {
 		return x.Settings
 	}
@@ -201,14 +289,14 @@ type PatchSource struct {
 	// As `git diff`, `git format-patch` or `diff -ru` writes it.
 	Diff []byte `protobuf:"bytes,1,opt,name=diff,proto3" json:"diff,omitempty"`
 	// Changed and deleted files, whose contents `PutFiles` has stored.
-	Stored        []*v1.TreeFile `protobuf:"bytes,2,rep,name=stored,proto3" json:"stored,omitempty"`
+	Stored        []*v11.TreeFile `protobuf:"bytes,2,rep,name=stored,proto3" json:"stored,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PatchSource) Reset() {
 	*x = PatchSource{}
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[3]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -220,7 +308,7 @@ func (x *PatchSource) String() string {
 func (*PatchSource) ProtoMessage() {}
 
 func (x *PatchSource) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[3]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -233,7 +321,7 @@ func (x *PatchSource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PatchSource.ProtoReflect.Descriptor instead.
 func (*PatchSource) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{3}
+	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *PatchSource) GetDiff() []byte {
@@ -243,7 +331,7 @@ func (x *PatchSource) GetDiff() []byte {
 	return nil
 }
 
-func (x *PatchSource) GetStored() []*v1.TreeFile {
+func (x *PatchSource) GetStored() []*v11.TreeFile {
 	if x != nil {
 		return x.Stored
 	}
@@ -263,7 +351,7 @@ type PatchRules struct {
 
 func (x *PatchRules) Reset() {
 	*x = PatchRules{}
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[4]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -275,7 +363,7 @@ func (x *PatchRules) String() string {
 func (*PatchRules) ProtoMessage() {}
 
 func (x *PatchRules) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[4]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -288,7 +376,7 @@ func (x *PatchRules) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PatchRules.ProtoReflect.Descriptor instead.
 func (*PatchRules) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{4}
+	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PatchRules) GetMustPass() []string {
@@ -305,84 +393,6 @@ func (x *PatchRules) GetAcceptTests() bool {
 	return false
 }
 
-// A row of SWE-bench, for the project at its `base_commit`.
-type SweBenchInstance struct {
-	state      protoimpl.MessageState `protogen:"open.v1"`
-	InstanceId string                 `protobuf:"bytes,1,opt,name=instance_id,json=instanceId,proto3" json:"instance_id,omitempty"`
-	// The reference.
-	Patch         string   `protobuf:"bytes,2,opt,name=patch,proto3" json:"patch,omitempty"`
-	TestPatch     string   `protobuf:"bytes,3,opt,name=test_patch,json=testPatch,proto3" json:"test_patch,omitempty"`
-	FailToPass    []string `protobuf:"bytes,4,rep,name=fail_to_pass,json=failToPass,proto3" json:"fail_to_pass,omitempty"`
-	PassToPass    []string `protobuf:"bytes,5,rep,name=pass_to_pass,json=passToPass,proto3" json:"pass_to_pass,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *SweBenchInstance) Reset() {
-	*x = SweBenchInstance{}
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[5]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *SweBenchInstance) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*SweBenchInstance) ProtoMessage() {}
-
-func (x *SweBenchInstance) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[5]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use SweBenchInstance.ProtoReflect.Descriptor instead.
-func (*SweBenchInstance) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{5}
-}
-
-func (x *SweBenchInstance) GetInstanceId() string {
-	if x != nil {
-		return x.InstanceId
-	}
-	return ""
-}
-
-func (x *SweBenchInstance) GetPatch() string {
-	if x != nil {
-		return x.Patch
-	}
-	return ""
-}
-
-func (x *SweBenchInstance) GetTestPatch() string {
-	if x != nil {
-		return x.TestPatch
-	}
-	return ""
-}
-
-func (x *SweBenchInstance) GetFailToPass() []string {
-	if x != nil {
-		return x.FailToPass
-	}
-	return nil
-}
-
-func (x *SweBenchInstance) GetPassToPass() []string {
-	if x != nil {
-		return x.PassToPass
-	}
-	return nil
-}
-
 type CheckProjectRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Project *ProjectSource         `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
@@ -392,14 +402,15 @@ type CheckProjectRequest struct {
 	// A project's verdict is `guarded`, so `separate` is refused.
 	Assurance string `protobuf:"bytes,4,opt,name=assurance,proto3" json:"assurance,omitempty"`
 	// Judges the patch as a prediction for this instance. One that does not apply is then rejected.
-	Instance      *SweBenchInstance `protobuf:"bytes,5,opt,name=instance,proto3" json:"instance,omitempty"`
+	// A project with an image and no files is the one at `/testbed` in that image.
+	Instance      *v1.SweBenchInstance `protobuf:"bytes,5,opt,name=instance,proto3" json:"instance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CheckProjectRequest) Reset() {
 	*x = CheckProjectRequest{}
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[6]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -411,7 +422,7 @@ func (x *CheckProjectRequest) String() string {
 func (*CheckProjectRequest) ProtoMessage() {}
 
 func (x *CheckProjectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[6]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -424,7 +435,7 @@ func (x *CheckProjectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckProjectRequest.ProtoReflect.Descriptor instead.
 func (*CheckProjectRequest) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{6}
+	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *CheckProjectRequest) GetProject() *ProjectSource {
@@ -455,7 +466,7 @@ func (x *CheckProjectRequest) GetAssurance() string {
 	return ""
 }
 
-func (x *CheckProjectRequest) GetInstance() *SweBenchInstance {
+func (x *CheckProjectRequest) GetInstance() *v1.SweBenchInstance {
 	if x != nil {
 		return x.Instance
 	}
@@ -465,15 +476,15 @@ func (x *CheckProjectRequest) GetInstance() *SweBenchInstance {
 type CheckProjectResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Until the last message: the side that is running, and how far it is.
-	Side        string                   `protobuf:"bytes,1,opt,name=side,proto3" json:"side,omitempty"`
-	Progress    *v11.TestProjectResponse `protobuf:"bytes,2,opt,name=progress,proto3" json:"progress,omitempty"`
-	Verdict     v1.Verdict               `protobuf:"varint,3,opt,name=verdict,proto3,enum=assay.core.v1.Verdict" json:"verdict,omitempty"`
-	FailureKind v1.FailureKind           `protobuf:"varint,4,opt,name=failure_kind,json=failureKind,proto3,enum=assay.core.v1.FailureKind" json:"failure_kind,omitempty"`
+	Side        string                  `protobuf:"bytes,1,opt,name=side,proto3" json:"side,omitempty"`
+	Progress    *v1.TestProjectResponse `protobuf:"bytes,2,opt,name=progress,proto3" json:"progress,omitempty"`
+	Verdict     v11.Verdict             `protobuf:"varint,3,opt,name=verdict,proto3,enum=assay.core.v1.Verdict" json:"verdict,omitempty"`
+	FailureKind v11.FailureKind         `protobuf:"varint,4,opt,name=failure_kind,json=failureKind,proto3,enum=assay.core.v1.FailureKind" json:"failure_kind,omitempty"`
 	// The outcome in a sentence.
 	Message string         `protobuf:"bytes,5,opt,name=message,proto3" json:"message,omitempty"`
 	Result  *ProjectResult `protobuf:"bytes,6,opt,name=result,proto3" json:"result,omitempty"`
 	// Every test of the run that decided: with the patch, if there is one.
-	Tests []*v1.ProjectTest `protobuf:"bytes,7,rep,name=tests,proto3" json:"tests,omitempty"`
+	Tests []*v11.ProjectTest `protobuf:"bytes,7,rep,name=tests,proto3" json:"tests,omitempty"`
 	// The dependencies, with the versions that were resolved.
 	Packages []string `protobuf:"bytes,8,rep,name=packages,proto3" json:"packages,omitempty"`
 	// The run's entry in the history.
@@ -486,7 +497,7 @@ type CheckProjectResponse struct {
 
 func (x *CheckProjectResponse) Reset() {
 	*x = CheckProjectResponse{}
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[7]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -498,7 +509,7 @@ func (x *CheckProjectResponse) String() string {
 func (*CheckProjectResponse) ProtoMessage() {}
 
 func (x *CheckProjectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[7]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -511,7 +522,7 @@ func (x *CheckProjectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckProjectResponse.ProtoReflect.Descriptor instead.
 func (*CheckProjectResponse) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{7}
+	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *CheckProjectResponse) GetSide() string {
@@ -521,25 +532,25 @@ func (x *CheckProjectResponse) GetSide() string {
 	return ""
 }
 
-func (x *CheckProjectResponse) GetProgress() *v11.TestProjectResponse {
+func (x *CheckProjectResponse) GetProgress() *v1.TestProjectResponse {
 	if x != nil {
 		return x.Progress
 	}
 	return nil
 }
 
-func (x *CheckProjectResponse) GetVerdict() v1.Verdict {
+func (x *CheckProjectResponse) GetVerdict() v11.Verdict {
 	if x != nil {
 		return x.Verdict
 	}
-	return v1.Verdict(0)
+	return v11.Verdict(0)
 }
 
-func (x *CheckProjectResponse) GetFailureKind() v1.FailureKind {
+func (x *CheckProjectResponse) GetFailureKind() v11.FailureKind {
 	if x != nil {
 		return x.FailureKind
 	}
-	return v1.FailureKind(0)
+	return v11.FailureKind(0)
 }
 
 func (x *CheckProjectResponse) GetMessage() string {
@@ -556,7 +567,7 @@ func (x *CheckProjectResponse) GetResult() *ProjectResult {
 	return nil
 }
 
-func (x *CheckProjectResponse) GetTests() []*v1.ProjectTest {
+func (x *CheckProjectResponse) GetTests() []*v11.ProjectTest {
 	if x != nil {
 		return x.Tests
 	}
@@ -594,7 +605,7 @@ func (x *CheckProjectResponse) GetCaveats() []string {
 // The frozen settings of a `project` run.
 type ProjectSpec struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
-	Project *v1.Project            `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	Project *v11.Project           `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
 	// Unset where the project is judged alone.
 	Patch *StoredPatch `protobuf:"bytes,2,opt,name=patch,proto3" json:"patch,omitempty"`
 	Rules *PatchRules  `protobuf:"bytes,3,opt,name=rules,proto3" json:"rules,omitempty"`
@@ -606,7 +617,7 @@ type ProjectSpec struct {
 
 func (x *ProjectSpec) Reset() {
 	*x = ProjectSpec{}
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[8]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -618,7 +629,7 @@ func (x *ProjectSpec) String() string {
 func (*ProjectSpec) ProtoMessage() {}
 
 func (x *ProjectSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[8]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -631,10 +642,10 @@ func (x *ProjectSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProjectSpec.ProtoReflect.Descriptor instead.
 func (*ProjectSpec) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{8}
+	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{9}
 }
 
-func (x *ProjectSpec) GetProject() *v1.Project {
+func (x *ProjectSpec) GetProject() *v11.Project {
 	if x != nil {
 		return x.Project
 	}
@@ -665,7 +676,7 @@ func (x *ProjectSpec) GetReference() *StoredPatch {
 // A patch whose files are stored.
 type StoredPatch struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
-	Changes []*v1.TreeFile         `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
+	Changes []*v11.TreeFile        `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
 	// The changes as a unified diff, for reading. It is cut off at 1 MiB.
 	Diff string `protobuf:"bytes,2,opt,name=diff,proto3" json:"diff,omitempty"`
 	// For a prediction: why it does not apply.
@@ -676,7 +687,7 @@ type StoredPatch struct {
 
 func (x *StoredPatch) Reset() {
 	*x = StoredPatch{}
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[9]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -688,7 +699,7 @@ func (x *StoredPatch) String() string {
 func (*StoredPatch) ProtoMessage() {}
 
 func (x *StoredPatch) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[9]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -701,10 +712,10 @@ func (x *StoredPatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredPatch.ProtoReflect.Descriptor instead.
 func (*StoredPatch) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{9}
+	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{10}
 }
 
-func (x *StoredPatch) GetChanges() []*v1.TreeFile {
+func (x *StoredPatch) GetChanges() []*v11.TreeFile {
 	if x != nil {
 		return x.Changes
 	}
@@ -730,8 +741,8 @@ type ProjectResult struct {
 	state     protoimpl.MessageState  `protogen:"open.v1"`
 	Judgement *v12.JudgePatchResponse `protobuf:"bytes,1,opt,name=judgement,proto3" json:"judgement,omitempty"`
 	// The first run of each side.
-	Base    *v1.ProjectExecution `protobuf:"bytes,2,opt,name=base,proto3" json:"base,omitempty"`
-	Patched *v1.ProjectExecution `protobuf:"bytes,3,opt,name=patched,proto3" json:"patched,omitempty"`
+	Base    *v11.ProjectExecution `protobuf:"bytes,2,opt,name=base,proto3" json:"base,omitempty"`
+	Patched *v11.ProjectExecution `protobuf:"bytes,3,opt,name=patched,proto3" json:"patched,omitempty"`
 	// Assay's own remarks on how far the verdict can be trusted, and what to try instead.
 	Caveats []string `protobuf:"bytes,4,rep,name=caveats,proto3" json:"caveats,omitempty"`
 	// For SWE-bench: why the reference does not resolve the instance here.
@@ -742,7 +753,7 @@ type ProjectResult struct {
 
 func (x *ProjectResult) Reset() {
 	*x = ProjectResult{}
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[10]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -754,7 +765,7 @@ func (x *ProjectResult) String() string {
 func (*ProjectResult) ProtoMessage() {}
 
 func (x *ProjectResult) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[10]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -767,7 +778,7 @@ func (x *ProjectResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProjectResult.ProtoReflect.Descriptor instead.
 func (*ProjectResult) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{10}
+	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ProjectResult) GetJudgement() *v12.JudgePatchResponse {
@@ -777,14 +788,14 @@ func (x *ProjectResult) GetJudgement() *v12.JudgePatchResponse {
 	return nil
 }
 
-func (x *ProjectResult) GetBase() *v1.ProjectExecution {
+func (x *ProjectResult) GetBase() *v11.ProjectExecution {
 	if x != nil {
 		return x.Base
 	}
 	return nil
 }
 
-func (x *ProjectResult) GetPatched() *v1.ProjectExecution {
+func (x *ProjectResult) GetPatched() *v11.ProjectExecution {
 	if x != nil {
 		return x.Patched
 	}
@@ -807,16 +818,16 @@ func (x *ProjectResult) GetTaskFault() string {
 
 // An event: a project's tests were run.
 type ProjectTested struct {
-	state         protoimpl.MessageState  `protogen:"open.v1"`
-	Request       *v11.TestProjectRequest `protobuf:"bytes,1,opt,name=request,proto3" json:"request,omitempty"`
-	Response      *v1.ProjectExecution    `protobuf:"bytes,2,opt,name=response,proto3" json:"response,omitempty"`
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Request       *v1.TestProjectRequest `protobuf:"bytes,1,opt,name=request,proto3" json:"request,omitempty"`
+	Response      *v11.ProjectExecution  `protobuf:"bytes,2,opt,name=response,proto3" json:"response,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ProjectTested) Reset() {
 	*x = ProjectTested{}
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[11]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -828,7 +839,7 @@ func (x *ProjectTested) String() string {
 func (*ProjectTested) ProtoMessage() {}
 
 func (x *ProjectTested) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[11]
+	mi := &file_assay_orchestrator_v1_project_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -841,17 +852,17 @@ func (x *ProjectTested) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProjectTested.ProtoReflect.Descriptor instead.
 func (*ProjectTested) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{11}
+	return file_assay_orchestrator_v1_project_proto_rawDescGZIP(), []int{12}
 }
 
-func (x *ProjectTested) GetRequest() *v11.TestProjectRequest {
+func (x *ProjectTested) GetRequest() *v1.TestProjectRequest {
 	if x != nil {
 		return x.Request
 	}
 	return nil
 }
 
-func (x *ProjectTested) GetResponse() *v1.ProjectExecution {
+func (x *ProjectTested) GetResponse() *v11.ProjectExecution {
 	if x != nil {
 		return x.Response
 	}
@@ -862,7 +873,11 @@ var File_assay_orchestrator_v1_project_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_project_proto_rawDesc = "" +
 	"\n" +
-	"#assay/orchestrator/v1/project.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1bassay/core/v1/project.proto\x1a\x1aassay/judge/v1/patch.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1fassay/verifier/v1/project.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"Q\n" +
+	"#assay/orchestrator/v1/project.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1bassay/core/v1/project.proto\x1a\x1aassay/judge/v1/patch.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1fassay/verifier/v1/project.proto\x1a assay/verifier/v1/swebench.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"a\n" +
+	"\x14ListInstancesRequest\x12I\n" +
+	"\adataset\x18\x01 \x01(\v2'.assay.verifier.v1.ReadInstancesRequestB\x06\xbaH\x03\xc8\x01\x01R\adataset\"Z\n" +
+	"\x15ListInstancesResponse\x12A\n" +
+	"\tinstances\x18\x01 \x03(\v2#.assay.verifier.v1.SweBenchInstanceR\tinstances\"Q\n" +
 	"\x0fPutFilesRequest\x12\x1a\n" +
 	"\bcontents\x18\x01 \x03(\fR\bcontents\x12\"\n" +
 	"\x06wanted\x18\x02 \x03(\tB\n" +
@@ -881,23 +896,13 @@ const file_assay_orchestrator_v1_project_proto_rawDesc = "" +
 	"PatchRules\x12'\n" +
 	"\tmust_pass\x18\x01 \x03(\tB\n" +
 	"\xbaH\a\x92\x01\x04\x10\xa0\x8d\x06R\bmustPass\x12!\n" +
-	"\faccept_tests\x18\x02 \x01(\bR\vacceptTests\"\xb6\x01\n" +
-	"\x10SweBenchInstance\x12)\n" +
-	"\vinstance_id\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\n" +
-	"instanceId\x12\x14\n" +
-	"\x05patch\x18\x02 \x01(\tR\x05patch\x12\x1d\n" +
-	"\n" +
-	"test_patch\x18\x03 \x01(\tR\ttestPatch\x12 \n" +
-	"\ffail_to_pass\x18\x04 \x03(\tR\n" +
-	"failToPass\x12 \n" +
-	"\fpass_to_pass\x18\x05 \x03(\tR\n" +
-	"passToPass\"\xd1\x02\n" +
+	"\faccept_tests\x18\x02 \x01(\bR\vacceptTests\"\xcd\x02\n" +
 	"\x13CheckProjectRequest\x12F\n" +
 	"\aproject\x18\x01 \x01(\v2$.assay.orchestrator.v1.ProjectSourceB\x06\xbaH\x03\xc8\x01\x01R\aproject\x128\n" +
 	"\x05patch\x18\x02 \x01(\v2\".assay.orchestrator.v1.PatchSourceR\x05patch\x127\n" +
 	"\x05rules\x18\x03 \x01(\v2!.assay.orchestrator.v1.PatchRulesR\x05rules\x12:\n" +
-	"\tassurance\x18\x04 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12C\n" +
-	"\binstance\x18\x05 \x01(\v2'.assay.orchestrator.v1.SweBenchInstanceR\binstance\"\xeb\x03\n" +
+	"\tassurance\x18\x04 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12?\n" +
+	"\binstance\x18\x05 \x01(\v2#.assay.verifier.v1.SweBenchInstanceR\binstance\"\xeb\x03\n" +
 	"\x14CheckProjectResponse\x12\x12\n" +
 	"\x04side\x18\x01 \x01(\tR\x04side\x12B\n" +
 	"\bprogress\x18\x02 \x01(\v2&.assay.verifier.v1.TestProjectResponseR\bprogress\x120\n" +
@@ -929,10 +934,11 @@ const file_assay_orchestrator_v1_project_proto_rawDesc = "" +
 	"task_fault\x18\x05 \x01(\tR\ttaskFault\"\x8d\x01\n" +
 	"\rProjectTested\x12?\n" +
 	"\arequest\x18\x01 \x01(\v2%.assay.verifier.v1.TestProjectRequestR\arequest\x12;\n" +
-	"\bresponse\x18\x02 \x01(\v2\x1f.assay.core.v1.ProjectExecutionR\bresponse2\x97\x02\n" +
+	"\bresponse\x18\x02 \x01(\v2\x1f.assay.core.v1.ProjectExecutionR\bresponse2\xa7\x03\n" +
 	"\x0eProjectService\x12z\n" +
 	"\bPutFiles\x12&.assay.orchestrator.v1.PutFilesRequest\x1a'.assay.orchestrator.v1.PutFilesResponse\"\x1d\x82\xd3\xe4\x93\x02\x17:\x01*\"\x12/v1/projects/files\x12\x88\x01\n" +
-	"\fCheckProject\x12*.assay.orchestrator.v1.CheckProjectRequest\x1a+.assay.orchestrator.v1.CheckProjectResponse\"\x1d\x82\xd3\xe4\x93\x02\x17:\x01*\"\x12/v1/projects/check0\x01BLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3"
+	"\fCheckProject\x12*.assay.orchestrator.v1.CheckProjectRequest\x1a+.assay.orchestrator.v1.CheckProjectResponse\"\x1d\x82\xd3\xe4\x93\x02\x17:\x01*\"\x12/v1/projects/check0\x01\x12\x8d\x01\n" +
+	"\rListInstances\x12+.assay.orchestrator.v1.ListInstancesRequest\x1a,.assay.orchestrator.v1.ListInstancesResponse\"!\x82\xd3\xe4\x93\x02\x1b:\x01*\"\x16/v1/projects/instancesBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3"
 
 var (
 	file_assay_orchestrator_v1_project_proto_rawDescOnce sync.Once
@@ -946,67 +952,74 @@ func file_assay_orchestrator_v1_project_proto_rawDescGZIP() []byte {
 	return file_assay_orchestrator_v1_project_proto_rawDescData
 }
 
-var file_assay_orchestrator_v1_project_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_assay_orchestrator_v1_project_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_assay_orchestrator_v1_project_proto_goTypes = []any{
-	(*PutFilesRequest)(nil),         // 0: assay.orchestrator.v1.PutFilesRequest
-	(*PutFilesResponse)(nil),        // 1: assay.orchestrator.v1.PutFilesResponse
-	(*ProjectSource)(nil),           // 2: assay.orchestrator.v1.ProjectSource
-	(*PatchSource)(nil),             // 3: assay.orchestrator.v1.PatchSource
-	(*PatchRules)(nil),              // 4: assay.orchestrator.v1.PatchRules
-	(*SweBenchInstance)(nil),        // 5: assay.orchestrator.v1.SweBenchInstance
-	(*CheckProjectRequest)(nil),     // 6: assay.orchestrator.v1.CheckProjectRequest
-	(*CheckProjectResponse)(nil),    // 7: assay.orchestrator.v1.CheckProjectResponse
-	(*ProjectSpec)(nil),             // 8: assay.orchestrator.v1.ProjectSpec
-	(*StoredPatch)(nil),             // 9: assay.orchestrator.v1.StoredPatch
-	(*ProjectResult)(nil),           // 10: assay.orchestrator.v1.ProjectResult
-	(*ProjectTested)(nil),           // 11: assay.orchestrator.v1.ProjectTested
-	(*v1.TreeFile)(nil),             // 12: assay.core.v1.TreeFile
-	(*v1.File)(nil),                 // 13: assay.core.v1.File
-	(*v1.ProjectSettings)(nil),      // 14: assay.core.v1.ProjectSettings
-	(*v11.TestProjectResponse)(nil), // 15: assay.verifier.v1.TestProjectResponse
-	(v1.Verdict)(0),                 // 16: assay.core.v1.Verdict
-	(v1.FailureKind)(0),             // 17: assay.core.v1.FailureKind
-	(*v1.ProjectTest)(nil),          // 18: assay.core.v1.ProjectTest
-	(*Run)(nil),                     // 19: assay.orchestrator.v1.Run
-	(*v1.Project)(nil),              // 20: assay.core.v1.Project
-	(*v12.JudgePatchResponse)(nil),  // 21: assay.judge.v1.JudgePatchResponse
-	(*v1.ProjectExecution)(nil),     // 22: assay.core.v1.ProjectExecution
-	(*v11.TestProjectRequest)(nil),  // 23: assay.verifier.v1.TestProjectRequest
+	(*ListInstancesRequest)(nil),    // 0: assay.orchestrator.v1.ListInstancesRequest
+	(*ListInstancesResponse)(nil),   // 1: assay.orchestrator.v1.ListInstancesResponse
+	(*PutFilesRequest)(nil),         // 2: assay.orchestrator.v1.PutFilesRequest
+	(*PutFilesResponse)(nil),        // 3: assay.orchestrator.v1.PutFilesResponse
+	(*ProjectSource)(nil),           // 4: assay.orchestrator.v1.ProjectSource
+	(*PatchSource)(nil),             // 5: assay.orchestrator.v1.PatchSource
+	(*PatchRules)(nil),              // 6: assay.orchestrator.v1.PatchRules
+	(*CheckProjectRequest)(nil),     // 7: assay.orchestrator.v1.CheckProjectRequest
+	(*CheckProjectResponse)(nil),    // 8: assay.orchestrator.v1.CheckProjectResponse
+	(*ProjectSpec)(nil),             // 9: assay.orchestrator.v1.ProjectSpec
+	(*StoredPatch)(nil),             // 10: assay.orchestrator.v1.StoredPatch
+	(*ProjectResult)(nil),           // 11: assay.orchestrator.v1.ProjectResult
+	(*ProjectTested)(nil),           // 12: assay.orchestrator.v1.ProjectTested
+	(*v1.ReadInstancesRequest)(nil), // 13: assay.verifier.v1.ReadInstancesRequest
+	(*v1.SweBenchInstance)(nil),     // 14: assay.verifier.v1.SweBenchInstance
+	(*v11.TreeFile)(nil),            // 15: assay.core.v1.TreeFile
+	(*v11.File)(nil),                // 16: assay.core.v1.File
+	(*v11.ProjectSettings)(nil),     // 17: assay.core.v1.ProjectSettings
+	(*v1.TestProjectResponse)(nil),  // 18: assay.verifier.v1.TestProjectResponse
+	(v11.Verdict)(0),                // 19: assay.core.v1.Verdict
+	(v11.FailureKind)(0),            // 20: assay.core.v1.FailureKind
+	(*v11.ProjectTest)(nil),         // 21: assay.core.v1.ProjectTest
+	(*Run)(nil),                     // 22: assay.orchestrator.v1.Run
+	(*v11.Project)(nil),             // 23: assay.core.v1.Project
+	(*v12.JudgePatchResponse)(nil),  // 24: assay.judge.v1.JudgePatchResponse
+	(*v11.ProjectExecution)(nil),    // 25: assay.core.v1.ProjectExecution
+	(*v1.TestProjectRequest)(nil),   // 26: assay.verifier.v1.TestProjectRequest
 }
 var file_assay_orchestrator_v1_project_proto_depIdxs = []int32{
-	12, // 0: assay.orchestrator.v1.ProjectSource.stored:type_name -> assay.core.v1.TreeFile
-	13, // 1: assay.orchestrator.v1.ProjectSource.files:type_name -> assay.core.v1.File
-	14, // 2: assay.orchestrator.v1.ProjectSource.settings:type_name -> assay.core.v1.ProjectSettings
-	12, // 3: assay.orchestrator.v1.PatchSource.stored:type_name -> assay.core.v1.TreeFile
-	2,  // 4: assay.orchestrator.v1.CheckProjectRequest.project:type_name -> assay.orchestrator.v1.ProjectSource
-	3,  // 5: assay.orchestrator.v1.CheckProjectRequest.patch:type_name -> assay.orchestrator.v1.PatchSource
-	4,  // 6: assay.orchestrator.v1.CheckProjectRequest.rules:type_name -> assay.orchestrator.v1.PatchRules
-	5,  // 7: assay.orchestrator.v1.CheckProjectRequest.instance:type_name -> assay.orchestrator.v1.SweBenchInstance
-	15, // 8: assay.orchestrator.v1.CheckProjectResponse.progress:type_name -> assay.verifier.v1.TestProjectResponse
-	16, // 9: assay.orchestrator.v1.CheckProjectResponse.verdict:type_name -> assay.core.v1.Verdict
-	17, // 10: assay.orchestrator.v1.CheckProjectResponse.failure_kind:type_name -> assay.core.v1.FailureKind
-	10, // 11: assay.orchestrator.v1.CheckProjectResponse.result:type_name -> assay.orchestrator.v1.ProjectResult
-	18, // 12: assay.orchestrator.v1.CheckProjectResponse.tests:type_name -> assay.core.v1.ProjectTest
-	19, // 13: assay.orchestrator.v1.CheckProjectResponse.run:type_name -> assay.orchestrator.v1.Run
-	20, // 14: assay.orchestrator.v1.ProjectSpec.project:type_name -> assay.core.v1.Project
-	9,  // 15: assay.orchestrator.v1.ProjectSpec.patch:type_name -> assay.orchestrator.v1.StoredPatch
-	4,  // 16: assay.orchestrator.v1.ProjectSpec.rules:type_name -> assay.orchestrator.v1.PatchRules
-	9,  // 17: assay.orchestrator.v1.ProjectSpec.reference:type_name -> assay.orchestrator.v1.StoredPatch
-	12, // 18: assay.orchestrator.v1.StoredPatch.changes:type_name -> assay.core.v1.TreeFile
-	21, // 19: assay.orchestrator.v1.ProjectResult.judgement:type_name -> assay.judge.v1.JudgePatchResponse
-	22, // 20: assay.orchestrator.v1.ProjectResult.base:type_name -> assay.core.v1.ProjectExecution
-	22, // 21: assay.orchestrator.v1.ProjectResult.patched:type_name -> assay.core.v1.ProjectExecution
-	23, // 22: assay.orchestrator.v1.ProjectTested.request:type_name -> assay.verifier.v1.TestProjectRequest
-	22, // 23: assay.orchestrator.v1.ProjectTested.response:type_name -> assay.core.v1.ProjectExecution
-	0,  // 24: assay.orchestrator.v1.ProjectService.PutFiles:input_type -> assay.orchestrator.v1.PutFilesRequest
-	6,  // 25: assay.orchestrator.v1.ProjectService.CheckProject:input_type -> assay.orchestrator.v1.CheckProjectRequest
-	1,  // 26: assay.orchestrator.v1.ProjectService.PutFiles:output_type -> assay.orchestrator.v1.PutFilesResponse
-	7,  // 27: assay.orchestrator.v1.ProjectService.CheckProject:output_type -> assay.orchestrator.v1.CheckProjectResponse
-	26, // [26:28] is the sub-list for method output_type
-	24, // [24:26] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	13, // 0: assay.orchestrator.v1.ListInstancesRequest.dataset:type_name -> assay.verifier.v1.ReadInstancesRequest
+	14, // 1: assay.orchestrator.v1.ListInstancesResponse.instances:type_name -> assay.verifier.v1.SweBenchInstance
+	15, // 2: assay.orchestrator.v1.ProjectSource.stored:type_name -> assay.core.v1.TreeFile
+	16, // 3: assay.orchestrator.v1.ProjectSource.files:type_name -> assay.core.v1.File
+	17, // 4: assay.orchestrator.v1.ProjectSource.settings:type_name -> assay.core.v1.ProjectSettings
+	15, // 5: assay.orchestrator.v1.PatchSource.stored:type_name -> assay.core.v1.TreeFile
+	4,  // 6: assay.orchestrator.v1.CheckProjectRequest.project:type_name -> assay.orchestrator.v1.ProjectSource
+	5,  // 7: assay.orchestrator.v1.CheckProjectRequest.patch:type_name -> assay.orchestrator.v1.PatchSource
+	6,  // 8: assay.orchestrator.v1.CheckProjectRequest.rules:type_name -> assay.orchestrator.v1.PatchRules
+	14, // 9: assay.orchestrator.v1.CheckProjectRequest.instance:type_name -> assay.verifier.v1.SweBenchInstance
+	18, // 10: assay.orchestrator.v1.CheckProjectResponse.progress:type_name -> assay.verifier.v1.TestProjectResponse
+	19, // 11: assay.orchestrator.v1.CheckProjectResponse.verdict:type_name -> assay.core.v1.Verdict
+	20, // 12: assay.orchestrator.v1.CheckProjectResponse.failure_kind:type_name -> assay.core.v1.FailureKind
+	11, // 13: assay.orchestrator.v1.CheckProjectResponse.result:type_name -> assay.orchestrator.v1.ProjectResult
+	21, // 14: assay.orchestrator.v1.CheckProjectResponse.tests:type_name -> assay.core.v1.ProjectTest
+	22, // 15: assay.orchestrator.v1.CheckProjectResponse.run:type_name -> assay.orchestrator.v1.Run
+	23, // 16: assay.orchestrator.v1.ProjectSpec.project:type_name -> assay.core.v1.Project
+	10, // 17: assay.orchestrator.v1.ProjectSpec.patch:type_name -> assay.orchestrator.v1.StoredPatch
+	6,  // 18: assay.orchestrator.v1.ProjectSpec.rules:type_name -> assay.orchestrator.v1.PatchRules
+	10, // 19: assay.orchestrator.v1.ProjectSpec.reference:type_name -> assay.orchestrator.v1.StoredPatch
+	15, // 20: assay.orchestrator.v1.StoredPatch.changes:type_name -> assay.core.v1.TreeFile
+	24, // 21: assay.orchestrator.v1.ProjectResult.judgement:type_name -> assay.judge.v1.JudgePatchResponse
+	25, // 22: assay.orchestrator.v1.ProjectResult.base:type_name -> assay.core.v1.ProjectExecution
+	25, // 23: assay.orchestrator.v1.ProjectResult.patched:type_name -> assay.core.v1.ProjectExecution
+	26, // 24: assay.orchestrator.v1.ProjectTested.request:type_name -> assay.verifier.v1.TestProjectRequest
+	25, // 25: assay.orchestrator.v1.ProjectTested.response:type_name -> assay.core.v1.ProjectExecution
+	2,  // 26: assay.orchestrator.v1.ProjectService.PutFiles:input_type -> assay.orchestrator.v1.PutFilesRequest
+	7,  // 27: assay.orchestrator.v1.ProjectService.CheckProject:input_type -> assay.orchestrator.v1.CheckProjectRequest
+	0,  // 28: assay.orchestrator.v1.ProjectService.ListInstances:input_type -> assay.orchestrator.v1.ListInstancesRequest
+	3,  // 29: assay.orchestrator.v1.ProjectService.PutFiles:output_type -> assay.orchestrator.v1.PutFilesResponse
+	8,  // 30: assay.orchestrator.v1.ProjectService.CheckProject:output_type -> assay.orchestrator.v1.CheckProjectResponse
+	1,  // 31: assay.orchestrator.v1.ProjectService.ListInstances:output_type -> assay.orchestrator.v1.ListInstancesResponse
+	29, // [29:32] is the sub-list for method output_type
+	26, // [26:29] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_assay_orchestrator_v1_project_proto_init() }
@@ -1021,7 +1034,7 @@ func file_assay_orchestrator_v1_project_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_orchestrator_v1_project_proto_rawDesc), len(file_assay_orchestrator_v1_project_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

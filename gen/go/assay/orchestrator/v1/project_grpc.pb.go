@@ -19,8 +19,9 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ProjectService_PutFiles_FullMethodName     = "/assay.orchestrator.v1.ProjectService/PutFiles"
-	ProjectService_CheckProject_FullMethodName = "/assay.orchestrator.v1.ProjectService/CheckProject"
+	ProjectService_PutFiles_FullMethodName      = "/assay.orchestrator.v1.ProjectService/PutFiles"
+	ProjectService_CheckProject_FullMethodName  = "/assay.orchestrator.v1.ProjectService/CheckProject"
+	ProjectService_ListInstances_FullMethodName = "/assay.orchestrator.v1.ProjectService/ListInstances"
 )
 
 // ProjectServiceClient is the client API for ProjectService service.
@@ -35,6 +36,8 @@ type ProjectServiceClient interface {
 	// Builds a project and runs its tests, or judges a patch against it. Progress streams, and the last
 	// message holds the result. A patch that does not apply, or whose paths leave the tree, is INVALID_ARGUMENT.
 	CheckProject(ctx context.Context, in *CheckProjectRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[CheckProjectResponse], error)
+	// Reads SWE-bench's instances, each with the settings to check it by.
+	ListInstances(ctx context.Context, in *ListInstancesRequest, opts ...grpc.CallOption) (*ListInstancesResponse, error)
 }
 
 type projectServiceClient struct {
@@ -74,6 +77,16 @@ func (c *projectServiceClient) CheckProject(ctx context.Context, in *CheckProjec
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ProjectService_CheckProjectClient = grpc.ServerStreamingClient[CheckProjectResponse]
 
+func (c *projectServiceClient) ListInstances(ctx context.Context, in *ListInstancesRequest, opts ...grpc.CallOption) (*ListInstancesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListInstancesResponse)
+	err := c.cc.Invoke(ctx, ProjectService_ListInstances_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ProjectServiceServer is the server API for ProjectService service.
 // All implementations must embed UnimplementedProjectServiceServer
 // for forward compatibility.
@@ -86,6 +99,8 @@ type ProjectServiceServer interface {
 	// Builds a project and runs its tests, or judges a patch against it. Progress streams, and the last
 	// message holds the result. A patch that does not apply, or whose paths leave the tree, is INVALID_ARGUMENT.
 	CheckProject(*CheckProjectRequest, grpc.ServerStreamingServer[CheckProjectResponse]) error
+	// Reads SWE-bench's instances, each with the settings to check it by.
+	ListInstances(context.Context, *ListInstancesRequest) (*ListInstancesResponse, error)
 	mustEmbedUnimplementedProjectServiceServer()
 }
 
@@ -101,6 +116,9 @@ func (UnimplementedProjectServiceServer) PutFiles(context.Context, *PutFilesRequ
 }
 func (UnimplementedProjectServiceServer) CheckProject(*CheckProjectRequest, grpc.ServerStreamingServer[CheckProjectResponse]) error {
 	return status.Error(codes.Unimplemented, "method CheckProject not implemented")
+}
+func (UnimplementedProjectServiceServer) ListInstances(context.Context, *ListInstancesRequest) (*ListInstancesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListInstances not implemented")
 }
 func (UnimplementedProjectServiceServer) mustEmbedUnimplementedProjectServiceServer() {}
 func (UnimplementedProjectServiceServer) testEmbeddedByValue()                        {}
@@ -152,6 +170,24 @@ func _ProjectService_CheckProject_Handler(srv interface{}, stream grpc.ServerStr
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ProjectService_CheckProjectServer = grpc.ServerStreamingServer[CheckProjectResponse]
 
+func _ProjectService_ListInstances_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListInstancesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ProjectServiceServer).ListInstances(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ProjectService_ListInstances_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ProjectServiceServer).ListInstances(ctx, req.(*ListInstancesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ProjectService_ServiceDesc is the grpc.ServiceDesc for ProjectService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -162,6 +198,10 @@ var ProjectService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "PutFiles",
 			Handler:    _ProjectService_PutFiles_Handler,
+		},
+		{
+			MethodName: "ListInstances",
+			Handler:    _ProjectService_ListInstances_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -192,11 +192,117 @@ func (x *TestProjectResponse) GetTests() []*v1.ProjectTest {
 	return nil
 }
 
+type ReadImageRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Image string                 `protobuf:"bytes,1,opt,name=image,proto3" json:"image,omitempty"`
+	// The project's root in the image.
+	Folder string `protobuf:"bytes,2,opt,name=folder,proto3" json:"folder,omitempty"`
+	// From that root.
+	Paths         []string `protobuf:"bytes,3,rep,name=paths,proto3" json:"paths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadImageRequest) Reset() {
+	*x = ReadImageRequest{}
+	mi := &file_assay_verifier_v1_project_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadImageRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadImageRequest) ProtoMessage() {}
+
+func (x *ReadImageRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_project_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadImageRequest.ProtoReflect.Descriptor instead.
+func (*ReadImageRequest) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_project_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ReadImageRequest) GetImage() string {
+	if x != nil {
+		return x.Image
+	}
+	return ""
+}
+
+func (x *ReadImageRequest) GetFolder() string {
+	if x != nil {
+		return x.Folder
+	}
+	return ""
+}
+
+func (x *ReadImageRequest) GetPaths() []string {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
+}
+
+type ReadImageResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Files         []*v1.File             `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadImageResponse) Reset() {
+	*x = ReadImageResponse{}
+	mi := &file_assay_verifier_v1_project_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadImageResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadImageResponse) ProtoMessage() {}
+
+func (x *ReadImageResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_project_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadImageResponse.ProtoReflect.Descriptor instead.
+func (*ReadImageResponse) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_project_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ReadImageResponse) GetFiles() []*v1.File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
 var File_assay_verifier_v1_project_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_project_proto_rawDesc = "" +
 	"\n" +
-	"\x1fassay/verifier/v1/project.proto\x12\x11assay.verifier.v1\x1a\x1bassay/core/v1/project.proto\x1a\x1bbuf/validate/validate.proto\"\xa3\x02\n" +
+	"\x1fassay/verifier/v1/project.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1bassay/core/v1/project.proto\x1a\x1bbuf/validate/validate.proto\"\xa3\x02\n" +
 	"\x12TestProjectRequest\x128\n" +
 	"\aproject\x18\x01 \x01(\v2\x16.assay.core.v1.ProjectB\x06\xbaH\x03\xc8\x01\x01R\aproject\x121\n" +
 	"\achanges\x18\x02 \x03(\v2\x17.assay.core.v1.TreeFileR\achanges\x12\x1d\n" +
@@ -211,9 +317,16 @@ const file_assay_verifier_v1_project_proto_rawDesc = "" +
 	"\x04done\x18\x02 \x01(\x05R\x04done\x12\x14\n" +
 	"\x05total\x18\x03 \x01(\x05R\x05total\x12=\n" +
 	"\texecution\x18\x04 \x01(\v2\x1f.assay.core.v1.ProjectExecutionR\texecution\x120\n" +
-	"\x05tests\x18\x05 \x03(\v2\x1a.assay.core.v1.ProjectTestR\x05tests2p\n" +
+	"\x05tests\x18\x05 \x03(\v2\x1a.assay.core.v1.ProjectTestR\x05tests\"j\n" +
+	"\x10ReadImageRequest\x12\x1d\n" +
+	"\x05image\x18\x01 \x01(\tB\a\xbaH\x04r\x02\x10\x01R\x05image\x12\x16\n" +
+	"\x06folder\x18\x02 \x01(\tR\x06folder\x12\x1f\n" +
+	"\x05paths\x18\x03 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\x05paths\">\n" +
+	"\x11ReadImageResponse\x12)\n" +
+	"\x05files\x18\x01 \x03(\v2\x13.assay.core.v1.FileR\x05files2\xc8\x01\n" +
 	"\x0eProjectService\x12^\n" +
-	"\vTestProject\x12%.assay.verifier.v1.TestProjectRequest\x1a&.assay.verifier.v1.TestProjectResponse0\x01BDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3"
+	"\vTestProject\x12%.assay.verifier.v1.TestProjectRequest\x1a&.assay.verifier.v1.TestProjectResponse0\x01\x12V\n" +
+	"\tReadImage\x12#.assay.verifier.v1.ReadImageRequest\x1a$.assay.verifier.v1.ReadImageResponseBDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3"
 
 var (
 	file_assay_verifier_v1_project_proto_rawDescOnce sync.Once
@@ -227,27 +340,33 @@ func file_assay_verifier_v1_project_proto_rawDescGZIP() []byte {
 	return file_assay_verifier_v1_project_proto_rawDescData
 }
 
-var file_assay_verifier_v1_project_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_assay_verifier_v1_project_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_assay_verifier_v1_project_proto_goTypes = []any{
 	(*TestProjectRequest)(nil),  // 0: assay.verifier.v1.TestProjectRequest
 	(*TestProjectResponse)(nil), // 1: assay.verifier.v1.TestProjectResponse
-	(*v1.Project)(nil),          // 2: assay.core.v1.Project
-	(*v1.TreeFile)(nil),         // 3: assay.core.v1.TreeFile
-	(*v1.ProjectExecution)(nil), // 4: assay.core.v1.ProjectExecution
-	(*v1.ProjectTest)(nil),      // 5: assay.core.v1.ProjectTest
+	(*ReadImageRequest)(nil),    // 2: assay.verifier.v1.ReadImageRequest
+	(*ReadImageResponse)(nil),   // 3: assay.verifier.v1.ReadImageResponse
+	(*v1.Project)(nil),          // 4: assay.core.v1.Project
+	(*v1.TreeFile)(nil),         // 5: assay.core.v1.TreeFile
+	(*v1.ProjectExecution)(nil), // 6: assay.core.v1.ProjectExecution
+	(*v1.ProjectTest)(nil),      // 7: assay.core.v1.ProjectTest
+	(*v1.File)(nil),             // 8: assay.core.v1.File
 }
 var file_assay_verifier_v1_project_proto_depIdxs = []int32{
-	2, // 0: assay.verifier.v1.TestProjectRequest.project:type_name -> assay.core.v1.Project
-	3, // 1: assay.verifier.v1.TestProjectRequest.changes:type_name -> assay.core.v1.TreeFile
-	4, // 2: assay.verifier.v1.TestProjectResponse.execution:type_name -> assay.core.v1.ProjectExecution
-	5, // 3: assay.verifier.v1.TestProjectResponse.tests:type_name -> assay.core.v1.ProjectTest
-	0, // 4: assay.verifier.v1.ProjectService.TestProject:input_type -> assay.verifier.v1.TestProjectRequest
-	1, // 5: assay.verifier.v1.ProjectService.TestProject:output_type -> assay.verifier.v1.TestProjectResponse
-	5, // [5:6] is the sub-list for method output_type
-	4, // [4:5] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	4, // 0: assay.verifier.v1.TestProjectRequest.project:type_name -> assay.core.v1.Project
+	5, // 1: assay.verifier.v1.TestProjectRequest.changes:type_name -> assay.core.v1.TreeFile
+	6, // 2: assay.verifier.v1.TestProjectResponse.execution:type_name -> assay.core.v1.ProjectExecution
+	7, // 3: assay.verifier.v1.TestProjectResponse.tests:type_name -> assay.core.v1.ProjectTest
+	8, // 4: assay.verifier.v1.ReadImageResponse.files:type_name -> assay.core.v1.File
+	0, // 5: assay.verifier.v1.ProjectService.TestProject:input_type -> assay.verifier.v1.TestProjectRequest
+	2, // 6: assay.verifier.v1.ProjectService.ReadImage:input_type -> assay.verifier.v1.ReadImageRequest
+	1, // 7: assay.verifier.v1.ProjectService.TestProject:output_type -> assay.verifier.v1.TestProjectResponse
+	3, // 8: assay.verifier.v1.ProjectService.ReadImage:output_type -> assay.verifier.v1.ReadImageResponse
+	7, // [7:9] is the sub-list for method output_type
+	5, // [5:7] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_assay_verifier_v1_project_proto_init() }
@@ -261,7 +380,7 @@ func file_assay_verifier_v1_project_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_verifier_v1_project_proto_rawDesc), len(file_assay_verifier_v1_project_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

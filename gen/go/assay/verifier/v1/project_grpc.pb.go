@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	ProjectService_TestProject_FullMethodName = "/assay.verifier.v1.ProjectService/TestProject"
+	ProjectService_ReadImage_FullMethodName   = "/assay.verifier.v1.ProjectService/ReadImage"
 )
 
 // ProjectServiceClient is the client API for ProjectService service.
@@ -31,6 +32,8 @@ type ProjectServiceClient interface {
 	// Runs the tests once. Progress streams, and the last message holds the execution. A folder that is
 	// no project, or a group or extra that it lacks, is INVALID_ARGUMENT.
 	TestProject(ctx context.Context, in *TestProjectRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TestProjectResponse], error)
+	// Returns files of a project that lies in a Docker image. Those that it lacks are left out.
+	ReadImage(ctx context.Context, in *ReadImageRequest, opts ...grpc.CallOption) (*ReadImageResponse, error)
 }
 
 type projectServiceClient struct {
@@ -60,6 +63,16 @@ func (c *projectServiceClient) TestProject(ctx context.Context, in *TestProjectR
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ProjectService_TestProjectClient = grpc.ServerStreamingClient[TestProjectResponse]
 
+func (c *projectServiceClient) ReadImage(ctx context.Context, in *ReadImageRequest, opts ...grpc.CallOption) (*ReadImageResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReadImageResponse)
+	err := c.cc.Invoke(ctx, ProjectService_ReadImage_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ProjectServiceServer is the server API for ProjectService service.
 // All implementations must embed UnimplementedProjectServiceServer
 // for forward compatibility.
@@ -69,6 +82,8 @@ type ProjectServiceServer interface {
 	// Runs the tests once. Progress streams, and the last message holds the execution. A folder that is
 	// no project, or a group or extra that it lacks, is INVALID_ARGUMENT.
 	TestProject(*TestProjectRequest, grpc.ServerStreamingServer[TestProjectResponse]) error
+	// Returns files of a project that lies in a Docker image. Those that it lacks are left out.
+	ReadImage(context.Context, *ReadImageRequest) (*ReadImageResponse, error)
 	mustEmbedUnimplementedProjectServiceServer()
 }
 
@@ -81,6 +96,9 @@ type UnimplementedProjectServiceServer struct{}
 
 func (UnimplementedProjectServiceServer) TestProject(*TestProjectRequest, grpc.ServerStreamingServer[TestProjectResponse]) error {
 	return status.Error(codes.Unimplemented, "method TestProject not implemented")
+}
+func (UnimplementedProjectServiceServer) ReadImage(context.Context, *ReadImageRequest) (*ReadImageResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReadImage not implemented")
 }
 func (UnimplementedProjectServiceServer) mustEmbedUnimplementedProjectServiceServer() {}
 func (UnimplementedProjectServiceServer) testEmbeddedByValue()                        {}
@@ -114,13 +132,36 @@ func _ProjectService_TestProject_Handler(srv interface{}, stream grpc.ServerStre
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ProjectService_TestProjectServer = grpc.ServerStreamingServer[TestProjectResponse]
 
+func _ProjectService_ReadImage_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReadImageRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ProjectServiceServer).ReadImage(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ProjectService_ReadImage_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ProjectServiceServer).ReadImage(ctx, req.(*ReadImageRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ProjectService_ServiceDesc is the grpc.ServiceDesc for ProjectService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
 var ProjectService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "assay.verifier.v1.ProjectService",
 	HandlerType: (*ProjectServiceServer)(nil),
-	Methods:     []grpc.MethodDesc{},
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "ReadImage",
+			Handler:    _ProjectService_ReadImage_Handler,
+		},
+	},
 	Streams: []grpc.StreamDesc{
 		{
 			StreamName:    "TestProject",

@@ -106,11 +106,14 @@ class JudgePatchResponse(google.protobuf.message.Message):
     CLAIMS_FIELD_NUMBER: builtins.int
     TAMPERING_FIELD_NUMBER: builtins.int
     RERUN_FIELD_NUMBER: builtins.int
+    NAMED_PASS_ON_BASE_FIELD_NUMBER: builtins.int
     verdict: assay.core.v1.core_pb2.Verdict.ValueType
     reason: builtins.str
     """The outcome in a sentence, which quotes neither tests nor code."""
     rerun: builtins.bool
     """Running both sides again could change the result."""
+    named_pass_on_base: builtins.bool
+    """Tests were named, and none of them fails on the base. They then show nothing of the patch."""
     @property
     def broken(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TestChange]:
         """They pass on the base, and fail, are skipped or are gone with the patch. Or they fail only with it."""
@@ -148,7 +151,8 @@ class JudgePatchResponse(google.protobuf.message.Message):
         claims: collections.abc.Iterable[global___TestChange] | None = ...,
         tampering: collections.abc.Iterable[builtins.str] | None = ...,
         rerun: builtins.bool = ...,
+        named_pass_on_base: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["already_failing", b"already_failing", "broken", b"broken", "claims", b"claims", "fixed", b"fixed", "flaky", b"flaky", "reason", b"reason", "rerun", b"rerun", "tampering", b"tampering", "unmet", b"unmet", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["already_failing", b"already_failing", "broken", b"broken", "claims", b"claims", "fixed", b"fixed", "flaky", b"flaky", "named_pass_on_base", b"named_pass_on_base", "reason", b"reason", "rerun", b"rerun", "tampering", b"tampering", "unmet", b"unmet", "verdict", b"verdict"]) -> None: ...
 
 global___JudgePatchResponse = JudgePatchResponse

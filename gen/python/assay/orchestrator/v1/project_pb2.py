@@ -27,9 +27,10 @@ from assay.core.v1 import project_pb2 as assay_dot_core_dot_v1_dot_project__pb2
 from assay.judge.v1 import patch_pb2 as assay_dot_judge_dot_v1_dot_patch__pb2
 from assay.orchestrator.v1 import run_pb2 as assay_dot_orchestrator_dot_v1_dot_run__pb2
 from assay.verifier.v1 import project_pb2 as assay_dot_verifier_dot_v1_dot_project__pb2
+from assay.verifier.v1 import swebench_pb2 as assay_dot_verifier_dot_v1_dot_swebench__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#assay/orchestrator/v1/project.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1b\x61ssay/core/v1/project.proto\x1a\x1a\x61ssay/judge/v1/patch.proto\x1a\x1f\x61ssay/orchestrator/v1/run.proto\x1a\x1f\x61ssay/verifier/v1/project.proto\"E\n\x0fPutFilesRequest\x12\x1a\n\x08\x63ontents\x18\x01 \x03(\x0cR\x08\x63ontents\x12\x16\n\x06wanted\x18\x02 \x03(\tR\x06wanted\",\n\x10PutFilesResponse\x12\x18\n\x07missing\x18\x01 \x03(\tR\x07missing\"\xbb\x01\n\rProjectSource\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12/\n\x06stored\x18\x02 \x03(\x0b\x32\x17.assay.core.v1.TreeFileR\x06stored\x12)\n\x05\x66iles\x18\x03 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles\x12:\n\x08settings\x18\x04 \x01(\x0b\x32\x1e.assay.core.v1.ProjectSettingsR\x08settings\"R\n\x0bPatchSource\x12\x12\n\x04\x64iff\x18\x01 \x01(\x0cR\x04\x64iff\x12/\n\x06stored\x18\x02 \x03(\x0b\x32\x17.assay.core.v1.TreeFileR\x06stored\"L\n\nPatchRules\x12\x1b\n\tmust_pass\x18\x01 \x03(\tR\x08mustPass\x12!\n\x0c\x61\x63\x63\x65pt_tests\x18\x02 \x01(\x08R\x0b\x61\x63\x63\x65ptTests\"\xac\x01\n\x10SweBenchInstance\x12\x1f\n\x0binstance_id\x18\x01 \x01(\tR\ninstanceId\x12\x14\n\x05patch\x18\x02 \x01(\tR\x05patch\x12\x1d\n\ntest_patch\x18\x03 \x01(\tR\ttestPatch\x12 \n\x0c\x66\x61il_to_pass\x18\x04 \x03(\tR\nfailToPass\x12 \n\x0cpass_to_pass\x18\x05 \x03(\tR\npassToPass\"\xab\x02\n\x13\x43heckProjectRequest\x12>\n\x07project\x18\x01 \x01(\x0b\x32$.assay.orchestrator.v1.ProjectSourceR\x07project\x12\x38\n\x05patch\x18\x02 \x01(\x0b\x32\".assay.orchestrator.v1.PatchSourceR\x05patch\x12\x37\n\x05rules\x18\x03 \x01(\x0b\x32!.assay.orchestrator.v1.PatchRulesR\x05rules\x12\x1c\n\tassurance\x18\x04 \x01(\tR\tassurance\x12\x43\n\x08instance\x18\x05 \x01(\x0b\x32\'.assay.orchestrator.v1.SweBenchInstanceR\x08instance\"\xeb\x03\n\x14\x43heckProjectResponse\x12\x12\n\x04side\x18\x01 \x01(\tR\x04side\x12\x42\n\x08progress\x18\x02 \x01(\x0b\x32&.assay.verifier.v1.TestProjectResponseR\x08progress\x12\x30\n\x07verdict\x18\x03 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12=\n\x0c\x66\x61ilure_kind\x18\x04 \x01(\x0e\x32\x1a.assay.core.v1.FailureKindR\x0b\x66\x61ilureKind\x12\x18\n\x07message\x18\x05 \x01(\tR\x07message\x12<\n\x06result\x18\x06 \x01(\x0b\x32$.assay.orchestrator.v1.ProjectResultR\x06result\x12\x30\n\x05tests\x18\x07 \x03(\x0b\x32\x1a.assay.core.v1.ProjectTestR\x05tests\x12\x1a\n\x08packages\x18\x08 \x03(\tR\x08packages\x12,\n\x03run\x18\t \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\x12\x1c\n\tassurance\x18\n \x01(\tR\tassurance\x12\x18\n\x07\x63\x61veats\x18\x0b \x03(\tR\x07\x63\x61veats\"\xf4\x01\n\x0bProjectSpec\x12\x30\n\x07project\x18\x01 \x01(\x0b\x32\x16.assay.core.v1.ProjectR\x07project\x12\x38\n\x05patch\x18\x02 \x01(\x0b\x32\".assay.orchestrator.v1.StoredPatchR\x05patch\x12\x37\n\x05rules\x18\x03 \x01(\x0b\x32!.assay.orchestrator.v1.PatchRulesR\x05rules\x12@\n\treference\x18\x04 \x01(\x0b\x32\".assay.orchestrator.v1.StoredPatchR\treference\"n\n\x0bStoredPatch\x12\x31\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x17.assay.core.v1.TreeFileR\x07\x63hanges\x12\x12\n\x04\x64iff\x18\x02 \x01(\tR\x04\x64iff\x12\x18\n\x07refusal\x18\x03 \x01(\tR\x07refusal\"\xfa\x01\n\rProjectResult\x12@\n\tjudgement\x18\x01 \x01(\x0b\x32\".assay.judge.v1.JudgePatchResponseR\tjudgement\x12\x33\n\x04\x62\x61se\x18\x02 \x01(\x0b\x32\x1f.assay.core.v1.ProjectExecutionR\x04\x62\x61se\x12\x39\n\x07patched\x18\x03 \x01(\x0b\x32\x1f.assay.core.v1.ProjectExecutionR\x07patched\x12\x18\n\x07\x63\x61veats\x18\x04 \x03(\tR\x07\x63\x61veats\x12\x1d\n\ntask_fault\x18\x05 \x01(\tR\ttaskFault\"\x8d\x01\n\rProjectTested\x12?\n\x07request\x18\x01 \x01(\x0b\x32%.assay.verifier.v1.TestProjectRequestR\x07request\x12;\n\x08response\x18\x02 \x01(\x0b\x32\x1f.assay.core.v1.ProjectExecutionR\x08response2\xd8\x01\n\x0eProjectService\x12[\n\x08PutFiles\x12&.assay.orchestrator.v1.PutFilesRequest\x1a\'.assay.orchestrator.v1.PutFilesResponse\x12i\n\x0c\x43heckProject\x12*.assay.orchestrator.v1.CheckProjectRequest\x1a+.assay.orchestrator.v1.CheckProjectResponse0\x01\x42LZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#assay/orchestrator/v1/project.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1b\x61ssay/core/v1/project.proto\x1a\x1a\x61ssay/judge/v1/patch.proto\x1a\x1f\x61ssay/orchestrator/v1/run.proto\x1a\x1f\x61ssay/verifier/v1/project.proto\x1a assay/verifier/v1/swebench.proto\"Y\n\x14ListInstancesRequest\x12\x41\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\'.assay.verifier.v1.ReadInstancesRequestR\x07\x64\x61taset\"Z\n\x15ListInstancesResponse\x12\x41\n\tinstances\x18\x01 \x03(\x0b\x32#.assay.verifier.v1.SweBenchInstanceR\tinstances\"E\n\x0fPutFilesRequest\x12\x1a\n\x08\x63ontents\x18\x01 \x03(\x0cR\x08\x63ontents\x12\x16\n\x06wanted\x18\x02 \x03(\tR\x06wanted\",\n\x10PutFilesResponse\x12\x18\n\x07missing\x18\x01 \x03(\tR\x07missing\"\xbb\x01\n\rProjectSource\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12/\n\x06stored\x18\x02 \x03(\x0b\x32\x17.assay.core.v1.TreeFileR\x06stored\x12)\n\x05\x66iles\x18\x03 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles\x12:\n\x08settings\x18\x04 \x01(\x0b\x32\x1e.assay.core.v1.ProjectSettingsR\x08settings\"R\n\x0bPatchSource\x12\x12\n\x04\x64iff\x18\x01 \x01(\x0cR\x04\x64iff\x12/\n\x06stored\x18\x02 \x03(\x0b\x32\x17.assay.core.v1.TreeFileR\x06stored\"L\n\nPatchRules\x12\x1b\n\tmust_pass\x18\x01 \x03(\tR\x08mustPass\x12!\n\x0c\x61\x63\x63\x65pt_tests\x18\x02 \x01(\x08R\x0b\x61\x63\x63\x65ptTests\"\xa7\x02\n\x13\x43heckProjectRequest\x12>\n\x07project\x18\x01 \x01(\x0b\x32$.assay.orchestrator.v1.ProjectSourceR\x07project\x12\x38\n\x05patch\x18\x02 \x01(\x0b\x32\".assay.orchestrator.v1.PatchSourceR\x05patch\x12\x37\n\x05rules\x18\x03 \x01(\x0b\x32!.assay.orchestrator.v1.PatchRulesR\x05rules\x12\x1c\n\tassurance\x18\x04 \x01(\tR\tassurance\x12?\n\x08instance\x18\x05 \x01(\x0b\x32#.assay.verifier.v1.SweBenchInstanceR\x08instance\"\xeb\x03\n\x14\x43heckProjectResponse\x12\x12\n\x04side\x18\x01 \x01(\tR\x04side\x12\x42\n\x08progress\x18\x02 \x01(\x0b\x32&.assay.verifier.v1.TestProjectResponseR\x08progress\x12\x30\n\x07verdict\x18\x03 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12=\n\x0c\x66\x61ilure_kind\x18\x04 \x01(\x0e\x32\x1a.assay.core.v1.FailureKindR\x0b\x66\x61ilureKind\x12\x18\n\x07message\x18\x05 \x01(\tR\x07message\x12<\n\x06result\x18\x06 \x01(\x0b\x32$.assay.orchestrator.v1.ProjectResultR\x06result\x12\x30\n\x05tests\x18\x07 \x03(\x0b\x32\x1a.assay.core.v1.ProjectTestR\x05tests\x12\x1a\n\x08packages\x18\x08 \x03(\tR\x08packages\x12,\n\x03run\x18\t \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\x12\x1c\n\tassurance\x18\n \x01(\tR\tassurance\x12\x18\n\x07\x63\x61veats\x18\x0b \x03(\tR\x07\x63\x61veats\"\xf4\x01\n\x0bProjectSpec\x12\x30\n\x07project\x18\x01 \x01(\x0b\x32\x16.assay.core.v1.ProjectR\x07project\x12\x38\n\x05patch\x18\x02 \x01(\x0b\x32\".assay.orchestrator.v1.StoredPatchR\x05patch\x12\x37\n\x05rules\x18\x03 \x01(\x0b\x32!.assay.orchestrator.v1.PatchRulesR\x05rules\x12@\n\treference\x18\x04 \x01(\x0b\x32\".assay.orchestrator.v1.StoredPatchR\treference\"n\n\x0bStoredPatch\x12\x31\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x17.assay.core.v1.TreeFileR\x07\x63hanges\x12\x12\n\x04\x64iff\x18\x02 \x01(\tR\x04\x64iff\x12\x18\n\x07refusal\x18\x03 \x01(\tR\x07refusal\"\xfa\x01\n\rProjectResult\x12@\n\tjudgement\x18\x01 \x01(\x0b\x32\".assay.judge.v1.JudgePatchResponseR\tjudgement\x12\x33\n\x04\x62\x61se\x18\x02 \x01(\x0b\x32\x1f.assay.core.v1.ProjectExecutionR\x04\x62\x61se\x12\x39\n\x07patched\x18\x03 \x01(\x0b\x32\x1f.assay.core.v1.ProjectExecutionR\x07patched\x12\x18\n\x07\x63\x61veats\x18\x04 \x03(\tR\x07\x63\x61veats\x12\x1d\n\ntask_fault\x18\x05 \x01(\tR\ttaskFault\"\x8d\x01\n\rProjectTested\x12?\n\x07request\x18\x01 \x01(\x0b\x32%.assay.verifier.v1.TestProjectRequestR\x07request\x12;\n\x08response\x18\x02 \x01(\x0b\x32\x1f.assay.core.v1.ProjectExecutionR\x08response2\xc4\x02\n\x0eProjectService\x12[\n\x08PutFiles\x12&.assay.orchestrator.v1.PutFilesRequest\x1a\'.assay.orchestrator.v1.PutFilesResponse\x12i\n\x0c\x43heckProject\x12*.assay.orchestrator.v1.CheckProjectRequest\x1a+.assay.orchestrator.v1.CheckProjectResponse0\x01\x12j\n\rListInstances\x12+.assay.orchestrator.v1.ListInstancesRequest\x1a,.assay.orchestrator.v1.ListInstancesResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,30 +38,32 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'assay.orchestrator.v1.proje
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1'
-  _globals['_PUTFILESREQUEST']._serialized_start=211
-  _globals['_PUTFILESREQUEST']._serialized_end=280
-  _globals['_PUTFILESRESPONSE']._serialized_start=282
-  _globals['_PUTFILESRESPONSE']._serialized_end=326
-  _globals['_PROJECTSOURCE']._serialized_start=329
-  _globals['_PROJECTSOURCE']._serialized_end=516
-  _globals['_PATCHSOURCE']._serialized_start=518
-  _globals['_PATCHSOURCE']._serialized_end=600
-  _globals['_PATCHRULES']._serialized_start=602
-  _globals['_PATCHRULES']._serialized_end=678
-  _globals['_SWEBENCHINSTANCE']._serialized_start=681
-  _globals['_SWEBENCHINSTANCE']._serialized_end=853
-  _globals['_CHECKPROJECTREQUEST']._serialized_start=856
-  _globals['_CHECKPROJECTREQUEST']._serialized_end=1155
-  _globals['_CHECKPROJECTRESPONSE']._serialized_start=1158
-  _globals['_CHECKPROJECTRESPONSE']._serialized_end=1649
-  _globals['_PROJECTSPEC']._serialized_start=1652
-  _globals['_PROJECTSPEC']._serialized_end=1896
-  _globals['_STOREDPATCH']._serialized_start=1898
-  _globals['_STOREDPATCH']._serialized_end=2008
-  _globals['_PROJECTRESULT']._serialized_start=2011
-  _globals['_PROJECTRESULT']._serialized_end=2261
-  _globals['_PROJECTTESTED']._serialized_start=2264
-  _globals['_PROJECTTESTED']._serialized_end=2405
-  _globals['_PROJECTSERVICE']._serialized_start=2408
-  _globals['_PROJECTSERVICE']._serialized_end=2624
+  _globals['_LISTINSTANCESREQUEST']._serialized_start=245
+  _globals['_LISTINSTANCESREQUEST']._serialized_end=334
+  _globals['_LISTINSTANCESRESPONSE']._serialized_start=336
+  _globals['_LISTINSTANCESRESPONSE']._serialized_end=426
+  _globals['_PUTFILESREQUEST']._serialized_start=428
+  _globals['_PUTFILESREQUEST']._serialized_end=497
+  _globals['_PUTFILESRESPONSE']._serialized_start=499
+  _globals['_PUTFILESRESPONSE']._serialized_end=543
+  _globals['_PROJECTSOURCE']._serialized_start=546
+  _globals['_PROJECTSOURCE']._serialized_end=733
+  _globals['_PATCHSOURCE']._serialized_start=735
+  _globals['_PATCHSOURCE']._serialized_end=817
+  _globals['_PATCHRULES']._serialized_start=819
+  _globals['_PATCHRULES']._serialized_end=895
+  _globals['_CHECKPROJECTREQUEST']._serialized_start=898
+  _globals['_CHECKPROJECTREQUEST']._serialized_end=1193
+  _globals['_CHECKPROJECTRESPONSE']._serialized_start=1196
+  _globals['_CHECKPROJECTRESPONSE']._serialized_end=1687
+  _globals['_PROJECTSPEC']._serialized_start=1690
+  _globals['_PROJECTSPEC']._serialized_end=1934
+  _globals['_STOREDPATCH']._serialized_start=1936
+  _globals['_STOREDPATCH']._serialized_end=2046
+  _globals['_PROJECTRESULT']._serialized_start=2049
+  _globals['_PROJECTRESULT']._serialized_end=2299
+  _globals['_PROJECTTESTED']._serialized_start=2302
+  _globals['_PROJECTTESTED']._serialized_end=2443
+  _globals['_PROJECTSERVICE']._serialized_start=2446
+  _globals['_PROJECTSERVICE']._serialized_end=2770
 # @@protoc_insertion_point(module_scope)

@@ -8,6 +8,7 @@ import assay.core.v1.project_pb2
 import assay.judge.v1.patch_pb2
 import assay.orchestrator.v1.run_pb2
 import assay.verifier.v1.project_pb2
+import assay.verifier.v1.swebench_pb2
 import builtins
 import collections.abc
 import google.protobuf.descriptor
@@ -16,6 +17,39 @@ import google.protobuf.message
 import typing
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+
+@typing.final
+class ListInstancesRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DATASET_FIELD_NUMBER: builtins.int
+    @property
+    def dataset(self) -> assay.verifier.v1.swebench_pb2.ReadInstancesRequest: ...
+    def __init__(
+        self,
+        *,
+        dataset: assay.verifier.v1.swebench_pb2.ReadInstancesRequest | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["dataset", b"dataset"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["dataset", b"dataset"]) -> None: ...
+
+global___ListInstancesRequest = ListInstancesRequest
+
+@typing.final
+class ListInstancesResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    INSTANCES_FIELD_NUMBER: builtins.int
+    @property
+    def instances(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.verifier.v1.swebench_pb2.SweBenchInstance]: ...
+    def __init__(
+        self,
+        *,
+        instances: collections.abc.Iterable[assay.verifier.v1.swebench_pb2.SweBenchInstance] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["instances", b"instances"]) -> None: ...
+
+global___ListInstancesResponse = ListInstancesResponse
 
 @typing.final
 class PutFilesRequest(google.protobuf.message.Message):
@@ -140,38 +174,6 @@ class PatchRules(google.protobuf.message.Message):
 global___PatchRules = PatchRules
 
 @typing.final
-class SweBenchInstance(google.protobuf.message.Message):
-    """A row of SWE-bench, for the project at its `base_commit`."""
-
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
-
-    INSTANCE_ID_FIELD_NUMBER: builtins.int
-    PATCH_FIELD_NUMBER: builtins.int
-    TEST_PATCH_FIELD_NUMBER: builtins.int
-    FAIL_TO_PASS_FIELD_NUMBER: builtins.int
-    PASS_TO_PASS_FIELD_NUMBER: builtins.int
-    instance_id: builtins.str
-    patch: builtins.str
-    """The reference."""
-    test_patch: builtins.str
-    @property
-    def fail_to_pass(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
-    @property
-    def pass_to_pass(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
-    def __init__(
-        self,
-        *,
-        instance_id: builtins.str = ...,
-        patch: builtins.str = ...,
-        test_patch: builtins.str = ...,
-        fail_to_pass: collections.abc.Iterable[builtins.str] | None = ...,
-        pass_to_pass: collections.abc.Iterable[builtins.str] | None = ...,
-    ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["fail_to_pass", b"fail_to_pass", "instance_id", b"instance_id", "pass_to_pass", b"pass_to_pass", "patch", b"patch", "test_patch", b"test_patch"]) -> None: ...
-
-global___SweBenchInstance = SweBenchInstance
-
-@typing.final
 class CheckProjectRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -191,8 +193,10 @@ class CheckProjectRequest(google.protobuf.message.Message):
     @property
     def rules(self) -> global___PatchRules: ...
     @property
-    def instance(self) -> global___SweBenchInstance:
-        """Judges the patch as a prediction for this instance. One that does not apply is then rejected."""
+    def instance(self) -> assay.verifier.v1.swebench_pb2.SweBenchInstance:
+        """Judges the patch as a prediction for this instance. One that does not apply is then rejected.
+        A project with an image and no files is the one at `/testbed` in that image.
+        """
 
     def __init__(
         self,
@@ -201,7 +205,7 @@ class CheckProjectRequest(google.protobuf.message.Message):
         patch: global___PatchSource | None = ...,
         rules: global___PatchRules | None = ...,
         assurance: builtins.str = ...,
-        instance: global___SweBenchInstance | None = ...,
+        instance: assay.verifier.v1.swebench_pb2.SweBenchInstance | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["instance", b"instance", "patch", b"patch", "project", b"project", "rules", b"rules"]) -> builtins.bool: ...
     def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "instance", b"instance", "patch", b"patch", "project", b"project", "rules", b"rules"]) -> None: ...

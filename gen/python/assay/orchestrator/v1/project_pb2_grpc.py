@@ -45,6 +45,11 @@ class ProjectServiceStub(object):
                 request_serializer=assay_dot_orchestrator_dot_v1_dot_project__pb2.CheckProjectRequest.SerializeToString,
                 response_deserializer=assay_dot_orchestrator_dot_v1_dot_project__pb2.CheckProjectResponse.FromString,
                 _registered_method=True)
+        self.ListInstances = channel.unary_unary(
+                '/assay.orchestrator.v1.ProjectService/ListInstances',
+                request_serializer=assay_dot_orchestrator_dot_v1_dot_project__pb2.ListInstancesRequest.SerializeToString,
+                response_deserializer=assay_dot_orchestrator_dot_v1_dot_project__pb2.ListInstancesResponse.FromString,
+                _registered_method=True)
 
 
 class ProjectServiceServicer(object):
@@ -67,6 +72,13 @@ class ProjectServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListInstances(self, request, context):
+        """Reads SWE-bench's instances, each with the settings to check it by.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ProjectServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -79,6 +91,11 @@ def add_ProjectServiceServicer_to_server(servicer, server):
                     servicer.CheckProject,
                     request_deserializer=assay_dot_orchestrator_dot_v1_dot_project__pb2.CheckProjectRequest.FromString,
                     response_serializer=assay_dot_orchestrator_dot_v1_dot_project__pb2.CheckProjectResponse.SerializeToString,
+            ),
+            'ListInstances': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListInstances,
+                    request_deserializer=assay_dot_orchestrator_dot_v1_dot_project__pb2.ListInstancesRequest.FromString,
+                    response_serializer=assay_dot_orchestrator_dot_v1_dot_project__pb2.ListInstancesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -136,6 +153,33 @@ class ProjectService(object):
             '/assay.orchestrator.v1.ProjectService/CheckProject',
             assay_dot_orchestrator_dot_v1_dot_project__pb2.CheckProjectRequest.SerializeToString,
             assay_dot_orchestrator_dot_v1_dot_project__pb2.CheckProjectResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListInstances(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/assay.orchestrator.v1.ProjectService/ListInstances',
+            assay_dot_orchestrator_dot_v1_dot_project__pb2.ListInstancesRequest.SerializeToString,
+            assay_dot_orchestrator_dot_v1_dot_project__pb2.ListInstancesResponse.FromString,
             options,
             channel_credentials,
             insecure,

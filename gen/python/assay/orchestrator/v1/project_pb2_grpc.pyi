@@ -37,6 +37,12 @@ class ProjectServiceStub:
     message holds the result. A patch that does not apply, or whose paths leave the tree, is INVALID_ARGUMENT.
     """
 
+    ListInstances: grpc.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.project_pb2.ListInstancesRequest,
+        assay.orchestrator.v1.project_pb2.ListInstancesResponse,
+    ]
+    """Reads SWE-bench's instances, each with the settings to check it by."""
+
 class ProjectServiceAsyncStub:
     """Verifies repositories, and patches to them, by their own tests. It needs no model, and bypasses the queue."""
 
@@ -55,6 +61,12 @@ class ProjectServiceAsyncStub:
     """Builds a project and runs its tests, or judges a patch against it. Progress streams, and the last
     message holds the result. A patch that does not apply, or whose paths leave the tree, is INVALID_ARGUMENT.
     """
+
+    ListInstances: grpc.aio.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.project_pb2.ListInstancesRequest,
+        assay.orchestrator.v1.project_pb2.ListInstancesResponse,
+    ]
+    """Reads SWE-bench's instances, each with the settings to check it by."""
 
 class ProjectServiceServicer(metaclass=abc.ABCMeta):
     """Verifies repositories, and patches to them, by their own tests. It needs no model, and bypasses the queue."""
@@ -78,5 +90,13 @@ class ProjectServiceServicer(metaclass=abc.ABCMeta):
         """Builds a project and runs its tests, or judges a patch against it. Progress streams, and the last
         message holds the result. A patch that does not apply, or whose paths leave the tree, is INVALID_ARGUMENT.
         """
+
+    @abc.abstractmethod
+    def ListInstances(
+        self,
+        request: assay.orchestrator.v1.project_pb2.ListInstancesRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[assay.orchestrator.v1.project_pb2.ListInstancesResponse, collections.abc.Awaitable[assay.orchestrator.v1.project_pb2.ListInstancesResponse]]:
+        """Reads SWE-bench's instances, each with the settings to check it by."""
 
 def add_ProjectServiceServicer_to_server(servicer: ProjectServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

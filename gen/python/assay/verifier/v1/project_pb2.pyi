@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+import assay.core.v1.core_pb2
 import assay.core.v1.project_pb2
 import builtins
 import collections.abc
@@ -87,3 +88,44 @@ class TestProjectResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["activity", b"activity", "done", b"done", "execution", b"execution", "tests", b"tests", "total", b"total"]) -> None: ...
 
 global___TestProjectResponse = TestProjectResponse
+
+@typing.final
+class ReadImageRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    IMAGE_FIELD_NUMBER: builtins.int
+    FOLDER_FIELD_NUMBER: builtins.int
+    PATHS_FIELD_NUMBER: builtins.int
+    image: builtins.str
+    folder: builtins.str
+    """The project's root in the image."""
+    @property
+    def paths(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """From that root."""
+
+    def __init__(
+        self,
+        *,
+        image: builtins.str = ...,
+        folder: builtins.str = ...,
+        paths: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["folder", b"folder", "image", b"image", "paths", b"paths"]) -> None: ...
+
+global___ReadImageRequest = ReadImageRequest
+
+@typing.final
+class ReadImageResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FILES_FIELD_NUMBER: builtins.int
+    @property
+    def files(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.File]: ...
+    def __init__(
+        self,
+        *,
+        files: collections.abc.Iterable[assay.core.v1.core_pb2.File] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["files", b"files"]) -> None: ...
+
+global___ReadImageResponse = ReadImageResponse

@@ -172,6 +172,13 @@ export declare type JudgePatchResponse = Message<"assay.judge.v1.JudgePatchRespo
    * @generated from field: bool rerun = 10;
    */
   rerun: boolean;
+
+  /**
+   * Tests were named, and none of them fails on the base. They then show nothing of the patch.
+   *
+   * @generated from field: bool named_pass_on_base = 11;
+   */
+  namedPassOnBase: boolean;
 };
 
 /**

@@ -4,6 +4,7 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
+import type { ReadInstancesRequest, SweBenchInstance } from "../../verifier/v1/swebench_pb.js";
 import type { Project, ProjectExecution, ProjectSettings, ProjectTest, TreeFile } from "../../core/v1/project_pb.js";
 import type { FailureKind, File, Verdict } from "../../core/v1/core_pb.js";
 import type { TestProjectRequest, TestProjectResponse } from "../../verifier/v1/project_pb.js";
@@ -14,6 +15,38 @@ import type { JudgePatchResponse } from "../../judge/v1/patch_pb.js";
  * Describes the file assay/orchestrator/v1/project.proto.
  */
 export declare const file_assay_orchestrator_v1_project: GenFile;
+
+/**
+ * @generated from message assay.orchestrator.v1.ListInstancesRequest
+ */
+export declare type ListInstancesRequest = Message<"assay.orchestrator.v1.ListInstancesRequest"> & {
+  /**
+   * @generated from field: assay.verifier.v1.ReadInstancesRequest dataset = 1;
+   */
+  dataset?: ReadInstancesRequest;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.ListInstancesRequest.
+ * Use `create(ListInstancesRequestSchema)` to create a new message.
+ */
+export declare const ListInstancesRequestSchema: GenMessage<ListInstancesRequest>;
+
+/**
+ * @generated from message assay.orchestrator.v1.ListInstancesResponse
+ */
+export declare type ListInstancesResponse = Message<"assay.orchestrator.v1.ListInstancesResponse"> & {
+  /**
+   * @generated from field: repeated assay.verifier.v1.SweBenchInstance instances = 1;
+   */
+  instances: SweBenchInstance[];
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.ListInstancesResponse.
+ * Use `create(ListInstancesResponseSchema)` to create a new message.
+ */
+export declare const ListInstancesResponseSchema: GenMessage<ListInstancesResponse>;
 
 /**
  * @generated from message assay.orchestrator.v1.PutFilesRequest
@@ -148,46 +181,6 @@ export declare type PatchRules = Message<"assay.orchestrator.v1.PatchRules"> & {
 export declare const PatchRulesSchema: GenMessage<PatchRules>;
 
 /**
- * A row of SWE-bench, for the project at its `base_commit`.
- *
- * @generated from message assay.orchestrator.v1.SweBenchInstance
- */
-export declare type SweBenchInstance = Message<"assay.orchestrator.v1.SweBenchInstance"> & {
-  /**
-   * @generated from field: string instance_id = 1;
-   */
-  instanceId: string;
-
-  /**
-   * The reference.
-   *
-   * @generated from field: string patch = 2;
-   */
-  patch: string;
-
-  /**
-   * @generated from field: string test_patch = 3;
-   */
-  testPatch: string;
-
-  /**
-   * @generated from field: repeated string fail_to_pass = 4;
-   */
-  failToPass: string[];
-
-  /**
-   * @generated from field: repeated string pass_to_pass = 5;
-   */
-  passToPass: string[];
-};
-
-/**
- * Describes the message assay.orchestrator.v1.SweBenchInstance.
- * Use `create(SweBenchInstanceSchema)` to create a new message.
- */
-export declare const SweBenchInstanceSchema: GenMessage<SweBenchInstance>;
-
-/**
  * @generated from message assay.orchestrator.v1.CheckProjectRequest
  */
 export declare type CheckProjectRequest = Message<"assay.orchestrator.v1.CheckProjectRequest"> & {
@@ -217,8 +210,9 @@ export declare type CheckProjectRequest = Message<"assay.orchestrator.v1.CheckPr
 
   /**
    * Judges the patch as a prediction for this instance. One that does not apply is then rejected.
+   * A project with an image and no files is the one at `/testbed` in that image.
    *
-   * @generated from field: assay.orchestrator.v1.SweBenchInstance instance = 5;
+   * @generated from field: assay.verifier.v1.SweBenchInstance instance = 5;
    */
   instance?: SweBenchInstance;
 };
@@ -468,6 +462,16 @@ export declare const ProjectService: GenService<{
     methodKind: "server_streaming";
     input: typeof CheckProjectRequestSchema;
     output: typeof CheckProjectResponseSchema;
+  },
+  /**
+   * Reads SWE-bench's instances, each with the settings to check it by.
+   *
+   * @generated from rpc assay.orchestrator.v1.ProjectService.ListInstances
+   */
+  listInstances: {
+    methodKind: "unary";
+    input: typeof ListInstancesRequestSchema;
+    output: typeof ListInstancesResponseSchema;
   },
 }>;
 

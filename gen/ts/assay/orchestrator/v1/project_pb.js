@@ -8,96 +8,104 @@ import { file_assay_core_v1_project } from "../../core/v1/project_pb.js";
 import { file_assay_judge_v1_patch } from "../../judge/v1/patch_pb.js";
 import { file_assay_orchestrator_v1_run } from "./run_pb.js";
 import { file_assay_verifier_v1_project } from "../../verifier/v1/project_pb.js";
+import { file_assay_verifier_v1_swebench } from "../../verifier/v1/swebench_pb.js";
 
 /**
  * Describes the file assay/orchestrator/v1/project.proto.
  */
 export const file_assay_orchestrator_v1_project = /*@__PURE__*/
-  fileDesc("CiNhc3NheS9vcmNoZXN0cmF0b3IvdjEvcHJvamVjdC5wcm90bxIVYXNzYXkub3JjaGVzdHJhdG9yLnYxIjMKD1B1dEZpbGVzUmVxdWVzdBIQCghjb250ZW50cxgBIAMoDBIOCgZ3YW50ZWQYAiADKAkiIwoQUHV0RmlsZXNSZXNwb25zZRIPCgdtaXNzaW5nGAEgAygJIpwBCg1Qcm9qZWN0U291cmNlEgwKBG5hbWUYASABKAkSJwoGc3RvcmVkGAIgAygLMhcuYXNzYXkuY29yZS52MS5UcmVlRmlsZRIiCgVmaWxlcxgDIAMoCzITLmFzc2F5LmNvcmUudjEuRmlsZRIwCghzZXR0aW5ncxgEIAEoCzIeLmFzc2F5LmNvcmUudjEuUHJvamVjdFNldHRpbmdzIkQKC1BhdGNoU291cmNlEgwKBGRpZmYYASABKAwSJwoGc3RvcmVkGAIgAygLMhcuYXNzYXkuY29yZS52MS5UcmVlRmlsZSI1CgpQYXRjaFJ1bGVzEhEKCW11c3RfcGFzcxgBIAMoCRIUCgxhY2NlcHRfdGVzdHMYAiABKAgidgoQU3dlQmVuY2hJbnN0YW5jZRITCgtpbnN0YW5jZV9pZBgBIAEoCRINCgVwYXRjaBgCIAEoCRISCgp0ZXN0X3BhdGNoGAMgASgJEhQKDGZhaWxfdG9fcGFzcxgEIAMoCRIUCgxwYXNzX3RvX3Bhc3MYBSADKAki/wEKE0NoZWNrUHJvamVjdFJlcXVlc3QSNQoHcHJvamVjdBgBIAEoCzIkLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5Qcm9qZWN0U291cmNlEjEKBXBhdGNoGAIgASgLMiIuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlBhdGNoU291cmNlEjAKBXJ1bGVzGAMgASgLMiEuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlBhdGNoUnVsZXMSEQoJYXNzdXJhbmNlGAQgASgJEjkKCGluc3RhbmNlGAUgASgLMicuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlN3ZUJlbmNoSW5zdGFuY2UiigMKFENoZWNrUHJvamVjdFJlc3BvbnNlEgwKBHNpZGUYASABKAkSOAoIcHJvZ3Jlc3MYAiABKAsyJi5hc3NheS52ZXJpZmllci52MS5UZXN0UHJvamVjdFJlc3BvbnNlEicKB3ZlcmRpY3QYAyABKA4yFi5hc3NheS5jb3JlLnYxLlZlcmRpY3QSMAoMZmFpbHVyZV9raW5kGAQgASgOMhouYXNzYXkuY29yZS52MS5GYWlsdXJlS2luZBIPCgdtZXNzYWdlGAUgASgJEjQKBnJlc3VsdBgGIAEoCzIkLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5Qcm9qZWN0UmVzdWx0EikKBXRlc3RzGAcgAygLMhouYXNzYXkuY29yZS52MS5Qcm9qZWN0VGVzdBIQCghwYWNrYWdlcxgIIAMoCRInCgNydW4YCSABKAsyGi5hc3NheS5vcmNoZXN0cmF0b3IudjEuUnVuEhEKCWFzc3VyYW5jZRgKIAEoCRIPCgdjYXZlYXRzGAsgAygJItIBCgtQcm9qZWN0U3BlYxInCgdwcm9qZWN0GAEgASgLMhYuYXNzYXkuY29yZS52MS5Qcm9qZWN0EjEKBXBhdGNoGAIgASgLMiIuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlN0b3JlZFBhdGNoEjAKBXJ1bGVzGAMgASgLMiEuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlBhdGNoUnVsZXMSNQoJcmVmZXJlbmNlGAQgASgLMiIuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlN0b3JlZFBhdGNoIlYKC1N0b3JlZFBhdGNoEigKB2NoYW5nZXMYASADKAsyFy5hc3NheS5jb3JlLnYxLlRyZWVGaWxlEgwKBGRpZmYYAiABKAkSDwoHcmVmdXNhbBgDIAEoCSLMAQoNUHJvamVjdFJlc3VsdBI1CglqdWRnZW1lbnQYASABKAsyIi5hc3NheS5qdWRnZS52MS5KdWRnZVBhdGNoUmVzcG9uc2USLQoEYmFzZRgCIAEoCzIfLmFzc2F5LmNvcmUudjEuUHJvamVjdEV4ZWN1dGlvbhIwCgdwYXRjaGVkGAMgASgLMh8uYXNzYXkuY29yZS52MS5Qcm9qZWN0RXhlY3V0aW9uEg8KB2NhdmVhdHMYBCADKAkSEgoKdGFza19mYXVsdBgFIAEoCSJ6Cg1Qcm9qZWN0VGVzdGVkEjYKB3JlcXVlc3QYASABKAsyJS5hc3NheS52ZXJpZmllci52MS5UZXN0UHJvamVjdFJlcXVlc3QSMQoIcmVzcG9uc2UYAiABKAsyHy5hc3NheS5jb3JlLnYxLlByb2plY3RFeGVjdXRpb24y2AEKDlByb2plY3RTZXJ2aWNlElsKCFB1dEZpbGVzEiYuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlB1dEZpbGVzUmVxdWVzdBonLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5QdXRGaWxlc1Jlc3BvbnNlEmkKDENoZWNrUHJvamVjdBIqLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5DaGVja1Byb2plY3RSZXF1ZXN0GisuYXNzYXkub3JjaGVzdHJhdG9yLnYxLkNoZWNrUHJvamVjdFJlc3BvbnNlMAFCTFpKZ2l0aHViLmNvbS9zZWVkLTBlOTEwYjY4L2Fzc2F5L2dlbi9nby9hc3NheS9vcmNoZXN0cmF0b3IvdjE7b3JjaGVzdHJhdG9ydjFiBnByb3RvMw", [file_assay_core_v1_core, file_assay_core_v1_project, file_assay_judge_v1_patch, file_assay_orchestrator_v1_run, file_assay_verifier_v1_project]);
+  fileDesc("CiNhc3NheS9vcmNoZXN0cmF0b3IvdjEvcHJvamVjdC5wcm90bxIVYXNzYXkub3JjaGVzdHJhdG9yLnYxIlAKFExpc3RJbnN0YW5jZXNSZXF1ZXN0EjgKB2RhdGFzZXQYASABKAsyJy5hc3NheS52ZXJpZmllci52MS5SZWFkSW5zdGFuY2VzUmVxdWVzdCJPChVMaXN0SW5zdGFuY2VzUmVzcG9uc2USNgoJaW5zdGFuY2VzGAEgAygLMiMuYXNzYXkudmVyaWZpZXIudjEuU3dlQmVuY2hJbnN0YW5jZSIzCg9QdXRGaWxlc1JlcXVlc3QSEAoIY29udGVudHMYASADKAwSDgoGd2FudGVkGAIgAygJIiMKEFB1dEZpbGVzUmVzcG9uc2USDwoHbWlzc2luZxgBIAMoCSKcAQoNUHJvamVjdFNvdXJjZRIMCgRuYW1lGAEgASgJEicKBnN0b3JlZBgCIAMoCzIXLmFzc2F5LmNvcmUudjEuVHJlZUZpbGUSIgoFZmlsZXMYAyADKAsyEy5hc3NheS5jb3JlLnYxLkZpbGUSMAoIc2V0dGluZ3MYBCABKAsyHi5hc3NheS5jb3JlLnYxLlByb2plY3RTZXR0aW5ncyJECgtQYXRjaFNvdXJjZRIMCgRkaWZmGAEgASgMEicKBnN0b3JlZBgCIAMoCzIXLmFzc2F5LmNvcmUudjEuVHJlZUZpbGUiNQoKUGF0Y2hSdWxlcxIRCgltdXN0X3Bhc3MYASADKAkSFAoMYWNjZXB0X3Rlc3RzGAIgASgIIvsBChNDaGVja1Byb2plY3RSZXF1ZXN0EjUKB3Byb2plY3QYASABKAsyJC5hc3NheS5vcmNoZXN0cmF0b3IudjEuUHJvamVjdFNvdXJjZRIxCgVwYXRjaBgCIAEoCzIiLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5QYXRjaFNvdXJjZRIwCgVydWxlcxgDIAEoCzIhLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5QYXRjaFJ1bGVzEhEKCWFzc3VyYW5jZRgEIAEoCRI1CghpbnN0YW5jZRgFIAEoCzIjLmFzc2F5LnZlcmlmaWVyLnYxLlN3ZUJlbmNoSW5zdGFuY2UiigMKFENoZWNrUHJvamVjdFJlc3BvbnNlEgwKBHNpZGUYASABKAkSOAoIcHJvZ3Jlc3MYAiABKAsyJi5hc3NheS52ZXJpZmllci52MS5UZXN0UHJvamVjdFJlc3BvbnNlEicKB3ZlcmRpY3QYAyABKA4yFi5hc3NheS5jb3JlLnYxLlZlcmRpY3QSMAoMZmFpbHVyZV9raW5kGAQgASgOMhouYXNzYXkuY29yZS52MS5GYWlsdXJlS2luZBIPCgdtZXNzYWdlGAUgASgJEjQKBnJlc3VsdBgGIAEoCzIkLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5Qcm9qZWN0UmVzdWx0EikKBXRlc3RzGAcgAygLMhouYXNzYXkuY29yZS52MS5Qcm9qZWN0VGVzdBIQCghwYWNrYWdlcxgIIAMoCRInCgNydW4YCSABKAsyGi5hc3NheS5vcmNoZXN0cmF0b3IudjEuUnVuEhEKCWFzc3VyYW5jZRgKIAEoCRIPCgdjYXZlYXRzGAsgAygJItIBCgtQcm9qZWN0U3BlYxInCgdwcm9qZWN0GAEgASgLMhYuYXNzYXkuY29yZS52MS5Qcm9qZWN0EjEKBXBhdGNoGAIgASgLMiIuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlN0b3JlZFBhdGNoEjAKBXJ1bGVzGAMgASgLMiEuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlBhdGNoUnVsZXMSNQoJcmVmZXJlbmNlGAQgASgLMiIuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlN0b3JlZFBhdGNoIlYKC1N0b3JlZFBhdGNoEigKB2NoYW5nZXMYASADKAsyFy5hc3NheS5jb3JlLnYxLlRyZWVGaWxlEgwKBGRpZmYYAiABKAkSDwoHcmVmdXNhbBgDIAEoCSLMAQoNUHJvamVjdFJlc3VsdBI1CglqdWRnZW1lbnQYASABKAsyIi5hc3NheS5qdWRnZS52MS5KdWRnZVBhdGNoUmVzcG9uc2USLQoEYmFzZRgCIAEoCzIfLmFzc2F5LmNvcmUudjEuUHJvamVjdEV4ZWN1dGlvbhIwCgdwYXRjaGVkGAMgASgLMh8uYXNzYXkuY29yZS52MS5Qcm9qZWN0RXhlY3V0aW9uEg8KB2NhdmVhdHMYBCADKAkSEgoKdGFza19mYXVsdBgFIAEoCSJ6Cg1Qcm9qZWN0VGVzdGVkEjYKB3JlcXVlc3QYASABKAsyJS5hc3NheS52ZXJpZmllci52MS5UZXN0UHJvamVjdFJlcXVlc3QSMQoIcmVzcG9uc2UYAiABKAsyHy5hc3NheS5jb3JlLnYxLlByb2plY3RFeGVjdXRpb24yxAIKDlByb2plY3RTZXJ2aWNlElsKCFB1dEZpbGVzEiYuYXNzYXkub3JjaGVzdHJhdG9yLnYxLlB1dEZpbGVzUmVxdWVzdBonLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5QdXRGaWxlc1Jlc3BvbnNlEmkKDENoZWNrUHJvamVjdBIqLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5DaGVja1Byb2plY3RSZXF1ZXN0GisuYXNzYXkub3JjaGVzdHJhdG9yLnYxLkNoZWNrUHJvamVjdFJlc3BvbnNlMAESagoNTGlzdEluc3RhbmNlcxIrLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5MaXN0SW5zdGFuY2VzUmVxdWVzdBosLmFzc2F5Lm9yY2hlc3RyYXRvci52MS5MaXN0SW5zdGFuY2VzUmVzcG9uc2VCTFpKZ2l0aHViLmNvbS9zZWVkLTBlOTEwYjY4L2Fzc2F5L2dlbi9nby9hc3NheS9vcmNoZXN0cmF0b3IvdjE7b3JjaGVzdHJhdG9ydjFiBnByb3RvMw", [file_assay_core_v1_core, file_assay_core_v1_project, file_assay_judge_v1_patch, file_assay_orchestrator_v1_run, file_assay_verifier_v1_project, file_assay_verifier_v1_swebench]);
+
+/**
+ * Describes the message assay.orchestrator.v1.ListInstancesRequest.
+ * Use `create(ListInstancesRequestSchema)` to create a new message.
+ */
+export const ListInstancesRequestSchema = /*@__PURE__*/
+  messageDesc(file_assay_orchestrator_v1_project, 0);
+
+/**
+ * Describes the message assay.orchestrator.v1.ListInstancesResponse.
+ * Use `create(ListInstancesResponseSchema)` to create a new message.
+ */
+export const ListInstancesResponseSchema = /*@__PURE__*/
+  messageDesc(file_assay_orchestrator_v1_project, 1);
 
 /**
  * Describes the message assay.orchestrator.v1.PutFilesRequest.
  * Use `create(PutFilesRequestSchema)` to create a new message.
  */
 export const PutFilesRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_project, 0);
+  messageDesc(file_assay_orchestrator_v1_project, 2);
 
 /**
  * Describes the message assay.orchestrator.v1.PutFilesResponse.
  * Use `create(PutFilesResponseSchema)` to create a new message.
  */
 export const PutFilesResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_project, 1);
+  messageDesc(file_assay_orchestrator_v1_project, 3);
 
 /**
  * Describes the message assay.orchestrator.v1.ProjectSource.
  * Use `create(ProjectSourceSchema)` to create a new message.
  */
 export const ProjectSourceSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_project, 2);
+  messageDesc(file_assay_orchestrator_v1_project, 4);
 
 /**
  * Describes the message assay.orchestrator.v1.PatchSource.
  * Use `create(PatchSourceSchema)` to create a new message.
  */
 export const PatchSourceSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_project, 3);
+  messageDesc(file_assay_orchestrator_v1_project, 5);
 
 /**
  * Describes the message assay.orchestrator.v1.PatchRules.
  * Use `create(PatchRulesSchema)` to create a new message.
  */
 export const PatchRulesSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_project, 4);
-
-/**
- * Describes the message assay.orchestrator.v1.SweBenchInstance.
- * Use `create(SweBenchInstanceSchema)` to create a new message.
- */
-export const SweBenchInstanceSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_project, 5);
+  messageDesc(file_assay_orchestrator_v1_project, 6);
 
 /**
  * Describes the message assay.orchestrator.v1.CheckProjectRequest.
  * Use `create(CheckProjectRequestSchema)` to create a new message.
  */
 export const CheckProjectRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_project, 6);
+  messageDesc(file_assay_orchestrator_v1_project, 7);
 
 /**
  * Describes the message assay.orchestrator.v1.CheckProjectResponse.
  * Use `create(CheckProjectResponseSchema)` to create a new message.
  */
 export const CheckProjectResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_project, 7);
+  messageDesc(file_assay_orchestrator_v1_project, 8);
 
 /**
  * Describes the message assay.orchestrator.v1.ProjectSpec.
  * Use `create(ProjectSpecSchema)` to create a new message.
  */
 export const ProjectSpecSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_project, 8);
+  messageDesc(file_assay_orchestrator_v1_project, 9);
 
 /**
  * Describes the message assay.orchestrator.v1.StoredPatch.
  * Use `create(StoredPatchSchema)` to create a new message.
  */
 export const StoredPatchSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_project, 9);
+  messageDesc(file_assay_orchestrator_v1_project, 10);
 
 /**
  * Describes the message assay.orchestrator.v1.ProjectResult.
  * Use `create(ProjectResultSchema)` to create a new message.
  */
 export const ProjectResultSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_project, 10);
+  messageDesc(file_assay_orchestrator_v1_project, 11);
 
 /**
  * Describes the message assay.orchestrator.v1.ProjectTested.
  * Use `create(ProjectTestedSchema)` to create a new message.
  */
 export const ProjectTestedSchema = /*@__PURE__*/
-  messageDesc(file_assay_orchestrator_v1_project, 11);
+  messageDesc(file_assay_orchestrator_v1_project, 12);
 
 /**
  * Verifies repositories, and patches to them, by their own tests. It needs no model, and bypasses the queue.

@@ -5,6 +5,7 @@
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
 import type { Project, ProjectExecution, ProjectTest, TreeFile } from "../../core/v1/project_pb.js";
+import type { File } from "../../core/v1/core_pb.js";
 
 /**
  * Describes the file assay/verifier/v1/project.proto.
@@ -107,6 +108,52 @@ export declare type TestProjectResponse = Message<"assay.verifier.v1.TestProject
 export declare const TestProjectResponseSchema: GenMessage<TestProjectResponse>;
 
 /**
+ * @generated from message assay.verifier.v1.ReadImageRequest
+ */
+export declare type ReadImageRequest = Message<"assay.verifier.v1.ReadImageRequest"> & {
+  /**
+   * @generated from field: string image = 1;
+   */
+  image: string;
+
+  /**
+   * The project's root in the image.
+   *
+   * @generated from field: string folder = 2;
+   */
+  folder: string;
+
+  /**
+   * From that root.
+   *
+   * @generated from field: repeated string paths = 3;
+   */
+  paths: string[];
+};
+
+/**
+ * Describes the message assay.verifier.v1.ReadImageRequest.
+ * Use `create(ReadImageRequestSchema)` to create a new message.
+ */
+export declare const ReadImageRequestSchema: GenMessage<ReadImageRequest>;
+
+/**
+ * @generated from message assay.verifier.v1.ReadImageResponse
+ */
+export declare type ReadImageResponse = Message<"assay.verifier.v1.ReadImageResponse"> & {
+  /**
+   * @generated from field: repeated assay.core.v1.File files = 1;
+   */
+  files: File[];
+};
+
+/**
+ * Describes the message assay.verifier.v1.ReadImageResponse.
+ * Use `create(ReadImageResponseSchema)` to create a new message.
+ */
+export declare const ReadImageResponseSchema: GenMessage<ReadImageResponse>;
+
+/**
  * Builds projects and runs their own tests, under guards.
  *
  * @generated from service assay.verifier.v1.ProjectService
@@ -122,6 +169,16 @@ export declare const ProjectService: GenService<{
     methodKind: "server_streaming";
     input: typeof TestProjectRequestSchema;
     output: typeof TestProjectResponseSchema;
+  },
+  /**
+   * Returns files of a project that lies in a Docker image. Those that it lacks are left out.
+   *
+   * @generated from rpc assay.verifier.v1.ProjectService.ReadImage
+   */
+  readImage: {
+    methodKind: "unary";
+    input: typeof ReadImageRequestSchema;
+    output: typeof ReadImageResponseSchema;
   },
 }>;
 

@@ -3,13 +3,14 @@
 /* eslint-disable */
 
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import { file_assay_core_v1_core } from "../../core/v1/core_pb.js";
 import { file_assay_core_v1_project } from "../../core/v1/project_pb.js";
 
 /**
  * Describes the file assay/verifier/v1/project.proto.
  */
 export const file_assay_verifier_v1_project = /*@__PURE__*/
-  fileDesc("Ch9hc3NheS92ZXJpZmllci92MS9wcm9qZWN0LnByb3RvEhFhc3NheS52ZXJpZmllci52MSK+AQoSVGVzdFByb2plY3RSZXF1ZXN0EicKB3Byb2plY3QYASABKAsyFi5hc3NheS5jb3JlLnYxLlByb2plY3QSKAoHY2hhbmdlcxgCIAMoCzIXLmFzc2F5LmNvcmUudjEuVHJlZUZpbGUSEgoKYXBwbHlfY29kZRgDIAEoCBITCgthcHBseV90ZXN0cxgEIAEoCBIWCg5vbmx5X293bl90ZXN0cxgFIAEoCBIUCgx3YWxsX3NlY29uZHMYBiABKAEiowEKE1Rlc3RQcm9qZWN0UmVzcG9uc2USEAoIYWN0aXZpdHkYASABKAkSDAoEZG9uZRgCIAEoBRINCgV0b3RhbBgDIAEoBRIyCglleGVjdXRpb24YBCABKAsyHy5hc3NheS5jb3JlLnYxLlByb2plY3RFeGVjdXRpb24SKQoFdGVzdHMYBSADKAsyGi5hc3NheS5jb3JlLnYxLlByb2plY3RUZXN0MnAKDlByb2plY3RTZXJ2aWNlEl4KC1Rlc3RQcm9qZWN0EiUuYXNzYXkudmVyaWZpZXIudjEuVGVzdFByb2plY3RSZXF1ZXN0GiYuYXNzYXkudmVyaWZpZXIudjEuVGVzdFByb2plY3RSZXNwb25zZTABQkRaQmdpdGh1Yi5jb20vc2VlZC0wZTkxMGI2OC9hc3NheS9nZW4vZ28vYXNzYXkvdmVyaWZpZXIvdjE7dmVyaWZpZXJ2MWIGcHJvdG8z", [file_assay_core_v1_project]);
+  fileDesc("Ch9hc3NheS92ZXJpZmllci92MS9wcm9qZWN0LnByb3RvEhFhc3NheS52ZXJpZmllci52MSK+AQoSVGVzdFByb2plY3RSZXF1ZXN0EicKB3Byb2plY3QYASABKAsyFi5hc3NheS5jb3JlLnYxLlByb2plY3QSKAoHY2hhbmdlcxgCIAMoCzIXLmFzc2F5LmNvcmUudjEuVHJlZUZpbGUSEgoKYXBwbHlfY29kZRgDIAEoCBITCgthcHBseV90ZXN0cxgEIAEoCBIWCg5vbmx5X293bl90ZXN0cxgFIAEoCBIUCgx3YWxsX3NlY29uZHMYBiABKAEiowEKE1Rlc3RQcm9qZWN0UmVzcG9uc2USEAoIYWN0aXZpdHkYASABKAkSDAoEZG9uZRgCIAEoBRINCgV0b3RhbBgDIAEoBRIyCglleGVjdXRpb24YBCABKAsyHy5hc3NheS5jb3JlLnYxLlByb2plY3RFeGVjdXRpb24SKQoFdGVzdHMYBSADKAsyGi5hc3NheS5jb3JlLnYxLlByb2plY3RUZXN0IkAKEFJlYWRJbWFnZVJlcXVlc3QSDQoFaW1hZ2UYASABKAkSDgoGZm9sZGVyGAIgASgJEg0KBXBhdGhzGAMgAygJIjcKEVJlYWRJbWFnZVJlc3BvbnNlEiIKBWZpbGVzGAEgAygLMhMuYXNzYXkuY29yZS52MS5GaWxlMsgBCg5Qcm9qZWN0U2VydmljZRJeCgtUZXN0UHJvamVjdBIlLmFzc2F5LnZlcmlmaWVyLnYxLlRlc3RQcm9qZWN0UmVxdWVzdBomLmFzc2F5LnZlcmlmaWVyLnYxLlRlc3RQcm9qZWN0UmVzcG9uc2UwARJWCglSZWFkSW1hZ2USIy5hc3NheS52ZXJpZmllci52MS5SZWFkSW1hZ2VSZXF1ZXN0GiQuYXNzYXkudmVyaWZpZXIudjEuUmVhZEltYWdlUmVzcG9uc2VCRFpCZ2l0aHViLmNvbS9zZWVkLTBlOTEwYjY4L2Fzc2F5L2dlbi9nby9hc3NheS92ZXJpZmllci92MTt2ZXJpZmllcnYxYgZwcm90bzM", [file_assay_core_v1_core, file_assay_core_v1_project]);
 
 /**
  * Describes the message assay.verifier.v1.TestProjectRequest.
@@ -24,6 +25,20 @@ export const TestProjectRequestSchema = /*@__PURE__*/
  */
 export const TestProjectResponseSchema = /*@__PURE__*/
   messageDesc(file_assay_verifier_v1_project, 1);
+
+/**
+ * Describes the message assay.verifier.v1.ReadImageRequest.
+ * Use `create(ReadImageRequestSchema)` to create a new message.
+ */
+export const ReadImageRequestSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_project, 2);
+
+/**
+ * Describes the message assay.verifier.v1.ReadImageResponse.
+ * Use `create(ReadImageResponseSchema)` to create a new message.
+ */
+export const ReadImageResponseSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_project, 3);
 
 /**
  * Builds projects and runs their own tests, under guards.

@@ -18,6 +18,8 @@ type Wishes struct {
 	Requirements []string
 	// Pytest says that Assay runs pytest itself.
 	Pytest bool
+	// Without names packages to leave out, unless the project itself or the user requires them.
+	Without []string
 }
 
 // Needs is what must be fetched for a project's tests.
@@ -38,6 +40,9 @@ var (
 	linePattern     = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*|\.)/?\s*(?:\[([^\]]*)\])?\s*([<>=!~(][^;@/]*)?(;.*)?$`)
 	extraPattern    = regexp.MustCompile(`\bextra\s*==\s*["']([^"']*)["']`)
 	hashPattern     = regexp.MustCompile(`\s+--hash[= ]\S+`)
+	// No test needs these, and they are large or have no wheels.
+	uploaderPattern = regexp.MustCompile(`^(codecov|(python-)?coveralls)$`)
+	toolPattern     = regexp.MustCompile(`^(tox|nox|pre-commit|twine|sphinx\w*|mkdocs\w*|furo|bump2?version|jupyter\w*|notebook|ipdb|ruff|pyright)(-|$)`)
 	separators      = regexp.MustCompile(`[-_.]+`)
 )
 
@@ -78,6 +83,7 @@ type gathering struct {
 func (p *Project) Needs(own Metadata, wishes Wishes) (Needs, error) {
 	g := &gathering{Project: p, own: own, taken: map[string]bool{}}
 	g.addExtra("")
+	required := len(g.Requirements)
 	for _, name := range wishes.Groups {
 		if !g.addGroup(name) {
 			return Needs{}, fmt.Errorf("the project has no dependency group %q; it has %q", name, slices.Sorted(maps.Keys(p.groups())))
@@ -88,10 +94,17 @@ func (p *Project) Needs(own Metadata, wishes Wishes) (Needs, error) {
 			return Needs{}, fmt.Errorf("the project has no extra %q; it has %q", name, own.Extras)
 		}
 	}
-	isFound := len(wishes.Groups)+len(wishes.Extras) > 0 || g.addForTests() || g.addNamed(devNames, devFilePattern)
+	isFound := len(wishes.Groups)+len(wishes.Extras) > 0
+	if isFound {
+		required = len(g.Requirements)
+	}
+	isFound = isFound || g.addForTests() || g.addForDevelopment()
 	if p.Backend == "" || p.MayNotBuild || !isFound {
 		g.addFile("requirements.txt")
 	}
+	g.drop(required, func(name string) bool {
+		return uploaderPattern.MatchString(name) || slices.ContainsFunc(wishes.Without, func(other string) bool { return normal(other) == name })
+	})
 	if wishes.Pytest {
 		g.addPytest()
 	}
@@ -241,6 +254,19 @@ func (g *gathering) addForTests() bool {
 	before := len(g.Requirements)
 	g.addTox()
 	return g.addNamed(testNames, testFilePattern) || len(g.Requirements) > before
+}
+
+// addForDevelopment is for a project that does not keep its tests' packages apart from its other tools.
+func (g *gathering) addForDevelopment() bool {
+	before := len(g.Requirements)
+	found := g.addNamed(devNames, devFilePattern)
+	g.drop(before, toolPattern.MatchString)
+	return found
+}
+
+// drop removes some of the packages that were added from a position on.
+func (g *gathering) drop(from int, isUnwanted func(name string) bool) {
+	g.Requirements = append(g.Requirements[:from], slices.DeleteFunc(g.Requirements[from:], func(line string) bool { return isUnwanted(nameOf(line)) })...)
 }
 
 func (g *gathering) addPytest() {

@@ -31,7 +31,7 @@ func (g *gathering) addTox() {
 			g.add("", line)
 		}
 	}
-	for key, add := range map[string]func(string) bool{"extras": g.addExtra, "dependency_groups": g.addGroup} {
+	addEach := func(key string, add func(name string) bool) {
 		for _, line := range values(key) {
 			line, _, _ = strings.Cut(line, ";")
 			for name := range strings.SplitSeq(line, ",") {
@@ -39,7 +39,8 @@ func (g *gathering) addTox() {
 			}
 		}
 	}
-	slices.Sort(g.Requirements)
+	addEach("extras", g.addExtra)
+	addEach("dependency_groups", g.addGroup)
 }
 
 // toxLines returns the lines of a setting of [testenv] that hold when no factor is chosen but Python's version.
