@@ -24,18 +24,21 @@ func newReplayCommand(a *app) *cobra.Command {
 		Long: `Prints REPRODUCIBLE, or MISMATCH with each part that differs. It needs no database and no model.
 
 The problem and the artifact are looked for where the record says. Where the artifact's file is
-gone, the record's own copy stands for it.`,
+gone, the record's own copy stands for it. The packages that the record names are installed
+again, unless --requirements replaces them.`,
 		Example: "  assay replay record.json",
 		Args:    cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringVar(&problemArg, "problem", "", "the `PROBLEM`'s folder or name, where it has moved")
 	cmd.Flags().StringVar(&artifactArg, "artifact", "", "the artifact's `FILE`, where it has moved")
+	request := &orchestratorv1.ReplayRequest{}
+	cellFlags(cmd.Flags(), &request.Assurance, &request.Requirements)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		record, err := problemfile.Record(args[0])
 		if err != nil {
 			return err
 		}
-		request := &orchestratorv1.ReplayRequest{Record: record}
+		request.Record = record
 		if request.Problem, err = recordedProblem(args[0], record, problemArg); err != nil {
 			return err
 		}
@@ -48,8 +51,14 @@ gone, the record's own copy stands for it.`,
 		if err != nil {
 			return err
 		}
-		if err := a.emit(replayed, func(w io.Writer) { printReplay(w, record, replayed) }); err != nil || replayed.GetReproducible() {
+		if err := a.emit(replayed, func(w io.Writer) { printReplay(w, record, replayed) }); err != nil {
 			return err
+		}
+		if replayed.GetAssurance() != "" {
+			a.notef("assurance: %s", replayed.GetAssurance())
+		}
+		if replayed.GetReproducible() {
+			return nil
 		}
 		return errNotAccepted
 	}

@@ -18,27 +18,36 @@ import (
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/problemfile"
 	"github.com/assay/assay/services/internal/problemtext"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/searchbudget"
+	"github.com/assay/assay/services/internal/userfile"
 )
 
 func newSearchCommand(a *app) *cobra.Command {
 	var out string
+	var from []string
 	cmd := &cobra.Command{
 		Use:   "search PROBLEM",
 		Short: "Search for a better program, on evidence that Assay recomputes",
-		Long: `Has a model draft, improve and debug programs for a problem, which is a folder or one of
-"assay problems". The best program, its artifact and its record are written to a folder.
+		Long: `Has a model improve and debug programs for a problem, which is a folder or one of "assay problems".
+It starts from your program, or else from drafts. The best program, its artifact and its record
+are written to a folder.
 
-To resume a search that was stopped, run the same command again.`,
-		Example: "  assay search knapsack\n  assay search ./my-problem --candidates 100 --policy top-k --max-time 30m --out results",
+To resume a search that was stopped, run the same command again. To have a finished one go on,
+name its --out, and raise --candidates or the budget that ended it.`,
+		Example: "  assay search knapsack --from naive.py\n  assay search ./my-problem --candidates 100 --policy islands --max-time 30m --out results",
 		Args:    cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringVar(&out, "out", "", "the `FOLDER` for the results (default: search-PROBLEM)")
-	settings, budget := searchFlags(cmd.Flags()), budgetFlags(cmd.Flags())
+	flags, request := cmd.Flags(), &orchestratorv1.StartSearchRequest{}
+	flags.StringVar(&out, "out", "", "the `FOLDER` for the results (default: search-PROBLEM)")
+	flags.StringArrayVar(&from, "from", nil, "a `PROGRAM` to start from; repeat it for several (default: the problem's initial_program)")
+	cellFlags(flags, &request.Assurance, &request.Requirements)
+	settings, budget := searchFlags(flags), budgetFlags(flags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		request := &orchestratorv1.StartSearchRequest{Options: &orchestratorv1.RunOptions{Budget: budget()}}
+		request.Options = &orchestratorv1.RunOptions{Budget: budget()}
 		if request.Settings, err = settings(); err != nil {
 			return err
 		}
@@ -47,7 +56,16 @@ To resume a search that was stopped, run the same command again.`,
 			return err
 		}
 		request.Problem = problem.source
-		folder, err := openSearchFolder(out, problem, request.GetSettings())
+		if request.Starts, err = readStarts(from); err != nil {
+			return err
+		}
+		hasStart := len(from) > 0 || slices.ContainsFunc(problem.source.GetFiles(), func(f *corev1.File) bool { return problemfile.IsStart(f.GetPath()) })
+		if hasStart && !flags.Changed("drafts") {
+			request.Settings.Drafts = 0
+		} else if drafts := request.GetSettings().GetDrafts(); drafts < 0 || drafts == 0 && !hasStart {
+			return usageErrorf("--drafts must be at least 1, or 0 beside a program to start from")
+		}
+		folder, err := openSearchFolder(out, problem, request)
 		if err != nil {
 			return err
 		}
@@ -61,20 +79,38 @@ To resume a search that was stopped, run the same command again.`,
 	return cmd
 }
 
+func readStarts(names []string) (starts []*verifierv1.StartingProgram, err error) {
+	for _, name := range names {
+		file, err := userfile.Read(name)
+		if err != nil {
+			return nil, err
+		}
+		start, err := problemfile.StartingProgram(name, file.GetContent())
+		if err != nil {
+			return nil, err
+		}
+		starts = append(starts, start)
+	}
+	return starts, nil
+}
+
 func searchFlags(flags *pflag.FlagSet) func() (*orchestratorv1.SearchSettings, error) {
 	settings := &orchestratorv1.SearchSettings{Model: &generatorv1.ModelOptions{}}
 	flags.Int32Var(&settings.Candidates, "candidates", 20, "how many programs to ask for")
-	flags.Int32Var(&settings.Drafts, "drafts", 4, "how many of them are written from nothing")
+	flags.Int32Var(&settings.Drafts, "drafts", 4, "how many of them are written from nothing; none beside a starting program")
 	flags.Int32Var(&settings.Parallel, "parallel", 4, "how many are in the making at once")
 	flags.Int32Var(&settings.K, "k", 3, "how many families the top-k policy builds on")
 	settings.DebugDepth = flags.Int32("debug-depth", 2, "how many fixes in a row a failing program gets")
-	policy := flags.String("policy", "", "what to build on: greedy, top-k or pareto (default: pareto for a Pareto problem, else greedy)")
+	policy := flags.String("policy", "", "what to build on: greedy, top-k, pareto or islands (default: what suits the problem)")
+	flags.Int32Var(&settings.Islands, "islands", 0, "how many islands the islands policy keeps (default 3)")
+	others := flags.Int32("others", 2, "how many other programs a prompt shows beside the one to improve")
+	flags.Int32Var(&settings.Repeats, "repeats", 0, "for a noisy objective, the most measurements of a possible new best (default 32)")
 	seed := flags.Uint32("seed", 0, "the verifier's seed (default: drawn at random)")
-	flags.StringVar(&settings.Model.Model, "model", "", "the model (default: LLM_MODEL)")
+	models := flags.StringSlice("model", nil, "the `MODEL`; repeat it for several that share the search (default: LLM_MODEL)")
 	flags.Int32Var(&settings.Model.MaxTokens, "max-tokens", 0, "the most tokens in one reply")
 	temperature := flags.Float64("temperature", 0, "the model's temperature")
 	return func() (*orchestratorv1.SearchSettings, error) {
-		for _, name := range []string{"candidates", "drafts", "parallel", "k"} {
+		for _, name := range []string{"candidates", "parallel", "k"} {
 			if count, _ := flags.GetInt32(name); count < 1 {
 				return nil, usageErrorf("--%s must be at least 1", name)
 			}
@@ -82,8 +118,16 @@ func searchFlags(flags *pflag.FlagSet) func() (*orchestratorv1.SearchSettings, e
 		if *policy != "" {
 			number := judgev1.AnchorPolicy_value["ANCHOR_POLICY_"+strings.ToUpper(strings.ReplaceAll(*policy, "-", "_"))]
 			if settings.Policy = judgev1.AnchorPolicy(number); number == 0 {
-				return nil, usageErrorf("--policy must be greedy, top-k or pareto, not %q", *policy)
+				return nil, usageErrorf("--policy must be greedy, top-k, pareto or islands, not %q", *policy)
 			}
+		}
+		if len(*models) == 1 {
+			settings.Model.Model = (*models)[0]
+		} else {
+			settings.Models = *models
+		}
+		if flags.Changed("others") {
+			settings.Others = others
 		}
 		if flags.Changed("seed") {
 			settings.Seed = seed
@@ -95,14 +139,20 @@ func searchFlags(flags *pflag.FlagSet) func() (*orchestratorv1.SearchSettings, e
 	}
 }
 
-// startSearch starts the folder's search, or takes it up again.
+// startSearch starts the folder's search, takes it up again, or has it go on from where it finished.
 func (a *app) startSearch(ctx context.Context, conn grpc.ClientConnInterface, request *orchestratorv1.StartSearchRequest, folder *searchFolder) (*orchestratorv1.Run, error) {
 	runs, earlier := orchestratorv1.NewRunServiceClient(conn), folder.state.RunID
 	if earlier != "" {
-		if _, err := runs.GetRun(ctx, &orchestratorv1.GetRunRequest{RunId: earlier}); status.Code(err) == codes.NotFound {
+		found, err := runs.GetRun(ctx, &orchestratorv1.GetRunRequest{RunId: earlier})
+		if status.Code(err) == codes.NotFound {
 			return nil, usageErrorf("%s holds a search that is on record in another database; use that one, or another --out", folder.path)
 		}
+		if asksForMore(request, found.GetRun()) {
+			folder.goOn()
+			earlier = ""
+		}
 	}
+	request.Continues = folder.state.Continues
 	request.Options.IdempotencyKey = folder.state.Key
 	started, err := orchestratorv1.NewSearchServiceClient(conn).StartSearch(ctx, request)
 	if status.Code(err) == codes.AlreadyExists {
@@ -111,7 +161,10 @@ func (a *app) startSearch(ctx context.Context, conn grpc.ClientConnInterface, re
 	if err != nil {
 		return nil, err
 	}
-	run := started.GetRun()
+	run, spec := started.GetRun(), &orchestratorv1.SearchSpec{}
+	if err := run.GetSpec().UnmarshalTo(spec); err != nil {
+		return nil, err
+	}
 	switch {
 	case earlier == "":
 		folder.state.RunID = run.GetId()
@@ -122,12 +175,25 @@ func (a *app) startSearch(ctx context.Context, conn grpc.ClientConnInterface, re
 		}
 		a.notef("searching %s as run %d, into %s", run.GetSubject(), run.GetNumber(), folder.path)
 	case run.GetState() == corev1.RunState_RUN_STATE_COMPLETED:
-		a.notef("the search in %s has finished; for a new one, name another --out", folder.path)
+		a.notef("the search in %s has finished. To go on, raise --candidates or its budget; for a new one, name another --out", folder.path)
 	default:
 		a.notef("resuming run %d, into %s", run.GetNumber(), folder.path)
-		_, err = runs.ResumeRun(ctx, &orchestratorv1.ResumeRunRequest{RunId: run.GetId(), Budget: request.GetOptions().GetBudget()})
+		resume := &orchestratorv1.ResumeRunRequest{RunId: run.GetId()}
+		if resume.Budget, err = searchbudget.Left(request.GetOptions().GetBudget(), spec.GetEarlier()); err == nil {
+			_, err = runs.ResumeRun(ctx, resume)
+		}
 	}
 	return run, err
+}
+
+// asksForMore reports whether a request gives a finished search more candidates, or another budget than the one that ended it.
+func asksForMore(request *orchestratorv1.StartSearchRequest, run *orchestratorv1.Run) bool {
+	spec, result := &orchestratorv1.SearchSpec{}, &orchestratorv1.SearchResult{}
+	if run.GetState() != corev1.RunState_RUN_STATE_COMPLETED || run.GetSpec().UnmarshalTo(spec) != nil || run.GetResult().UnmarshalTo(result) != nil {
+		return false
+	}
+	budget, err := searchbudget.Left(request.GetOptions().GetBudget(), spec.GetEarlier())
+	return request.GetSettings().GetCandidates() > spec.GetSettings().GetCandidates() || result.GetOutOfBudget() && err == nil && !proto.Equal(budget, run.GetBudget())
 }
 
 // finishSearch follows a search and saves its results, also those of one that stops short.
@@ -144,7 +210,7 @@ func (a *app) finishSearch(ctx context.Context, conn grpc.ClientConnInterface, r
 	if err != nil {
 		return err
 	}
-	saved, err := folder.save(ctx, client, search)
+	saved, diff, err := folder.save(ctx, client, search)
 	if err != nil {
 		return err
 	}
@@ -161,7 +227,7 @@ func (a *app) finishSearch(ctx context.Context, conn grpc.ClientConnInterface, r
 	case stopped.GetFailureKind() == corev1.FailureKind_FAILURE_KIND_SYSTEM:
 		return status.Error(codes.Internal, stopped.GetMessage())
 	}
-	if err := a.emit(search, func(w io.Writer) { printSearch(w, search, saved) }); err != nil {
+	if err := a.emit(search, func(w io.Writer) { printSearch(w, search, saved, diff) }); err != nil {
 		return err
 	}
 	return verdictError(stopped.GetVerdict())
@@ -181,7 +247,13 @@ func (a *app) followSearch(ctx context.Context, conn grpc.ClientConnInterface, r
 	return a.follow(ctx, conn, run.GetId(), func(_ string, payload proto.Message) {
 		candidate, _ := payload.(*orchestratorv1.SearchCandidate)
 		scores[candidate.GetId()] = problemtext.Score(spec.GetProblem().GetJudge(), candidate.GetObservations())
-		if done++; candidate.GetBestId() != bestID {
+		if means := candidate.GetRepeated().GetValues(); len(means) > 0 {
+			scores[candidate.GetId()] = problemtext.Measured(means)
+		}
+		if candidate.GetMove() != orchestratorv1.SearchMove_SEARCH_MOVE_START {
+			done++
+		}
+		if candidate.GetBestId() != bestID {
 			bestID = candidate.GetBestId()
 			best = "best " + scores[bestID]
 			if progress.terminal {

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/google/uuid"
+	"google.golang.org/protobuf/proto"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
@@ -24,11 +25,12 @@ const (
 	searchStateFile   = "state.json"
 	searchSummaryFile = "search.json"
 	searchProgramFile = "program.py"
+	searchDiffFile    = "best.diff"
 	searchRecordFile  = "record.json"
 	searchFrontierDir = "frontier"
 )
 
-var searchFiles = []string{searchStateFile, searchSummaryFile, searchProgramFile, searchRecordFile, searchFrontierDir}
+var searchFiles = []string{searchStateFile, searchSummaryFile, searchProgramFile, searchDiffFile, searchRecordFile, searchFrontierDir}
 
 // searchFolder is the --out of a search.
 type searchFolder struct {
@@ -41,13 +43,19 @@ type searchFolder struct {
 		// Request is a hash of the problem and the flags, by which a command with no --out finds its folder.
 		Request  string `json:"request"`
 		Finished bool   `json:"finished"`
+		// Continues is the finished run that this one goes on from.
+		Continues string `json:"continues,omitempty"`
 	}
 }
 
 // openSearchFolder reads the folder at path, and writes nothing. With no path it finds an
 // unfinished search that was started alike, or else a name that is free.
-func openSearchFolder(path string, problem problemOrigin, settings *orchestratorv1.SearchSettings) (*searchFolder, error) {
-	request := fingerprint.Strings(fingerprint.Message(problem.source), fingerprint.Message(settings))
+func openSearchFolder(path string, problem problemOrigin, asked *orchestratorv1.StartSearchRequest) (*searchFolder, error) {
+	parts := []string{fingerprint.Message(problem.source), fingerprint.Message(asked.GetSettings())}
+	if more := (&orchestratorv1.StartSearchRequest{Starts: asked.GetStarts(), Requirements: asked.GetRequirements(), Language: asked.GetLanguage()}); proto.Size(more) > 0 {
+		parts = append(parts, fingerprint.Message(more))
+	}
+	request := fingerprint.Strings(parts...)
 	if path != "" {
 		return readSearchFolder(path, problem, request)
 	}
@@ -82,6 +90,11 @@ func readSearchFolder(path string, problem problemOrigin, request string) (*sear
 	return folder, nil
 }
 
+// goOn makes the folder that of a new run, which continues its finished one.
+func (f *searchFolder) goOn() {
+	f.state.Key, f.state.Continues, f.state.Finished = uuid.NewString(), f.state.RunID, false
+}
+
 func (f *searchFolder) saveState() error {
 	data, err := json.MarshalIndent(f.state, "", "  ")
 	if err != nil {
@@ -90,33 +103,39 @@ func (f *searchFolder) saveState() error {
 	return problemfile.Write(filepath.Join(f.path, searchStateFile), append(data, '\n'))
 }
 
-// save writes a search as it stands, and returns the files of its best candidate.
-func (f *searchFolder) save(ctx context.Context, client orchestratorv1.SearchServiceClient, search *orchestratorv1.GetSearchResponse) (best []string, err error) {
+// save writes a search as it stands, and returns the files of its best candidate and its diff from the start.
+func (f *searchFolder) save(ctx context.Context, client orchestratorv1.SearchServiceClient, search *orchestratorv1.GetSearchResponse) (best []string, diff string, err error) {
 	if err := problemfile.WriteJSON(filepath.Join(f.path, searchSummaryFile), search); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	runID, result := search.GetRun().GetId(), search.GetResult()
 	if result.GetBestId() != "" {
-		if best, err = f.saveCandidate(ctx, client, runID, result.GetBestId(), f.path); err != nil {
-			return nil, err
+		if best, diff, err = f.saveCandidate(ctx, client, runID, result.GetBestId(), f.path); err != nil {
+			return nil, "", err
 		}
 	}
 	if search.GetRun().GetState() != corev1.RunState_RUN_STATE_COMPLETED {
-		return best, nil // The frontier waits for the end, or members that a resume displaces would stay.
+		return best, diff, nil // The frontier waits for the end, or members that a resume displaces would stay.
 	}
-	for _, id := range result.GetFrontier() {
-		if _, err := f.saveCandidate(ctx, client, runID, id, filepath.Join(f.path, searchFrontierDir, filepath.Base(id))); err != nil {
-			return nil, err
+	for _, c := range search.GetCandidates() {
+		dir := filepath.Join(f.path, searchFrontierDir, filepath.Base(c.GetId()))
+		if slices.Contains(result.GetFrontier(), c.GetId()) {
+			_, _, err = f.saveCandidate(ctx, client, runID, c.GetId(), dir)
+		} else if f.state.Continues != "" && filepath.Dir(dir) == filepath.Join(f.path, searchFrontierDir) {
+			err = os.RemoveAll(dir) // It may have been on the earlier search's frontier.
+		}
+		if err != nil {
+			return nil, "", err
 		}
 	}
 	f.state.Finished = true
-	return best, f.saveState()
+	return best, diff, f.saveState()
 }
 
-func (f *searchFolder) saveCandidate(ctx context.Context, client orchestratorv1.SearchServiceClient, runID, id, dir string) ([]string, error) {
+func (f *searchFolder) saveCandidate(ctx context.Context, client orchestratorv1.SearchServiceClient, runID, id, dir string) (saved []string, diff string, err error) {
 	found, err := client.GetSearchCandidate(ctx, &orchestratorv1.GetSearchCandidateRequest{RunId: runID, CandidateId: id})
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	record := found.GetRecord()
 	name := filepath.Base(record.GetProblem().GetContract().GetPath())
@@ -124,7 +143,14 @@ func (f *searchFolder) saveCandidate(ctx context.Context, client orchestratorv1.
 		name = "artifact-" + name
 	}
 	program, artifact, recordFile := filepath.Join(dir, searchProgramFile), filepath.Join(dir, name), filepath.Join(dir, searchRecordFile)
-	return []string{program, artifact, recordFile}, cmp.Or(
+	saved = []string{program, artifact, recordFile}
+	if diffFile := filepath.Join(dir, searchDiffFile); found.GetDiff() != "" {
+		saved, err = append(saved, diffFile), problemfile.Write(diffFile, []byte(found.GetDiff()))
+	} else {
+		_ = os.Remove(diffFile) // An earlier best may have had one.
+	}
+	return saved, found.GetDiff(), cmp.Or(
+		err,
 		problemfile.Write(program, []byte(found.GetCode())),
 		problemfile.Write(artifact, problemfile.Content(record.GetArtifact())),
 		saveRecord(recordFile, record, f.problem, artifact),

@@ -31,9 +31,10 @@ facts, and judges them. Any score that the artifact claims is ignored. It needs 
 	cmd.Flags().StringVar(&problemArg, "problem", "", "the `PROBLEM`'s folder, or the name of a built-in one")
 	cmd.Flags().StringVar(&out, "out", "", "write the record to this `FILE` (default: under ASSAY_HOME/records)")
 	cmd.Flags().Uint32Var(&seed, "seed", 0, "the verifier's seed (default: drawn at random)")
+	request := &orchestratorv1.VerifyArtifactRequest{}
+	cellFlags(cmd.Flags(), &request.Assurance, &request.Requirements)
 	_ = cmd.MarkFlagRequired("problem") // It fails only for an unknown flag.
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		request := &orchestratorv1.VerifyArtifactRequest{}
 		if cmd.Flags().Changed("seed") {
 			request.Seed = &seed
 		}
@@ -66,7 +67,7 @@ facts, and judges them. Any score that the artifact claims is ignored. It needs 
 		if err := a.emit(record, func(w io.Writer) { printVerification(w, verified) }); err != nil {
 			return err
 		}
-		a.notef("record: %s", out)
+		a.notef("assurance: %s\nrecord: %s", record.GetAssurance(), out)
 		return verdictError(record.GetEvidence().GetVerdict())
 	}
 	return cmd

@@ -45,6 +45,8 @@ func parse(version rules.Version, turn *generatorv1.Turn, r *generatorv1.Generat
 		if answer = (&generatorv1.Answer{Tests: asserts(text, cutOff)}); len(answer.GetTests()) == 0 {
 			failure = fault(generatorv1.Fault_FAULT_NO_CODE, "the reply holds no assert")
 		}
+	case anchorOf(turn) != "" && version >= rules.Second:
+		answer, failure = parseChange(reader, text, turn, cutOff)
 	default:
 		answer, failure = parseCode(reader, text, turn, cutOff)
 	}

@@ -69,7 +69,7 @@ func commandFiles(turn *generatorv1.Turn, rendered *generatorv1.Prompt) map[stri
 	}
 	files[workspace.Prompt] = strings.Join(messages, "\n\n") + "\n"
 	files[workspace.Solution] = cmp.Or(turn.GetRepair().GetCode(), turn.GetHypothesize().GetCode(), turn.GetReview().GetCode(), turn.GetRevise().GetCode(),
-		turn.GetSearch().GetImprove().GetCode(), turn.GetSearch().GetDebug().GetCode(), taskOf(turn).GetStarter())
+		anchorOf(turn), taskOf(turn).GetStarter())
 	return files
 }
 

@@ -6,10 +6,14 @@ import (
 	"slices"
 
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
+	"github.com/assay/assay/services/judge/internal/archive"
 	"github.com/assay/assay/services/judge/internal/order"
 )
 
-const defaultFamilies = 3
+const (
+	defaultFamilies = 3
+	keptLeaders     = 8
+)
 
 // pool is a search's feasible candidates, less those that can no longer matter.
 type pool struct {
@@ -22,6 +26,10 @@ type pool struct {
 	contenders, frontier []order.Point
 	families             []*family
 	retired              []string
+	// dominated marks points of the frontier's list. Finding them anew would compare every pair at every step.
+	dominated map[string]bool
+	leaders   []*judgev1.Contender
+	islands   *islands
 }
 
 type family struct {
@@ -52,6 +60,7 @@ func advance(p *preferences, request *judgev1.AdvanceRequest) (*judgev1.AdvanceR
 			response.Comparisons = append(response.Comparisons, p.comparePoints(a.point, p.order.Best(state.contenders)))
 		}
 		state.admit(a, cmp.Or(request.GetEntrants()[i].GetFamily(), a.point.ID))
+		state.islands.admit(p.order, a.point, request.GetEntrants()[i])
 	}
 	response.Pool = state.message()
 	if len(state.contenders) > 0 {
@@ -62,8 +71,12 @@ func advance(p *preferences, request *judgev1.AdvanceRequest) (*judgev1.AdvanceR
 
 func (s *pool) admit(a *assessment, familyID string) {
 	s.contenders = s.order.Admit(s.contenders, a.point)
+	if !slices.ContainsFunc(s.leaders, func(c *judgev1.Contender) bool { return c.GetId() == a.point.ID }) {
+		s.leaders = archive.Ranked(s.order, append(s.leaders, &judgev1.Contender{Id: a.point.ID, Values: a.point.Values}))
+		s.leaders = s.leaders[:min(len(s.leaders), keptLeaders)]
+	}
 	if s.policy == judgev1.AnchorPolicy_ANCHOR_POLICY_PARETO {
-		s.frontier = s.pareto.Admit(s.frontier, a.objectives)
+		s.admitToFrontier(a.objectives)
 	}
 	if s.policy != judgev1.AnchorPolicy_ANCHOR_POLICY_TOP_K || slices.Contains(s.retired, familyID) {
 		return
@@ -77,6 +90,21 @@ func (s *pool) admit(a *assessment, familyID string) {
 		last := s.rankedFamilies()[len(s.families)-1]
 		s.families = slices.DeleteFunc(s.families, func(f *family) bool { return f == last })
 		s.retired = append(s.retired, last.id)
+	}
+}
+
+func (s *pool) admitToFrontier(next order.Point) {
+	s.frontier = s.pareto.Admit(s.frontier, next)
+	if s.frontier[len(s.frontier)-1].ID != next.ID {
+		return
+	}
+	for _, other := range s.frontier {
+		switch s.pareto.Compare(next, other) {
+		case order.Better:
+			s.dominated[other.ID] = true
+		case order.Worse:
+			s.dominated[next.ID] = true
+		}
 	}
 }
 
@@ -96,7 +124,10 @@ func (s *pool) rankedFamilies() []*family {
 
 func (s *pool) anchors() []string {
 	if s.policy == judgev1.AnchorPolicy_ANCHOR_POLICY_PARETO {
-		return ids(s.pareto.Frontier(s.frontier))
+		return slices.DeleteFunc(ids(s.frontier), func(id string) bool { return s.dominated[id] })
+	}
+	if s.policy == judgev1.AnchorPolicy_ANCHOR_POLICY_ISLANDS {
+		return s.islands.anchors()
 	}
 	if s.policy == judgev1.AnchorPolicy_ANCHOR_POLICY_TOP_K {
 		var anchors []string
@@ -109,7 +140,10 @@ func (s *pool) anchors() []string {
 }
 
 func restorePool(p *preferences, request *judgev1.AdvanceRequest) (*pool, error) {
-	var err error
+	islands, err := restoreIslands(p, request)
+	if err = cmp.Or(err, p.checkContenders(request.GetPool().GetLeaders(), 0)); err != nil {
+		return nil, err
+	}
 	points := func(axes int, contenders ...*judgev1.Contender) []order.Point {
 		all := make([]order.Point, len(contenders))
 		for i, c := range contenders {
@@ -129,6 +163,12 @@ func restorePool(p *preferences, request *judgev1.AdvanceRequest) (*pool, error)
 		contenders:  points(len(p.axes), saved.GetContenders()...),
 		frontier:    points(len(p.spec.GetObjectives()), saved.GetFrontier()...),
 		retired:     slices.Clone(saved.GetRetiredFamilies()),
+		dominated:   map[string]bool{},
+		leaders:     slices.Clone(saved.GetLeaders()),
+		islands:     islands,
+	}
+	for _, id := range saved.GetDominated() {
+		s.dominated[id] = true
 	}
 	for _, f := range saved.GetFamilies() {
 		if len(f.GetContenders()) == 0 || slices.ContainsFunc(s.families, func(g *family) bool { return g.id == f.GetId() }) {
@@ -149,7 +189,11 @@ func (s *pool) message() *judgev1.Pool {
 		}
 		return all
 	}
-	saved := &judgev1.Pool{Contenders: contenders(s.contenders...), Frontier: contenders(s.frontier...), RetiredFamilies: s.retired}
+	saved := &judgev1.Pool{
+		Contenders: contenders(s.contenders...), Frontier: contenders(s.frontier...), RetiredFamilies: s.retired,
+		Dominated: slices.DeleteFunc(ids(s.frontier), func(id string) bool { return !s.dominated[id] }),
+		Leaders:   s.leaders, Islands: s.islands.all, Arrivals: s.islands.arrivals,
+	}
 	for _, f := range s.families {
 		saved.Families = append(saved.Families,
 			&judgev1.Family{Id: f.id, Draft: contenders(f.draft)[0], Contenders: contenders(f.contenders...)})

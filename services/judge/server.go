@@ -63,6 +63,16 @@ func (*Server) Advance(_ context.Context, request *judgev1.AdvanceRequest) (*jud
 	return response, invalid(err)
 }
 
+// Estimate implements judgev1.JudgeServiceServer.
+func (*Server) Estimate(_ context.Context, request *judgev1.EstimateRequest) (*judgev1.EstimateResponse, error) {
+	p, err := newPreferences(request.GetSpec())
+	if err != nil {
+		return nil, invalid(err)
+	}
+	response, err := p.estimate(request)
+	return response, invalid(err)
+}
+
 // Flag implements judgev1.JudgeServiceServer.
 func (*Server) Flag(_ context.Context, request *judgev1.FlagRequest) (*judgev1.FlagResponse, error) {
 	return flagFindings(request.GetRule(), request.GetFindings()), nil

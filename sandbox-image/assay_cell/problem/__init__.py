@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import random
+from functools import cached_property
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,9 +19,16 @@ class Context:
     """The second argument of `verify`. Paths start with `public/` or `private/`."""
 
     def __init__(self, seed: int) -> None:
-        # The record holds the seed, so whatever is drawn from it replays.
-        self.seed = seed
-        self.random = random.Random(seed)
+        self._seed = seed
+
+    @cached_property
+    def seed(self) -> int:
+        """The record holds the seed, so whatever is drawn from it replays."""
+        return self._seed
+
+    @cached_property
+    def random(self) -> random.Random:
+        return random.Random(self.seed)
 
     def text(self, path: str) -> str:
         """Read a text file, saved as UTF-8 or with the byte-order mark of UTF-16."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import random
 import sys
 
 from assay_cell.problem import Context
@@ -37,14 +38,18 @@ def run(cell: Cell) -> None:
 
 
 def _answer(cell: Cell, request: dict[str, Any]) -> dict[str, Any]:
-    verify = _load(request["source"])
+    untouched = random.getstate()
+    functions = _load(request["source"], request["stages"])
 
     def observe(artifact: object) -> dict[str, Any]:
-        return {"found": {"observations": _observations(verify(artifact, Context(request["seed"])))}}
+        [(name, verify)] = functions.items()
+        context = Context(request["seed"])
+        found = {"observations": _observations(name, verify(artifact, context))}
+        return {"found": found, "used_seed": "seed" in vars(context) or random.getstate() != untouched}
 
     match request["format"]:
         case "":
-            return {"imported": {"names": _inspect(verify, request["source"])}}
+            return {"imported": {"names": _inspect(functions, request["source"])}}
         case "code":
             from assay_cell.problem import calls
 
@@ -54,39 +59,41 @@ def _answer(cell: Cell, request: dict[str, Any]) -> dict[str, Any]:
     return observe(json.loads(request["artifact"]))
 
 
-def _load(source: str) -> Callable[..., object]:
+def _load(source: str, names: list[str]) -> dict[str, Callable[..., object]]:
     module = type(sys)("verifier")
     module.__file__ = os.path.abspath(FILE)
     sys.modules["verifier"] = module
     # Last, so that a data folder hides no package. Helpers are imported as `private.name`.
     sys.path.append(os.getcwd())
     exec(compile(source, FILE, "exec", dont_inherit=True), module.__dict__)
-    verify: Callable[..., object] | None = getattr(module, "verify", None)
-    if not callable(verify):
-        raise Fault("it must define a function verify(artifact, context)", 1)
-    return verify
+    for name in names:
+        if not callable(getattr(module, name, None)):
+            raise Fault(f"it must define a function {name}(artifact, context)", 1)
+    return {name: getattr(module, name) for name in names}
 
 
-def _inspect(verify: Callable[..., object], source: str) -> list[str] | None:
+def _inspect(functions: dict[str, Callable[..., object]], source: str) -> list[str] | None:
     import inspect
 
     from assay_cell.problem import outline
 
-    line = getattr(getattr(verify, "__code__", None), "co_firstlineno", 1)
-    try:
-        inspect.signature(verify).bind("artifact", "context")
-    except TypeError:
-        raise Fault("verify must take two arguments: (artifact, context)", line) from None
-    if inspect.iscoroutinefunction(verify) or inspect.isgeneratorfunction(verify):
-        raise Fault("verify must be a plain function that returns a dict", line)
+    for name, verify in functions.items():
+        line = getattr(getattr(verify, "__code__", None), "co_firstlineno", 1)
+        try:
+            inspect.signature(verify).bind("artifact", "context")
+        except TypeError:
+            raise Fault(f"{name} must take two arguments: (artifact, context)", line) from None
+        if inspect.iscoroutinefunction(verify) or inspect.isgeneratorfunction(verify):
+            raise Fault(f"{name} must be a plain function that returns a dict", line)
     if missing := outline.missing_file(source):
         raise Fault(f"the problem has no file {missing[0]}", missing[1])
-    return outline.returned_names(source)
+    returned = [outline.returned_names(source, name) for name in functions]
+    return None if None in returned else sorted({name for names in returned for name in names or ()})
 
 
-def _observations(found: object) -> list[dict[str, object]]:
+def _observations(function: str, found: object) -> list[dict[str, object]]:
     if not isinstance(found, dict):
-        raise Fault(f"verify must return a dict of observations, and returned {type(found).__name__}")
+        raise Fault(f"{function} must return a dict of observations, and returned {type(found).__name__}")
     observations = []
     for name, value in found.items():
         provenance = ""

@@ -7,11 +7,11 @@ import os
 from collections.abc import Iterator
 
 
-def returned_names(source: str) -> list[str] | None:
-    """Return every name that `verify` can return, or None where its source leaves that open."""
+def returned_names(source: str, function: str) -> list[str] | None:
+    """Return every name that a function can return, or None where its source leaves that open."""
     tree = ast.parse(source)
-    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name == "verify"]
-    is_named_again = any(isinstance(node, ast.Name) and node.id == "verify" for node in ast.walk(tree))
+    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name == function]
+    is_named_again = any(isinstance(node, ast.Name) and node.id == function for node in ast.walk(tree))
     if len(functions) != 1 or functions[0].decorator_list or is_named_again:
         return None
     names: set[str] = set()

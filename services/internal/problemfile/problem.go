@@ -23,6 +23,10 @@ const (
 	Schema        = "schema.json"
 	Public        = "public"
 	Private       = "private"
+	// Final holds a Public and a Private folder of its own.
+	Final = "final"
+	// Start, with a language's ending, is the program that a search starts from.
+	Start = "initial_program"
 )
 
 // The limits on a problem and on an artifact.
@@ -36,9 +40,18 @@ const (
 func Belongs(name string) bool {
 	parts := strings.Split(name, "/")
 	if len(parts) == 1 {
-		return slices.Contains([]string{Manifest, ShortManifest, Verifier, Schema}, name)
+		return slices.Contains([]string{Manifest, ShortManifest, Verifier, Schema}, name) || IsStart(name)
+	}
+	if parts[0] == Final {
+		parts = parts[1:]
 	}
 	return (parts[0] == Public || parts[0] == Private) && !slices.ContainsFunc(parts, isClutter)
+}
+
+// IsStart says whether a file of a problem's folder is a starting program.
+func IsStart(name string) bool {
+	ending, found := strings.CutPrefix(name, Start+".")
+	return found && slices.Contains([]string{"py"}, ending)
 }
 
 func isClutter(base string) bool {
@@ -86,7 +99,7 @@ func Files(folder fs.FS) ([]*corev1.File, error) {
 		switch {
 		case err != nil:
 			return unreadable(name, err)
-		case name != "." && name != Public && name != Private && !Belongs(name):
+		case name != "." && name != Public && name != Private && (name != Final || !entry.IsDir()) && !Belongs(name):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}

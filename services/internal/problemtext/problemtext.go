@@ -101,6 +101,30 @@ func condition(gate *judgev1.Gate) string {
 	}
 }
 
+// Unjudged words the failure of a program on whose artifact the verifier failed. Its own message may be private.
+const Unjudged = "the verifier could not judge its result"
+
+// Repeated words the outcome of a program that was not run, since it is an earlier one.
+const Repeated = "it gave a program that had been tried already"
+
+// Measured returns values on one line, each with its 95% interval where it has one.
+func Measured(values []*judgev1.MeasuredValue) string {
+	var facts []string
+	for _, value := range values {
+		facts = append(facts, value.GetMean().GetName()+" = "+Interval(value))
+	}
+	return strings.Join(facts, ", ")
+}
+
+// Interval spells a mean with its margin, and no more digits than that leaves meaning.
+func Interval(value *judgev1.MeasuredValue) string {
+	if value.GetMargin() == 0 || value.GetMean().GetValue() == nil {
+		return Value(value.GetMean())
+	}
+	places := max(1-int(math.Floor(math.Log10(value.GetMargin()))), 0)
+	return fmt.Sprintf("%.*f ± %.*f", places, value.GetMean().GetNumber(), places, value.GetMargin())
+}
+
 // Infeasible words the failure of a program whose artifact misses a gate.
 func Infeasible(reasons []string) string {
 	return strings.Join(append([]string{"it ran, but its result misses a requirement"}, reasons...), "\n")

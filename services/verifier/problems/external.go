@@ -14,6 +14,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	externalv1 "github.com/assay/assay/gen/go/assay/external/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/verifier/problems/definition"
 )
 
@@ -58,8 +59,8 @@ func (s *Server) describeExternal(ctx context.Context, problem *definition.Defin
 	})
 }
 
-func (s *Server) observeExternally(ctx context.Context, problem *definition.Definition, loaded string, seed uint32, execution *corev1.Execution) error {
-	request := &externalv1.VerifyRequest{Problem: problem.View.GetName(), Artifact: loaded, Seed: seed, Files: map[string][]byte{}}
+func (s *Server) observeExternally(ctx context.Context, problem *definition.Definition, loaded string, asked *verifierv1.EvaluateRequest, execution *corev1.Execution) error {
+	request := &externalv1.VerifyRequest{Problem: problem.View.GetName(), Artifact: loaded, Seed: asked.GetSeed(), Stage: asked.GetStage(), Files: map[string][]byte{}}
 	for _, file := range problem.Data {
 		request.Files[file.GetPath()] = file.GetContent()
 	}

@@ -2,6 +2,7 @@ package problems
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,6 +32,9 @@ const (
 	maxTextBytes    = 4096
 )
 
+// lastStage is the function that every verifier has.
+const lastStage = "verify"
+
 // shownPrints is how much of the end of a failed verifier's output its author is shown.
 const shownPrints = 1000
 
@@ -42,12 +46,15 @@ type observeInput struct {
 	Artifact string `json:"artifact"`
 	Function string `json:"function"`
 	Seed     uint32 `json:"seed"`
+	// Stages names the verifier's functions: the one to call, or all that it must have.
+	Stages []string `json:"stages"`
 }
 
 // observeReport is its report. One field is set.
 type observeReport struct {
 	// Found is an externalv1.VerifyResponse.
-	Found json.RawMessage `json:"found"`
+	Found    json.RawMessage `json:"found"`
+	UsedSeed bool            `json:"used_seed"`
 	// Imported lists the observations that the verifier can return, where its source shows them all.
 	Imported  *struct{ Names []string } `json:"imported"`
 	Fault     *fault                    `json:"fault"`
@@ -91,13 +98,17 @@ func (s *Server) runVerifier(ctx context.Context, problem *definition.Definition
 // importVerifier finds the mistakes that would otherwise show only after a model has been paid.
 func (s *Server) importVerifier(ctx context.Context, problem *definition.Definition) error {
 	if env := environment(problem); len(env.GetRequirements()) > 0 {
-		if _, err := s.sandbox.PrepareEnvironment(ctx, &sandboxv1.PrepareEnvironmentRequest{Environment: env}); rpc.IsBadInput(err) {
+		if _, err := s.sandbox.PrepareEnvironment(ctx, &sandboxv1.PrepareEnvironmentRequest{Environment: env}); rpc.IsBadInput(err) && len(problem.View.GetOptions().GetRequirements()) == 0 {
 			return problem.Places.Requirements.Errorf("%s", rpc.Message(err))
 		} else if err != nil {
 			return err
 		}
 	}
-	report, _, err := s.runVerifier(ctx, problem, observeInput{}, nil)
+	stages := []string{lastStage}
+	for _, stage := range problem.View.GetStages() {
+		stages = append(stages, stage.GetFunction())
+	}
+	report, _, err := s.runVerifier(ctx, problem, observeInput{Stages: stages}, nil)
 	switch {
 	case err != nil:
 		return err
@@ -116,15 +127,18 @@ func (s *Server) importVerifier(ctx context.Context, problem *definition.Definit
 	return errors.Join(mistakes...)
 }
 
-// observe fills execution with what the verifier found, or with the failure of a code artifact.
-func (s *Server) observe(ctx context.Context, problem *definition.Definition, loaded string, request *verifierv1.EvaluateRequest, execution *corev1.Execution) error {
-	contract := problem.View.GetContract()
+// observe fills a response with what the verifier found, or with the failure of a code artifact.
+func (s *Server) observe(ctx context.Context, problem *definition.Definition, loaded string, request *verifierv1.EvaluateRequest, response *verifierv1.EvaluateResponse) error {
+	contract, execution := problem.View.GetContract(), response.GetExecution()
 	format := strings.ToLower(strings.TrimPrefix(contract.GetFormat().String(), "ARTIFACT_FORMAT_"))
 	var peer *sandboxv1.Cell
 	if isCode(problem) {
 		peer = codeCell(problem, loaded, request.GetProgramSeed())
 	}
-	input := observeInput{Format: format, Artifact: loaded, Function: contract.GetFunction(), Seed: request.GetSeed()}
+	input := observeInput{
+		Format: format, Artifact: loaded, Function: contract.GetFunction(), Seed: request.GetSeed(),
+		Stages: []string{cmp.Or(request.GetStage(), lastStage)},
+	}
 	report, ran, err := s.runVerifier(ctx, problem, input, peer)
 	if err != nil {
 		return err
@@ -140,6 +154,7 @@ func (s *Server) observe(ctx context.Context, problem *definition.Definition, lo
 	if report.Fault != nil {
 		return verifierFailed("%v", report.Fault.err())
 	}
+	response.UsedSeed = report.UsedSeed
 	var found externalv1.VerifyResponse
 	if err := protojson.Unmarshal(report.Found, &found); err != nil {
 		return verifierFailed("its report can't be read: %v", err)

@@ -4,13 +4,17 @@ package problems
 
 import (
 	"context"
+	"slices"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/verifier/problems/definition"
 )
 
@@ -44,7 +48,7 @@ func New(config Config, sandbox sandboxv1.SandboxServiceClient, evidence evidenc
 func (s *Server) ListProblems(context.Context, *verifierv1.ListProblemsRequest) (*verifierv1.ListProblemsResponse, error) {
 	response := &verifierv1.ListProblemsResponse{}
 	for _, name := range builtinNames() {
-		problem, err := read(&verifierv1.ProblemSource{Builtin: name})
+		problem, err := read(&verifierv1.ProblemSource{Builtin: name}, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +59,7 @@ func (s *Server) ListProblems(context.Context, *verifierv1.ListProblemsRequest) 
 
 // LoadProblem implements ProblemService.
 func (s *Server) LoadProblem(ctx context.Context, request *verifierv1.LoadProblemRequest) (*verifierv1.LoadProblemResponse, error) {
-	problem, err := read(request.GetSource())
+	problem, err := read(request.GetSource(), request.GetOptions())
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +75,7 @@ func (s *Server) LoadProblem(ctx context.Context, request *verifierv1.LoadProble
 	if err != nil {
 		return nil, err
 	}
-	return &verifierv1.LoadProblemResponse{Problem: problem.View}, nil
+	return &verifierv1.LoadProblemResponse{Problem: problem.View, Starts: problem.Starts}, nil
 }
 
 // Evaluate implements ProblemService.
@@ -80,10 +84,23 @@ func (s *Server) Evaluate(ctx context.Context, request *verifierv1.EvaluateReque
 	if err != nil {
 		return nil, err
 	}
+	isStage := func(stage *verifierv1.Stage) bool { return stage.GetFunction() == request.GetStage() }
+	if request.GetStage() != "" && !slices.ContainsFunc(problem.View.GetStages(), isStage) {
+		return nil, status.Errorf(codes.InvalidArgument, "the problem has no stage %q", request.GetStage())
+	}
+	if request.GetFinalSet() {
+		if problem = problem.Final; problem == nil {
+			return nil, status.Error(codes.InvalidArgument, "the problem has no final set")
+		}
+	}
 	execution := &corev1.Execution{
+		Assurance:   outcome.Separate,
 		CandidateId: request.GetCandidateId(),
 		Suite:       &corev1.SuiteRef{Ref: problem.View.GetRef(), Name: problem.View.GetName(), Visibility: corev1.Visibility_VISIBILITY_PUBLIC},
 		Detail:      &corev1.ExecutionDetail{},
+	}
+	if request.GetFinalSet() {
+		execution.Suite.Visibility = corev1.Visibility_VISIBILITY_PRIVATE
 	}
 	response := &verifierv1.EvaluateResponse{Execution: execution, Artifact: request.GetArtifact()}
 	switch {
@@ -104,9 +121,9 @@ func (s *Server) Evaluate(ctx context.Context, request *verifierv1.EvaluateReque
 		return response, nil
 	}
 	if problem.Address != "" {
-		return response, s.observeExternally(ctx, problem, loaded, request.GetSeed(), execution)
+		return response, s.observeExternally(ctx, problem, loaded, request, execution)
 	}
-	return response, s.observe(ctx, problem, loaded, request, execution)
+	return response, s.observe(ctx, problem, loaded, request, response)
 }
 
 func isCode(problem *definition.Definition) bool {

@@ -30,10 +30,10 @@ func builtinNames() []string {
 	return names
 }
 
-func read(source *verifierv1.ProblemSource) (*definition.Definition, error) {
+func read(source *verifierv1.ProblemSource, options *verifierv1.ProblemOptions) (*definition.Definition, error) {
 	name := source.GetBuiltin()
 	if name == "" {
-		return definition.Read(source.GetFiles())
+		return definition.ReadWith(source.GetFiles(), options)
 	}
 	if !slices.Contains(builtinNames(), name) {
 		return nil, status.Errorf(codes.NotFound, "no problem %q: give a folder with a %s, or one of %s",
@@ -47,11 +47,11 @@ func read(source *verifierv1.ProblemSource) (*definition.Definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	return definition.Read(files)
+	return definition.ReadWith(files, options)
 }
 
 func (s *Server) store(ctx context.Context, problem *definition.Definition) error {
-	blob, err := proto.Marshal(&verifierv1.StoredProblem{Files: problem.Files})
+	blob, err := proto.Marshal(&verifierv1.StoredProblem{Files: problem.Files, Options: problem.View.GetOptions()})
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (s *Server) store(ctx context.Context, problem *definition.Definition) erro
 func (s *Server) resolve(ctx context.Context, request *verifierv1.EvaluateRequest) (*definition.Definition, error) {
 	ref := request.GetRef()
 	if ref == "" {
-		return read(request.GetSource())
+		return read(request.GetSource(), request.GetOptions())
 	}
 	if problem, ok := s.stored.Get(ref); ok {
 		return problem, nil
@@ -94,7 +94,7 @@ func (s *Server) fetch(ctx context.Context, ref string) (*definition.Definition,
 	if err := proto.Unmarshal(blob.GetBlob(), &stored); err != nil {
 		return nil, fmt.Errorf("read the stored problem %s: %w", ref, err)
 	}
-	problem, err := definition.Read(stored.GetFiles())
+	problem, err := definition.ReadWith(stored.GetFiles(), stored.GetOptions())
 	if err != nil {
 		return nil, err
 	}

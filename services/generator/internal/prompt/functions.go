@@ -6,6 +6,7 @@ import (
 	"text/template"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	"github.com/assay/assay/services/internal/edit"
 )
 
 // keptBreak stands for a line break in quoted text until tidy has closed up the template's own.
@@ -19,6 +20,7 @@ func functions() template.FuncMap {
 		"python":    func(text string) string { return fenced("python", text) },
 		"join":      strings.Join,
 		"clip":      clip,
+		"hasBlocks": edit.HasBlocks,
 		"isProgram": func(task *corev1.Task) bool { return task.GetKind() == corev1.TaskKind_TASK_KIND_PROGRAM },
 		"lines":     func(items []string, most int) string { return strings.Join(items[:min(most, len(items))], "\n") },
 		"first":     func(list reflect.Value, most int) reflect.Value { return list.Slice(0, min(most, list.Len())) },

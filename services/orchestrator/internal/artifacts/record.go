@@ -119,6 +119,7 @@ func NewRecord(run *orchestratorv1.Run, problem *verifierv1.Problem, evaluated *
 		CandidateId:    evaluated.GetExecution().GetCandidateId(),
 		AssayVersion:   run.GetVersion(),
 		Isolation:      evaluated.GetExecution().GetIsolation(),
+		Assurance:      evaluated.GetExecution().GetAssurance(),
 	}
 }
 

@@ -27,7 +27,8 @@ func (s *Server) Replay(ctx context.Context, request *orchestratorv1.ReplayReque
 	if record.GetFormat() != recordFormat {
 		return nil, status.Errorf(codes.InvalidArgument, "the record's format is %.40q, and this version of Assay reads %q", record.GetFormat(), recordFormat)
 	}
-	loaded, err := s.problems.LoadProblem(ctx, &verifierv1.LoadProblemRequest{Source: request.GetProblem(), SkipImport: true})
+	options := record.GetProblem().GetOptions()
+	loaded, err := s.problems.LoadProblem(ctx, &verifierv1.LoadProblemRequest{Source: request.GetProblem(), SkipImport: true, Options: options})
 	if err != nil {
 		return nil, err
 	}
@@ -36,14 +37,20 @@ func (s *Server) Replay(ctx context.Context, request *orchestratorv1.ReplayReque
 	found.compareProblems(record.GetProblem(), problem)
 	artifact := found.checkArtifact(record.GetArtifact(), request.GetArtifactFile())
 
+	if given := request.GetRequirements(); len(given) > 0 && !slices.Equal(given, options.GetRequirements()) {
+		found.notef("replayed with the packages %s, where the record adds %s", strings.Join(given, ", "), cmp.Or(strings.Join(options.GetRequirements(), ", "), "none"))
+		options = &verifierv1.ProblemOptions{Requirements: given, Language: options.GetLanguage()}
+	}
 	seed := record.GetEvidence().GetSeed()
-	evaluated, err := s.problems.Evaluate(ctx, &verifierv1.EvaluateRequest{
+	evaluated, err := Evaluator{s.problems, s.engine.Judge}.Evaluate(ctx, problem, &verifierv1.EvaluateRequest{
+		Options:     options,
 		Problem:     &verifierv1.EvaluateRequest_Source{Source: request.GetProblem()},
 		Subject:     &verifierv1.EvaluateRequest_Artifact{Artifact: artifact},
 		CandidateId: artifactID,
 		Seed:        seed,
 	})
 	if err == nil {
+		found.Assurance = evaluated.GetExecution().GetAssurance()
 		found.Recomputed, err = Weigh(ctx, Unrecorded(s.engine.Judge), problem, evaluated, seed)
 	}
 	switch {
@@ -85,7 +92,7 @@ func (f findings) compareProblems(was, now *verifierv1.Problem) {
 		{"contract", (*verifierv1.Fingerprints).GetContract, proto.Equal(was.GetContract(), now.GetContract())},
 		{"context", (*verifierv1.Fingerprints).GetContext, was.GetPrompt() == now.GetPrompt() && sameList(was.GetFiles(), now.GetFiles())},
 		{"private data", (*verifierv1.Fingerprints).GetPrivateData, true},
-		{"verifier", (*verifierv1.Fingerprints).GetVerifier, sameList(was.GetMeasured(), now.GetMeasured())},
+		{"verifier", (*verifierv1.Fingerprints).GetVerifier, sameList(was.GetMeasured(), now.GetMeasured()) && sameList(was.GetStages(), now.GetStages())},
 		{"judge spec", (*verifierv1.Fingerprints).GetJudge, proto.Equal(was.GetJudge(), now.GetJudge())},
 	} {
 		if before, after := part.hash(was.GetFingerprints()), part.hash(now.GetFingerprints()); before != after {

@@ -36,7 +36,9 @@ func (s *Server) ListProblems(ctx context.Context, _ *orchestratorv1.ListProblem
 
 // VerifyArtifact implements ArtifactService.
 func (s *Server) VerifyArtifact(ctx context.Context, request *orchestratorv1.VerifyArtifactRequest) (*orchestratorv1.VerifyArtifactResponse, error) {
-	loaded, err := s.problems.LoadProblem(ctx, &verifierv1.LoadProblemRequest{Source: request.GetProblem(), Store: true})
+	loaded, err := s.problems.LoadProblem(ctx, &verifierv1.LoadProblemRequest{
+		Source: request.GetProblem(), Store: true, Options: &verifierv1.ProblemOptions{Requirements: request.GetRequirements()},
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -52,6 +54,7 @@ func (s *Server) VerifyArtifact(ctx context.Context, request *orchestratorv1.Ver
 		}
 		evidence := response.GetRecord().GetEvidence()
 		outcome = engine.Outcome{Result: response.GetRecord(), Verdict: evidence.GetVerdict(), Message: strings.Join(evidence.GetReasons(), "; ")}
+		outcome = outcome.RestingOn(response.GetExecution())
 		if evidence.GetVerdict() == corev1.Verdict_VERDICT_REJECTED {
 			outcome.FailureKind = corev1.FailureKind_FAILURE_KIND_CANDIDATE
 		}
@@ -62,7 +65,7 @@ func (s *Server) VerifyArtifact(ctx context.Context, request *orchestratorv1.Ver
 
 func (s *Server) verify(ctx context.Context, run *engine.Run, spec *orchestratorv1.VerifyArtifactSpec, artifact *verifierv1.Artifact) (*orchestratorv1.VerifyArtifactResponse, error) {
 	evaluation, err := engine.Step(ctx, run, "evaluate", func(ctx context.Context) (*orchestratorv1.ArtifactEvaluation, error) {
-		evaluated, err := s.problems.Evaluate(ctx, &verifierv1.EvaluateRequest{
+		evaluated, err := Evaluator{s.problems, s.engine.Judge}.Evaluate(ctx, spec.GetProblem(), &verifierv1.EvaluateRequest{
 			Problem:     &verifierv1.EvaluateRequest_Ref{Ref: spec.GetProblem().GetRef()},
 			Subject:     &verifierv1.EvaluateRequest_Artifact{Artifact: artifact},
 			CandidateId: artifactID,

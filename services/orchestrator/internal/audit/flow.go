@@ -33,7 +33,7 @@ func (r *runAudit) checkFlow(ctx context.Context) error {
 	case *orchestratorv1.ScoreSpec:
 		return r.checkScore(ctx, spec)
 	case *orchestratorv1.SearchSpec:
-		r.checkSearch(spec)
+		return r.checkSearch(ctx, spec)
 	case *orchestratorv1.VerifyArtifactSpec:
 		r.checkArtifact(spec)
 	case *orchestratorv1.EvalSpec, *orchestratorv1.RewardSpec:

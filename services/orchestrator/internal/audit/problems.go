@@ -2,6 +2,9 @@ package audit
 
 import (
 	"cmp"
+	"context"
+	"fmt"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -10,6 +13,7 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/rules"
 	"github.com/assay/assay/services/orchestrator/internal/export"
 )
 
@@ -34,6 +38,11 @@ func (r *runAudit) checkProblem(problem *verifierv1.Problem) {
 		execution := evaluation.GetResponse().GetExecution()
 		executions[execution.GetCandidateId()] = append(executions[execution.GetCandidateId()], execution)
 	}
+	for _, candidate := range export.Each[*orchestratorv1.SearchCandidate](r.Record) {
+		if first := candidate.GetSameAs(); first != "" {
+			executions[candidate.GetId()] = executions[first]
+		}
+	}
 	r.checkEntrants(func(id string) []*corev1.Execution { return executions[id] })
 }
 
@@ -44,23 +53,43 @@ func (r *runAudit) checkArtifact(spec *orchestratorv1.VerifyArtifactSpec) {
 	}
 }
 
-// checkSearch can't replay a search, whose steps depend on the order in which replies came.
-func (r *runAudit) checkSearch(spec *orchestratorv1.SearchSpec) {
+// checkSearch holds each program that ran to where it came from, and then works the flow again.
+func (r *runAudit) checkSearch(ctx context.Context, spec *orchestratorv1.SearchSpec) error {
 	r.checkProblem(spec.GetProblem())
+	programs := map[string]string{}
+	for i, start := range spec.GetStarts() {
+		programs[fmt.Sprintf("s%d", i+1)] = start.GetCode()
+	}
+	for _, event := range r.Events {
+		id, _, _ := strings.Cut(event.GetKey(), "/")
+		switch step := event.Message.(type) {
+		case *orchestratorv1.ModelCall:
+			programs[id] = step.GetResponse().GetAnswer().GetCode()
+		case *orchestratorv1.InheritedCandidate:
+			programs[id] = step.GetCode()
+			r.note("this search continues run %s, whose own audit covers the replies behind the candidates that it took over", spec.GetEarlier().GetRunId())
+		case *orchestratorv1.ArtifactEvaluation:
+			// A repeat verifies an artifact, and runs no program.
+			if step.GetCode() != "" || event.GetKey() == id+"/evaluate" {
+				code := programs[step.GetResponse().GetExecution().GetCandidateId()]
+				r.compare(checkSettings, event, "", &orchestratorv1.ArtifactEvaluation{Code: step.GetCode()}, &orchestratorv1.ArtifactEvaluation{Code: code}, "the model's reply gives")
+			}
+		}
+	}
+	if r.rules >= rules.Second {
+		return r.replay(ctx)
+	}
+	r.checkFirstSearch(spec)
+	return nil
+}
+
+// checkFirstSearch checks a search of the first rules, whose events a replay would not give field for field.
+func (r *runAudit) checkFirstSearch(spec *orchestratorv1.SearchSpec) {
 	for event, call := range export.Each[*orchestratorv1.ModelCall](r.Record) {
 		options := proto.CloneOf(cmp.Or(call.GetRequest().GetOptions(), &generatorv1.ModelOptions{}))
 		frozen := proto.CloneOf(cmp.Or(spec.GetSettings().GetModel(), &generatorv1.ModelOptions{}))
 		options.Seed, frozen.Seed = nil, nil // each call derives its own
 		r.compare(checkSettings, event, "request.options", options, frozen, fromSettings)
-	}
-	for event, evaluation := range export.Each[*orchestratorv1.ArtifactEvaluation](r.Record) {
-		key := evaluation.GetResponse().GetExecution().GetCandidateId() + "/write"
-		var code string
-		if written := cmp.Or(r.byKey[key+"/retry"], r.byKey[key]); written != nil {
-			call, _ := written.Message.(*orchestratorv1.ModelCall)
-			code = call.GetResponse().GetAnswer().GetCode()
-		}
-		r.compare(checkSettings, event, "", &orchestratorv1.ArtifactEvaluation{Code: evaluation.GetCode()}, &orchestratorv1.ArtifactEvaluation{Code: code}, "the model's reply gives")
 	}
 	if result, ok := r.Result().(*orchestratorv1.SearchResult); ok {
 		r.checkSearchResult(spec, result)

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/problemtext"
 	"github.com/assay/assay/services/orchestrator/internal/artifacts"
 )
@@ -19,10 +21,15 @@ const maxVerifierFailures = 3
 // place judges a finished attempt, adds it to the tree and records where it stands.
 func (s *search) place(ctx context.Context, a *attempt) error {
 	n, execution := a.node, a.evaluation.GetResponse().GetExecution()
-	n.code, n.Notes, n.Usage = a.evaluation.GetCode(), a.reply.GetAnswer().GetNotes(), a.reply.GetUsage()
 	switch {
-	case a.reply.GetFailure() != nil:
-		n.fail(corev1.FailureKind_FAILURE_KIND_PROTOCOL, a.reply.GetFailure().GetMessage())
+	case a.unusable != nil:
+		n.fail(corev1.FailureKind_FAILURE_KIND_PROTOCOL, a.unusable.GetMessage())
+		if a.unusable.GetFault() == generatorv1.Fault_FAULT_BAD_EDIT {
+			s.failedEdit = n
+		}
+	case n.GetSameAs() != "":
+		first := s.byID[n.GetSameAs()]
+		n.Verdict, n.FailureKind, n.Reasons, n.Observations, n.trouble = first.GetVerdict(), first.GetFailureKind(), first.GetReasons(), first.GetObservations(), first.trouble
 	case a.evaluation.GetVerifierFailed():
 		n.fail(corev1.FailureKind_FAILURE_KIND_SYSTEM, "the problem's verifier failed")
 	case artifacts.FailureVerdict(execution) == corev1.Verdict_VERDICT_UNVERIFIED:
@@ -34,7 +41,9 @@ func (s *search) place(ctx context.Context, a *attempt) error {
 			n.trouble = strings.TrimSpace(n.trouble + "\n" + execution.GetDetail().GetStderr())
 		}
 	default:
-		if err := s.run.Retry(ctx, func() error { return s.judge(ctx, n, execution.GetObservations()) }); err != nil {
+		n.Observations, n.artifact = brief(s.problem, execution.GetObservations()), a.evaluation.GetResponse().GetArtifact()
+		s.noisy = s.noisy || s.isNoisy(a.evaluation.GetResponse())
+		if err := s.judge(ctx, n); err != nil {
 			return err
 		}
 	}
@@ -44,7 +53,8 @@ func (s *search) place(ctx context.Context, a *attempt) error {
 		return err
 	}
 	// A failure that an earlier attempt stopped at does not stop the one that resumes it.
-	if n.GetFailureKind() == corev1.FailureKind_FAILURE_KIND_SYSTEM && s.verifierFailures >= maxVerifierFailures && !s.run.Done(n.GetId()) {
+	isNew := !s.run.Done(n.GetId()) && s.run.Unrepeatable() == nil && a.done != nil
+	if n.GetFailureKind() == corev1.FailureKind_FAILURE_KIND_SYSTEM && s.verifierFailures >= maxVerifierFailures && isNew {
 		return fmt.Errorf("the problem's verifier failed on %d artifacts in a row, the last of them %s's", s.verifierFailures, n.GetId())
 	}
 	return nil
@@ -58,12 +68,20 @@ func (n *node) fail(kind corev1.FailureKind, reasons ...string) {
 }
 
 // judge has the Judge add a candidate to the pool. The Judge is pure, so a resumed run asks again
-// and the pool need not be on record. It changes the tree only when it succeeds.
-func (s *search) judge(ctx context.Context, n *node, observations []*corev1.Observation) error {
-	spec := s.problem.GetJudge()
-	n.Observations = brief(spec, observations)
-	advanced, err := s.run.Clients.Judge.Advance(ctx, &judgev1.AdvanceRequest{
-		Spec: spec, Policy: s.settings.GetPolicy(), K: s.settings.GetK(), Pool: s.pool, Entrants: []*judgev1.Entrant{entrant(n.SearchCandidate)},
+// and the pool need not be on record.
+func (s *search) judge(ctx context.Context, n *node) error {
+	if s.noisy {
+		if err := s.challenge(ctx, n); err != nil {
+			return err
+		}
+	}
+	var advanced *judgev1.AdvanceResponse
+	err := s.run.Retry(ctx, func() (err error) {
+		advanced, err = s.run.Clients.Judge.Advance(ctx, &judgev1.AdvanceRequest{
+			Spec: s.problem.GetJudge(), Policy: s.settings.GetPolicy(), K: s.settings.GetK(), Islands: s.settings.GetIslands(), Archive: s.problem.GetArchive(),
+			Pool: s.pool, Entrants: []*judgev1.Entrant{n.averaged()},
+		})
+		return err
 	})
 	if err != nil {
 		return err
@@ -81,25 +99,54 @@ func (s *search) judge(ctx context.Context, n *node, observations []*corev1.Obse
 			reasons = slices.Concat(standing.GetReasons(), reasons)
 		}
 		n.trouble = problemtext.Infeasible(reasons)
+	case s.noisy:
+		n.Comparisons = nil // One measurement shows nothing.
 	case parent != nil && parent.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED && parent.GetId() != s.bestID:
-		compared, err := s.run.Clients.Judge.Compare(ctx, &judgev1.CompareRequest{
-			Spec: spec, Entrant: entrant(n.SearchCandidate), Other: entrant(parent.SearchCandidate),
-		})
+		compared, err := s.compare(ctx, entrant(n.SearchCandidate), entrant(parent.SearchCandidate))
 		if err != nil {
 			return err
 		}
-		n.Comparisons = append(n.Comparisons, compared.GetComparison())
+		n.Comparisons = append(n.Comparisons, compared)
 	}
-	s.pool, s.bestID, s.anchors = advanced.GetPool(), advanced.GetBestId(), advanced.GetAnchorIds()
-	return nil
+	s.pool, s.anchors = advanced.GetPool(), advanced.GetAnchorIds()
+	return s.crown(ctx, n, advanced.GetBestId())
+}
+
+// crown settles which candidate is the best. Under noise that is not the one with the best figure, but the last to win a challenge.
+func (s *search) crown(ctx context.Context, n *node, bestFigure string) (err error) {
+	switch {
+	case !s.noisy:
+		s.bestID = bestFigure
+		return nil
+	case n.GetVerdict() != corev1.Verdict_VERDICT_ACCEPTED:
+	case s.bestID == "":
+		s.bestID = n.GetId()
+		n.Repeated, err = s.measure(ctx, &series{name: n.GetId() + "/repeat", subject: n}, 2*firstRepeats)
+		n.noteMeans(n.GetRepeated().GetValues())
+	case n.GetRepeated().GetBetter():
+		s.bestID = n.GetId()
+	}
+	if s.bestID != "" && s.settings.GetPolicy() == judgev1.AnchorPolicy_ANCHOR_POLICY_GREEDY {
+		s.anchors = []string{s.bestID}
+	}
+	return err
+}
+
+func (s *search) compare(ctx context.Context, one, other *judgev1.Entrant) (comparison *judgev1.Comparison, err error) {
+	err = s.run.Retry(ctx, func() error {
+		compared, err := s.run.Clients.Judge.Compare(ctx, &judgev1.CompareRequest{Spec: s.problem.GetJudge(), Entrant: one, Other: other})
+		comparison = compared.GetComparison()
+		return err
+	})
+	return comparison, err
 }
 
 // learn notes what later plans and prompts need of a placed candidate.
 func (s *search) learn(n *node) {
-	if s.byID == nil {
-		s.byID = map[string]*node{}
-	}
 	s.placed, s.byID[n.GetId()] = append(s.placed, n.SearchCandidate), n
+	s.models.note(n.GetModel(), n.GetId() == s.bestID || slices.ContainsFunc(n.GetComparisons(), func(c *judgev1.Comparison) bool {
+		return c.GetRelation() == judgev1.Relation_RELATION_BETTER
+	}))
 	switch {
 	case n.GetFailureKind() == corev1.FailureKind_FAILURE_KIND_SYSTEM:
 		s.verifierFailures++
@@ -116,6 +163,9 @@ func (s *search) learn(n *node) {
 			s.broken = remember(s.broken, n)
 		}
 	}
+	if n.GetSameAs() != "" {
+		outcome = problemtext.Repeated
+	}
 	line := problemtext.Attempt(n.GetNotes(), outcome)
 	switch n.GetMove() {
 	case orchestratorv1.SearchMove_SEARCH_MOVE_DRAFT:
@@ -125,11 +175,11 @@ func (s *search) learn(n *node) {
 	}
 }
 
-// brief keeps the observations that are reported or judged, without their provenance.
-func brief(spec *judgev1.Spec, observations []*corev1.Observation) []*corev1.Observation {
-	var kept []*corev1.Observation
+// brief keeps the observations that are reported, judged or archived by, without their provenance.
+func brief(problem *verifierv1.Problem, observations []*corev1.Observation) (kept []*corev1.Observation) {
+	spec := problem.GetJudge()
 	for _, o := range observations {
-		if isPublic(o) ||
+		if isPublic(o) || slices.Contains(problem.GetArchive(), o.GetName()) ||
 			slices.ContainsFunc(spec.GetGates(), func(g *judgev1.Gate) bool { return g.GetObservation() == o.GetName() }) ||
 			slices.ContainsFunc(spec.GetObjectives(), func(g *judgev1.Objective) bool { return g.GetObservation() == o.GetName() }) {
 			kept = append(kept, &corev1.Observation{Name: o.GetName(), Value: o.GetValue(), Visibility: o.GetVisibility()})
@@ -139,7 +189,7 @@ func brief(spec *judgev1.Spec, observations []*corev1.Observation) []*corev1.Obs
 }
 
 func entrant(candidate *orchestratorv1.SearchCandidate) *judgev1.Entrant {
-	e := &judgev1.Entrant{Id: candidate.GetId(), Observations: candidate.GetObservations()}
+	e := &judgev1.Entrant{Id: candidate.GetId(), Observations: candidate.GetObservations(), Island: candidate.GetIsland()}
 	if candidate.GetFamily() != candidate.GetId() {
 		e.Family = candidate.GetFamily()
 	}

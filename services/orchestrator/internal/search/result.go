@@ -10,6 +10,7 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	assurance "github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/problemtext"
 	"github.com/assay/assay/services/orchestrator/internal/artifacts"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
@@ -31,17 +32,19 @@ func (s *search) conclude(ctx context.Context) (engine.Outcome, error) {
 		return engine.Outcome{}, err
 	}
 	result.OutOfBudget = result.GetCandidates() < s.settings.GetCandidates()
+	if err := s.addFigures(ctx, result); err != nil {
+		return engine.Outcome{}, err
+	}
 
-	outcome := engine.Outcome{Result: result, Verdict: corev1.Verdict_VERDICT_UNVERIFIED}
+	outcome := engine.Outcome{Result: result, Verdict: corev1.Verdict_VERDICT_UNVERIFIED, Assurance: assurance.Separate, Caveats: s.caveats(result)}
 	failed := func(kind corev1.FailureKind) bool {
 		return slices.ContainsFunc(s.placed, func(c *orchestratorv1.SearchCandidate) bool { return c.GetFailureKind() == kind })
 	}
 	switch {
 	case s.bestID != "":
 		outcome.Verdict = corev1.Verdict_VERDICT_ACCEPTED
-		public := slices.DeleteFunc(slices.Clone(s.byID[s.bestID].GetObservations()), func(o *corev1.Observation) bool { return !isPublic(o) })
 		outcome.Message = fmt.Sprintf("the best of %d candidates is %s", len(s.placed), s.bestID)
-		if score := problemtext.Score(spec, public); score != "" {
+		if score := s.publicScore(result); score != "" {
 			outcome.Message += ", with " + score
 		}
 	case failed(corev1.FailureKind_FAILURE_KIND_SYSTEM):
@@ -57,16 +60,68 @@ func (s *search) conclude(ctx context.Context) (engine.Outcome, error) {
 	return outcome, nil
 }
 
+// addFigures measures the best beside the best start. Noisy figures are drawn afresh, since those that won it its place flatter it.
+func (s *search) addFigures(ctx context.Context, result *orchestratorv1.SearchResult) (err error) {
+	best, start, repeats := s.byID[result.GetBestId()], s.byID[result.GetStartId()], 1
+	if start == best {
+		start = nil
+	}
+	switch {
+	case best == nil:
+		return nil
+	case s.noisy:
+		repeats = figureRepeats
+		result.Figures, err = s.measure(ctx, &series{name: "closing", subject: best, other: start}, repeats)
+	case len(s.starts) > 0:
+		first := &judgev1.EstimateRequest{Repeats: []*judgev1.Entrant{entrant(best.SearchCandidate)}}
+		if start != nil {
+			first.OtherRepeats = []*judgev1.Entrant{entrant(start.SearchCandidate)}
+		}
+		result.Figures, err = s.measure(ctx, &series{request: first}, repeats)
+	}
+	if err == nil && s.problem.GetFinalSet() != nil {
+		result.FinalFigures, err = s.measure(ctx, &series{name: "final", subject: best, other: start, onFinalSet: true}, repeats)
+	}
+	return err
+}
+
+func (s *search) publicScore(result *orchestratorv1.SearchResult) string {
+	if values := result.GetFigures().GetValues(); len(values) > 0 {
+		return problemtext.Measured(slices.DeleteFunc(slices.Clone(values), func(v *judgev1.MeasuredValue) bool { return !isPublic(v.GetMean()) }))
+	}
+	public := slices.DeleteFunc(slices.Clone(s.byID[s.bestID].GetObservations()), func(o *corev1.Observation) bool { return !isPublic(o) })
+	return problemtext.Score(s.problem.GetJudge(), public)
+}
+
+func (s *search) caveats(result *orchestratorv1.SearchResult) (caveats []string) {
+	if failed := result.GetFigures().GetFailedRepeats(); failed > 0 {
+		caveats = append(caveats, fmt.Sprintf("the best failed under %d of %d other seeds", failed, figureRepeats))
+	}
+	if result.GetFinalFigures().GetFailedRepeats() > 0 {
+		caveats = append(caveats, "the best failed on the final set")
+	}
+	if s.noisy && len(result.GetFrontier()) > 0 {
+		caveats = append(caveats, "the objectives are noisy, and the frontier rests on one measurement of each candidate")
+	}
+	return caveats
+}
+
 func hasFrontier(spec *judgev1.Spec) bool { return len(spec.GetObjectives()) > 1 }
 
 func summarize(ctx context.Context, judge artifacts.JudgeFunc, spec *judgev1.Spec, candidates []*orchestratorv1.SearchCandidate) (*orchestratorv1.SearchResult, error) {
-	result := &orchestratorv1.SearchResult{Candidates: int32(len(candidates))}
+	result := &orchestratorv1.SearchResult{}
 	for _, candidate := range candidates {
-		result.BestId = candidate.GetBestId()
-		if candidate.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED {
+		if result.BestId = candidate.GetBestId(); candidate.GetMove() == orchestratorv1.SearchMove_SEARCH_MOVE_START {
+			result.StartId = candidate.GetBestId()
+			continue
+		}
+		if result.Candidates++; candidate.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED {
 			result.Feasible++
 		}
 	}
+	starts := candidates[:len(candidates)-int(result.GetCandidates())]
+	result.Improved = len(starts) > 0 && result.GetBestId() != "" &&
+		!slices.ContainsFunc(starts, func(c *orchestratorv1.SearchCandidate) bool { return c.GetId() == result.GetBestId() })
 	all := entrants(candidates)
 	if !hasFrontier(spec) || len(all) == 0 {
 		return result, nil

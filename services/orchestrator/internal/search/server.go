@@ -3,8 +3,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -16,10 +14,15 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/edit"
+	"github.com/assay/assay/services/internal/searchbudget"
 	"github.com/assay/assay/services/orchestrator/internal/artifacts"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 )
+
+// maxCandidates is the most that the Judge compares at once.
+const maxCandidates = 10_000
 
 // Server implements SearchService.
 type Server struct {
@@ -37,31 +40,85 @@ func New(e *engine.Engine, problems verifierv1.ProblemServiceClient) *Server {
 
 // StartSearch implements SearchService.
 func (s *Server) StartSearch(ctx context.Context, request *orchestratorv1.StartSearchRequest) (*orchestratorv1.StartSearchResponse, error) {
-	loaded, err := s.problems.LoadProblem(ctx, &verifierv1.LoadProblemRequest{Source: request.GetProblem(), Store: true})
+	spec, err := s.load(ctx, request)
+	if err == nil && request.GetContinues() != "" {
+		spec, err = s.continued(ctx, request.GetContinues(), spec)
+	}
 	if err != nil {
 		return nil, err
 	}
-	problem := loaded.GetProblem()
-	settings := withDefaults(request.GetSettings(), problem)
+	settings := withDefaults(spec)
+	if count := int(settings.GetCandidates()) + len(spec.GetStarts()); count > maxCandidates {
+		return nil, status.Errorf(codes.InvalidArgument, "a search may have %d candidates, its starting programs included, and this has %d", maxCandidates, count)
+	}
 	if settings.Model, err = contest.FreezeModel(ctx, s.engine.Generator, generatorv1.Role_ROLE_CODER, settings.GetModel()); err != nil {
 		return nil, err
 	}
-	spec := &orchestratorv1.SearchSpec{Problem: problem, Settings: settings}
-	run, err := s.engine.Start(ctx, engine.Submission{Kind: "search", Subject: problem.GetName(), Spec: spec, Options: request.GetOptions(), OwnTests: true})
+	spec.Settings = settings
+	options := proto.CloneOf(cmp.Or(request.GetOptions(), &orchestratorv1.RunOptions{}))
+	if options.Budget, err = searchbudget.Left(options.GetBudget(), spec.GetEarlier()); err != nil {
+		return nil, err
+	}
+	run, err := s.engine.Start(ctx, engine.Submission{Kind: "search", Subject: spec.GetProblem().GetName(), Spec: spec, Options: options, OwnTests: true})
 	return &orchestratorv1.StartSearchResponse{Run: run}, err
 }
 
-func withDefaults(given *orchestratorv1.SearchSettings, problem *verifierv1.Problem) *orchestratorv1.SearchSettings {
-	settings := &orchestratorv1.SearchSettings{DebugDepth: new(int32(2))}
-	proto.Merge(settings, given)
+// load returns what a request gives, with its problem checked and stored.
+func (s *Server) load(ctx context.Context, request *orchestratorv1.StartSearchRequest) (*orchestratorv1.SearchSpec, error) {
+	spec := &orchestratorv1.SearchSpec{Settings: request.GetSettings(), Starts: request.GetStarts()}
+	switch {
+	case request.GetProblem() != nil:
+	case request.GetContinues() == "":
+		return nil, status.Error(codes.InvalidArgument, "problem: value is required")
+	case len(request.GetRequirements()) > 0 || request.GetLanguage() != "":
+		return nil, status.Error(codes.InvalidArgument, "a search that is continued keeps its packages and its language")
+	default:
+		return spec, nil
+	}
+	options := &verifierv1.ProblemOptions{Requirements: request.GetRequirements(), Language: request.GetLanguage()}
+	loaded, err := s.problems.LoadProblem(ctx, &verifierv1.LoadProblemRequest{Source: request.GetProblem(), Store: true, Options: options})
+	if err != nil {
+		return nil, err
+	}
+	if spec.Problem = loaded.GetProblem(); len(spec.GetStarts()) == 0 && request.GetContinues() == "" {
+		spec.Starts = loaded.GetStarts()
+	}
+	for _, start := range spec.GetStarts() {
+		if err := edit.CheckBlocks(start.GetCode()); err != nil {
+			return nil, status.Errorf(codes.InvalidArgument, "%s: %v", cmp.Or(start.GetName(), "the starting program"), err)
+		}
+	}
+	return spec, nil
+}
+
+func sameProgram(a, b *verifierv1.StartingProgram) bool { return a.GetCode() == b.GetCode() }
+
+// withDefaults leaves unset what a search does not use, so that one of an earlier release still has the same settings.
+func withDefaults(spec *orchestratorv1.SearchSpec) *orchestratorv1.SearchSettings {
+	settings := &orchestratorv1.SearchSettings{DebugDepth: new(int32(2)), Model: &generatorv1.ModelOptions{}}
+	proto.Merge(settings, spec.GetSettings())
 	settings.Candidates = cmp.Or(settings.GetCandidates(), 20)
-	settings.Drafts = min(cmp.Or(settings.GetDrafts(), 4), settings.GetCandidates())
+	if len(spec.GetStarts()) == 0 {
+		settings.Drafts = cmp.Or(settings.GetDrafts(), 4)
+	}
+	settings.Drafts = min(settings.GetDrafts(), settings.GetCandidates())
 	settings.Parallel = cmp.Or(settings.GetParallel(), 4)
 	settings.K = cmp.Or(settings.GetK(), 3)
-	if problem.GetJudge().GetRule() == judgev1.Rule_RULE_PARETO {
-		settings.Policy = cmp.Or(settings.GetPolicy(), judgev1.AnchorPolicy_ANCHOR_POLICY_PARETO)
+	switch {
+	case settings.GetPolicy() != judgev1.AnchorPolicy_ANCHOR_POLICY_UNSPECIFIED:
+	case len(spec.GetProblem().GetArchive()) > 0 || settings.GetIslands() > 0:
+		settings.Policy = judgev1.AnchorPolicy_ANCHOR_POLICY_ISLANDS
+	case spec.GetProblem().GetJudge().GetRule() == judgev1.Rule_RULE_PARETO:
+		settings.Policy = judgev1.AnchorPolicy_ANCHOR_POLICY_PARETO
+	default:
+		settings.Policy = judgev1.AnchorPolicy_ANCHOR_POLICY_GREEDY
 	}
-	settings.Policy = cmp.Or(settings.GetPolicy(), judgev1.AnchorPolicy_ANCHOR_POLICY_GREEDY)
+	if settings.GetPolicy() == judgev1.AnchorPolicy_ANCHOR_POLICY_ISLANDS {
+		settings.Islands = cmp.Or(settings.GetIslands(), 3)
+	}
+	if models := settings.GetModels(); len(models) > 0 {
+		settings.Model.Model = models[0]
+	}
 	return settings
 }
 
@@ -99,23 +156,31 @@ func (s *Server) GetSearchCandidate(ctx context.Context, request *orchestratorv1
 		return nil, err
 	}
 	id := request.GetCandidateId()
-	seed, evaluation, candidate := &orchestratorv1.SearchSeed{}, &orchestratorv1.ArtifactEvaluation{}, &orchestratorv1.SearchCandidate{}
-	wanted := map[string]proto.Message{seedKey: seed, evaluationKey(id): evaluation, id: candidate}
-	events := &evidencev1.ReadEventsRequest{RunId: run.GetId(), Keys: slices.Collect(maps.Keys(wanted))}
-	err = s.engine.Events(ctx, events, func(event *orchestratorv1.RunEvent) error {
-		if message := wanted[event.GetKey()]; event.GetPayload().MessageIs(message) {
-			return event.GetPayload().UnmarshalTo(message)
-		}
-		return nil
-	})
+	found, err := s.readSteps(ctx, run.GetId(), seedKey, id, evaluationKey(id), inheritedKey(id), writeKey(id), writeKey(id)+"/retry")
 	if err != nil {
 		return nil, err
 	}
-	if candidate.GetId() == "" {
+	seed, candidate := stepAs[*orchestratorv1.SearchSeed](found, seedKey), stepAs[*orchestratorv1.SearchCandidate](found, id)
+	if candidate == nil {
 		return nil, status.Errorf(codes.NotFound, "search %s has no candidate %q", run.GetId(), id)
 	}
-	evaluated := evaluation.GetResponse()
-	response := &orchestratorv1.GetSearchCandidateResponse{Candidate: candidate, Code: evaluation.GetCode(), Execution: evaluated.GetExecution()}
+	response := &orchestratorv1.GetSearchCandidateResponse{Candidate: candidate, Code: found.code(id)}
+	for i, start := range spec.GetStarts() {
+		if startID(i) == id {
+			response.Code = start.GetCode()
+		}
+		if startID(i) == candidate.GetFamily() && response.GetCode() != "" {
+			response.Diff = edit.Diff(cmp.Or(start.GetName(), "program"), start.GetCode(), response.GetCode())
+		}
+	}
+	key := evaluationKey(cmp.Or(candidate.GetSameAs(), id))
+	if candidate.GetSameAs() != "" {
+		if found, err = s.readSteps(ctx, run.GetId(), key); err != nil {
+			return nil, err
+		}
+	}
+	evaluated := stepAs[*orchestratorv1.ArtifactEvaluation](found, key).GetResponse()
+	response.Execution = evaluated.GetExecution()
 	if evaluated.GetArtifact() != nil && candidate.GetVerdict() != corev1.Verdict_VERDICT_UNVERIFIED {
 		response.Record = artifacts.NewRecord(run, spec.GetProblem(), evaluated, &orchestratorv1.ArtifactEvidence{
 			Verdict:      candidate.GetVerdict(),

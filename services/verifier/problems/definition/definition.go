@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/problemfile"
@@ -26,6 +28,9 @@ type Definition struct {
 	Public []*corev1.File
 	// Data is the verifier's: the public and the private files, by their paths in the problem's folder.
 	Data []*corev1.File
+	// Final is the problem as it is on its final set, or nil.
+	Final  *Definition
+	Starts []*verifierv1.StartingProgram
 
 	// Source is the Python of the verifier. It is empty where Address is set.
 	Source string
@@ -58,7 +63,10 @@ type Mention struct {
 }
 
 // Read checks all that can be checked without running the verifier. Its error joins [*userfile.Error] values.
-func Read(files []*corev1.File) (*Definition, error) {
+func Read(files []*corev1.File) (*Definition, error) { return ReadWith(files, nil) }
+
+// ReadWith is Read for one use of a problem, which may add to it.
+func ReadWith(files []*corev1.File, options *verifierv1.ProblemOptions) (*Definition, error) {
 	folder, err := newFolder(files)
 	if err != nil {
 		return nil, err
@@ -82,13 +90,36 @@ func Read(files []*corev1.File) (*Definition, error) {
 			return nil, err
 		}
 	}
+	if d.Starts, err = folder.starts(); err != nil {
+		return nil, err
+	}
+	d.apply(options)
 	d.View.Files = previews(d.Public)
-	d.fingerprint(folder.under(problemfile.Private))
+	final := folder.under(problemfile.Final)
+	if len(final) > 0 {
+		onFinal, overlaid := *d, folder.overlaid(final)
+		onFinal.Public, onFinal.Data = overlaid.under(problemfile.Public), overlaid.data()
+		d.Final, d.View.FinalSet = &onFinal, &verifierv1.FinalSet{HasPublicFiles: len(final.under(problemfile.Public)) > 0}
+	}
+	d.fingerprint(folder.under(problemfile.Private), final)
 	return d, nil
 }
 
+// apply adds what one use of the problem asks for. Options that change nothing leave it the same problem.
+func (d *Definition) apply(options *verifierv1.ProblemOptions) {
+	contract, added := d.View.GetContract(), &verifierv1.ProblemOptions{}
+	for _, line := range options.GetRequirements() {
+		if !slices.Contains(contract.GetRequirements(), line) {
+			contract.Requirements, added.Requirements = append(contract.Requirements, line), append(added.Requirements, line)
+		}
+	}
+	if proto.Size(added) > 0 {
+		d.View.Options = added
+	}
+}
+
 func (d *Definition) readManifest(root node, folder folder) {
-	top := root.fields("name", "summary", "prompt", "artifact", "limits", "requirements", "verifier", "gates", "objectives", "compare", "report")
+	top := root.fields("name", "summary", "prompt", "artifact", "limits", "requirements", "verifier", "stages", "gates", "objectives", "compare", "archive", "report")
 	d.View = &verifierv1.Problem{
 		Name:    top["name"].required().label(),
 		Summary: top["summary"].label(),
@@ -115,11 +146,17 @@ func (d *Definition) readManifest(root node, folder folder) {
 	}
 	slices.Sort(d.Reported)
 	d.Reported = slices.Compact(d.Reported)
+	for _, item := range top["archive"].items(8) {
+		d.View.Archive = append(d.View.Archive, d.mention(item))
+	}
 	d.readVerifier(top["verifier"], folder)
 }
 
 func (d *Definition) readVerifier(n node, folder folder) {
-	fields := n.fields("version", "address", "limits", "measured")
+	fields := n.fields("version", "address", "limits", "measured", "stochastic")
+	if stochastic := fields["stochastic"].choice("true", "false"); stochastic != "" {
+		d.View.Stochastic = new(stochastic == "true")
+	}
 	d.View.VerifierVersion = cmp.Or(fields["version"].label(), "1")
 	d.VerifierLimits = readLimits(fields["limits"], 60)
 	for _, member := range fields["measured"].entries() {

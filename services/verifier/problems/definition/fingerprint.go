@@ -11,11 +11,17 @@ import (
 // fingerprint hashes what was understood, not how it was written, so that a comment or another
 // system's line ends in the YAML file leave the problem the same one. Records hold these hashes:
 // a change to what goes into them turns every old record into a mismatch.
-func (d *Definition) fingerprint(private []*corev1.File) {
+func (d *Definition) fingerprint(private, final []*corev1.File) {
 	view := d.View
 	verifier := []string{d.Source, d.Address, fingerprint.Message(d.VerifierLimits), strings.Join(d.Reported, "\n")}
 	for _, measured := range view.GetMeasured() {
 		verifier = append(verifier, fingerprint.Message(measured))
+	}
+	for _, stage := range view.GetStages() {
+		verifier = append(verifier, fingerprint.Message(stage))
+	}
+	if len(view.GetArchive()) > 0 || view.Stochastic != nil {
+		verifier = append(verifier, fingerprint.Message(&verifierv1.Problem{Archive: view.GetArchive(), Stochastic: view.Stochastic}))
 	}
 	parts := &verifierv1.Fingerprints{
 		Contract:    fingerprint.Message(view.GetContract()),
@@ -23,6 +29,9 @@ func (d *Definition) fingerprint(private []*corev1.File) {
 		PrivateData: ofFiles(private),
 		Verifier:    fingerprint.Strings(verifier...),
 		Judge:       fingerprint.Message(view.GetJudge()),
+	}
+	if len(final) > 0 {
+		parts.PrivateData = fingerprint.Strings(parts.GetPrivateData(), ofFiles(final))
 	}
 	view.Fingerprints = parts
 	view.Ref = fingerprint.Strings(view.GetName(), view.GetSummary(), view.GetVerifierVersion(), fingerprint.Message(parts))

@@ -85,8 +85,8 @@ func (f folder) text(name string) (string, error) {
 }
 
 // under returns the files of one subfolder, by their paths within it.
-func (f folder) under(subfolder string) []*corev1.File {
-	var files []*corev1.File
+func (f folder) under(subfolder string) folder {
+	var files folder
 	for _, file := range f {
 		if name, ok := strings.CutPrefix(file.GetPath(), subfolder+"/"); ok {
 			files = append(files, &corev1.File{Path: name, Content: file.GetContent()})
@@ -95,8 +95,33 @@ func (f folder) under(subfolder string) []*corev1.File {
 	return files
 }
 
+// data returns the public and the private files. The final set is in no cell of a search.
 func (f folder) data() []*corev1.File {
-	return slices.DeleteFunc(slices.Clone(f), func(file *corev1.File) bool { return !strings.Contains(file.GetPath(), "/") })
+	return slices.DeleteFunc(slices.Clone(f), func(file *corev1.File) bool {
+		top, _, isNested := strings.Cut(file.GetPath(), "/")
+		return !isNested || top == problemfile.Final
+	})
+}
+
+// overlaid returns the folder with other files added, in place of any of the same paths.
+func (f folder) overlaid(others folder) folder {
+	all := slices.Concat(others, f)
+	slices.SortStableFunc(all, func(a, b *corev1.File) int { return strings.Compare(a.GetPath(), b.GetPath()) })
+	return slices.CompactFunc(all, func(a, b *corev1.File) bool { return a.GetPath() == b.GetPath() })
+}
+
+func (f folder) starts() (starts []*verifierv1.StartingProgram, err error) {
+	for _, file := range f {
+		if !problemfile.IsStart(file.GetPath()) {
+			continue
+		}
+		start, err := problemfile.StartingProgram(file.GetPath(), file.GetContent())
+		if err != nil {
+			return nil, err
+		}
+		starts = append(starts, start)
+	}
+	return starts, nil
 }
 
 func previews(files []*corev1.File) []*verifierv1.PublicFile {

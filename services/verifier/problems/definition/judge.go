@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 )
 
 func (d *Definition) readJudge(top map[string]node) {
@@ -16,7 +17,11 @@ func (d *Definition) readJudge(top map[string]node) {
 	if rule := top["compare"].choice("lexicographic", "weighted", "pareto"); rule != "" {
 		spec.Rule = judgev1.Rule(judgev1.Rule_value["RULE_"+strings.ToUpper(rule)])
 	}
-	for _, item := range top["gates"].items(256) {
+	for _, item := range top["stages"].items(8) {
+		stage := d.readStage(item)
+		d.View.Stages, spec.Gates = append(d.View.Stages, stage), append(spec.Gates, stage.GetGates()...)
+	}
+	for _, item := range top["gates"].items(256 - len(spec.GetGates())) {
 		spec.Gates = append(spec.Gates, d.readGate(item))
 	}
 	for _, item := range top["objectives"].items(64) {
@@ -30,6 +35,21 @@ func (d *Definition) readJudge(top map[string]node) {
 	if objectives := top["objectives"]; len(spec.GetObjectives()) == 0 && (!objectives.present() || objectives.is(yaml.SequenceNode)) {
 		objectives.failf("objectives must list at least one, such as `- {observation: value, direction: maximize}`")
 	}
+}
+
+func (d *Definition) readStage(n node) *verifierv1.Stage {
+	if !n.required().expect(yaml.MappingNode, "a mapping such as {function: quick_check, gates: [valid]}") {
+		return &verifierv1.Stage{}
+	}
+	fields := n.fields("function", "gates")
+	stage := &verifierv1.Stage{Function: readFunction(fields["function"].required())}
+	for _, item := range fields["gates"].required().items(16) {
+		stage.Gates = append(stage.Gates, d.readGate(item))
+	}
+	if fields["gates"].is(yaml.SequenceNode) && len(stage.GetGates()) == 0 {
+		fields["gates"].failf("%s must list at least one, or nothing could fail the stage", fields["gates"].name)
+	}
+	return stage
 }
 
 // readGate takes the name of a flag that must be true, or a mapping.

@@ -123,7 +123,9 @@ type VerifyRequest struct {
 	// The problem's data, by paths that start with `public/` or `private/`.
 	Files map[string][]byte `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The only randomness that a verifier may use, if its records are to replay.
-	Seed          uint32 `protobuf:"varint,4,opt,name=seed,proto3" json:"seed,omitempty"`
+	Seed uint32 `protobuf:"varint,4,opt,name=seed,proto3" json:"seed,omitempty"`
+	// The `function` of one of the problem's stages. Empty for the whole verification.
+	Stage         string `protobuf:"bytes,5,opt,name=stage,proto3" json:"stage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -184,6 +186,13 @@ func (x *VerifyRequest) GetSeed() uint32 {
 		return x.Seed
 	}
 	return 0
+}
+
+func (x *VerifyRequest) GetStage() string {
+	if x != nil {
+		return x.Stage
+	}
+	return ""
 }
 
 type Observation struct {
@@ -354,12 +363,13 @@ const file_assay_external_v1_external_proto_rawDesc = "" +
 	"\x0fDescribeRequest\x12\x18\n" +
 	"\aproblem\x18\x01 \x01(\tR\aproblem\",\n" +
 	"\x10DescribeResponse\x12\x18\n" +
-	"\aversion\x18\x01 \x01(\tR\aversion\"\xd6\x01\n" +
+	"\aversion\x18\x01 \x01(\tR\aversion\"\xec\x01\n" +
 	"\rVerifyRequest\x12\x18\n" +
 	"\aproblem\x18\x01 \x01(\tR\aproblem\x12\x1a\n" +
 	"\bartifact\x18\x02 \x01(\tR\bartifact\x12A\n" +
 	"\x05files\x18\x03 \x03(\v2+.assay.external.v1.VerifyRequest.FilesEntryR\x05files\x12\x12\n" +
-	"\x04seed\x18\x04 \x01(\rR\x04seed\x1a8\n" +
+	"\x04seed\x18\x04 \x01(\rR\x04seed\x12\x14\n" +
+	"\x05stage\x18\x05 \x01(\tR\x05stage\x1a8\n" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

@@ -87,6 +87,8 @@ const (
 	Fault_FAULT_MALFORMED Fault = 4
 	// It calls a tool where none was offered, or the endpoint could not read its call.
 	Fault_FAULT_TOOL_USE Fault = 5
+	// Its edit does not apply to the code, or changes lines that may not change.
+	Fault_FAULT_BAD_EDIT Fault = 6
 )
 
 // Enum value maps for Fault.
@@ -98,6 +100,7 @@ var (
 		3: "FAULT_NO_CODE",
 		4: "FAULT_MALFORMED",
 		5: "FAULT_TOOL_USE",
+		6: "FAULT_BAD_EDIT",
 	}
 	Fault_value = map[string]int32{
 		"FAULT_UNSPECIFIED": 0,
@@ -106,6 +109,7 @@ var (
 		"FAULT_NO_CODE":     3,
 		"FAULT_MALFORMED":   4,
 		"FAULT_TOOL_USE":    5,
+		"FAULT_BAD_EDIT":    6,
 	}
 )
 
@@ -1818,14 +1822,15 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\x10ROLE_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
 	"ROLE_CODER\x10\x01\x12\x11\n" +
-	"\rROLE_REVIEWER\x10\x02*\x80\x01\n" +
+	"\rROLE_REVIEWER\x10\x02*\x94\x01\n" +
 	"\x05Fault\x12\x15\n" +
 	"\x11FAULT_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fFAULT_TRUNCATED\x10\x01\x12\x0f\n" +
 	"\vFAULT_EMPTY\x10\x02\x12\x11\n" +
 	"\rFAULT_NO_CODE\x10\x03\x12\x13\n" +
 	"\x0fFAULT_MALFORMED\x10\x04\x12\x12\n" +
-	"\x0eFAULT_TOOL_USE\x10\x052\x90\x04\n" +
+	"\x0eFAULT_TOOL_USE\x10\x05\x12\x12\n" +
+	"\x0eFAULT_BAD_EDIT\x10\x062\x90\x04\n" +
 	"\x10GeneratorService\x12U\n" +
 	"\bGenerate\x12#.assay.generator.v1.GenerateRequest\x1a$.assay.generator.v1.GenerateResponse\x12O\n" +
 	"\x06Render\x12!.assay.generator.v1.RenderRequest\x1a\".assay.generator.v1.RenderResponse\x12L\n" +

@@ -252,7 +252,7 @@ type Turn_UseTools struct {
 }
 
 type Turn_Search struct {
-	// Answered in `Answer.code` and `Answer.notes`.
+	// Answered in `Answer.code` and `Answer.notes`, with any `Answer.edits` that made the code.
 	Search *Search `protobuf:"bytes,8,opt,name=search,proto3,oneof"`
 }
 
@@ -1122,7 +1122,9 @@ type Search struct {
 	//	*Search_Draft
 	//	*Search_Improve
 	//	*Search_Debug
-	Step          isSearch_Step `protobuf_oneof:"step"`
+	Step isSearch_Step `protobuf_oneof:"step"`
+	// Why the search's latest edit could not be applied.
+	FailedEdit    string `protobuf:"bytes,9,opt,name=failed_edit,json=failedEdit,proto3" json:"failed_edit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1224,6 +1226,13 @@ func (x *Search) GetDebug() *Debug {
 		}
 	}
 	return nil
+}
+
+func (x *Search) GetFailedEdit() string {
+	if x != nil {
+		return x.FailedEdit
+	}
+	return ""
 }
 
 type isSearch_Step interface {
@@ -1362,7 +1371,9 @@ type Improve struct {
 	// What the verifier found for it, a line each.
 	Facts []string `protobuf:"bytes,2,rep,name=facts,proto3" json:"facts,omitempty"`
 	// Earlier changes to it and how each came out, a line each.
-	Tried         []string `protobuf:"bytes,3,rep,name=tried,proto3" json:"tried,omitempty"`
+	Tried []string `protobuf:"bytes,3,rep,name=tried,proto3" json:"tried,omitempty"`
+	// Strong programs that differ from it.
+	Others        []*OtherProgram `protobuf:"bytes,4,rep,name=others,proto3" json:"others,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1418,6 +1429,66 @@ func (x *Improve) GetTried() []string {
 	return nil
 }
 
+func (x *Improve) GetOthers() []*OtherProgram {
+	if x != nil {
+		return x.Others
+	}
+	return nil
+}
+
+type OtherProgram struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Code  string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	// What the verifier found for it, a line each.
+	Facts         []string `protobuf:"bytes,2,rep,name=facts,proto3" json:"facts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OtherProgram) Reset() {
+	*x = OtherProgram{}
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OtherProgram) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OtherProgram) ProtoMessage() {}
+
+func (x *OtherProgram) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OtherProgram.ProtoReflect.Descriptor instead.
+func (*OtherProgram) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *OtherProgram) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *OtherProgram) GetFacts() []string {
+	if x != nil {
+		return x.Facts
+	}
+	return nil
+}
+
 // A fix to a program that crashed, broke the contract or missed a gate.
 type Debug struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1429,7 +1500,7 @@ type Debug struct {
 
 func (x *Debug) Reset() {
 	*x = Debug{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[18]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1441,7 +1512,7 @@ func (x *Debug) String() string {
 func (*Debug) ProtoMessage() {}
 
 func (x *Debug) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[18]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1454,7 +1525,7 @@ func (x *Debug) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Debug.ProtoReflect.Descriptor instead.
 func (*Debug) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{18}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Debug) GetCode() string {
@@ -1483,14 +1554,16 @@ type Answer struct {
 	Findings  []*Finding  `protobuf:"bytes,4,rep,name=findings,proto3" json:"findings,omitempty"`
 	ToolCalls []*ToolCall `protobuf:"bytes,5,rep,name=tool_calls,json=toolCalls,proto3" json:"tool_calls,omitempty"`
 	// The first lines of prose beside the code.
-	Notes         string `protobuf:"bytes,6,opt,name=notes,proto3" json:"notes,omitempty"`
+	Notes string `protobuf:"bytes,6,opt,name=notes,proto3" json:"notes,omitempty"`
+	// In the order in which they apply.
+	Edits         []*Edit `protobuf:"bytes,7,rep,name=edits,proto3" json:"edits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[19]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1502,7 +1575,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[19]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1515,7 +1588,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{19}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Answer) GetCode() string {
@@ -1560,6 +1633,102 @@ func (x *Answer) GetNotes() string {
 	return ""
 }
 
+func (x *Answer) GetEdits() []*Edit {
+	if x != nil {
+		return x.Edits
+	}
+	return nil
+}
+
+// One change to one file: a SEARCH/REPLACE block, a hunk of a unified diff, or a whole file.
+type Edit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty where the reply names none.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// The lines to find. Empty for an insertion, or for a file that is written whole or deleted.
+	Search  string `protobuf:"bytes,2,opt,name=search,proto3" json:"search,omitempty"`
+	Replace string `protobuf:"bytes,3,opt,name=replace,proto3" json:"replace,omitempty"`
+	// The line at which a diff expects `search`, from 1. Zero where that is not known.
+	Line int32 `protobuf:"varint,4,opt,name=line,proto3" json:"line,omitempty"`
+	// `replace` is the whole file.
+	WholeFile     bool `protobuf:"varint,5,opt,name=whole_file,json=wholeFile,proto3" json:"whole_file,omitempty"`
+	DeleteFile    bool `protobuf:"varint,6,opt,name=delete_file,json=deleteFile,proto3" json:"delete_file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Edit) Reset() {
+	*x = Edit{}
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Edit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Edit) ProtoMessage() {}
+
+func (x *Edit) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Edit.ProtoReflect.Descriptor instead.
+func (*Edit) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Edit) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Edit) GetSearch() string {
+	if x != nil {
+		return x.Search
+	}
+	return ""
+}
+
+func (x *Edit) GetReplace() string {
+	if x != nil {
+		return x.Replace
+	}
+	return ""
+}
+
+func (x *Edit) GetLine() int32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *Edit) GetWholeFile() bool {
+	if x != nil {
+		return x.WholeFile
+	}
+	return false
+}
+
+func (x *Edit) GetDeleteFile() bool {
+	if x != nil {
+		return x.DeleteFile
+	}
+	return false
+}
+
 type Hypothesis struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Cause string                 `protobuf:"bytes,1,opt,name=cause,proto3" json:"cause,omitempty"`
@@ -1573,7 +1742,7 @@ type Hypothesis struct {
 
 func (x *Hypothesis) Reset() {
 	*x = Hypothesis{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[20]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1585,7 +1754,7 @@ func (x *Hypothesis) String() string {
 func (*Hypothesis) ProtoMessage() {}
 
 func (x *Hypothesis) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[20]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1598,7 +1767,7 @@ func (x *Hypothesis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hypothesis.ProtoReflect.Descriptor instead.
 func (*Hypothesis) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{20}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Hypothesis) GetCause() string {
@@ -1637,7 +1806,7 @@ type Finding struct {
 
 func (x *Finding) Reset() {
 	*x = Finding{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[21]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1649,7 +1818,7 @@ func (x *Finding) String() string {
 func (*Finding) ProtoMessage() {}
 
 func (x *Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[21]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1662,7 +1831,7 @@ func (x *Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finding.ProtoReflect.Descriptor instead.
 func (*Finding) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{21}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Finding) GetDescription() string {
@@ -1767,7 +1936,7 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
 	"\targuments\x18\x03 \x01(\tR\targuments\x12'\n" +
-	"\x0fprovider_fields\x18\x04 \x01(\tR\x0eproviderFields\"\xef\x02\n" +
+	"\x0fprovider_fields\x18\x04 \x01(\tR\x0eproviderFields\"\x90\x03\n" +
 	"\x06Search\x12\x18\n" +
 	"\aproblem\x18\x01 \x01(\tR\aproblem\x12\x1a\n" +
 	"\bcontract\x18\x02 \x01(\tR\bcontract\x127\n" +
@@ -1776,7 +1945,9 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\x05files\x18\x04 \x03(\v2\x1c.assay.generator.v1.DataFileR\x05files\x121\n" +
 	"\x05draft\x18\x05 \x01(\v2\x19.assay.generator.v1.DraftH\x00R\x05draft\x127\n" +
 	"\aimprove\x18\x06 \x01(\v2\x1b.assay.generator.v1.ImproveH\x00R\aimprove\x121\n" +
-	"\x05debug\x18\a \x01(\v2\x19.assay.generator.v1.DebugH\x00R\x05debugB\r\n" +
+	"\x05debug\x18\a \x01(\v2\x19.assay.generator.v1.DebugH\x00R\x05debug\x12\x1f\n" +
+	"\vfailed_edit\x18\t \x01(\tR\n" +
+	"failedEditB\r\n" +
 	"\x04step\x12\x05\xbaH\x02\b\x01\"W\n" +
 	"\bDataFile\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x1d\n" +
@@ -1784,14 +1955,18 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"size_bytes\x18\x02 \x01(\x05R\tsizeBytes\x12\x18\n" +
 	"\apreview\x18\x03 \x01(\tR\apreview\"\x1d\n" +
 	"\x05Draft\x12\x14\n" +
-	"\x05tried\x18\x01 \x03(\tR\x05tried\"I\n" +
+	"\x05tried\x18\x01 \x03(\tR\x05tried\"\x83\x01\n" +
 	"\aImprove\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x14\n" +
 	"\x05facts\x18\x02 \x03(\tR\x05facts\x12\x14\n" +
-	"\x05tried\x18\x03 \x03(\tR\x05tried\"1\n" +
+	"\x05tried\x18\x03 \x03(\tR\x05tried\x128\n" +
+	"\x06others\x18\x04 \x03(\v2 .assay.generator.v1.OtherProgramR\x06others\"8\n" +
+	"\fOtherProgram\x12\x12\n" +
+	"\x04code\x18\x01 \x01(\tR\x04code\x12\x14\n" +
+	"\x05facts\x18\x02 \x03(\tR\x05facts\"1\n" +
 	"\x05Debug\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x14\n" +
-	"\x05error\x18\x02 \x01(\tR\x05error\"\xfe\x01\n" +
+	"\x05error\x18\x02 \x01(\tR\x05error\"\xae\x02\n" +
 	"\x06Answer\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x14\n" +
 	"\x05tests\x18\x02 \x03(\tR\x05tests\x12>\n" +
@@ -1801,7 +1976,17 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\bfindings\x18\x04 \x03(\v2\x1b.assay.generator.v1.FindingR\bfindings\x12;\n" +
 	"\n" +
 	"tool_calls\x18\x05 \x03(\v2\x1c.assay.generator.v1.ToolCallR\ttoolCalls\x12\x14\n" +
-	"\x05notes\x18\x06 \x01(\tR\x05notes\"J\n" +
+	"\x05notes\x18\x06 \x01(\tR\x05notes\x12.\n" +
+	"\x05edits\x18\a \x03(\v2\x18.assay.generator.v1.EditR\x05edits\"\xa0\x01\n" +
+	"\x04Edit\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
+	"\x06search\x18\x02 \x01(\tR\x06search\x12\x18\n" +
+	"\areplace\x18\x03 \x01(\tR\areplace\x12\x12\n" +
+	"\x04line\x18\x04 \x01(\x05R\x04line\x12\x1d\n" +
+	"\n" +
+	"whole_file\x18\x05 \x01(\bR\twholeFile\x12\x1f\n" +
+	"\vdelete_file\x18\x06 \x01(\bR\n" +
+	"deleteFile\"J\n" +
 	"\n" +
 	"Hypothesis\x12\x14\n" +
 	"\x05cause\x18\x01 \x01(\tR\x05cause\x12\x10\n" +
@@ -1835,7 +2020,7 @@ func file_assay_generator_v1_turn_proto_rawDescGZIP() []byte {
 }
 
 var file_assay_generator_v1_turn_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_assay_generator_v1_turn_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_assay_generator_v1_turn_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_assay_generator_v1_turn_proto_goTypes = []any{
 	(Severity)(0),          // 0: assay.generator.v1.Severity
 	(*Turn)(nil),           // 1: assay.generator.v1.Turn
@@ -1856,13 +2041,15 @@ var file_assay_generator_v1_turn_proto_goTypes = []any{
 	(*DataFile)(nil),       // 16: assay.generator.v1.DataFile
 	(*Draft)(nil),          // 17: assay.generator.v1.Draft
 	(*Improve)(nil),        // 18: assay.generator.v1.Improve
-	(*Debug)(nil),          // 19: assay.generator.v1.Debug
-	(*Answer)(nil),         // 20: assay.generator.v1.Answer
-	(*Hypothesis)(nil),     // 21: assay.generator.v1.Hypothesis
-	(*Finding)(nil),        // 22: assay.generator.v1.Finding
-	(*v1.Task)(nil),        // 23: assay.core.v1.Task
-	(v1.Cause)(0),          // 24: assay.core.v1.Cause
-	(*v11.Contract)(nil),   // 25: assay.verifier.v1.Contract
+	(*OtherProgram)(nil),   // 19: assay.generator.v1.OtherProgram
+	(*Debug)(nil),          // 20: assay.generator.v1.Debug
+	(*Answer)(nil),         // 21: assay.generator.v1.Answer
+	(*Edit)(nil),           // 22: assay.generator.v1.Edit
+	(*Hypothesis)(nil),     // 23: assay.generator.v1.Hypothesis
+	(*Finding)(nil),        // 24: assay.generator.v1.Finding
+	(*v1.Task)(nil),        // 25: assay.core.v1.Task
+	(v1.Cause)(0),          // 26: assay.core.v1.Cause
+	(*v11.Contract)(nil),   // 27: assay.verifier.v1.Contract
 }
 var file_assay_generator_v1_turn_proto_depIdxs = []int32{
 	3,  // 0: assay.generator.v1.Turn.write:type_name -> assay.generator.v1.Write
@@ -1874,35 +2061,37 @@ var file_assay_generator_v1_turn_proto_depIdxs = []int32{
 	12, // 6: assay.generator.v1.Turn.use_tools:type_name -> assay.generator.v1.UseTools
 	15, // 7: assay.generator.v1.Turn.search:type_name -> assay.generator.v1.Search
 	2,  // 8: assay.generator.v1.Turn.retry:type_name -> assay.generator.v1.Retry
-	23, // 9: assay.generator.v1.Write.task:type_name -> assay.core.v1.Task
-	24, // 10: assay.generator.v1.PrivateFailure.cause:type_name -> assay.core.v1.Cause
+	25, // 9: assay.generator.v1.Write.task:type_name -> assay.core.v1.Task
+	26, // 10: assay.generator.v1.PrivateFailure.cause:type_name -> assay.core.v1.Cause
 	4,  // 11: assay.generator.v1.Feedback.tests:type_name -> assay.generator.v1.FailedTest
 	5,  // 12: assay.generator.v1.Feedback.private_failure:type_name -> assay.generator.v1.PrivateFailure
-	23, // 13: assay.generator.v1.Repair.task:type_name -> assay.core.v1.Task
+	25, // 13: assay.generator.v1.Repair.task:type_name -> assay.core.v1.Task
 	6,  // 14: assay.generator.v1.Repair.feedback:type_name -> assay.generator.v1.Feedback
-	23, // 15: assay.generator.v1.Hypothesize.task:type_name -> assay.core.v1.Task
+	25, // 15: assay.generator.v1.Hypothesize.task:type_name -> assay.core.v1.Task
 	6,  // 16: assay.generator.v1.Hypothesize.feedback:type_name -> assay.generator.v1.Feedback
-	23, // 17: assay.generator.v1.ProposeTests.task:type_name -> assay.core.v1.Task
-	23, // 18: assay.generator.v1.Review.task:type_name -> assay.core.v1.Task
-	23, // 19: assay.generator.v1.Revise.task:type_name -> assay.core.v1.Task
-	22, // 20: assay.generator.v1.Revise.findings:type_name -> assay.generator.v1.Finding
-	23, // 21: assay.generator.v1.UseTools.task:type_name -> assay.core.v1.Task
+	25, // 17: assay.generator.v1.ProposeTests.task:type_name -> assay.core.v1.Task
+	25, // 18: assay.generator.v1.Review.task:type_name -> assay.core.v1.Task
+	25, // 19: assay.generator.v1.Revise.task:type_name -> assay.core.v1.Task
+	24, // 20: assay.generator.v1.Revise.findings:type_name -> assay.generator.v1.Finding
+	25, // 21: assay.generator.v1.UseTools.task:type_name -> assay.core.v1.Task
 	13, // 22: assay.generator.v1.UseTools.rounds:type_name -> assay.generator.v1.ToolRound
 	14, // 23: assay.generator.v1.ToolRound.calls:type_name -> assay.generator.v1.ToolCall
-	25, // 24: assay.generator.v1.Search.artifact:type_name -> assay.verifier.v1.Contract
+	27, // 24: assay.generator.v1.Search.artifact:type_name -> assay.verifier.v1.Contract
 	16, // 25: assay.generator.v1.Search.files:type_name -> assay.generator.v1.DataFile
 	17, // 26: assay.generator.v1.Search.draft:type_name -> assay.generator.v1.Draft
 	18, // 27: assay.generator.v1.Search.improve:type_name -> assay.generator.v1.Improve
-	19, // 28: assay.generator.v1.Search.debug:type_name -> assay.generator.v1.Debug
-	21, // 29: assay.generator.v1.Answer.hypotheses:type_name -> assay.generator.v1.Hypothesis
-	22, // 30: assay.generator.v1.Answer.findings:type_name -> assay.generator.v1.Finding
-	14, // 31: assay.generator.v1.Answer.tool_calls:type_name -> assay.generator.v1.ToolCall
-	0,  // 32: assay.generator.v1.Finding.severity:type_name -> assay.generator.v1.Severity
-	33, // [33:33] is the sub-list for method output_type
-	33, // [33:33] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	20, // 28: assay.generator.v1.Search.debug:type_name -> assay.generator.v1.Debug
+	19, // 29: assay.generator.v1.Improve.others:type_name -> assay.generator.v1.OtherProgram
+	23, // 30: assay.generator.v1.Answer.hypotheses:type_name -> assay.generator.v1.Hypothesis
+	24, // 31: assay.generator.v1.Answer.findings:type_name -> assay.generator.v1.Finding
+	14, // 32: assay.generator.v1.Answer.tool_calls:type_name -> assay.generator.v1.ToolCall
+	22, // 33: assay.generator.v1.Answer.edits:type_name -> assay.generator.v1.Edit
+	0,  // 34: assay.generator.v1.Finding.severity:type_name -> assay.generator.v1.Severity
+	35, // [35:35] is the sub-list for method output_type
+	35, // [35:35] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_assay_generator_v1_turn_proto_init() }
@@ -1931,7 +2120,7 @@ func file_assay_generator_v1_turn_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_generator_v1_turn_proto_rawDesc), len(file_assay_generator_v1_turn_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   22,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -93,6 +93,9 @@ const (
 	// The Pareto frontier of the objectives, whatever the spec's rule, less any member that an
 	// earlier one matches or beats on every objective.
 	AnchorPolicy_ANCHOR_POLICY_PARETO AnchorPolicy = 3
+	// Islands that evolve apart and now and then pass on their best. Each keeps an archive of
+	// candidates that differ in the named observations, also where they score worse.
+	AnchorPolicy_ANCHOR_POLICY_ISLANDS AnchorPolicy = 4
 )
 
 // Enum value maps for AnchorPolicy.
@@ -102,12 +105,14 @@ var (
 		1: "ANCHOR_POLICY_GREEDY",
 		2: "ANCHOR_POLICY_TOP_K",
 		3: "ANCHOR_POLICY_PARETO",
+		4: "ANCHOR_POLICY_ISLANDS",
 	}
 	AnchorPolicy_value = map[string]int32{
 		"ANCHOR_POLICY_UNSPECIFIED": 0,
 		"ANCHOR_POLICY_GREEDY":      1,
 		"ANCHOR_POLICY_TOP_K":       2,
 		"ANCHOR_POLICY_PARETO":      3,
+		"ANCHOR_POLICY_ISLANDS":     4,
 	}
 )
 
@@ -197,7 +202,9 @@ type Entrant struct {
 	// Each name at most once.
 	Observations []*v1.Observation `protobuf:"bytes,2,rep,name=observations,proto3" json:"observations,omitempty"`
 	// For a search: the id of the draft that it descends from. Empty means that it is a draft.
-	Family        string `protobuf:"bytes,3,opt,name=family,proto3" json:"family,omitempty"`
+	Family string `protobuf:"bytes,3,opt,name=family,proto3" json:"family,omitempty"`
+	// Under the islands policy: the island that it was made on, from 0.
+	Island        int32 `protobuf:"varint,4,opt,name=island,proto3" json:"island,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,6 +258,13 @@ func (x *Entrant) GetFamily() string {
 		return x.Family
 	}
 	return ""
+}
+
+func (x *Entrant) GetIsland() int32 {
+	if x != nil {
+		return x.Island
+	}
+	return 0
 }
 
 type JudgeRequest struct {
@@ -673,7 +687,9 @@ type Contender struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Its place on each axis of comparison, larger being better.
-	Values        []float64 `protobuf:"fixed64,2,rep,packed,name=values,proto3" json:"values,omitempty"`
+	Values []float64 `protobuf:"fixed64,2,rep,packed,name=values,proto3" json:"values,omitempty"`
+	// On an island: what it is told apart by.
+	Traits        []*Trait `protobuf:"bytes,3,rep,name=traits,proto3" json:"traits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -722,6 +738,112 @@ func (x *Contender) GetValues() []float64 {
 	return nil
 }
 
+func (x *Contender) GetTraits() []*Trait {
+	if x != nil {
+		return x.Traits
+	}
+	return nil
+}
+
+// The value of one observation that an archive is kept over.
+type Trait struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Number float64                `protobuf:"fixed64,1,opt,name=number,proto3" json:"number,omitempty"`
+	// For a value that is no number. Two such values are the same or wholly different.
+	Label         string `protobuf:"bytes,2,opt,name=label,proto3" json:"label,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Trait) Reset() {
+	*x = Trait{}
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Trait) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Trait) ProtoMessage() {}
+
+func (x *Trait) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Trait.ProtoReflect.Descriptor instead.
+func (*Trait) Descriptor() ([]byte, []int) {
+	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Trait) GetNumber() float64 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *Trait) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+type Island struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Best first.
+	Members       []*Contender `protobuf:"bytes,1,rep,name=members,proto3" json:"members,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Island) Reset() {
+	*x = Island{}
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Island) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Island) ProtoMessage() {}
+
+func (x *Island) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Island.ProtoReflect.Descriptor instead.
+func (*Island) Descriptor() ([]byte, []int) {
+	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Island) GetMembers() []*Contender {
+	if x != nil {
+		return x.Members
+	}
+	return nil
+}
+
 type Family struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -733,7 +855,7 @@ type Family struct {
 
 func (x *Family) Reset() {
 	*x = Family{}
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[8]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -745,7 +867,7 @@ func (x *Family) String() string {
 func (*Family) ProtoMessage() {}
 
 func (x *Family) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[8]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -758,7 +880,7 @@ func (x *Family) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Family.ProtoReflect.Descriptor instead.
 func (*Family) Descriptor() ([]byte, []int) {
-	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{8}
+	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Family) GetId() string {
@@ -792,14 +914,22 @@ type Pool struct {
 	// Families whose drafts are not among the k best.
 	RetiredFamilies []string `protobuf:"bytes,3,rep,name=retired_families,json=retiredFamilies,proto3" json:"retired_families,omitempty"`
 	// Under the Pareto policy, the frontier and those that could still affect it.
-	Frontier      []*Contender `protobuf:"bytes,4,rep,name=frontier,proto3" json:"frontier,omitempty"`
+	Frontier []*Contender `protobuf:"bytes,4,rep,name=frontier,proto3" json:"frontier,omitempty"`
+	// The ids in `frontier` of those that another is better than.
+	Dominated []string `protobuf:"bytes,5,rep,name=dominated,proto3" json:"dominated,omitempty"`
+	// The few best, best first.
+	Leaders []*Contender `protobuf:"bytes,6,rep,name=leaders,proto3" json:"leaders,omitempty"`
+	// Under the islands policy.
+	Islands []*Island `protobuf:"bytes,7,rep,name=islands,proto3" json:"islands,omitempty"`
+	// How many candidates the islands have been offered.
+	Arrivals      int32 `protobuf:"varint,8,opt,name=arrivals,proto3" json:"arrivals,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Pool) Reset() {
 	*x = Pool{}
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[9]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -811,7 +941,7 @@ func (x *Pool) String() string {
 func (*Pool) ProtoMessage() {}
 
 func (x *Pool) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[9]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -824,7 +954,7 @@ func (x *Pool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pool.ProtoReflect.Descriptor instead.
 func (*Pool) Descriptor() ([]byte, []int) {
-	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{9}
+	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Pool) GetContenders() []*Contender {
@@ -855,6 +985,34 @@ func (x *Pool) GetFrontier() []*Contender {
 	return nil
 }
 
+func (x *Pool) GetDominated() []string {
+	if x != nil {
+		return x.Dominated
+	}
+	return nil
+}
+
+func (x *Pool) GetLeaders() []*Contender {
+	if x != nil {
+		return x.Leaders
+	}
+	return nil
+}
+
+func (x *Pool) GetIslands() []*Island {
+	if x != nil {
+		return x.Islands
+	}
+	return nil
+}
+
+func (x *Pool) GetArrivals() int32 {
+	if x != nil {
+		return x.Arrivals
+	}
+	return 0
+}
+
 type AdvanceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// With a lexicographic, weighted or Pareto rule.
@@ -865,14 +1023,18 @@ type AdvanceRequest struct {
 	// Unset at the start.
 	Pool *Pool `protobuf:"bytes,4,opt,name=pool,proto3" json:"pool,omitempty"`
 	// New candidates, earliest first.
-	Entrants      []*Entrant `protobuf:"bytes,5,rep,name=entrants,proto3" json:"entrants,omitempty"`
+	Entrants []*Entrant `protobuf:"bytes,5,rep,name=entrants,proto3" json:"entrants,omitempty"`
+	// For the islands policy. Zero means 1.
+	Islands int32 `protobuf:"varint,6,opt,name=islands,proto3" json:"islands,omitempty"`
+	// For the islands policy: the observations to keep candidates varied in. The objectives by default.
+	Archive       []string `protobuf:"bytes,7,rep,name=archive,proto3" json:"archive,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AdvanceRequest) Reset() {
 	*x = AdvanceRequest{}
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[10]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -884,7 +1046,7 @@ func (x *AdvanceRequest) String() string {
 func (*AdvanceRequest) ProtoMessage() {}
 
 func (x *AdvanceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[10]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -897,7 +1059,7 @@ func (x *AdvanceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdvanceRequest.ProtoReflect.Descriptor instead.
 func (*AdvanceRequest) Descriptor() ([]byte, []int) {
-	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{10}
+	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *AdvanceRequest) GetSpec() *Spec {
@@ -935,6 +1097,20 @@ func (x *AdvanceRequest) GetEntrants() []*Entrant {
 	return nil
 }
 
+func (x *AdvanceRequest) GetIslands() int32 {
+	if x != nil {
+		return x.Islands
+	}
+	return 0
+}
+
+func (x *AdvanceRequest) GetArchive() []string {
+	if x != nil {
+		return x.Archive
+	}
+	return nil
+}
+
 type AdvanceResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Pool  *Pool                  `protobuf:"bytes,1,opt,name=pool,proto3" json:"pool,omitempty"`
@@ -952,7 +1128,7 @@ type AdvanceResponse struct {
 
 func (x *AdvanceResponse) Reset() {
 	*x = AdvanceResponse{}
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[11]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -964,7 +1140,7 @@ func (x *AdvanceResponse) String() string {
 func (*AdvanceResponse) ProtoMessage() {}
 
 func (x *AdvanceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[11]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -977,7 +1153,7 @@ func (x *AdvanceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdvanceResponse.ProtoReflect.Descriptor instead.
 func (*AdvanceResponse) Descriptor() ([]byte, []int) {
-	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{11}
+	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *AdvanceResponse) GetPool() *Pool {
@@ -1015,6 +1191,248 @@ func (x *AdvanceResponse) GetAnchorIds() []string {
 	return nil
 }
 
+type EstimateRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// With a lexicographic, weighted or Pareto rule.
+	Spec *Spec `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
+	// One candidate, once for each time that it was measured. A measurement that failed has no observations.
+	Repeats []*Entrant `protobuf:"bytes,2,rep,name=repeats,proto3" json:"repeats,omitempty"`
+	// Another candidate under the same seeds, in the same order. It may be left out.
+	OtherRepeats []*Entrant `protobuf:"bytes,3,rep,name=other_repeats,json=otherRepeats,proto3" json:"other_repeats,omitempty"`
+	// Counts a search's challenges to its best, from 1. Each gets a smaller share of the 1% risk that noise wins any.
+	Challenge int32 `protobuf:"varint,4,opt,name=challenge,proto3" json:"challenge,omitempty"`
+	// The most repeats that the caller will make.
+	MaxRepeats    int32 `protobuf:"varint,5,opt,name=max_repeats,json=maxRepeats,proto3" json:"max_repeats,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EstimateRequest) Reset() {
+	*x = EstimateRequest{}
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EstimateRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EstimateRequest) ProtoMessage() {}
+
+func (x *EstimateRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EstimateRequest.ProtoReflect.Descriptor instead.
+func (*EstimateRequest) Descriptor() ([]byte, []int) {
+	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *EstimateRequest) GetSpec() *Spec {
+	if x != nil {
+		return x.Spec
+	}
+	return nil
+}
+
+func (x *EstimateRequest) GetRepeats() []*Entrant {
+	if x != nil {
+		return x.Repeats
+	}
+	return nil
+}
+
+func (x *EstimateRequest) GetOtherRepeats() []*Entrant {
+	if x != nil {
+		return x.OtherRepeats
+	}
+	return nil
+}
+
+func (x *EstimateRequest) GetChallenge() int32 {
+	if x != nil {
+		return x.Challenge
+	}
+	return 0
+}
+
+func (x *EstimateRequest) GetMaxRepeats() int32 {
+	if x != nil {
+		return x.MaxRepeats
+	}
+	return 0
+}
+
+// A quantity that was measured once or several times.
+type MeasuredValue struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Under the objective's name.
+	Mean *v1.Observation `protobuf:"bytes,1,opt,name=mean,proto3" json:"mean,omitempty"`
+	// The 95% interval is the mean plus or minus this. Zero for a single measurement.
+	Margin        float64 `protobuf:"fixed64,2,opt,name=margin,proto3" json:"margin,omitempty"`
+	Repeats       int32   `protobuf:"varint,3,opt,name=repeats,proto3" json:"repeats,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MeasuredValue) Reset() {
+	*x = MeasuredValue{}
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MeasuredValue) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MeasuredValue) ProtoMessage() {}
+
+func (x *MeasuredValue) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MeasuredValue.ProtoReflect.Descriptor instead.
+func (*MeasuredValue) Descriptor() ([]byte, []int) {
+	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *MeasuredValue) GetMean() *v1.Observation {
+	if x != nil {
+		return x.Mean
+	}
+	return nil
+}
+
+func (x *MeasuredValue) GetMargin() float64 {
+	if x != nil {
+		return x.Margin
+	}
+	return 0
+}
+
+func (x *MeasuredValue) GetRepeats() int32 {
+	if x != nil {
+		return x.Repeats
+	}
+	return 0
+}
+
+type EstimateResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For each objective, over the feasible repeats. Empty where there are none.
+	Values      []*MeasuredValue `protobuf:"bytes,1,rep,name=values,proto3" json:"values,omitempty"`
+	OtherValues []*MeasuredValue `protobuf:"bytes,2,rep,name=other_values,json=otherValues,proto3" json:"other_values,omitempty"`
+	// The candidate's value less the other's, over the seeds under which both are feasible.
+	Differences []*MeasuredValue `protobuf:"bytes,3,rep,name=differences,proto3" json:"differences,omitempty"`
+	// It was feasible every time, and better than the other beyond noise.
+	Better bool `protobuf:"varint,4,opt,name=better,proto3" json:"better,omitempty"`
+	// Where more repeats could still show that it is better: how many to have in all. Otherwise zero.
+	RepeatsWanted int32 `protobuf:"varint,5,opt,name=repeats_wanted,json=repeatsWanted,proto3" json:"repeats_wanted,omitempty"`
+	// The decision in a sentence. It holds no value.
+	Reason string `protobuf:"bytes,6,opt,name=reason,proto3" json:"reason,omitempty"`
+	// How many of the candidate's repeats were not feasible.
+	FailedRepeats int32 `protobuf:"varint,7,opt,name=failed_repeats,json=failedRepeats,proto3" json:"failed_repeats,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EstimateResponse) Reset() {
+	*x = EstimateResponse{}
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EstimateResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EstimateResponse) ProtoMessage() {}
+
+func (x *EstimateResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EstimateResponse.ProtoReflect.Descriptor instead.
+func (*EstimateResponse) Descriptor() ([]byte, []int) {
+	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *EstimateResponse) GetValues() []*MeasuredValue {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *EstimateResponse) GetOtherValues() []*MeasuredValue {
+	if x != nil {
+		return x.OtherValues
+	}
+	return nil
+}
+
+func (x *EstimateResponse) GetDifferences() []*MeasuredValue {
+	if x != nil {
+		return x.Differences
+	}
+	return nil
+}
+
+func (x *EstimateResponse) GetBetter() bool {
+	if x != nil {
+		return x.Better
+	}
+	return false
+}
+
+func (x *EstimateResponse) GetRepeatsWanted() int32 {
+	if x != nil {
+		return x.RepeatsWanted
+	}
+	return 0
+}
+
+func (x *EstimateResponse) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *EstimateResponse) GetFailedRepeats() int32 {
+	if x != nil {
+		return x.FailedRepeats
+	}
+	return 0
+}
+
 // A reviewer's finding, reduced to what a rule reads.
 type Finding struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -1028,7 +1446,7 @@ type Finding struct {
 
 func (x *Finding) Reset() {
 	*x = Finding{}
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[12]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1040,7 +1458,7 @@ func (x *Finding) String() string {
 func (*Finding) ProtoMessage() {}
 
 func (x *Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[12]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1053,7 +1471,7 @@ func (x *Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finding.ProtoReflect.Descriptor instead.
 func (*Finding) Descriptor() ([]byte, []int) {
-	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{12}
+	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Finding) GetSeverity() Severity {
@@ -1091,7 +1509,7 @@ type ReviewRule struct {
 
 func (x *ReviewRule) Reset() {
 	*x = ReviewRule{}
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[13]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1103,7 +1521,7 @@ func (x *ReviewRule) String() string {
 func (*ReviewRule) ProtoMessage() {}
 
 func (x *ReviewRule) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[13]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1116,7 +1534,7 @@ func (x *ReviewRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReviewRule.ProtoReflect.Descriptor instead.
 func (*ReviewRule) Descriptor() ([]byte, []int) {
-	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{13}
+	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ReviewRule) GetMinSeverity() Severity {
@@ -1150,7 +1568,7 @@ type FlagRequest struct {
 
 func (x *FlagRequest) Reset() {
 	*x = FlagRequest{}
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[14]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1162,7 +1580,7 @@ func (x *FlagRequest) String() string {
 func (*FlagRequest) ProtoMessage() {}
 
 func (x *FlagRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[14]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1175,7 +1593,7 @@ func (x *FlagRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FlagRequest.ProtoReflect.Descriptor instead.
 func (*FlagRequest) Descriptor() ([]byte, []int) {
-	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{14}
+	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *FlagRequest) GetRule() *ReviewRule {
@@ -1207,7 +1625,7 @@ type FlagResponse struct {
 
 func (x *FlagResponse) Reset() {
 	*x = FlagResponse{}
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[15]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1219,7 +1637,7 @@ func (x *FlagResponse) String() string {
 func (*FlagResponse) ProtoMessage() {}
 
 func (x *FlagResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_judge_v1_judge_proto_msgTypes[15]
+	mi := &file_assay_judge_v1_judge_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1232,7 +1650,7 @@ func (x *FlagResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FlagResponse.ProtoReflect.Descriptor instead.
 func (*FlagResponse) Descriptor() ([]byte, []int) {
-	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{15}
+	return file_assay_judge_v1_judge_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *FlagResponse) GetFlagged() bool {
@@ -1267,12 +1685,13 @@ var File_assay_judge_v1_judge_proto protoreflect.FileDescriptor
 
 const file_assay_judge_v1_judge_proto_rawDesc = "" +
 	"\n" +
-	"\x1aassay/judge/v1/judge.proto\x12\x0eassay.judge.v1\x1a\x18assay/core/v1/core.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1bbuf/validate/validate.proto\"}\n" +
+	"\x1aassay/judge/v1/judge.proto\x12\x0eassay.judge.v1\x1a\x18assay/core/v1/core.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1bbuf/validate/validate.proto\"\x9e\x01\n" +
 	"\aEntrant\x12\x1a\n" +
 	"\x02id\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x02id\x12>\n" +
 	"\fobservations\x18\x02 \x03(\v2\x1a.assay.core.v1.ObservationR\fobservations\x12\x16\n" +
-	"\x06family\x18\x03 \x01(\tR\x06family\"\x9c\x01\n" +
+	"\x06family\x18\x03 \x01(\tR\x06family\x12\x1f\n" +
+	"\x06island\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x06island\"\x9c\x01\n" +
 	"\fJudgeRequest\x120\n" +
 	"\x04spec\x18\x01 \x01(\v2\x14.assay.judge.v1.SpecB\x06\xbaH\x03\xc8\x01\x01R\x04spec\x12A\n" +
 	"\bentrants\x18\x02 \x03(\v2\x17.assay.judge.v1.EntrantB\f\xbaH\t\x92\x01\x06\b\x01\x10\xc0\x84=R\bentrants\x12\x17\n" +
@@ -1306,37 +1725,69 @@ const file_assay_judge_v1_judge_proto_rawDesc = "" +
 	"\x0fCompareResponse\x12:\n" +
 	"\n" +
 	"comparison\x18\x01 \x01(\v2\x1a.assay.judge.v1.ComparisonR\n" +
-	"comparison\"3\n" +
+	"comparison\"b\n" +
 	"\tContender\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
-	"\x06values\x18\x02 \x03(\x01R\x06values\"\x84\x01\n" +
+	"\x06values\x18\x02 \x03(\x01R\x06values\x12-\n" +
+	"\x06traits\x18\x03 \x03(\v2\x15.assay.judge.v1.TraitR\x06traits\"5\n" +
+	"\x05Trait\x12\x16\n" +
+	"\x06number\x18\x01 \x01(\x01R\x06number\x12\x14\n" +
+	"\x05label\x18\x02 \x01(\tR\x05label\"=\n" +
+	"\x06Island\x123\n" +
+	"\amembers\x18\x01 \x03(\v2\x19.assay.judge.v1.ContenderR\amembers\"\x84\x01\n" +
 	"\x06Family\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12/\n" +
 	"\x05draft\x18\x02 \x01(\v2\x19.assay.judge.v1.ContenderR\x05draft\x129\n" +
 	"\n" +
 	"contenders\x18\x03 \x03(\v2\x19.assay.judge.v1.ContenderR\n" +
-	"contenders\"\xd7\x01\n" +
+	"contenders\"\xf8\x02\n" +
 	"\x04Pool\x129\n" +
 	"\n" +
 	"contenders\x18\x01 \x03(\v2\x19.assay.judge.v1.ContenderR\n" +
 	"contenders\x122\n" +
 	"\bfamilies\x18\x02 \x03(\v2\x16.assay.judge.v1.FamilyR\bfamilies\x12)\n" +
 	"\x10retired_families\x18\x03 \x03(\tR\x0fretiredFamilies\x125\n" +
-	"\bfrontier\x18\x04 \x03(\v2\x19.assay.judge.v1.ContenderR\bfrontier\"\x86\x02\n" +
+	"\bfrontier\x18\x04 \x03(\v2\x19.assay.judge.v1.ContenderR\bfrontier\x12\x1c\n" +
+	"\tdominated\x18\x05 \x03(\tR\tdominated\x123\n" +
+	"\aleaders\x18\x06 \x03(\v2\x19.assay.judge.v1.ContenderR\aleaders\x120\n" +
+	"\aislands\x18\a \x03(\v2\x16.assay.judge.v1.IslandR\aislands\x12\x1a\n" +
+	"\barrivals\x18\b \x01(\x05R\barrivals\"\xcf\x02\n" +
 	"\x0eAdvanceRequest\x120\n" +
 	"\x04spec\x18\x01 \x01(\v2\x14.assay.judge.v1.SpecB\x06\xbaH\x03\xc8\x01\x01R\x04spec\x12>\n" +
 	"\x06policy\x18\x02 \x01(\x0e2\x1c.assay.judge.v1.AnchorPolicyB\b\xbaH\x05\x82\x01\x02\x10\x01R\x06policy\x12\x18\n" +
 	"\x01k\x18\x03 \x01(\x05B\n" +
 	"\xbaH\a\x1a\x05\x18\xe8\a(\x00R\x01k\x12(\n" +
 	"\x04pool\x18\x04 \x01(\v2\x14.assay.judge.v1.PoolR\x04pool\x12>\n" +
-	"\bentrants\x18\x05 \x03(\v2\x17.assay.judge.v1.EntrantB\t\xbaH\x06\x92\x01\x03\x10\x90NR\bentrants\"\xe9\x01\n" +
+	"\bentrants\x18\x05 \x03(\v2\x17.assay.judge.v1.EntrantB\t\xbaH\x06\x92\x01\x03\x10\x90NR\bentrants\x12#\n" +
+	"\aislands\x18\x06 \x01(\x05B\t\xbaH\x06\x1a\x04\x18@(\x00R\aislands\x12\"\n" +
+	"\aarchive\x18\a \x03(\tB\b\xbaH\x05\x92\x01\x02\x10\bR\aarchive\"\xe9\x01\n" +
 	"\x0fAdvanceResponse\x12(\n" +
 	"\x04pool\x18\x01 \x01(\v2\x14.assay.judge.v1.PoolR\x04pool\x126\n" +
 	"\tstandings\x18\x02 \x03(\v2\x18.assay.judge.v1.StandingR\tstandings\x12<\n" +
 	"\vcomparisons\x18\x03 \x03(\v2\x1a.assay.judge.v1.ComparisonR\vcomparisons\x12\x17\n" +
 	"\abest_id\x18\x04 \x01(\tR\x06bestId\x12\x1d\n" +
 	"\n" +
-	"anchor_ids\x18\x05 \x03(\tR\tanchorIds\"\xa2\x01\n" +
+	"anchor_ids\x18\x05 \x03(\tR\tanchorIds\"\xa0\x02\n" +
+	"\x0fEstimateRequest\x120\n" +
+	"\x04spec\x18\x01 \x01(\v2\x14.assay.judge.v1.SpecB\x06\xbaH\x03\xc8\x01\x01R\x04spec\x12>\n" +
+	"\arepeats\x18\x02 \x03(\v2\x17.assay.judge.v1.EntrantB\v\xbaH\b\x92\x01\x05\b\x01\x10\x80\bR\arepeats\x12G\n" +
+	"\rother_repeats\x18\x03 \x03(\v2\x17.assay.judge.v1.EntrantB\t\xbaH\x06\x92\x01\x03\x10\x80\bR\fotherRepeats\x12%\n" +
+	"\tchallenge\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\tchallenge\x12+\n" +
+	"\vmax_repeats\x18\x05 \x01(\x05B\n" +
+	"\xbaH\a\x1a\x05\x18\x80\b(\x00R\n" +
+	"maxRepeats\"q\n" +
+	"\rMeasuredValue\x12.\n" +
+	"\x04mean\x18\x01 \x01(\v2\x1a.assay.core.v1.ObservationR\x04mean\x12\x16\n" +
+	"\x06margin\x18\x02 \x01(\x01R\x06margin\x12\x18\n" +
+	"\arepeats\x18\x03 \x01(\x05R\arepeats\"\xca\x02\n" +
+	"\x10EstimateResponse\x125\n" +
+	"\x06values\x18\x01 \x03(\v2\x1d.assay.judge.v1.MeasuredValueR\x06values\x12@\n" +
+	"\fother_values\x18\x02 \x03(\v2\x1d.assay.judge.v1.MeasuredValueR\votherValues\x12?\n" +
+	"\vdifferences\x18\x03 \x03(\v2\x1d.assay.judge.v1.MeasuredValueR\vdifferences\x12\x16\n" +
+	"\x06better\x18\x04 \x01(\bR\x06better\x12%\n" +
+	"\x0erepeats_wanted\x18\x05 \x01(\x05R\rrepeatsWanted\x12\x16\n" +
+	"\x06reason\x18\x06 \x01(\tR\x06reason\x12%\n" +
+	"\x0efailed_repeats\x18\a \x01(\x05R\rfailedRepeats\"\xa2\x01\n" +
 	"\aFinding\x12>\n" +
 	"\bseverity\x18\x01 \x01(\x0e2\x18.assay.judge.v1.SeverityB\b\xbaH\x05\x82\x01\x02\x10\x01R\bseverity\x127\n" +
 	"\n" +
@@ -1364,21 +1815,23 @@ const file_assay_judge_v1_judge_proto_rawDesc = "" +
 	"\x0fRELATION_BETTER\x10\x01\x12\x12\n" +
 	"\x0eRELATION_WORSE\x10\x02\x12\x12\n" +
 	"\x0eRELATION_EQUAL\x10\x03\x12\x19\n" +
-	"\x15RELATION_INCOMPARABLE\x10\x04*z\n" +
+	"\x15RELATION_INCOMPARABLE\x10\x04*\x95\x01\n" +
 	"\fAnchorPolicy\x12\x1d\n" +
 	"\x19ANCHOR_POLICY_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14ANCHOR_POLICY_GREEDY\x10\x01\x12\x17\n" +
 	"\x13ANCHOR_POLICY_TOP_K\x10\x02\x12\x18\n" +
-	"\x14ANCHOR_POLICY_PARETO\x10\x03*^\n" +
+	"\x14ANCHOR_POLICY_PARETO\x10\x03\x12\x19\n" +
+	"\x15ANCHOR_POLICY_ISLANDS\x10\x04*^\n" +
 	"\bSeverity\x12\x18\n" +
 	"\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSEVERITY_LOW\x10\x01\x12\x13\n" +
 	"\x0fSEVERITY_MEDIUM\x10\x02\x12\x11\n" +
-	"\rSEVERITY_HIGH\x10\x032\xab\x04\n" +
+	"\rSEVERITY_HIGH\x10\x032\xfa\x04\n" +
 	"\fJudgeService\x12D\n" +
 	"\x05Judge\x12\x1c.assay.judge.v1.JudgeRequest\x1a\x1d.assay.judge.v1.JudgeResponse\x12J\n" +
 	"\aCompare\x12\x1e.assay.judge.v1.CompareRequest\x1a\x1f.assay.judge.v1.CompareResponse\x12J\n" +
-	"\aAdvance\x12\x1e.assay.judge.v1.AdvanceRequest\x1a\x1f.assay.judge.v1.AdvanceResponse\x12A\n" +
+	"\aAdvance\x12\x1e.assay.judge.v1.AdvanceRequest\x1a\x1f.assay.judge.v1.AdvanceResponse\x12M\n" +
+	"\bEstimate\x12\x1f.assay.judge.v1.EstimateRequest\x1a .assay.judge.v1.EstimateResponse\x12A\n" +
 	"\x04Flag\x12\x1b.assay.judge.v1.FlagRequest\x1a\x1c.assay.judge.v1.FlagResponse\x12J\n" +
 	"\aPassAtK\x12\x1e.assay.judge.v1.PassAtKRequest\x1a\x1f.assay.judge.v1.PassAtKResponse\x12P\n" +
 	"\tSummarize\x12 .assay.judge.v1.SummarizeRequest\x1a!.assay.judge.v1.SummarizeResponse\x12\\\n" +
@@ -1397,7 +1850,7 @@ func file_assay_judge_v1_judge_proto_rawDescGZIP() []byte {
 }
 
 var file_assay_judge_v1_judge_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_assay_judge_v1_judge_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_assay_judge_v1_judge_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_assay_judge_v1_judge_proto_goTypes = []any{
 	(Relation)(0),                 // 0: assay.judge.v1.Relation
 	(AnchorPolicy)(0),             // 1: assay.judge.v1.AnchorPolicy
@@ -1410,72 +1863,90 @@ var file_assay_judge_v1_judge_proto_goTypes = []any{
 	(*CompareRequest)(nil),        // 8: assay.judge.v1.CompareRequest
 	(*CompareResponse)(nil),       // 9: assay.judge.v1.CompareResponse
 	(*Contender)(nil),             // 10: assay.judge.v1.Contender
-	(*Family)(nil),                // 11: assay.judge.v1.Family
-	(*Pool)(nil),                  // 12: assay.judge.v1.Pool
-	(*AdvanceRequest)(nil),        // 13: assay.judge.v1.AdvanceRequest
-	(*AdvanceResponse)(nil),       // 14: assay.judge.v1.AdvanceResponse
-	(*Finding)(nil),               // 15: assay.judge.v1.Finding
-	(*ReviewRule)(nil),            // 16: assay.judge.v1.ReviewRule
-	(*FlagRequest)(nil),           // 17: assay.judge.v1.FlagRequest
-	(*FlagResponse)(nil),          // 18: assay.judge.v1.FlagResponse
-	(*v1.Observation)(nil),        // 19: assay.core.v1.Observation
-	(*Spec)(nil),                  // 20: assay.judge.v1.Spec
-	(v1.Verdict)(0),               // 21: assay.core.v1.Verdict
-	(*PassAtKRequest)(nil),        // 22: assay.judge.v1.PassAtKRequest
-	(*SummarizeRequest)(nil),      // 23: assay.judge.v1.SummarizeRequest
-	(*CompareTrialsRequest)(nil),  // 24: assay.judge.v1.CompareTrialsRequest
-	(*PassAtKResponse)(nil),       // 25: assay.judge.v1.PassAtKResponse
-	(*SummarizeResponse)(nil),     // 26: assay.judge.v1.SummarizeResponse
-	(*CompareTrialsResponse)(nil), // 27: assay.judge.v1.CompareTrialsResponse
+	(*Trait)(nil),                 // 11: assay.judge.v1.Trait
+	(*Island)(nil),                // 12: assay.judge.v1.Island
+	(*Family)(nil),                // 13: assay.judge.v1.Family
+	(*Pool)(nil),                  // 14: assay.judge.v1.Pool
+	(*AdvanceRequest)(nil),        // 15: assay.judge.v1.AdvanceRequest
+	(*AdvanceResponse)(nil),       // 16: assay.judge.v1.AdvanceResponse
+	(*EstimateRequest)(nil),       // 17: assay.judge.v1.EstimateRequest
+	(*MeasuredValue)(nil),         // 18: assay.judge.v1.MeasuredValue
+	(*EstimateResponse)(nil),      // 19: assay.judge.v1.EstimateResponse
+	(*Finding)(nil),               // 20: assay.judge.v1.Finding
+	(*ReviewRule)(nil),            // 21: assay.judge.v1.ReviewRule
+	(*FlagRequest)(nil),           // 22: assay.judge.v1.FlagRequest
+	(*FlagResponse)(nil),          // 23: assay.judge.v1.FlagResponse
+	(*v1.Observation)(nil),        // 24: assay.core.v1.Observation
+	(*Spec)(nil),                  // 25: assay.judge.v1.Spec
+	(v1.Verdict)(0),               // 26: assay.core.v1.Verdict
+	(*PassAtKRequest)(nil),        // 27: assay.judge.v1.PassAtKRequest
+	(*SummarizeRequest)(nil),      // 28: assay.judge.v1.SummarizeRequest
+	(*CompareTrialsRequest)(nil),  // 29: assay.judge.v1.CompareTrialsRequest
+	(*PassAtKResponse)(nil),       // 30: assay.judge.v1.PassAtKResponse
+	(*SummarizeResponse)(nil),     // 31: assay.judge.v1.SummarizeResponse
+	(*CompareTrialsResponse)(nil), // 32: assay.judge.v1.CompareTrialsResponse
 }
 var file_assay_judge_v1_judge_proto_depIdxs = []int32{
-	19, // 0: assay.judge.v1.Entrant.observations:type_name -> assay.core.v1.Observation
-	20, // 1: assay.judge.v1.JudgeRequest.spec:type_name -> assay.judge.v1.Spec
+	24, // 0: assay.judge.v1.Entrant.observations:type_name -> assay.core.v1.Observation
+	25, // 1: assay.judge.v1.JudgeRequest.spec:type_name -> assay.judge.v1.Spec
 	3,  // 2: assay.judge.v1.JudgeRequest.entrants:type_name -> assay.judge.v1.Entrant
-	21, // 3: assay.judge.v1.Standing.verdict:type_name -> assay.core.v1.Verdict
+	26, // 3: assay.judge.v1.Standing.verdict:type_name -> assay.core.v1.Verdict
 	5,  // 4: assay.judge.v1.JudgeResponse.standings:type_name -> assay.judge.v1.Standing
-	21, // 5: assay.judge.v1.JudgeResponse.verdict:type_name -> assay.core.v1.Verdict
+	26, // 5: assay.judge.v1.JudgeResponse.verdict:type_name -> assay.core.v1.Verdict
 	0,  // 6: assay.judge.v1.Comparison.relation:type_name -> assay.judge.v1.Relation
-	20, // 7: assay.judge.v1.CompareRequest.spec:type_name -> assay.judge.v1.Spec
+	25, // 7: assay.judge.v1.CompareRequest.spec:type_name -> assay.judge.v1.Spec
 	3,  // 8: assay.judge.v1.CompareRequest.entrant:type_name -> assay.judge.v1.Entrant
 	3,  // 9: assay.judge.v1.CompareRequest.other:type_name -> assay.judge.v1.Entrant
 	7,  // 10: assay.judge.v1.CompareResponse.comparison:type_name -> assay.judge.v1.Comparison
-	10, // 11: assay.judge.v1.Family.draft:type_name -> assay.judge.v1.Contender
-	10, // 12: assay.judge.v1.Family.contenders:type_name -> assay.judge.v1.Contender
-	10, // 13: assay.judge.v1.Pool.contenders:type_name -> assay.judge.v1.Contender
-	11, // 14: assay.judge.v1.Pool.families:type_name -> assay.judge.v1.Family
-	10, // 15: assay.judge.v1.Pool.frontier:type_name -> assay.judge.v1.Contender
-	20, // 16: assay.judge.v1.AdvanceRequest.spec:type_name -> assay.judge.v1.Spec
-	1,  // 17: assay.judge.v1.AdvanceRequest.policy:type_name -> assay.judge.v1.AnchorPolicy
-	12, // 18: assay.judge.v1.AdvanceRequest.pool:type_name -> assay.judge.v1.Pool
-	3,  // 19: assay.judge.v1.AdvanceRequest.entrants:type_name -> assay.judge.v1.Entrant
-	12, // 20: assay.judge.v1.AdvanceResponse.pool:type_name -> assay.judge.v1.Pool
-	5,  // 21: assay.judge.v1.AdvanceResponse.standings:type_name -> assay.judge.v1.Standing
-	7,  // 22: assay.judge.v1.AdvanceResponse.comparisons:type_name -> assay.judge.v1.Comparison
-	2,  // 23: assay.judge.v1.Finding.severity:type_name -> assay.judge.v1.Severity
-	2,  // 24: assay.judge.v1.ReviewRule.min_severity:type_name -> assay.judge.v1.Severity
-	16, // 25: assay.judge.v1.FlagRequest.rule:type_name -> assay.judge.v1.ReviewRule
-	15, // 26: assay.judge.v1.FlagRequest.findings:type_name -> assay.judge.v1.Finding
-	16, // 27: assay.judge.v1.FlagResponse.rule:type_name -> assay.judge.v1.ReviewRule
-	4,  // 28: assay.judge.v1.JudgeService.Judge:input_type -> assay.judge.v1.JudgeRequest
-	8,  // 29: assay.judge.v1.JudgeService.Compare:input_type -> assay.judge.v1.CompareRequest
-	13, // 30: assay.judge.v1.JudgeService.Advance:input_type -> assay.judge.v1.AdvanceRequest
-	17, // 31: assay.judge.v1.JudgeService.Flag:input_type -> assay.judge.v1.FlagRequest
-	22, // 32: assay.judge.v1.JudgeService.PassAtK:input_type -> assay.judge.v1.PassAtKRequest
-	23, // 33: assay.judge.v1.JudgeService.Summarize:input_type -> assay.judge.v1.SummarizeRequest
-	24, // 34: assay.judge.v1.JudgeService.CompareTrials:input_type -> assay.judge.v1.CompareTrialsRequest
-	6,  // 35: assay.judge.v1.JudgeService.Judge:output_type -> assay.judge.v1.JudgeResponse
-	9,  // 36: assay.judge.v1.JudgeService.Compare:output_type -> assay.judge.v1.CompareResponse
-	14, // 37: assay.judge.v1.JudgeService.Advance:output_type -> assay.judge.v1.AdvanceResponse
-	18, // 38: assay.judge.v1.JudgeService.Flag:output_type -> assay.judge.v1.FlagResponse
-	25, // 39: assay.judge.v1.JudgeService.PassAtK:output_type -> assay.judge.v1.PassAtKResponse
-	26, // 40: assay.judge.v1.JudgeService.Summarize:output_type -> assay.judge.v1.SummarizeResponse
-	27, // 41: assay.judge.v1.JudgeService.CompareTrials:output_type -> assay.judge.v1.CompareTrialsResponse
-	35, // [35:42] is the sub-list for method output_type
-	28, // [28:35] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	11, // 11: assay.judge.v1.Contender.traits:type_name -> assay.judge.v1.Trait
+	10, // 12: assay.judge.v1.Island.members:type_name -> assay.judge.v1.Contender
+	10, // 13: assay.judge.v1.Family.draft:type_name -> assay.judge.v1.Contender
+	10, // 14: assay.judge.v1.Family.contenders:type_name -> assay.judge.v1.Contender
+	10, // 15: assay.judge.v1.Pool.contenders:type_name -> assay.judge.v1.Contender
+	13, // 16: assay.judge.v1.Pool.families:type_name -> assay.judge.v1.Family
+	10, // 17: assay.judge.v1.Pool.frontier:type_name -> assay.judge.v1.Contender
+	10, // 18: assay.judge.v1.Pool.leaders:type_name -> assay.judge.v1.Contender
+	12, // 19: assay.judge.v1.Pool.islands:type_name -> assay.judge.v1.Island
+	25, // 20: assay.judge.v1.AdvanceRequest.spec:type_name -> assay.judge.v1.Spec
+	1,  // 21: assay.judge.v1.AdvanceRequest.policy:type_name -> assay.judge.v1.AnchorPolicy
+	14, // 22: assay.judge.v1.AdvanceRequest.pool:type_name -> assay.judge.v1.Pool
+	3,  // 23: assay.judge.v1.AdvanceRequest.entrants:type_name -> assay.judge.v1.Entrant
+	14, // 24: assay.judge.v1.AdvanceResponse.pool:type_name -> assay.judge.v1.Pool
+	5,  // 25: assay.judge.v1.AdvanceResponse.standings:type_name -> assay.judge.v1.Standing
+	7,  // 26: assay.judge.v1.AdvanceResponse.comparisons:type_name -> assay.judge.v1.Comparison
+	25, // 27: assay.judge.v1.EstimateRequest.spec:type_name -> assay.judge.v1.Spec
+	3,  // 28: assay.judge.v1.EstimateRequest.repeats:type_name -> assay.judge.v1.Entrant
+	3,  // 29: assay.judge.v1.EstimateRequest.other_repeats:type_name -> assay.judge.v1.Entrant
+	24, // 30: assay.judge.v1.MeasuredValue.mean:type_name -> assay.core.v1.Observation
+	18, // 31: assay.judge.v1.EstimateResponse.values:type_name -> assay.judge.v1.MeasuredValue
+	18, // 32: assay.judge.v1.EstimateResponse.other_values:type_name -> assay.judge.v1.MeasuredValue
+	18, // 33: assay.judge.v1.EstimateResponse.differences:type_name -> assay.judge.v1.MeasuredValue
+	2,  // 34: assay.judge.v1.Finding.severity:type_name -> assay.judge.v1.Severity
+	2,  // 35: assay.judge.v1.ReviewRule.min_severity:type_name -> assay.judge.v1.Severity
+	21, // 36: assay.judge.v1.FlagRequest.rule:type_name -> assay.judge.v1.ReviewRule
+	20, // 37: assay.judge.v1.FlagRequest.findings:type_name -> assay.judge.v1.Finding
+	21, // 38: assay.judge.v1.FlagResponse.rule:type_name -> assay.judge.v1.ReviewRule
+	4,  // 39: assay.judge.v1.JudgeService.Judge:input_type -> assay.judge.v1.JudgeRequest
+	8,  // 40: assay.judge.v1.JudgeService.Compare:input_type -> assay.judge.v1.CompareRequest
+	15, // 41: assay.judge.v1.JudgeService.Advance:input_type -> assay.judge.v1.AdvanceRequest
+	17, // 42: assay.judge.v1.JudgeService.Estimate:input_type -> assay.judge.v1.EstimateRequest
+	22, // 43: assay.judge.v1.JudgeService.Flag:input_type -> assay.judge.v1.FlagRequest
+	27, // 44: assay.judge.v1.JudgeService.PassAtK:input_type -> assay.judge.v1.PassAtKRequest
+	28, // 45: assay.judge.v1.JudgeService.Summarize:input_type -> assay.judge.v1.SummarizeRequest
+	29, // 46: assay.judge.v1.JudgeService.CompareTrials:input_type -> assay.judge.v1.CompareTrialsRequest
+	6,  // 47: assay.judge.v1.JudgeService.Judge:output_type -> assay.judge.v1.JudgeResponse
+	9,  // 48: assay.judge.v1.JudgeService.Compare:output_type -> assay.judge.v1.CompareResponse
+	16, // 49: assay.judge.v1.JudgeService.Advance:output_type -> assay.judge.v1.AdvanceResponse
+	19, // 50: assay.judge.v1.JudgeService.Estimate:output_type -> assay.judge.v1.EstimateResponse
+	23, // 51: assay.judge.v1.JudgeService.Flag:output_type -> assay.judge.v1.FlagResponse
+	30, // 52: assay.judge.v1.JudgeService.PassAtK:output_type -> assay.judge.v1.PassAtKResponse
+	31, // 53: assay.judge.v1.JudgeService.Summarize:output_type -> assay.judge.v1.SummarizeResponse
+	32, // 54: assay.judge.v1.JudgeService.CompareTrials:output_type -> assay.judge.v1.CompareTrialsResponse
+	47, // [47:55] is the sub-list for method output_type
+	39, // [39:47] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_assay_judge_v1_judge_proto_init() }
@@ -1486,14 +1957,14 @@ func file_assay_judge_v1_judge_proto_init() {
 	file_assay_judge_v1_spec_proto_init()
 	file_assay_judge_v1_statistics_proto_init()
 	file_assay_judge_v1_judge_proto_msgTypes[2].OneofWrappers = []any{}
-	file_assay_judge_v1_judge_proto_msgTypes[13].OneofWrappers = []any{}
+	file_assay_judge_v1_judge_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_judge_v1_judge_proto_rawDesc), len(file_assay_judge_v1_judge_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   16,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,6 +22,7 @@ const (
 	JudgeService_Judge_FullMethodName         = "/assay.judge.v1.JudgeService/Judge"
 	JudgeService_Compare_FullMethodName       = "/assay.judge.v1.JudgeService/Compare"
 	JudgeService_Advance_FullMethodName       = "/assay.judge.v1.JudgeService/Advance"
+	JudgeService_Estimate_FullMethodName      = "/assay.judge.v1.JudgeService/Estimate"
 	JudgeService_Flag_FullMethodName          = "/assay.judge.v1.JudgeService/Flag"
 	JudgeService_PassAtK_FullMethodName       = "/assay.judge.v1.JudgeService/PassAtK"
 	JudgeService_Summarize_FullMethodName     = "/assay.judge.v1.JudgeService/Summarize"
@@ -41,6 +42,9 @@ type JudgeServiceClient interface {
 	// Adds candidates to a search's pool, and says which to build on next. The pool keeps only
 	// candidates that can still matter, so a step costs no more as the search grows.
 	Advance(ctx context.Context, in *AdvanceRequest, opts ...grpc.CallOption) (*AdvanceResponse, error)
+	// Turns repeated measurements into means with intervals, and says whether one candidate is better
+	// than another beyond their noise.
+	Estimate(ctx context.Context, in *EstimateRequest, opts ...grpc.CallOption) (*EstimateResponse, error)
 	// Decides whether a reviewer's findings flag a solution.
 	Flag(ctx context.Context, in *FlagRequest, opts ...grpc.CallOption) (*FlagResponse, error)
 	// Estimates pass@k from counts of samples.
@@ -84,6 +88,16 @@ func (c *judgeServiceClient) Advance(ctx context.Context, in *AdvanceRequest, op
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AdvanceResponse)
 	err := c.cc.Invoke(ctx, JudgeService_Advance_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *judgeServiceClient) Estimate(ctx context.Context, in *EstimateRequest, opts ...grpc.CallOption) (*EstimateResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EstimateResponse)
+	err := c.cc.Invoke(ctx, JudgeService_Estimate_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -143,6 +157,9 @@ type JudgeServiceServer interface {
 	// Adds candidates to a search's pool, and says which to build on next. The pool keeps only
 	// candidates that can still matter, so a step costs no more as the search grows.
 	Advance(context.Context, *AdvanceRequest) (*AdvanceResponse, error)
+	// Turns repeated measurements into means with intervals, and says whether one candidate is better
+	// than another beyond their noise.
+	Estimate(context.Context, *EstimateRequest) (*EstimateResponse, error)
 	// Decides whether a reviewer's findings flag a solution.
 	Flag(context.Context, *FlagRequest) (*FlagResponse, error)
 	// Estimates pass@k from counts of samples.
@@ -170,6 +187,9 @@ func (UnimplementedJudgeServiceServer) Compare(context.Context, *CompareRequest)
 }
 func (UnimplementedJudgeServiceServer) Advance(context.Context, *AdvanceRequest) (*AdvanceResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Advance not implemented")
+}
+func (UnimplementedJudgeServiceServer) Estimate(context.Context, *EstimateRequest) (*EstimateResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Estimate not implemented")
 }
 func (UnimplementedJudgeServiceServer) Flag(context.Context, *FlagRequest) (*FlagResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Flag not implemented")
@@ -254,6 +274,24 @@ func _JudgeService_Advance_Handler(srv interface{}, ctx context.Context, dec fun
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(JudgeServiceServer).Advance(ctx, req.(*AdvanceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _JudgeService_Estimate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EstimateRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(JudgeServiceServer).Estimate(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: JudgeService_Estimate_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(JudgeServiceServer).Estimate(ctx, req.(*EstimateRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -348,6 +386,10 @@ var JudgeService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Advance",
 			Handler:    _JudgeService_Advance_Handler,
+		},
+		{
+			MethodName: "Estimate",
+			Handler:    _JudgeService_Estimate_Handler,
 		},
 		{
 			MethodName: "Flag",

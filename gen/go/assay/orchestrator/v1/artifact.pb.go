@@ -297,10 +297,12 @@ type VerificationRecord struct {
 	Problem        *v11.Problem      `protobuf:"bytes,5,opt,name=problem,proto3" json:"problem,omitempty"`
 	Locations      *RecordLocations  `protobuf:"bytes,6,opt,name=locations,proto3" json:"locations,omitempty"`
 	// This field and those below say where the record comes from. Replay does not compare them.
-	RunId         string        `protobuf:"bytes,7,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
-	CandidateId   string        `protobuf:"bytes,8,opt,name=candidate_id,json=candidateId,proto3" json:"candidate_id,omitempty"`
-	AssayVersion  string        `protobuf:"bytes,9,opt,name=assay_version,json=assayVersion,proto3" json:"assay_version,omitempty"`
-	Isolation     *v1.Isolation `protobuf:"bytes,10,opt,name=isolation,proto3" json:"isolation,omitempty"`
+	RunId        string        `protobuf:"bytes,7,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	CandidateId  string        `protobuf:"bytes,8,opt,name=candidate_id,json=candidateId,proto3" json:"candidate_id,omitempty"`
+	AssayVersion string        `protobuf:"bytes,9,opt,name=assay_version,json=assayVersion,proto3" json:"assay_version,omitempty"`
+	Isolation    *v1.Isolation `protobuf:"bytes,10,opt,name=isolation,proto3" json:"isolation,omitempty"`
+	// Of the verdict. See `assay.core.v1.Execution`.
+	Assurance     string `protobuf:"bytes,11,opt,name=assurance,proto3" json:"assurance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -403,6 +405,13 @@ func (x *VerificationRecord) GetIsolation() *v1.Isolation {
 		return x.Isolation
 	}
 	return nil
+}
+
+func (x *VerificationRecord) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
 }
 
 // The frozen settings of a `verify` run. Its result is a VerificationRecord.
@@ -551,7 +560,12 @@ type VerifyArtifactRequest struct {
 	Problem  *v11.ProblemSource     `protobuf:"bytes,1,opt,name=problem,proto3" json:"problem,omitempty"`
 	Artifact *v11.Artifact          `protobuf:"bytes,2,opt,name=artifact,proto3" json:"artifact,omitempty"`
 	// The verifier's seed. Drawn at random when unset.
-	Seed          *uint32 `protobuf:"varint,3,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
+	Seed *uint32 `protobuf:"varint,3,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
+	// The least assurance that a result may have: `separate` or `guarded`. A problem's verifier never
+	// shares a cell with a candidate, so either gets `separate`.
+	Assurance string `protobuf:"bytes,4,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Further packages for the cells, as lines of a pip requirements file.
+	Requirements  []string `protobuf:"bytes,5,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -605,6 +619,20 @@ func (x *VerifyArtifactRequest) GetSeed() uint32 {
 		return *x.Seed
 	}
 	return 0
+}
+
+func (x *VerifyArtifactRequest) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *VerifyArtifactRequest) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
 }
 
 type VerifyArtifactResponse struct {
@@ -666,7 +694,12 @@ type ReplayRequest struct {
 	// The problem as it is now.
 	Problem *v11.ProblemSource `protobuf:"bytes,2,opt,name=problem,proto3" json:"problem,omitempty"`
 	// The artifact's file as it is now, where there still is one: its SHA-256 in hex, or why it can't be read.
-	ArtifactFile  string `protobuf:"bytes,3,opt,name=artifact_file,json=artifactFile,proto3" json:"artifact_file,omitempty"`
+	ArtifactFile string `protobuf:"bytes,3,opt,name=artifact_file,json=artifactFile,proto3" json:"artifact_file,omitempty"`
+	// The least assurance that a result may have: `separate` or `guarded`. A problem's verifier never
+	// shares a cell with a candidate, so either gets `separate`.
+	Assurance string `protobuf:"bytes,4,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Packages in place of those that the record adds to its problem, as lines of a pip requirements file.
+	Requirements  []string `protobuf:"bytes,5,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -720,6 +753,20 @@ func (x *ReplayRequest) GetArtifactFile() string {
 		return x.ArtifactFile
 	}
 	return ""
+}
+
+func (x *ReplayRequest) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *ReplayRequest) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
 }
 
 // A part of a record that does not hold.
@@ -784,7 +831,9 @@ type ReplayResponse struct {
 	// Unset where a changed problem could not verify the artifact.
 	Recomputed *ArtifactEvidence `protobuf:"bytes,3,opt,name=recomputed,proto3" json:"recomputed,omitempty"`
 	// Differences that are no mismatch: another interpreter, or a measurement within its tolerance.
-	Notes         []string `protobuf:"bytes,4,rep,name=notes,proto3" json:"notes,omitempty"`
+	Notes []string `protobuf:"bytes,4,rep,name=notes,proto3" json:"notes,omitempty"`
+	// Of what was recomputed.
+	Assurance     string `protobuf:"bytes,5,opt,name=assurance,proto3" json:"assurance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -847,6 +896,13 @@ func (x *ReplayResponse) GetNotes() []string {
 	return nil
 }
 
+func (x *ReplayResponse) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
 var File_assay_orchestrator_v1_artifact_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_artifact_proto_rawDesc = "" +
@@ -868,7 +924,7 @@ const file_assay_orchestrator_v1_artifact_proto_rawDesc = "" +
 	"\x0fRecordLocations\x12\x18\n" +
 	"\abuiltin\x18\x01 \x01(\tR\abuiltin\x12\x18\n" +
 	"\aproblem\x18\x02 \x03(\tR\aproblem\x12\x1a\n" +
-	"\bartifact\x18\x03 \x03(\tR\bartifact\"\xf2\x03\n" +
+	"\bartifact\x18\x03 \x03(\tR\bartifact\"\x90\x04\n" +
 	"\x12VerificationRecord\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\tR\x06format\x12C\n" +
 	"\bevidence\x18\x02 \x01(\v2'.assay.orchestrator.v1.ArtifactEvidenceR\bevidence\x12'\n" +
@@ -880,29 +936,34 @@ const file_assay_orchestrator_v1_artifact_proto_rawDesc = "" +
 	"\fcandidate_id\x18\b \x01(\tR\vcandidateId\x12#\n" +
 	"\rassay_version\x18\t \x01(\tR\fassayVersion\x126\n" +
 	"\tisolation\x18\n" +
-	" \x01(\v2\x18.assay.core.v1.IsolationR\tisolation\"\x87\x01\n" +
+	" \x01(\v2\x18.assay.core.v1.IsolationR\tisolation\x12\x1c\n" +
+	"\tassurance\x18\v \x01(\tR\tassurance\"\x87\x01\n" +
 	"\x12VerifyArtifactSpec\x124\n" +
 	"\aproblem\x18\x01 \x01(\v2\x1a.assay.verifier.v1.ProblemR\aproblem\x12'\n" +
 	"\x0fartifact_sha256\x18\x02 \x01(\tR\x0eartifactSha256\x12\x12\n" +
 	"\x04seed\x18\x03 \x01(\rR\x04seed\"\x15\n" +
 	"\x13ListProblemsRequest\"N\n" +
 	"\x14ListProblemsResponse\x126\n" +
-	"\bproblems\x18\x01 \x03(\v2\x1a.assay.verifier.v1.ProblemR\bproblems\"\xbe\x01\n" +
+	"\bproblems\x18\x01 \x03(\v2\x1a.assay.verifier.v1.ProblemR\bproblems\"\xa9\x02\n" +
 	"\x15VerifyArtifactRequest\x12B\n" +
 	"\aproblem\x18\x01 \x01(\v2 .assay.verifier.v1.ProblemSourceB\x06\xbaH\x03\xc8\x01\x01R\aproblem\x12?\n" +
 	"\bartifact\x18\x02 \x01(\v2\x1b.assay.verifier.v1.ArtifactB\x06\xbaH\x03\xc8\x01\x01R\bartifact\x12\x17\n" +
-	"\x04seed\x18\x03 \x01(\rH\x00R\x04seed\x88\x01\x01B\a\n" +
+	"\x04seed\x18\x03 \x01(\rH\x00R\x04seed\x88\x01\x01\x12:\n" +
+	"\tassurance\x18\x04 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
+	"\frequirements\x18\x05 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirementsB\a\n" +
 	"\x05_seed\"\x93\x01\n" +
 	"\x16VerifyArtifactResponse\x12A\n" +
 	"\x06record\x18\x01 \x01(\v2).assay.orchestrator.v1.VerificationRecordR\x06record\x126\n" +
-	"\texecution\x18\x02 \x01(\v2\x18.assay.core.v1.ExecutionR\texecution\"\xcc\x01\n" +
+	"\texecution\x18\x02 \x01(\v2\x18.assay.core.v1.ExecutionR\texecution\"\xb7\x02\n" +
 	"\rReplayRequest\x12I\n" +
 	"\x06record\x18\x01 \x01(\v2).assay.orchestrator.v1.VerificationRecordB\x06\xbaH\x03\xc8\x01\x01R\x06record\x12B\n" +
 	"\aproblem\x18\x02 \x01(\v2 .assay.verifier.v1.ProblemSourceB\x06\xbaH\x03\xc8\x01\x01R\aproblem\x12,\n" +
-	"\rartifact_file\x18\x03 \x01(\tB\a\xbaH\x04r\x02\x18@R\fartifactFile\"6\n" +
+	"\rartifact_file\x18\x03 \x01(\tB\a\xbaH\x04r\x02\x18@R\fartifactFile\x12:\n" +
+	"\tassurance\x18\x04 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
+	"\frequirements\x18\x05 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"6\n" +
 	"\bMismatch\x12\x12\n" +
 	"\x04part\x18\x01 \x01(\tR\x04part\x12\x16\n" +
-	"\x06detail\x18\x02 \x01(\tR\x06detail\"\xd4\x01\n" +
+	"\x06detail\x18\x02 \x01(\tR\x06detail\"\xf2\x01\n" +
 	"\x0eReplayResponse\x12\"\n" +
 	"\freproducible\x18\x01 \x01(\bR\freproducible\x12?\n" +
 	"\n" +
@@ -911,7 +972,8 @@ const file_assay_orchestrator_v1_artifact_proto_rawDesc = "" +
 	"\n" +
 	"recomputed\x18\x03 \x01(\v2'.assay.orchestrator.v1.ArtifactEvidenceR\n" +
 	"recomputed\x12\x14\n" +
-	"\x05notes\x18\x04 \x03(\tR\x05notes2\x85\x03\n" +
+	"\x05notes\x18\x04 \x03(\tR\x05notes\x12\x1c\n" +
+	"\tassurance\x18\x05 \x01(\tR\tassurance2\x85\x03\n" +
 	"\x0fArtifactService\x12}\n" +
 	"\fListProblems\x12*.assay.orchestrator.v1.ListProblemsRequest\x1a+.assay.orchestrator.v1.ListProblemsResponse\"\x14\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/problems\x12\x84\x01\n" +
 	"\x0eVerifyArtifact\x12,.assay.orchestrator.v1.VerifyArtifactRequest\x1a-.assay.orchestrator.v1.VerifyArtifactResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +

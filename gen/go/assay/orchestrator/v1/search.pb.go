@@ -37,6 +37,8 @@ const (
 	SearchMove_SEARCH_MOVE_IMPROVE SearchMove = 2
 	// A fix to a program that failed or missed a gate.
 	SearchMove_SEARCH_MOVE_DEBUG SearchMove = 3
+	// A program that the user gave.
+	SearchMove_SEARCH_MOVE_START SearchMove = 4
 )
 
 // Enum value maps for SearchMove.
@@ -46,12 +48,14 @@ var (
 		1: "SEARCH_MOVE_DRAFT",
 		2: "SEARCH_MOVE_IMPROVE",
 		3: "SEARCH_MOVE_DEBUG",
+		4: "SEARCH_MOVE_START",
 	}
 	SearchMove_value = map[string]int32{
 		"SEARCH_MOVE_UNSPECIFIED": 0,
 		"SEARCH_MOVE_DRAFT":       1,
 		"SEARCH_MOVE_IMPROVE":     2,
 		"SEARCH_MOVE_DEBUG":       3,
+		"SEARCH_MOVE_START":       4,
 	}
 )
 
@@ -87,19 +91,28 @@ type SearchSettings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// How many programs to ask for. 20 by default.
 	Candidates int32 `protobuf:"varint,1,opt,name=candidates,proto3" json:"candidates,omitempty"`
-	// How many of them are written from nothing at the start. 4 by default.
+	// How many of them are written from nothing at the start. 4 by default, and none beside a starting program.
 	Drafts int32 `protobuf:"varint,2,opt,name=drafts,proto3" json:"drafts,omitempty"`
 	// How many are in the making at once. 4 by default.
 	Parallel int32 `protobuf:"varint,3,opt,name=parallel,proto3" json:"parallel,omitempty"`
-	// By default Pareto for a problem that is compared so, and greedy otherwise.
+	// By default islands for a problem that names an archive, Pareto for one that is compared so, and greedy otherwise.
 	Policy v1.AnchorPolicy `protobuf:"varint,4,opt,name=policy,proto3,enum=assay.judge.v1.AnchorPolicy" json:"policy,omitempty"`
 	// For the top-k policy. 3 by default.
 	K int32 `protobuf:"varint,5,opt,name=k,proto3" json:"k,omitempty"`
 	// How many fixes in a row a failing program gets. 2 by default.
 	DebugDepth *int32 `protobuf:"varint,6,opt,name=debug_depth,json=debugDepth,proto3,oneof" json:"debug_depth,omitempty"`
 	// The verifier's seed, the same for every candidate. Drawn at random by default.
-	Seed          *uint32           `protobuf:"varint,7,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
-	Model         *v11.ModelOptions `protobuf:"bytes,8,opt,name=model,proto3" json:"model,omitempty"`
+	Seed  *uint32           `protobuf:"varint,7,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
+	Model *v11.ModelOptions `protobuf:"bytes,8,opt,name=model,proto3" json:"model,omitempty"`
+	// Models at the coder's endpoint that share the search, in place of `model.model`. One whose
+	// programs improve on their parents gets more calls.
+	Models []string `protobuf:"bytes,9,rep,name=models,proto3" json:"models,omitempty"`
+	// For the islands policy. 3 by default.
+	Islands int32 `protobuf:"varint,10,opt,name=islands,proto3" json:"islands,omitempty"`
+	// How many other programs a prompt shows beside the one to improve. 2 by default.
+	Others *int32 `protobuf:"varint,11,opt,name=others,proto3,oneof" json:"others,omitempty"`
+	// For a noisy objective: the most measurements of a candidate that may be a new best. 32 by default.
+	Repeats       int32 `protobuf:"varint,12,opt,name=repeats,proto3" json:"repeats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -190,12 +203,43 @@ func (x *SearchSettings) GetModel() *v11.ModelOptions {
 	return nil
 }
 
+func (x *SearchSettings) GetModels() []string {
+	if x != nil {
+		return x.Models
+	}
+	return nil
+}
+
+func (x *SearchSettings) GetIslands() int32 {
+	if x != nil {
+		return x.Islands
+	}
+	return 0
+}
+
+func (x *SearchSettings) GetOthers() int32 {
+	if x != nil && x.Others != nil {
+		return *x.Others
+	}
+	return 0
+}
+
+func (x *SearchSettings) GetRepeats() int32 {
+	if x != nil {
+		return x.Repeats
+	}
+	return 0
+}
+
 // The frozen settings of a `search` run.
 type SearchSpec struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Problem *v12.Problem           `protobuf:"bytes,1,opt,name=problem,proto3" json:"problem,omitempty"`
 	// With the defaults filled in, but for the seed.
-	Settings      *SearchSettings `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
+	Settings *SearchSettings        `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
+	Starts   []*v12.StartingProgram `protobuf:"bytes,3,rep,name=starts,proto3" json:"starts,omitempty"`
+	// Unset for a search that continues none.
+	Earlier       *EarlierSearch `protobuf:"bytes,4,opt,name=earlier,proto3" json:"earlier,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -244,6 +288,145 @@ func (x *SearchSpec) GetSettings() *SearchSettings {
 	return nil
 }
 
+func (x *SearchSpec) GetStarts() []*v12.StartingProgram {
+	if x != nil {
+		return x.Starts
+	}
+	return nil
+}
+
+func (x *SearchSpec) GetEarlier() *EarlierSearch {
+	if x != nil {
+		return x.Earlier
+	}
+	return nil
+}
+
+// A finished search that another continues.
+type EarlierSearch struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// The ids of the programs that it asked for, in order.
+	CandidateIds []string `protobuf:"bytes,2,rep,name=candidate_ids,json=candidateIds,proto3" json:"candidate_ids,omitempty"`
+	// What it used, with any search that it continued.
+	Usage         *v13.Usage `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
+	Seconds       float64    `protobuf:"fixed64,4,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EarlierSearch) Reset() {
+	*x = EarlierSearch{}
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EarlierSearch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EarlierSearch) ProtoMessage() {}
+
+func (x *EarlierSearch) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EarlierSearch.ProtoReflect.Descriptor instead.
+func (*EarlierSearch) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *EarlierSearch) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *EarlierSearch) GetCandidateIds() []string {
+	if x != nil {
+		return x.CandidateIds
+	}
+	return nil
+}
+
+func (x *EarlierSearch) GetUsage() *v13.Usage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
+func (x *EarlierSearch) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
+	}
+	return 0
+}
+
+// An event: a candidate as the search that this one continues had it.
+type InheritedCandidate struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Candidate *SearchCandidate       `protobuf:"bytes,1,opt,name=candidate,proto3" json:"candidate,omitempty"`
+	// Empty where the reply held none.
+	Code          string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InheritedCandidate) Reset() {
+	*x = InheritedCandidate{}
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InheritedCandidate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InheritedCandidate) ProtoMessage() {}
+
+func (x *InheritedCandidate) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InheritedCandidate.ProtoReflect.Descriptor instead.
+func (*InheritedCandidate) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *InheritedCandidate) GetCandidate() *SearchCandidate {
+	if x != nil {
+		return x.Candidate
+	}
+	return nil
+}
+
+func (x *InheritedCandidate) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
 // An event: the verifier's seed, as it was given or drawn.
 type SearchSeed struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -254,7 +437,7 @@ type SearchSeed struct {
 
 func (x *SearchSeed) Reset() {
 	*x = SearchSeed{}
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[2]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -266,7 +449,7 @@ func (x *SearchSeed) String() string {
 func (*SearchSeed) ProtoMessage() {}
 
 func (x *SearchSeed) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[2]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -279,7 +462,7 @@ func (x *SearchSeed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchSeed.ProtoReflect.Descriptor instead.
 func (*SearchSeed) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{2}
+	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *SearchSeed) GetSeed() uint32 {
@@ -305,7 +488,7 @@ type ArtifactEvaluation struct {
 
 func (x *ArtifactEvaluation) Reset() {
 	*x = ArtifactEvaluation{}
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[3]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -317,7 +500,7 @@ func (x *ArtifactEvaluation) String() string {
 func (*ArtifactEvaluation) ProtoMessage() {}
 
 func (x *ArtifactEvaluation) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[3]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -330,7 +513,7 @@ func (x *ArtifactEvaluation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArtifactEvaluation.ProtoReflect.Descriptor instead.
 func (*ArtifactEvaluation) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{3}
+	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ArtifactEvaluation) GetResponse() *v12.EvaluateResponse {
@@ -364,12 +547,12 @@ func (x *ArtifactEvaluation) GetSeconds() float64 {
 // An event: a candidate's place in the search. These are recorded in the order of their ids.
 type SearchCandidate struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// `c1`, `c2` and so on.
+	// `s1`, `s2` and so on for starting programs, and then `c1`, `c2` and so on.
 	Id   string     `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Move SearchMove `protobuf:"varint,2,opt,name=move,proto3,enum=assay.orchestrator.v1.SearchMove" json:"move,omitempty"`
-	// Empty for a draft.
+	// Empty for a draft or a start.
 	ParentId string `protobuf:"bytes,3,opt,name=parent_id,json=parentId,proto3" json:"parent_id,omitempty"`
-	// The draft that it descends from, or is.
+	// The draft or start that it descends from, or is.
 	Family string `protobuf:"bytes,4,opt,name=family,proto3" json:"family,omitempty"`
 	// What the model said of it.
 	Notes string `protobuf:"bytes,5,opt,name=notes,proto3" json:"notes,omitempty"`
@@ -386,14 +569,24 @@ type SearchCandidate struct {
 	BestId string     `protobuf:"bytes,11,opt,name=best_id,json=bestId,proto3" json:"best_id,omitempty"`
 	Usage  *v13.Usage `protobuf:"bytes,12,opt,name=usage,proto3" json:"usage,omitempty"`
 	// The run's working time when it was placed.
-	Seconds       float64 `protobuf:"fixed64,13,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	Seconds float64 `protobuf:"fixed64,13,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	// An earlier candidate with the same program, layout and comments aside. This one was not run, and has that one's evidence.
+	SameAs string `protobuf:"bytes,14,opt,name=same_as,json=sameAs,proto3" json:"same_as,omitempty"`
+	// Under the islands policy, from 0.
+	Island int32 `protobuf:"varint,15,opt,name=island,proto3" json:"island,omitempty"`
+	// The model that was asked, where several share the search.
+	Model string `protobuf:"bytes,16,opt,name=model,proto3" json:"model,omitempty"`
+	// How many SEARCH/REPLACE blocks or hunks made it. Zero for a whole program.
+	Edits int32 `protobuf:"varint,17,opt,name=edits,proto3" json:"edits,omitempty"`
+	// For a noisy objective: what measuring it again under other seeds showed, beside the best before it.
+	Repeated      *v1.EstimateResponse `protobuf:"bytes,18,opt,name=repeated,proto3" json:"repeated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SearchCandidate) Reset() {
 	*x = SearchCandidate{}
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[4]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -405,7 +598,7 @@ func (x *SearchCandidate) String() string {
 func (*SearchCandidate) ProtoMessage() {}
 
 func (x *SearchCandidate) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[4]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -418,7 +611,7 @@ func (x *SearchCandidate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchCandidate.ProtoReflect.Descriptor instead.
 func (*SearchCandidate) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{4}
+	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SearchCandidate) GetId() string {
@@ -512,24 +705,69 @@ func (x *SearchCandidate) GetSeconds() float64 {
 	return 0
 }
 
+func (x *SearchCandidate) GetSameAs() string {
+	if x != nil {
+		return x.SameAs
+	}
+	return ""
+}
+
+func (x *SearchCandidate) GetIsland() int32 {
+	if x != nil {
+		return x.Island
+	}
+	return 0
+}
+
+func (x *SearchCandidate) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *SearchCandidate) GetEdits() int32 {
+	if x != nil {
+		return x.Edits
+	}
+	return 0
+}
+
+func (x *SearchCandidate) GetRepeated() *v1.EstimateResponse {
+	if x != nil {
+		return x.Repeated
+	}
+	return nil
+}
+
 // The result of a `search` run.
 type SearchResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty where no candidate is feasible.
 	BestId string `protobuf:"bytes,1,opt,name=best_id,json=bestId,proto3" json:"best_id,omitempty"`
 	// For a problem with several objectives, the feasible candidates that no other dominates, in order.
-	Frontier   []string `protobuf:"bytes,2,rep,name=frontier,proto3" json:"frontier,omitempty"`
-	Candidates int32    `protobuf:"varint,3,opt,name=candidates,proto3" json:"candidates,omitempty"`
-	Feasible   int32    `protobuf:"varint,4,opt,name=feasible,proto3" json:"feasible,omitempty"`
+	Frontier []string `protobuf:"bytes,2,rep,name=frontier,proto3" json:"frontier,omitempty"`
+	// This count and the next leave out the starting programs.
+	Candidates int32 `protobuf:"varint,3,opt,name=candidates,proto3" json:"candidates,omitempty"`
+	Feasible   int32 `protobuf:"varint,4,opt,name=feasible,proto3" json:"feasible,omitempty"`
 	// The budget ended the search before it had all its candidates.
-	OutOfBudget   bool `protobuf:"varint,5,opt,name=out_of_budget,json=outOfBudget,proto3" json:"out_of_budget,omitempty"`
+	OutOfBudget bool `protobuf:"varint,5,opt,name=out_of_budget,json=outOfBudget,proto3" json:"out_of_budget,omitempty"`
+	// The best of the starting programs. Empty where none is feasible.
+	StartId string `protobuf:"bytes,6,opt,name=start_id,json=startId,proto3" json:"start_id,omitempty"`
+	// The best's value on each objective, and as the other's that of `start_id`. Noisy objectives are measured
+	// afresh for this. Set at the end, where the search has a start or noise.
+	Figures *v1.EstimateResponse `protobuf:"bytes,7,opt,name=figures,proto3" json:"figures,omitempty"`
+	// The same on the problem's final set. It has no `values` where the best is not feasible there.
+	FinalFigures *v1.EstimateResponse `protobuf:"bytes,8,opt,name=final_figures,json=finalFigures,proto3" json:"final_figures,omitempty"`
+	// The best is not a starting program, and is better than all of them.
+	Improved      bool `protobuf:"varint,9,opt,name=improved,proto3" json:"improved,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SearchResult) Reset() {
 	*x = SearchResult{}
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[5]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -541,7 +779,7 @@ func (x *SearchResult) String() string {
 func (*SearchResult) ProtoMessage() {}
 
 func (x *SearchResult) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[5]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -554,7 +792,7 @@ func (x *SearchResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchResult.ProtoReflect.Descriptor instead.
 func (*SearchResult) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{5}
+	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *SearchResult) GetBestId() string {
@@ -592,19 +830,60 @@ func (x *SearchResult) GetOutOfBudget() bool {
 	return false
 }
 
+func (x *SearchResult) GetStartId() string {
+	if x != nil {
+		return x.StartId
+	}
+	return ""
+}
+
+func (x *SearchResult) GetFigures() *v1.EstimateResponse {
+	if x != nil {
+		return x.Figures
+	}
+	return nil
+}
+
+func (x *SearchResult) GetFinalFigures() *v1.EstimateResponse {
+	if x != nil {
+		return x.FinalFigures
+	}
+	return nil
+}
+
+func (x *SearchResult) GetImproved() bool {
+	if x != nil {
+		return x.Improved
+	}
+	return false
+}
+
 type StartSearchRequest struct {
-	state    protoimpl.MessageState `protogen:"open.v1"`
-	Problem  *v12.ProblemSource     `protobuf:"bytes,1,opt,name=problem,proto3" json:"problem,omitempty"`
-	Settings *SearchSettings        `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It may be left out beside `continues`.
+	Problem  *v12.ProblemSource `protobuf:"bytes,1,opt,name=problem,proto3" json:"problem,omitempty"`
+	Settings *SearchSettings    `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
 	// A spent budget completes a search, with its best so far.
-	Options       *RunOptions `protobuf:"bytes,3,opt,name=options,proto3" json:"options,omitempty"`
+	Options *RunOptions `protobuf:"bytes,3,opt,name=options,proto3" json:"options,omitempty"`
+	// In place of those in the problem's folder.
+	Starts []*v12.StartingProgram `protobuf:"bytes,4,rep,name=starts,proto3" json:"starts,omitempty"`
+	// The least assurance that a result may have: `separate` or `guarded`. A problem's verifier never
+	// shares a cell with a candidate, so either gets `separate`.
+	Assurance string `protobuf:"bytes,5,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// Further packages for the cells, as lines of a pip requirements file.
+	Requirements []string `protobuf:"bytes,6,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	// The language of candidates. By default that of the starting programs' names, or else the problem's.
+	Language string `protobuf:"bytes,7,opt,name=language,proto3" json:"language,omitempty"`
+	// The id of a finished search to go on from, as a new run that holds its candidates too. Unset settings
+	// are that search's. `settings.candidates` and the budget count what it has used.
+	Continues     string `protobuf:"bytes,8,opt,name=continues,proto3" json:"continues,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StartSearchRequest) Reset() {
 	*x = StartSearchRequest{}
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[6]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -616,7 +895,7 @@ func (x *StartSearchRequest) String() string {
 func (*StartSearchRequest) ProtoMessage() {}
 
 func (x *StartSearchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[6]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -629,7 +908,7 @@ func (x *StartSearchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartSearchRequest.ProtoReflect.Descriptor instead.
 func (*StartSearchRequest) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{6}
+	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *StartSearchRequest) GetProblem() *v12.ProblemSource {
@@ -653,6 +932,41 @@ func (x *StartSearchRequest) GetOptions() *RunOptions {
 	return nil
 }
 
+func (x *StartSearchRequest) GetStarts() []*v12.StartingProgram {
+	if x != nil {
+		return x.Starts
+	}
+	return nil
+}
+
+func (x *StartSearchRequest) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *StartSearchRequest) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
+}
+
+func (x *StartSearchRequest) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+func (x *StartSearchRequest) GetContinues() string {
+	if x != nil {
+		return x.Continues
+	}
+	return ""
+}
+
 type StartSearchResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Run           *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
@@ -662,7 +976,7 @@ type StartSearchResponse struct {
 
 func (x *StartSearchResponse) Reset() {
 	*x = StartSearchResponse{}
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[7]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -674,7 +988,7 @@ func (x *StartSearchResponse) String() string {
 func (*StartSearchResponse) ProtoMessage() {}
 
 func (x *StartSearchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[7]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -687,7 +1001,7 @@ func (x *StartSearchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartSearchResponse.ProtoReflect.Descriptor instead.
 func (*StartSearchResponse) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{7}
+	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StartSearchResponse) GetRun() *Run {
@@ -706,7 +1020,7 @@ type GetSearchRequest struct {
 
 func (x *GetSearchRequest) Reset() {
 	*x = GetSearchRequest{}
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[8]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -718,7 +1032,7 @@ func (x *GetSearchRequest) String() string {
 func (*GetSearchRequest) ProtoMessage() {}
 
 func (x *GetSearchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[8]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -731,7 +1045,7 @@ func (x *GetSearchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSearchRequest.ProtoReflect.Descriptor instead.
 func (*GetSearchRequest) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{8}
+	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GetSearchRequest) GetRunId() string {
@@ -756,7 +1070,7 @@ type GetSearchResponse struct {
 
 func (x *GetSearchResponse) Reset() {
 	*x = GetSearchResponse{}
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[9]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -768,7 +1082,7 @@ func (x *GetSearchResponse) String() string {
 func (*GetSearchResponse) ProtoMessage() {}
 
 func (x *GetSearchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[9]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -781,7 +1095,7 @@ func (x *GetSearchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSearchResponse.ProtoReflect.Descriptor instead.
 func (*GetSearchResponse) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{9}
+	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GetSearchResponse) GetRun() *Run {
@@ -829,7 +1143,7 @@ type GetSearchCandidateRequest struct {
 
 func (x *GetSearchCandidateRequest) Reset() {
 	*x = GetSearchCandidateRequest{}
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[10]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -841,7 +1155,7 @@ func (x *GetSearchCandidateRequest) String() string {
 func (*GetSearchCandidateRequest) ProtoMessage() {}
 
 func (x *GetSearchCandidateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[10]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -854,7 +1168,7 @@ func (x *GetSearchCandidateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSearchCandidateRequest.ProtoReflect.Descriptor instead.
 func (*GetSearchCandidateRequest) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{10}
+	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GetSearchCandidateRequest) GetRunId() string {
@@ -879,14 +1193,16 @@ type GetSearchCandidateResponse struct {
 	// The program's output, use and safety events, and every observation with its provenance.
 	Execution *v13.Execution `protobuf:"bytes,3,opt,name=execution,proto3" json:"execution,omitempty"`
 	// With the artifact. Unset where there was none to judge.
-	Record        *VerificationRecord `protobuf:"bytes,4,opt,name=record,proto3" json:"record,omitempty"`
+	Record *VerificationRecord `protobuf:"bytes,4,opt,name=record,proto3" json:"record,omitempty"`
+	// A unified diff from the starting program that it descends from. Empty where there is none.
+	Diff          string `protobuf:"bytes,5,opt,name=diff,proto3" json:"diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetSearchCandidateResponse) Reset() {
 	*x = GetSearchCandidateResponse{}
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[11]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -898,7 +1214,7 @@ func (x *GetSearchCandidateResponse) String() string {
 func (*GetSearchCandidateResponse) ProtoMessage() {}
 
 func (x *GetSearchCandidateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[11]
+	mi := &file_assay_orchestrator_v1_search_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -911,7 +1227,7 @@ func (x *GetSearchCandidateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSearchCandidateResponse.ProtoReflect.Descriptor instead.
 func (*GetSearchCandidateResponse) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{11}
+	return file_assay_orchestrator_v1_search_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GetSearchCandidateResponse) GetCandidate() *SearchCandidate {
@@ -942,11 +1258,18 @@ func (x *GetSearchCandidateResponse) GetRecord() *VerificationRecord {
 	return nil
 }
 
+func (x *GetSearchCandidateResponse) GetDiff() string {
+	if x != nil {
+		return x.Diff
+	}
+	return ""
+}
+
 var File_assay_orchestrator_v1_search_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_search_proto_rawDesc = "" +
 	"\n" +
-	"\"assay/orchestrator/v1/search.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1aassay/judge/v1/judge.proto\x1a$assay/orchestrator/v1/artifact.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1fassay/verifier/v1/problem.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xfc\x02\n" +
+	"\"assay/orchestrator/v1/search.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1aassay/judge/v1/judge.proto\x1a$assay/orchestrator/v1/artifact.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1fassay/verifier/v1/problem.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xaa\x04\n" +
 	"\x0eSearchSettings\x12*\n" +
 	"\n" +
 	"candidates\x18\x01 \x01(\x05B\n" +
@@ -961,13 +1284,30 @@ const file_assay_orchestrator_v1_search_proto_rawDesc = "" +
 	"\vdebug_depth\x18\x06 \x01(\x05B\t\xbaH\x06\x1a\x04\x18d(\x00H\x00R\n" +
 	"debugDepth\x88\x01\x01\x12\x17\n" +
 	"\x04seed\x18\a \x01(\rH\x01R\x04seed\x88\x01\x01\x126\n" +
-	"\x05model\x18\b \x01(\v2 .assay.generator.v1.ModelOptionsR\x05modelB\x0e\n" +
+	"\x05model\x18\b \x01(\v2 .assay.generator.v1.ModelOptionsR\x05model\x12+\n" +
+	"\x06models\x18\t \x03(\tB\x13\xbaH\x10\x92\x01\r\x10\x10\x18\x01\"\ar\x05\x10\x01\x18\x80\x02R\x06models\x12#\n" +
+	"\aislands\x18\n" +
+	" \x01(\x05B\t\xbaH\x06\x1a\x04\x18@(\x00R\aislands\x12&\n" +
+	"\x06others\x18\v \x01(\x05B\t\xbaH\x06\x1a\x04\x18\a(\x00H\x02R\x06others\x88\x01\x01\x12'\n" +
+	"\arepeats\x18\f \x01(\x05B\r\xbaH\n" +
+	"\xd8\x01\x01\x1a\x05\x18\x80\b(\bR\arepeatsB\x0e\n" +
 	"\f_debug_depthB\a\n" +
-	"\x05_seed\"\x85\x01\n" +
+	"\x05_seedB\t\n" +
+	"\a_others\"\x81\x02\n" +
 	"\n" +
 	"SearchSpec\x124\n" +
 	"\aproblem\x18\x01 \x01(\v2\x1a.assay.verifier.v1.ProblemR\aproblem\x12A\n" +
-	"\bsettings\x18\x02 \x01(\v2%.assay.orchestrator.v1.SearchSettingsR\bsettings\" \n" +
+	"\bsettings\x18\x02 \x01(\v2%.assay.orchestrator.v1.SearchSettingsR\bsettings\x12:\n" +
+	"\x06starts\x18\x03 \x03(\v2\".assay.verifier.v1.StartingProgramR\x06starts\x12>\n" +
+	"\aearlier\x18\x04 \x01(\v2$.assay.orchestrator.v1.EarlierSearchR\aearlier\"\x91\x01\n" +
+	"\rEarlierSearch\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12#\n" +
+	"\rcandidate_ids\x18\x02 \x03(\tR\fcandidateIds\x12*\n" +
+	"\x05usage\x18\x03 \x01(\v2\x14.assay.core.v1.UsageR\x05usage\x12\x18\n" +
+	"\aseconds\x18\x04 \x01(\x01R\aseconds\"n\n" +
+	"\x12InheritedCandidate\x12D\n" +
+	"\tcandidate\x18\x01 \x01(\v2&.assay.orchestrator.v1.SearchCandidateR\tcandidate\x12\x12\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\" \n" +
 	"\n" +
 	"SearchSeed\x12\x12\n" +
 	"\x04seed\x18\x01 \x01(\rR\x04seed\"\xac\x01\n" +
@@ -975,7 +1315,7 @@ const file_assay_orchestrator_v1_search_proto_rawDesc = "" +
 	"\bresponse\x18\x01 \x01(\v2#.assay.verifier.v1.EvaluateResponseR\bresponse\x12'\n" +
 	"\x0fverifier_failed\x18\x02 \x01(\bR\x0everifierFailed\x12\x12\n" +
 	"\x04code\x18\x03 \x01(\tR\x04code\x12\x18\n" +
-	"\aseconds\x18\x04 \x01(\x01R\aseconds\"\x8b\x04\n" +
+	"\aseconds\x18\x04 \x01(\x01R\aseconds\"\xa6\x05\n" +
 	"\x0fSearchCandidate\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x125\n" +
 	"\x04move\x18\x02 \x01(\x0e2!.assay.orchestrator.v1.SearchMoveR\x04move\x12\x1b\n" +
@@ -990,7 +1330,12 @@ const file_assay_orchestrator_v1_search_proto_rawDesc = "" +
 	" \x03(\v2\x1a.assay.judge.v1.ComparisonR\vcomparisons\x12\x17\n" +
 	"\abest_id\x18\v \x01(\tR\x06bestId\x12*\n" +
 	"\x05usage\x18\f \x01(\v2\x14.assay.core.v1.UsageR\x05usage\x12\x18\n" +
-	"\aseconds\x18\r \x01(\x01R\aseconds\"\xa3\x01\n" +
+	"\aseconds\x18\r \x01(\x01R\aseconds\x12\x17\n" +
+	"\asame_as\x18\x0e \x01(\tR\x06sameAs\x12\x16\n" +
+	"\x06island\x18\x0f \x01(\x05R\x06island\x12\x14\n" +
+	"\x05model\x18\x10 \x01(\tR\x05model\x12\x14\n" +
+	"\x05edits\x18\x11 \x01(\x05R\x05edits\x12<\n" +
+	"\brepeated\x18\x12 \x01(\v2 .assay.judge.v1.EstimateResponseR\brepeated\"\xdd\x02\n" +
 	"\fSearchResult\x12\x17\n" +
 	"\abest_id\x18\x01 \x01(\tR\x06bestId\x12\x1a\n" +
 	"\bfrontier\x18\x02 \x03(\tR\bfrontier\x12\x1e\n" +
@@ -998,11 +1343,20 @@ const file_assay_orchestrator_v1_search_proto_rawDesc = "" +
 	"candidates\x18\x03 \x01(\x05R\n" +
 	"candidates\x12\x1a\n" +
 	"\bfeasible\x18\x04 \x01(\x05R\bfeasible\x12\"\n" +
-	"\rout_of_budget\x18\x05 \x01(\bR\voutOfBudget\"\xd8\x01\n" +
-	"\x12StartSearchRequest\x12B\n" +
-	"\aproblem\x18\x01 \x01(\v2 .assay.verifier.v1.ProblemSourceB\x06\xbaH\x03\xc8\x01\x01R\aproblem\x12A\n" +
+	"\rout_of_budget\x18\x05 \x01(\bR\voutOfBudget\x12\x19\n" +
+	"\bstart_id\x18\x06 \x01(\tR\astartId\x12:\n" +
+	"\afigures\x18\a \x01(\v2 .assay.judge.v1.EstimateResponseR\afigures\x12E\n" +
+	"\rfinal_figures\x18\b \x01(\v2 .assay.judge.v1.EstimateResponseR\ffinalFigures\x12\x1a\n" +
+	"\bimproved\x18\t \x01(\bR\bimproved\"\xcd\x03\n" +
+	"\x12StartSearchRequest\x12:\n" +
+	"\aproblem\x18\x01 \x01(\v2 .assay.verifier.v1.ProblemSourceR\aproblem\x12A\n" +
 	"\bsettings\x18\x02 \x01(\v2%.assay.orchestrator.v1.SearchSettingsR\bsettings\x12;\n" +
-	"\aoptions\x18\x03 \x01(\v2!.assay.orchestrator.v1.RunOptionsR\aoptions\"C\n" +
+	"\aoptions\x18\x03 \x01(\v2!.assay.orchestrator.v1.RunOptionsR\aoptions\x12D\n" +
+	"\x06starts\x18\x04 \x03(\v2\".assay.verifier.v1.StartingProgramB\b\xbaH\x05\x92\x01\x02\x10\x10R\x06starts\x12:\n" +
+	"\tassurance\x18\x05 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
+	"\frequirements\x18\x06 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\x12#\n" +
+	"\blanguage\x18\a \x01(\tB\a\xbaH\x04r\x02\x18 R\blanguage\x12%\n" +
+	"\tcontinues\x18\b \x01(\tB\a\xbaH\x04r\x02\x18@R\tcontinues\"C\n" +
 	"\x13StartSearchResponse\x12,\n" +
 	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"4\n" +
 	"\x10GetSearchRequest\x12 \n" +
@@ -1017,18 +1371,20 @@ const file_assay_orchestrator_v1_search_proto_rawDesc = "" +
 	"\x06result\x18\x05 \x01(\v2#.assay.orchestrator.v1.SearchResultR\x06result\"k\n" +
 	"\x19GetSearchCandidateRequest\x12 \n" +
 	"\x06run_id\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\x05runId\x12,\n" +
-	"\fcandidate_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\vcandidateId\"\xf1\x01\n" +
+	"\fcandidate_id\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x10\x01\x18@R\vcandidateId\"\x85\x02\n" +
 	"\x1aGetSearchCandidateResponse\x12D\n" +
 	"\tcandidate\x18\x01 \x01(\v2&.assay.orchestrator.v1.SearchCandidateR\tcandidate\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x126\n" +
 	"\texecution\x18\x03 \x01(\v2\x18.assay.core.v1.ExecutionR\texecution\x12A\n" +
-	"\x06record\x18\x04 \x01(\v2).assay.orchestrator.v1.VerificationRecordR\x06record*p\n" +
+	"\x06record\x18\x04 \x01(\v2).assay.orchestrator.v1.VerificationRecordR\x06record\x12\x12\n" +
+	"\x04diff\x18\x05 \x01(\tR\x04diff*\x87\x01\n" +
 	"\n" +
 	"SearchMove\x12\x1b\n" +
 	"\x17SEARCH_MOVE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11SEARCH_MOVE_DRAFT\x10\x01\x12\x17\n" +
 	"\x13SEARCH_MOVE_IMPROVE\x10\x02\x12\x15\n" +
-	"\x11SEARCH_MOVE_DEBUG\x10\x032\xc2\x03\n" +
+	"\x11SEARCH_MOVE_DEBUG\x10\x03\x12\x15\n" +
+	"\x11SEARCH_MOVE_START\x10\x042\xc2\x03\n" +
 	"\rSearchService\x12}\n" +
 	"\vStartSearch\x12).assay.orchestrator.v1.StartSearchRequest\x1a*.assay.orchestrator.v1.StartSearchResponse\"\x17\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/searches\x12}\n" +
 	"\tGetSearch\x12'.assay.orchestrator.v1.GetSearchRequest\x1a(.assay.orchestrator.v1.GetSearchResponse\"\x1d\x82\xd3\xe4\x93\x02\x17\x12\x15/v1/searches/{run_id}\x12\xb2\x01\n" +
@@ -1047,70 +1403,82 @@ func file_assay_orchestrator_v1_search_proto_rawDescGZIP() []byte {
 }
 
 var file_assay_orchestrator_v1_search_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_assay_orchestrator_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_assay_orchestrator_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_assay_orchestrator_v1_search_proto_goTypes = []any{
 	(SearchMove)(0),                    // 0: assay.orchestrator.v1.SearchMove
 	(*SearchSettings)(nil),             // 1: assay.orchestrator.v1.SearchSettings
 	(*SearchSpec)(nil),                 // 2: assay.orchestrator.v1.SearchSpec
-	(*SearchSeed)(nil),                 // 3: assay.orchestrator.v1.SearchSeed
-	(*ArtifactEvaluation)(nil),         // 4: assay.orchestrator.v1.ArtifactEvaluation
-	(*SearchCandidate)(nil),            // 5: assay.orchestrator.v1.SearchCandidate
-	(*SearchResult)(nil),               // 6: assay.orchestrator.v1.SearchResult
-	(*StartSearchRequest)(nil),         // 7: assay.orchestrator.v1.StartSearchRequest
-	(*StartSearchResponse)(nil),        // 8: assay.orchestrator.v1.StartSearchResponse
-	(*GetSearchRequest)(nil),           // 9: assay.orchestrator.v1.GetSearchRequest
-	(*GetSearchResponse)(nil),          // 10: assay.orchestrator.v1.GetSearchResponse
-	(*GetSearchCandidateRequest)(nil),  // 11: assay.orchestrator.v1.GetSearchCandidateRequest
-	(*GetSearchCandidateResponse)(nil), // 12: assay.orchestrator.v1.GetSearchCandidateResponse
-	(v1.AnchorPolicy)(0),               // 13: assay.judge.v1.AnchorPolicy
-	(*v11.ModelOptions)(nil),           // 14: assay.generator.v1.ModelOptions
-	(*v12.Problem)(nil),                // 15: assay.verifier.v1.Problem
-	(*v12.EvaluateResponse)(nil),       // 16: assay.verifier.v1.EvaluateResponse
-	(v13.Verdict)(0),                   // 17: assay.core.v1.Verdict
-	(v13.FailureKind)(0),               // 18: assay.core.v1.FailureKind
-	(*v13.Observation)(nil),            // 19: assay.core.v1.Observation
-	(*v1.Comparison)(nil),              // 20: assay.judge.v1.Comparison
-	(*v13.Usage)(nil),                  // 21: assay.core.v1.Usage
-	(*v12.ProblemSource)(nil),          // 22: assay.verifier.v1.ProblemSource
-	(*RunOptions)(nil),                 // 23: assay.orchestrator.v1.RunOptions
-	(*Run)(nil),                        // 24: assay.orchestrator.v1.Run
-	(*v13.Execution)(nil),              // 25: assay.core.v1.Execution
-	(*VerificationRecord)(nil),         // 26: assay.orchestrator.v1.VerificationRecord
+	(*EarlierSearch)(nil),              // 3: assay.orchestrator.v1.EarlierSearch
+	(*InheritedCandidate)(nil),         // 4: assay.orchestrator.v1.InheritedCandidate
+	(*SearchSeed)(nil),                 // 5: assay.orchestrator.v1.SearchSeed
+	(*ArtifactEvaluation)(nil),         // 6: assay.orchestrator.v1.ArtifactEvaluation
+	(*SearchCandidate)(nil),            // 7: assay.orchestrator.v1.SearchCandidate
+	(*SearchResult)(nil),               // 8: assay.orchestrator.v1.SearchResult
+	(*StartSearchRequest)(nil),         // 9: assay.orchestrator.v1.StartSearchRequest
+	(*StartSearchResponse)(nil),        // 10: assay.orchestrator.v1.StartSearchResponse
+	(*GetSearchRequest)(nil),           // 11: assay.orchestrator.v1.GetSearchRequest
+	(*GetSearchResponse)(nil),          // 12: assay.orchestrator.v1.GetSearchResponse
+	(*GetSearchCandidateRequest)(nil),  // 13: assay.orchestrator.v1.GetSearchCandidateRequest
+	(*GetSearchCandidateResponse)(nil), // 14: assay.orchestrator.v1.GetSearchCandidateResponse
+	(v1.AnchorPolicy)(0),               // 15: assay.judge.v1.AnchorPolicy
+	(*v11.ModelOptions)(nil),           // 16: assay.generator.v1.ModelOptions
+	(*v12.Problem)(nil),                // 17: assay.verifier.v1.Problem
+	(*v12.StartingProgram)(nil),        // 18: assay.verifier.v1.StartingProgram
+	(*v13.Usage)(nil),                  // 19: assay.core.v1.Usage
+	(*v12.EvaluateResponse)(nil),       // 20: assay.verifier.v1.EvaluateResponse
+	(v13.Verdict)(0),                   // 21: assay.core.v1.Verdict
+	(v13.FailureKind)(0),               // 22: assay.core.v1.FailureKind
+	(*v13.Observation)(nil),            // 23: assay.core.v1.Observation
+	(*v1.Comparison)(nil),              // 24: assay.judge.v1.Comparison
+	(*v1.EstimateResponse)(nil),        // 25: assay.judge.v1.EstimateResponse
+	(*v12.ProblemSource)(nil),          // 26: assay.verifier.v1.ProblemSource
+	(*RunOptions)(nil),                 // 27: assay.orchestrator.v1.RunOptions
+	(*Run)(nil),                        // 28: assay.orchestrator.v1.Run
+	(*v13.Execution)(nil),              // 29: assay.core.v1.Execution
+	(*VerificationRecord)(nil),         // 30: assay.orchestrator.v1.VerificationRecord
 }
 var file_assay_orchestrator_v1_search_proto_depIdxs = []int32{
-	13, // 0: assay.orchestrator.v1.SearchSettings.policy:type_name -> assay.judge.v1.AnchorPolicy
-	14, // 1: assay.orchestrator.v1.SearchSettings.model:type_name -> assay.generator.v1.ModelOptions
-	15, // 2: assay.orchestrator.v1.SearchSpec.problem:type_name -> assay.verifier.v1.Problem
+	15, // 0: assay.orchestrator.v1.SearchSettings.policy:type_name -> assay.judge.v1.AnchorPolicy
+	16, // 1: assay.orchestrator.v1.SearchSettings.model:type_name -> assay.generator.v1.ModelOptions
+	17, // 2: assay.orchestrator.v1.SearchSpec.problem:type_name -> assay.verifier.v1.Problem
 	1,  // 3: assay.orchestrator.v1.SearchSpec.settings:type_name -> assay.orchestrator.v1.SearchSettings
-	16, // 4: assay.orchestrator.v1.ArtifactEvaluation.response:type_name -> assay.verifier.v1.EvaluateResponse
-	0,  // 5: assay.orchestrator.v1.SearchCandidate.move:type_name -> assay.orchestrator.v1.SearchMove
-	17, // 6: assay.orchestrator.v1.SearchCandidate.verdict:type_name -> assay.core.v1.Verdict
-	18, // 7: assay.orchestrator.v1.SearchCandidate.failure_kind:type_name -> assay.core.v1.FailureKind
-	19, // 8: assay.orchestrator.v1.SearchCandidate.observations:type_name -> assay.core.v1.Observation
-	20, // 9: assay.orchestrator.v1.SearchCandidate.comparisons:type_name -> assay.judge.v1.Comparison
-	21, // 10: assay.orchestrator.v1.SearchCandidate.usage:type_name -> assay.core.v1.Usage
-	22, // 11: assay.orchestrator.v1.StartSearchRequest.problem:type_name -> assay.verifier.v1.ProblemSource
-	1,  // 12: assay.orchestrator.v1.StartSearchRequest.settings:type_name -> assay.orchestrator.v1.SearchSettings
-	23, // 13: assay.orchestrator.v1.StartSearchRequest.options:type_name -> assay.orchestrator.v1.RunOptions
-	24, // 14: assay.orchestrator.v1.StartSearchResponse.run:type_name -> assay.orchestrator.v1.Run
-	24, // 15: assay.orchestrator.v1.GetSearchResponse.run:type_name -> assay.orchestrator.v1.Run
-	2,  // 16: assay.orchestrator.v1.GetSearchResponse.spec:type_name -> assay.orchestrator.v1.SearchSpec
-	5,  // 17: assay.orchestrator.v1.GetSearchResponse.candidates:type_name -> assay.orchestrator.v1.SearchCandidate
-	6,  // 18: assay.orchestrator.v1.GetSearchResponse.result:type_name -> assay.orchestrator.v1.SearchResult
-	5,  // 19: assay.orchestrator.v1.GetSearchCandidateResponse.candidate:type_name -> assay.orchestrator.v1.SearchCandidate
-	25, // 20: assay.orchestrator.v1.GetSearchCandidateResponse.execution:type_name -> assay.core.v1.Execution
-	26, // 21: assay.orchestrator.v1.GetSearchCandidateResponse.record:type_name -> assay.orchestrator.v1.VerificationRecord
-	7,  // 22: assay.orchestrator.v1.SearchService.StartSearch:input_type -> assay.orchestrator.v1.StartSearchRequest
-	9,  // 23: assay.orchestrator.v1.SearchService.GetSearch:input_type -> assay.orchestrator.v1.GetSearchRequest
-	11, // 24: assay.orchestrator.v1.SearchService.GetSearchCandidate:input_type -> assay.orchestrator.v1.GetSearchCandidateRequest
-	8,  // 25: assay.orchestrator.v1.SearchService.StartSearch:output_type -> assay.orchestrator.v1.StartSearchResponse
-	10, // 26: assay.orchestrator.v1.SearchService.GetSearch:output_type -> assay.orchestrator.v1.GetSearchResponse
-	12, // 27: assay.orchestrator.v1.SearchService.GetSearchCandidate:output_type -> assay.orchestrator.v1.GetSearchCandidateResponse
-	25, // [25:28] is the sub-list for method output_type
-	22, // [22:25] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	18, // 4: assay.orchestrator.v1.SearchSpec.starts:type_name -> assay.verifier.v1.StartingProgram
+	3,  // 5: assay.orchestrator.v1.SearchSpec.earlier:type_name -> assay.orchestrator.v1.EarlierSearch
+	19, // 6: assay.orchestrator.v1.EarlierSearch.usage:type_name -> assay.core.v1.Usage
+	7,  // 7: assay.orchestrator.v1.InheritedCandidate.candidate:type_name -> assay.orchestrator.v1.SearchCandidate
+	20, // 8: assay.orchestrator.v1.ArtifactEvaluation.response:type_name -> assay.verifier.v1.EvaluateResponse
+	0,  // 9: assay.orchestrator.v1.SearchCandidate.move:type_name -> assay.orchestrator.v1.SearchMove
+	21, // 10: assay.orchestrator.v1.SearchCandidate.verdict:type_name -> assay.core.v1.Verdict
+	22, // 11: assay.orchestrator.v1.SearchCandidate.failure_kind:type_name -> assay.core.v1.FailureKind
+	23, // 12: assay.orchestrator.v1.SearchCandidate.observations:type_name -> assay.core.v1.Observation
+	24, // 13: assay.orchestrator.v1.SearchCandidate.comparisons:type_name -> assay.judge.v1.Comparison
+	19, // 14: assay.orchestrator.v1.SearchCandidate.usage:type_name -> assay.core.v1.Usage
+	25, // 15: assay.orchestrator.v1.SearchCandidate.repeated:type_name -> assay.judge.v1.EstimateResponse
+	25, // 16: assay.orchestrator.v1.SearchResult.figures:type_name -> assay.judge.v1.EstimateResponse
+	25, // 17: assay.orchestrator.v1.SearchResult.final_figures:type_name -> assay.judge.v1.EstimateResponse
+	26, // 18: assay.orchestrator.v1.StartSearchRequest.problem:type_name -> assay.verifier.v1.ProblemSource
+	1,  // 19: assay.orchestrator.v1.StartSearchRequest.settings:type_name -> assay.orchestrator.v1.SearchSettings
+	27, // 20: assay.orchestrator.v1.StartSearchRequest.options:type_name -> assay.orchestrator.v1.RunOptions
+	18, // 21: assay.orchestrator.v1.StartSearchRequest.starts:type_name -> assay.verifier.v1.StartingProgram
+	28, // 22: assay.orchestrator.v1.StartSearchResponse.run:type_name -> assay.orchestrator.v1.Run
+	28, // 23: assay.orchestrator.v1.GetSearchResponse.run:type_name -> assay.orchestrator.v1.Run
+	2,  // 24: assay.orchestrator.v1.GetSearchResponse.spec:type_name -> assay.orchestrator.v1.SearchSpec
+	7,  // 25: assay.orchestrator.v1.GetSearchResponse.candidates:type_name -> assay.orchestrator.v1.SearchCandidate
+	8,  // 26: assay.orchestrator.v1.GetSearchResponse.result:type_name -> assay.orchestrator.v1.SearchResult
+	7,  // 27: assay.orchestrator.v1.GetSearchCandidateResponse.candidate:type_name -> assay.orchestrator.v1.SearchCandidate
+	29, // 28: assay.orchestrator.v1.GetSearchCandidateResponse.execution:type_name -> assay.core.v1.Execution
+	30, // 29: assay.orchestrator.v1.GetSearchCandidateResponse.record:type_name -> assay.orchestrator.v1.VerificationRecord
+	9,  // 30: assay.orchestrator.v1.SearchService.StartSearch:input_type -> assay.orchestrator.v1.StartSearchRequest
+	11, // 31: assay.orchestrator.v1.SearchService.GetSearch:input_type -> assay.orchestrator.v1.GetSearchRequest
+	13, // 32: assay.orchestrator.v1.SearchService.GetSearchCandidate:input_type -> assay.orchestrator.v1.GetSearchCandidateRequest
+	10, // 33: assay.orchestrator.v1.SearchService.StartSearch:output_type -> assay.orchestrator.v1.StartSearchResponse
+	12, // 34: assay.orchestrator.v1.SearchService.GetSearch:output_type -> assay.orchestrator.v1.GetSearchResponse
+	14, // 35: assay.orchestrator.v1.SearchService.GetSearchCandidate:output_type -> assay.orchestrator.v1.GetSearchCandidateResponse
+	33, // [33:36] is the sub-list for method output_type
+	30, // [30:33] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_assay_orchestrator_v1_search_proto_init() }
@@ -1127,7 +1495,7 @@ func file_assay_orchestrator_v1_search_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_orchestrator_v1_search_proto_rawDesc), len(file_assay_orchestrator_v1_search_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -85,7 +85,7 @@ type ProblemSource struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The name of a built-in problem, such as `knapsack`.
 	Builtin string `protobuf:"bytes,1,opt,name=builtin,proto3" json:"builtin,omitempty"`
-	// The folder's `problem.yaml`, `verifier.py`, `schema.json`, `public/` and `private/`.
+	// The folder's `problem.yaml`, `verifier.py`, `schema.json`, `initial_program.*`, `public/`, `private/` and `final/`.
 	Files         []*v1.File `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -206,7 +206,9 @@ type Contract struct {
 	// The candidate cell's.
 	Limits *v1.Limits `protobuf:"bytes,8,opt,name=limits,proto3" json:"limits,omitempty"`
 	// Packages for the candidate and the verifier, as lines of a pip requirements file.
-	Requirements  []string `protobuf:"bytes,9,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Requirements []string `protobuf:"bytes,9,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	// The language of candidates. Empty means Python.
+	Language      string `protobuf:"bytes,10,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -304,6 +306,223 @@ func (x *Contract) GetRequirements() []string {
 	return nil
 }
 
+func (x *Contract) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+// What one use of a problem adds to its folder.
+type ProblemOptions struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Further packages for the candidate and the verifier, as lines of a pip requirements file.
+	Requirements []string `protobuf:"bytes,1,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	// Replaces the problem's language.
+	Language      string `protobuf:"bytes,2,opt,name=language,proto3" json:"language,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ProblemOptions) Reset() {
+	*x = ProblemOptions{}
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ProblemOptions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ProblemOptions) ProtoMessage() {}
+
+func (x *ProblemOptions) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ProblemOptions.ProtoReflect.Descriptor instead.
+func (*ProblemOptions) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ProblemOptions) GetRequirements() []string {
+	if x != nil {
+		return x.Requirements
+	}
+	return nil
+}
+
+func (x *ProblemOptions) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+// A cheap check that an artifact must pass before it meets the next one, and at last `verify`.
+type Stage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The verifier's function.
+	Function string `protobuf:"bytes,1,opt,name=function,proto3" json:"function,omitempty"`
+	// They are among the problem's gates too.
+	Gates         []*v11.Gate `protobuf:"bytes,2,rep,name=gates,proto3" json:"gates,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stage) Reset() {
+	*x = Stage{}
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stage) ProtoMessage() {}
+
+func (x *Stage) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stage.ProtoReflect.Descriptor instead.
+func (*Stage) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Stage) GetFunction() string {
+	if x != nil {
+		return x.Function
+	}
+	return ""
+}
+
+func (x *Stage) GetGates() []*v11.Gate {
+	if x != nil {
+		return x.Gates
+	}
+	return nil
+}
+
+// Data that a search never selects on. Its files stand in for those of the same paths.
+type FinalSet struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It changes what a candidate is given, so a program must run again.
+	HasPublicFiles bool `protobuf:"varint,1,opt,name=has_public_files,json=hasPublicFiles,proto3" json:"has_public_files,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *FinalSet) Reset() {
+	*x = FinalSet{}
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FinalSet) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FinalSet) ProtoMessage() {}
+
+func (x *FinalSet) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FinalSet.ProtoReflect.Descriptor instead.
+func (*FinalSet) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *FinalSet) GetHasPublicFiles() bool {
+	if x != nil {
+		return x.HasPublicFiles
+	}
+	return false
+}
+
+// A program that a search starts from.
+type StartingProgram struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its file's name, whose ending tells its language.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Code          string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartingProgram) Reset() {
+	*x = StartingProgram{}
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartingProgram) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartingProgram) ProtoMessage() {}
+
+func (x *StartingProgram) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartingProgram.ProtoReflect.Descriptor instead.
+func (*StartingProgram) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *StartingProgram) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *StartingProgram) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
 // How far a measured observation may move on replay: `absolute` plus `relative` times the larger value.
 type Measured struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -316,7 +535,7 @@ type Measured struct {
 
 func (x *Measured) Reset() {
 	*x = Measured{}
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[3]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -328,7 +547,7 @@ func (x *Measured) String() string {
 func (*Measured) ProtoMessage() {}
 
 func (x *Measured) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[3]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -341,7 +560,7 @@ func (x *Measured) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Measured.ProtoReflect.Descriptor instead.
 func (*Measured) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{3}
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Measured) GetObservation() string {
@@ -381,7 +600,7 @@ type Fingerprints struct {
 
 func (x *Fingerprints) Reset() {
 	*x = Fingerprints{}
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[4]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -393,7 +612,7 @@ func (x *Fingerprints) String() string {
 func (*Fingerprints) ProtoMessage() {}
 
 func (x *Fingerprints) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[4]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -406,7 +625,7 @@ func (x *Fingerprints) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fingerprints.ProtoReflect.Descriptor instead.
 func (*Fingerprints) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{4}
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Fingerprints) GetContract() string {
@@ -457,7 +676,7 @@ type PublicFile struct {
 
 func (x *PublicFile) Reset() {
 	*x = PublicFile{}
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[5]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -469,7 +688,7 @@ func (x *PublicFile) String() string {
 func (*PublicFile) ProtoMessage() {}
 
 func (x *PublicFile) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[5]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -482,7 +701,7 @@ func (x *PublicFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublicFile.ProtoReflect.Descriptor instead.
 func (*PublicFile) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{5}
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *PublicFile) GetPath() string {
@@ -522,13 +741,22 @@ type Problem struct {
 	// What `problem.yaml` declares, or an external verifier reports.
 	VerifierVersion string        `protobuf:"bytes,9,opt,name=verifier_version,json=verifierVersion,proto3" json:"verifier_version,omitempty"`
 	Fingerprints    *Fingerprints `protobuf:"bytes,10,opt,name=fingerprints,proto3" json:"fingerprints,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// What was added to the folder. `contract` includes it.
+	Options *ProblemOptions `protobuf:"bytes,11,opt,name=options,proto3" json:"options,omitempty"`
+	Stages  []*Stage        `protobuf:"bytes,12,rep,name=stages,proto3" json:"stages,omitempty"`
+	// The observations in which the islands policy keeps its candidates varied.
+	Archive []string `protobuf:"bytes,13,rep,name=archive,proto3" json:"archive,omitempty"`
+	// Whether the same artifact may score differently under another seed. Unset leaves that to be seen.
+	Stochastic *bool `protobuf:"varint,14,opt,name=stochastic,proto3,oneof" json:"stochastic,omitempty"`
+	// Unset where there is none.
+	FinalSet      *FinalSet `protobuf:"bytes,15,opt,name=final_set,json=finalSet,proto3" json:"final_set,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[6]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -540,7 +768,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[6]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -553,7 +781,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{6}
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Problem) GetRef() string {
@@ -626,17 +854,53 @@ func (x *Problem) GetFingerprints() *Fingerprints {
 	return nil
 }
 
+func (x *Problem) GetOptions() *ProblemOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *Problem) GetStages() []*Stage {
+	if x != nil {
+		return x.Stages
+	}
+	return nil
+}
+
+func (x *Problem) GetArchive() []string {
+	if x != nil {
+		return x.Archive
+	}
+	return nil
+}
+
+func (x *Problem) GetStochastic() bool {
+	if x != nil && x.Stochastic != nil {
+		return *x.Stochastic
+	}
+	return false
+}
+
+func (x *Problem) GetFinalSet() *FinalSet {
+	if x != nil {
+		return x.FinalSet
+	}
+	return nil
+}
+
 // A problem as a blob in Evidence.
 type StoredProblem struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Files         []*v1.File             `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	Options       *ProblemOptions        `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StoredProblem) Reset() {
 	*x = StoredProblem{}
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[7]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -648,7 +912,7 @@ func (x *StoredProblem) String() string {
 func (*StoredProblem) ProtoMessage() {}
 
 func (x *StoredProblem) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[7]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -661,12 +925,19 @@ func (x *StoredProblem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredProblem.ProtoReflect.Descriptor instead.
 func (*StoredProblem) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{7}
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *StoredProblem) GetFiles() []*v1.File {
 	if x != nil {
 		return x.Files
+	}
+	return nil
+}
+
+func (x *StoredProblem) GetOptions() *ProblemOptions {
+	if x != nil {
+		return x.Options
 	}
 	return nil
 }
@@ -683,7 +954,7 @@ type Artifact struct {
 
 func (x *Artifact) Reset() {
 	*x = Artifact{}
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[8]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -695,7 +966,7 @@ func (x *Artifact) String() string {
 func (*Artifact) ProtoMessage() {}
 
 func (x *Artifact) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[8]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -708,7 +979,7 @@ func (x *Artifact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Artifact.ProtoReflect.Descriptor instead.
 func (*Artifact) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{8}
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Artifact) GetContent() []byte {
@@ -733,7 +1004,7 @@ type ListProblemsRequest struct {
 
 func (x *ListProblemsRequest) Reset() {
 	*x = ListProblemsRequest{}
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[9]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -745,7 +1016,7 @@ func (x *ListProblemsRequest) String() string {
 func (*ListProblemsRequest) ProtoMessage() {}
 
 func (x *ListProblemsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[9]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -758,7 +1029,7 @@ func (x *ListProblemsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProblemsRequest.ProtoReflect.Descriptor instead.
 func (*ListProblemsRequest) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{9}
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{13}
 }
 
 type ListProblemsResponse struct {
@@ -770,7 +1041,7 @@ type ListProblemsResponse struct {
 
 func (x *ListProblemsResponse) Reset() {
 	*x = ListProblemsResponse{}
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[10]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -782,7 +1053,7 @@ func (x *ListProblemsResponse) String() string {
 func (*ListProblemsResponse) ProtoMessage() {}
 
 func (x *ListProblemsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[10]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -795,7 +1066,7 @@ func (x *ListProblemsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProblemsResponse.ProtoReflect.Descriptor instead.
 func (*ListProblemsResponse) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{10}
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListProblemsResponse) GetProblems() []*Problem {
@@ -811,14 +1082,15 @@ type LoadProblemRequest struct {
 	// Keeps the problem in Evidence, so that its ref can stand for it. Otherwise no database is used.
 	Store bool `protobuf:"varint,2,opt,name=store,proto3" json:"store,omitempty"`
 	// Only reads the files, without importing the verifier in a cell.
-	SkipImport    bool `protobuf:"varint,3,opt,name=skip_import,json=skipImport,proto3" json:"skip_import,omitempty"`
+	SkipImport    bool            `protobuf:"varint,3,opt,name=skip_import,json=skipImport,proto3" json:"skip_import,omitempty"`
+	Options       *ProblemOptions `protobuf:"bytes,4,opt,name=options,proto3" json:"options,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LoadProblemRequest) Reset() {
 	*x = LoadProblemRequest{}
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[11]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -830,7 +1102,7 @@ func (x *LoadProblemRequest) String() string {
 func (*LoadProblemRequest) ProtoMessage() {}
 
 func (x *LoadProblemRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[11]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -843,7 +1115,7 @@ func (x *LoadProblemRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadProblemRequest.ProtoReflect.Descriptor instead.
 func (*LoadProblemRequest) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{11}
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *LoadProblemRequest) GetSource() *ProblemSource {
@@ -867,16 +1139,25 @@ func (x *LoadProblemRequest) GetSkipImport() bool {
 	return false
 }
 
+func (x *LoadProblemRequest) GetOptions() *ProblemOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
 type LoadProblemResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Problem       *Problem               `protobuf:"bytes,1,opt,name=problem,proto3" json:"problem,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Problem *Problem               `protobuf:"bytes,1,opt,name=problem,proto3" json:"problem,omitempty"`
+	// Those in its folder. They are no part of its hash.
+	Starts        []*StartingProgram `protobuf:"bytes,2,rep,name=starts,proto3" json:"starts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LoadProblemResponse) Reset() {
 	*x = LoadProblemResponse{}
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[12]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -888,7 +1169,7 @@ func (x *LoadProblemResponse) String() string {
 func (*LoadProblemResponse) ProtoMessage() {}
 
 func (x *LoadProblemResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[12]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -901,12 +1182,19 @@ func (x *LoadProblemResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadProblemResponse.ProtoReflect.Descriptor instead.
 func (*LoadProblemResponse) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{12}
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *LoadProblemResponse) GetProblem() *Problem {
 	if x != nil {
 		return x.Problem
+	}
+	return nil
+}
+
+func (x *LoadProblemResponse) GetStarts() []*StartingProgram {
+	if x != nil {
+		return x.Starts
 	}
 	return nil
 }
@@ -927,14 +1215,20 @@ type EvaluateRequest struct {
 	// The verifier's seed, which no candidate sees.
 	Seed uint32 `protobuf:"varint,6,opt,name=seed,proto3" json:"seed,omitempty"`
 	// The program's seed.
-	ProgramSeed   uint32 `protobuf:"varint,7,opt,name=program_seed,json=programSeed,proto3" json:"program_seed,omitempty"`
+	ProgramSeed uint32 `protobuf:"varint,7,opt,name=program_seed,json=programSeed,proto3" json:"program_seed,omitempty"`
+	// Beside `source`. A ref stands for its options too.
+	Options *ProblemOptions `protobuf:"bytes,8,opt,name=options,proto3" json:"options,omitempty"`
+	// The function of one of the problem's stages, to call instead of `verify`.
+	Stage string `protobuf:"bytes,9,opt,name=stage,proto3" json:"stage,omitempty"`
+	// Uses the problem's final set.
+	FinalSet      bool `protobuf:"varint,10,opt,name=final_set,json=finalSet,proto3" json:"final_set,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *EvaluateRequest) Reset() {
 	*x = EvaluateRequest{}
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[13]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -946,7 +1240,7 @@ func (x *EvaluateRequest) String() string {
 func (*EvaluateRequest) ProtoMessage() {}
 
 func (x *EvaluateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[13]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -959,7 +1253,7 @@ func (x *EvaluateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EvaluateRequest.ProtoReflect.Descriptor instead.
 func (*EvaluateRequest) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{13}
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *EvaluateRequest) GetProblem() isEvaluateRequest_Problem {
@@ -1033,6 +1327,27 @@ func (x *EvaluateRequest) GetProgramSeed() uint32 {
 	return 0
 }
 
+func (x *EvaluateRequest) GetOptions() *ProblemOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *EvaluateRequest) GetStage() string {
+	if x != nil {
+		return x.Stage
+	}
+	return ""
+}
+
+func (x *EvaluateRequest) GetFinalSet() bool {
+	if x != nil {
+		return x.FinalSet
+	}
+	return false
+}
+
 type isEvaluateRequest_Problem interface {
 	isEvaluateRequest_Problem()
 }
@@ -1055,7 +1370,7 @@ type isEvaluateRequest_Subject interface {
 }
 
 type EvaluateRequest_Program struct {
-	// Python that runs in a cell with the public data, and leaves the artifact.
+	// Source that runs in a cell with the public data, and leaves the artifact.
 	Program string `protobuf:"bytes,3,opt,name=program,proto3,oneof"`
 }
 
@@ -1076,14 +1391,16 @@ type EvaluateResponse struct {
 	Artifact *Artifact `protobuf:"bytes,2,opt,name=artifact,proto3" json:"artifact,omitempty"`
 	// Why the loader refused the artifact: a value of `Artifact.unread`, `too_deep`, `invalid_utf8`,
 	// `malformed_json`, `malformed_csv`, `duplicate_key`, `non_finite` or `schema`.
-	Refusal       string `protobuf:"bytes,3,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	Refusal string `protobuf:"bytes,3,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	// The verifier drew on its seed.
+	UsedSeed      bool `protobuf:"varint,4,opt,name=used_seed,json=usedSeed,proto3" json:"used_seed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *EvaluateResponse) Reset() {
 	*x = EvaluateResponse{}
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[14]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1095,7 +1412,7 @@ func (x *EvaluateResponse) String() string {
 func (*EvaluateResponse) ProtoMessage() {}
 
 func (x *EvaluateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_verifier_v1_problem_proto_msgTypes[14]
+	mi := &file_assay_verifier_v1_problem_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1108,7 +1425,7 @@ func (x *EvaluateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EvaluateResponse.ProtoReflect.Descriptor instead.
 func (*EvaluateResponse) Descriptor() ([]byte, []int) {
-	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{14}
+	return file_assay_verifier_v1_problem_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *EvaluateResponse) GetExecution() *v1.Execution {
@@ -1132,6 +1449,13 @@ func (x *EvaluateResponse) GetRefusal() string {
 	return ""
 }
 
+func (x *EvaluateResponse) GetUsedSeed() bool {
+	if x != nil {
+		return x.UsedSeed
+	}
+	return false
+}
+
 var File_assay_verifier_v1_problem_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_problem_proto_rawDesc = "" +
@@ -1144,7 +1468,7 @@ const file_assay_verifier_v1_problem_proto_rawDesc = "" +
 	"\x05files\x10\x01\"0\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04type\x18\x02 \x01(\tR\x04type\"\xcf\x02\n" +
+	"\x04type\x18\x02 \x01(\tR\x04type\"\xeb\x02\n" +
 	"\bContract\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x129\n" +
 	"\x06format\x18\x02 \x01(\x0e2!.assay.verifier.v1.ArtifactFormatR\x06format\x12\x16\n" +
@@ -1154,7 +1478,20 @@ const file_assay_verifier_v1_problem_proto_rawDesc = "" +
 	"\tmax_bytes\x18\x06 \x01(\x05R\bmaxBytes\x12\x1b\n" +
 	"\tmax_depth\x18\a \x01(\x05R\bmaxDepth\x12-\n" +
 	"\x06limits\x18\b \x01(\v2\x15.assay.core.v1.LimitsR\x06limits\x12\"\n" +
-	"\frequirements\x18\t \x03(\tR\frequirements\"d\n" +
+	"\frequirements\x18\t \x03(\tR\frequirements\x12\x1a\n" +
+	"\blanguage\x18\n" +
+	" \x01(\tR\blanguage\"d\n" +
+	"\x0eProblemOptions\x12-\n" +
+	"\frequirements\x18\x01 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\x12#\n" +
+	"\blanguage\x18\x02 \x01(\tB\a\xbaH\x04r\x02\x18 R\blanguage\"O\n" +
+	"\x05Stage\x12\x1a\n" +
+	"\bfunction\x18\x01 \x01(\tR\bfunction\x12*\n" +
+	"\x05gates\x18\x02 \x03(\v2\x14.assay.judge.v1.GateR\x05gates\"4\n" +
+	"\bFinalSet\x12(\n" +
+	"\x10has_public_files\x18\x01 \x01(\bR\x0ehasPublicFiles\"P\n" +
+	"\x0fStartingProgram\x12\x1c\n" +
+	"\x04name\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x04name\x12\x1f\n" +
+	"\x04code\x18\x02 \x01(\tB\v\xbaH\br\x06\x10\x01(\x80\x80@R\x04code\"d\n" +
 	"\bMeasured\x12 \n" +
 	"\vobservation\x18\x01 \x01(\tR\vobservation\x12\x1a\n" +
 	"\babsolute\x18\x02 \x01(\x01R\babsolute\x12\x1a\n" +
@@ -1170,7 +1507,7 @@ const file_assay_verifier_v1_problem_proto_rawDesc = "" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x1d\n" +
 	"\n" +
 	"size_bytes\x18\x02 \x01(\x05R\tsizeBytes\x12\x18\n" +
-	"\apreview\x18\x03 \x01(\tR\apreview\"\xa4\x03\n" +
+	"\apreview\x18\x03 \x01(\tR\apreview\"\x9b\x05\n" +
 	"\aProblem\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
@@ -1182,23 +1519,34 @@ const file_assay_verifier_v1_problem_proto_rawDesc = "" +
 	"\bmeasured\x18\b \x03(\v2\x1b.assay.verifier.v1.MeasuredR\bmeasured\x12)\n" +
 	"\x10verifier_version\x18\t \x01(\tR\x0fverifierVersion\x12C\n" +
 	"\ffingerprints\x18\n" +
-	" \x01(\v2\x1f.assay.verifier.v1.FingerprintsR\ffingerprints\":\n" +
+	" \x01(\v2\x1f.assay.verifier.v1.FingerprintsR\ffingerprints\x12;\n" +
+	"\aoptions\x18\v \x01(\v2!.assay.verifier.v1.ProblemOptionsR\aoptions\x120\n" +
+	"\x06stages\x18\f \x03(\v2\x18.assay.verifier.v1.StageR\x06stages\x12\x18\n" +
+	"\aarchive\x18\r \x03(\tR\aarchive\x12#\n" +
+	"\n" +
+	"stochastic\x18\x0e \x01(\bH\x00R\n" +
+	"stochastic\x88\x01\x01\x128\n" +
+	"\tfinal_set\x18\x0f \x01(\v2\x1b.assay.verifier.v1.FinalSetR\bfinalSetB\r\n" +
+	"\v_stochastic\"w\n" +
 	"\rStoredProblem\x12)\n" +
-	"\x05files\x18\x01 \x03(\v2\x13.assay.core.v1.FileR\x05files\"\x84\x01\n" +
+	"\x05files\x18\x01 \x03(\v2\x13.assay.core.v1.FileR\x05files\x12;\n" +
+	"\aoptions\x18\x02 \x01(\v2!.assay.verifier.v1.ProblemOptionsR\aoptions\"\x84\x01\n" +
 	"\bArtifact\x12$\n" +
 	"\acontent\x18\x01 \x01(\fB\n" +
 	"\xbaH\az\x05\x18\x80\x80\x80\bR\acontent\x12R\n" +
 	"\x06unread\x18\x02 \x01(\tB:\xbaH7r5R\x00R\amissingR\aoutsideR\asymlinkR\vnot_regularR\ttoo_largeR\x06unread\"\x15\n" +
 	"\x13ListProblemsRequest\"N\n" +
 	"\x14ListProblemsResponse\x126\n" +
-	"\bproblems\x18\x01 \x03(\v2\x1a.assay.verifier.v1.ProblemR\bproblems\"\x8d\x01\n" +
+	"\bproblems\x18\x01 \x03(\v2\x1a.assay.verifier.v1.ProblemR\bproblems\"\xca\x01\n" +
 	"\x12LoadProblemRequest\x12@\n" +
 	"\x06source\x18\x01 \x01(\v2 .assay.verifier.v1.ProblemSourceB\x06\xbaH\x03\xc8\x01\x01R\x06source\x12\x14\n" +
 	"\x05store\x18\x02 \x01(\bR\x05store\x12\x1f\n" +
 	"\vskip_import\x18\x03 \x01(\bR\n" +
-	"skipImport\"K\n" +
+	"skipImport\x12;\n" +
+	"\aoptions\x18\x04 \x01(\v2!.assay.verifier.v1.ProblemOptionsR\aoptions\"\x87\x01\n" +
 	"\x13LoadProblemResponse\x124\n" +
-	"\aproblem\x18\x01 \x01(\v2\x1a.assay.verifier.v1.ProblemR\aproblem\"\xe3\x02\n" +
+	"\aproblem\x18\x01 \x01(\v2\x1a.assay.verifier.v1.ProblemR\aproblem\x12:\n" +
+	"\x06starts\x18\x02 \x03(\v2\".assay.verifier.v1.StartingProgramR\x06starts\"\xdd\x03\n" +
 	"\x0fEvaluateRequest\x12)\n" +
 	"\x03ref\x18\x01 \x01(\tB\x15\xbaH\x12r\x102\x0e^[0-9a-f]{64}$H\x00R\x03ref\x12:\n" +
 	"\x06source\x18\x02 \x01(\v2 .assay.verifier.v1.ProblemSourceH\x00R\x06source\x12&\n" +
@@ -1207,13 +1555,18 @@ const file_assay_verifier_v1_problem_proto_rawDesc = "" +
 	"\bartifact\x18\x04 \x01(\v2\x1b.assay.verifier.v1.ArtifactH\x01R\bartifact\x12+\n" +
 	"\fcandidate_id\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\vcandidateId\x12\x12\n" +
 	"\x04seed\x18\x06 \x01(\rR\x04seed\x12!\n" +
-	"\fprogram_seed\x18\a \x01(\rR\vprogramSeedB\x10\n" +
+	"\fprogram_seed\x18\a \x01(\rR\vprogramSeed\x12;\n" +
+	"\aoptions\x18\b \x01(\v2!.assay.verifier.v1.ProblemOptionsR\aoptions\x12\x1e\n" +
+	"\x05stage\x18\t \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\x05stage\x12\x1b\n" +
+	"\tfinal_set\x18\n" +
+	" \x01(\bR\bfinalSetB\x10\n" +
 	"\aproblem\x12\x05\xbaH\x02\b\x01B\x10\n" +
-	"\asubject\x12\x05\xbaH\x02\b\x01\"\x9d\x01\n" +
+	"\asubject\x12\x05\xbaH\x02\b\x01\"\xba\x01\n" +
 	"\x10EvaluateResponse\x126\n" +
 	"\texecution\x18\x01 \x01(\v2\x18.assay.core.v1.ExecutionR\texecution\x127\n" +
 	"\bartifact\x18\x02 \x01(\v2\x1b.assay.verifier.v1.ArtifactR\bartifact\x12\x18\n" +
-	"\arefusal\x18\x03 \x01(\tR\arefusal*\x98\x01\n" +
+	"\arefusal\x18\x03 \x01(\tR\arefusal\x12\x1b\n" +
+	"\tused_seed\x18\x04 \x01(\bR\busedSeed*\x98\x01\n" +
 	"\x0eArtifactFormat\x12\x1f\n" +
 	"\x1bARTIFACT_FORMAT_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14ARTIFACT_FORMAT_JSON\x10\x01\x12\x17\n" +
@@ -1238,58 +1591,71 @@ func file_assay_verifier_v1_problem_proto_rawDescGZIP() []byte {
 }
 
 var file_assay_verifier_v1_problem_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_assay_verifier_v1_problem_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_assay_verifier_v1_problem_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_assay_verifier_v1_problem_proto_goTypes = []any{
 	(ArtifactFormat)(0),          // 0: assay.verifier.v1.ArtifactFormat
 	(*ProblemSource)(nil),        // 1: assay.verifier.v1.ProblemSource
 	(*Column)(nil),               // 2: assay.verifier.v1.Column
 	(*Contract)(nil),             // 3: assay.verifier.v1.Contract
-	(*Measured)(nil),             // 4: assay.verifier.v1.Measured
-	(*Fingerprints)(nil),         // 5: assay.verifier.v1.Fingerprints
-	(*PublicFile)(nil),           // 6: assay.verifier.v1.PublicFile
-	(*Problem)(nil),              // 7: assay.verifier.v1.Problem
-	(*StoredProblem)(nil),        // 8: assay.verifier.v1.StoredProblem
-	(*Artifact)(nil),             // 9: assay.verifier.v1.Artifact
-	(*ListProblemsRequest)(nil),  // 10: assay.verifier.v1.ListProblemsRequest
-	(*ListProblemsResponse)(nil), // 11: assay.verifier.v1.ListProblemsResponse
-	(*LoadProblemRequest)(nil),   // 12: assay.verifier.v1.LoadProblemRequest
-	(*LoadProblemResponse)(nil),  // 13: assay.verifier.v1.LoadProblemResponse
-	(*EvaluateRequest)(nil),      // 14: assay.verifier.v1.EvaluateRequest
-	(*EvaluateResponse)(nil),     // 15: assay.verifier.v1.EvaluateResponse
-	(*v1.File)(nil),              // 16: assay.core.v1.File
-	(*v1.Limits)(nil),            // 17: assay.core.v1.Limits
-	(*v11.Spec)(nil),             // 18: assay.judge.v1.Spec
-	(*v1.Execution)(nil),         // 19: assay.core.v1.Execution
+	(*ProblemOptions)(nil),       // 4: assay.verifier.v1.ProblemOptions
+	(*Stage)(nil),                // 5: assay.verifier.v1.Stage
+	(*FinalSet)(nil),             // 6: assay.verifier.v1.FinalSet
+	(*StartingProgram)(nil),      // 7: assay.verifier.v1.StartingProgram
+	(*Measured)(nil),             // 8: assay.verifier.v1.Measured
+	(*Fingerprints)(nil),         // 9: assay.verifier.v1.Fingerprints
+	(*PublicFile)(nil),           // 10: assay.verifier.v1.PublicFile
+	(*Problem)(nil),              // 11: assay.verifier.v1.Problem
+	(*StoredProblem)(nil),        // 12: assay.verifier.v1.StoredProblem
+	(*Artifact)(nil),             // 13: assay.verifier.v1.Artifact
+	(*ListProblemsRequest)(nil),  // 14: assay.verifier.v1.ListProblemsRequest
+	(*ListProblemsResponse)(nil), // 15: assay.verifier.v1.ListProblemsResponse
+	(*LoadProblemRequest)(nil),   // 16: assay.verifier.v1.LoadProblemRequest
+	(*LoadProblemResponse)(nil),  // 17: assay.verifier.v1.LoadProblemResponse
+	(*EvaluateRequest)(nil),      // 18: assay.verifier.v1.EvaluateRequest
+	(*EvaluateResponse)(nil),     // 19: assay.verifier.v1.EvaluateResponse
+	(*v1.File)(nil),              // 20: assay.core.v1.File
+	(*v1.Limits)(nil),            // 21: assay.core.v1.Limits
+	(*v11.Gate)(nil),             // 22: assay.judge.v1.Gate
+	(*v11.Spec)(nil),             // 23: assay.judge.v1.Spec
+	(*v1.Execution)(nil),         // 24: assay.core.v1.Execution
 }
 var file_assay_verifier_v1_problem_proto_depIdxs = []int32{
-	16, // 0: assay.verifier.v1.ProblemSource.files:type_name -> assay.core.v1.File
+	20, // 0: assay.verifier.v1.ProblemSource.files:type_name -> assay.core.v1.File
 	0,  // 1: assay.verifier.v1.Contract.format:type_name -> assay.verifier.v1.ArtifactFormat
 	2,  // 2: assay.verifier.v1.Contract.columns:type_name -> assay.verifier.v1.Column
-	17, // 3: assay.verifier.v1.Contract.limits:type_name -> assay.core.v1.Limits
-	3,  // 4: assay.verifier.v1.Problem.contract:type_name -> assay.verifier.v1.Contract
-	18, // 5: assay.verifier.v1.Problem.judge:type_name -> assay.judge.v1.Spec
-	6,  // 6: assay.verifier.v1.Problem.files:type_name -> assay.verifier.v1.PublicFile
-	4,  // 7: assay.verifier.v1.Problem.measured:type_name -> assay.verifier.v1.Measured
-	5,  // 8: assay.verifier.v1.Problem.fingerprints:type_name -> assay.verifier.v1.Fingerprints
-	16, // 9: assay.verifier.v1.StoredProblem.files:type_name -> assay.core.v1.File
-	7,  // 10: assay.verifier.v1.ListProblemsResponse.problems:type_name -> assay.verifier.v1.Problem
-	1,  // 11: assay.verifier.v1.LoadProblemRequest.source:type_name -> assay.verifier.v1.ProblemSource
-	7,  // 12: assay.verifier.v1.LoadProblemResponse.problem:type_name -> assay.verifier.v1.Problem
-	1,  // 13: assay.verifier.v1.EvaluateRequest.source:type_name -> assay.verifier.v1.ProblemSource
-	9,  // 14: assay.verifier.v1.EvaluateRequest.artifact:type_name -> assay.verifier.v1.Artifact
-	19, // 15: assay.verifier.v1.EvaluateResponse.execution:type_name -> assay.core.v1.Execution
-	9,  // 16: assay.verifier.v1.EvaluateResponse.artifact:type_name -> assay.verifier.v1.Artifact
-	10, // 17: assay.verifier.v1.ProblemService.ListProblems:input_type -> assay.verifier.v1.ListProblemsRequest
-	12, // 18: assay.verifier.v1.ProblemService.LoadProblem:input_type -> assay.verifier.v1.LoadProblemRequest
-	14, // 19: assay.verifier.v1.ProblemService.Evaluate:input_type -> assay.verifier.v1.EvaluateRequest
-	11, // 20: assay.verifier.v1.ProblemService.ListProblems:output_type -> assay.verifier.v1.ListProblemsResponse
-	13, // 21: assay.verifier.v1.ProblemService.LoadProblem:output_type -> assay.verifier.v1.LoadProblemResponse
-	15, // 22: assay.verifier.v1.ProblemService.Evaluate:output_type -> assay.verifier.v1.EvaluateResponse
-	20, // [20:23] is the sub-list for method output_type
-	17, // [17:20] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	21, // 3: assay.verifier.v1.Contract.limits:type_name -> assay.core.v1.Limits
+	22, // 4: assay.verifier.v1.Stage.gates:type_name -> assay.judge.v1.Gate
+	3,  // 5: assay.verifier.v1.Problem.contract:type_name -> assay.verifier.v1.Contract
+	23, // 6: assay.verifier.v1.Problem.judge:type_name -> assay.judge.v1.Spec
+	10, // 7: assay.verifier.v1.Problem.files:type_name -> assay.verifier.v1.PublicFile
+	8,  // 8: assay.verifier.v1.Problem.measured:type_name -> assay.verifier.v1.Measured
+	9,  // 9: assay.verifier.v1.Problem.fingerprints:type_name -> assay.verifier.v1.Fingerprints
+	4,  // 10: assay.verifier.v1.Problem.options:type_name -> assay.verifier.v1.ProblemOptions
+	5,  // 11: assay.verifier.v1.Problem.stages:type_name -> assay.verifier.v1.Stage
+	6,  // 12: assay.verifier.v1.Problem.final_set:type_name -> assay.verifier.v1.FinalSet
+	20, // 13: assay.verifier.v1.StoredProblem.files:type_name -> assay.core.v1.File
+	4,  // 14: assay.verifier.v1.StoredProblem.options:type_name -> assay.verifier.v1.ProblemOptions
+	11, // 15: assay.verifier.v1.ListProblemsResponse.problems:type_name -> assay.verifier.v1.Problem
+	1,  // 16: assay.verifier.v1.LoadProblemRequest.source:type_name -> assay.verifier.v1.ProblemSource
+	4,  // 17: assay.verifier.v1.LoadProblemRequest.options:type_name -> assay.verifier.v1.ProblemOptions
+	11, // 18: assay.verifier.v1.LoadProblemResponse.problem:type_name -> assay.verifier.v1.Problem
+	7,  // 19: assay.verifier.v1.LoadProblemResponse.starts:type_name -> assay.verifier.v1.StartingProgram
+	1,  // 20: assay.verifier.v1.EvaluateRequest.source:type_name -> assay.verifier.v1.ProblemSource
+	13, // 21: assay.verifier.v1.EvaluateRequest.artifact:type_name -> assay.verifier.v1.Artifact
+	4,  // 22: assay.verifier.v1.EvaluateRequest.options:type_name -> assay.verifier.v1.ProblemOptions
+	24, // 23: assay.verifier.v1.EvaluateResponse.execution:type_name -> assay.core.v1.Execution
+	13, // 24: assay.verifier.v1.EvaluateResponse.artifact:type_name -> assay.verifier.v1.Artifact
+	14, // 25: assay.verifier.v1.ProblemService.ListProblems:input_type -> assay.verifier.v1.ListProblemsRequest
+	16, // 26: assay.verifier.v1.ProblemService.LoadProblem:input_type -> assay.verifier.v1.LoadProblemRequest
+	18, // 27: assay.verifier.v1.ProblemService.Evaluate:input_type -> assay.verifier.v1.EvaluateRequest
+	15, // 28: assay.verifier.v1.ProblemService.ListProblems:output_type -> assay.verifier.v1.ListProblemsResponse
+	17, // 29: assay.verifier.v1.ProblemService.LoadProblem:output_type -> assay.verifier.v1.LoadProblemResponse
+	19, // 30: assay.verifier.v1.ProblemService.Evaluate:output_type -> assay.verifier.v1.EvaluateResponse
+	28, // [28:31] is the sub-list for method output_type
+	25, // [25:28] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_assay_verifier_v1_problem_proto_init() }
@@ -1297,7 +1663,8 @@ func file_assay_verifier_v1_problem_proto_init() {
 	if File_assay_verifier_v1_problem_proto != nil {
 		return
 	}
-	file_assay_verifier_v1_problem_proto_msgTypes[13].OneofWrappers = []any{
+	file_assay_verifier_v1_problem_proto_msgTypes[10].OneofWrappers = []any{}
+	file_assay_verifier_v1_problem_proto_msgTypes[17].OneofWrappers = []any{
 		(*EvaluateRequest_Ref)(nil),
 		(*EvaluateRequest_Source)(nil),
 		(*EvaluateRequest_Program)(nil),
@@ -1309,7 +1676,7 @@ func file_assay_verifier_v1_problem_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_verifier_v1_problem_proto_rawDesc), len(file_assay_verifier_v1_problem_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   15,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

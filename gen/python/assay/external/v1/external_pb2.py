@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n assay/external/v1/external.proto\x12\x11\x61ssay.external.v1\"+\n\x0f\x44\x65scribeRequest\x12\x18\n\x07problem\x18\x01 \x01(\tR\x07problem\",\n\x10\x44\x65scribeResponse\x12\x18\n\x07version\x18\x01 \x01(\tR\x07version\"\xd6\x01\n\rVerifyRequest\x12\x18\n\x07problem\x18\x01 \x01(\tR\x07problem\x12\x1a\n\x08\x61rtifact\x18\x02 \x01(\tR\x08\x61rtifact\x12\x41\n\x05\x66iles\x18\x03 \x03(\x0b\x32+.assay.external.v1.VerifyRequest.FilesEntryR\x05\x66iles\x12\x12\n\x04seed\x18\x04 \x01(\rR\x04seed\x1a\x38\n\nFilesEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\x0cR\x05value:\x02\x38\x01\"\x90\x01\n\x0bObservation\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x06number\x18\x02 \x01(\x01H\x00R\x06number\x12\x14\n\x04\x66lag\x18\x03 \x01(\x08H\x00R\x04\x66lag\x12\x14\n\x04text\x18\x04 \x01(\tH\x00R\x04text\x12\x1e\n\nprovenance\x18\x05 \x01(\tR\nprovenanceB\x07\n\x05value\"T\n\x0eVerifyResponse\x12\x42\n\x0cobservations\x18\x01 \x03(\x0b\x32\x1e.assay.external.v1.ObservationR\x0cobservations2\xbd\x01\n\x17\x45xternalVerifierService\x12S\n\x08\x44\x65scribe\x12\".assay.external.v1.DescribeRequest\x1a#.assay.external.v1.DescribeResponse\x12M\n\x06Verify\x12 .assay.external.v1.VerifyRequest\x1a!.assay.external.v1.VerifyResponseBDZBgithub.com/assay/assay/gen/go/assay/external/v1;externalv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n assay/external/v1/external.proto\x12\x11\x61ssay.external.v1\"+\n\x0f\x44\x65scribeRequest\x12\x18\n\x07problem\x18\x01 \x01(\tR\x07problem\",\n\x10\x44\x65scribeResponse\x12\x18\n\x07version\x18\x01 \x01(\tR\x07version\"\xec\x01\n\rVerifyRequest\x12\x18\n\x07problem\x18\x01 \x01(\tR\x07problem\x12\x1a\n\x08\x61rtifact\x18\x02 \x01(\tR\x08\x61rtifact\x12\x41\n\x05\x66iles\x18\x03 \x03(\x0b\x32+.assay.external.v1.VerifyRequest.FilesEntryR\x05\x66iles\x12\x12\n\x04seed\x18\x04 \x01(\rR\x04seed\x12\x14\n\x05stage\x18\x05 \x01(\tR\x05stage\x1a\x38\n\nFilesEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\x0cR\x05value:\x02\x38\x01\"\x90\x01\n\x0bObservation\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x06number\x18\x02 \x01(\x01H\x00R\x06number\x12\x14\n\x04\x66lag\x18\x03 \x01(\x08H\x00R\x04\x66lag\x12\x14\n\x04text\x18\x04 \x01(\tH\x00R\x04text\x12\x1e\n\nprovenance\x18\x05 \x01(\tR\nprovenanceB\x07\n\x05value\"T\n\x0eVerifyResponse\x12\x42\n\x0cobservations\x18\x01 \x03(\x0b\x32\x1e.assay.external.v1.ObservationR\x0cobservations2\xbd\x01\n\x17\x45xternalVerifierService\x12S\n\x08\x44\x65scribe\x12\".assay.external.v1.DescribeRequest\x1a#.assay.external.v1.DescribeResponse\x12M\n\x06Verify\x12 .assay.external.v1.VerifyRequest\x1a!.assay.external.v1.VerifyResponseBDZBgithub.com/assay/assay/gen/go/assay/external/v1;externalv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,13 +39,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DESCRIBERESPONSE']._serialized_start=100
   _globals['_DESCRIBERESPONSE']._serialized_end=144
   _globals['_VERIFYREQUEST']._serialized_start=147
-  _globals['_VERIFYREQUEST']._serialized_end=361
-  _globals['_VERIFYREQUEST_FILESENTRY']._serialized_start=305
-  _globals['_VERIFYREQUEST_FILESENTRY']._serialized_end=361
-  _globals['_OBSERVATION']._serialized_start=364
-  _globals['_OBSERVATION']._serialized_end=508
-  _globals['_VERIFYRESPONSE']._serialized_start=510
-  _globals['_VERIFYRESPONSE']._serialized_end=594
-  _globals['_EXTERNALVERIFIERSERVICE']._serialized_start=597
-  _globals['_EXTERNALVERIFIERSERVICE']._serialized_end=786
+  _globals['_VERIFYREQUEST']._serialized_end=383
+  _globals['_VERIFYREQUEST_FILESENTRY']._serialized_start=327
+  _globals['_VERIFYREQUEST_FILESENTRY']._serialized_end=383
+  _globals['_OBSERVATION']._serialized_start=386
+  _globals['_OBSERVATION']._serialized_end=530
+  _globals['_VERIFYRESPONSE']._serialized_start=532
+  _globals['_VERIFYRESPONSE']._serialized_end=616
+  _globals['_EXTERNALVERIFIERSERVICE']._serialized_start=619
+  _globals['_EXTERNALVERIFIERSERVICE']._serialized_end=808
 # @@protoc_insertion_point(module_scope)

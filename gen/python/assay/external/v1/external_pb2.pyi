@@ -70,6 +70,7 @@ class VerifyRequest(google.protobuf.message.Message):
     ARTIFACT_FIELD_NUMBER: builtins.int
     FILES_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
+    STAGE_FIELD_NUMBER: builtins.int
     problem: builtins.str
     artifact: builtins.str
     """An artifact that has met its contract. JSON is compact, CSV is a JSON array with one object
@@ -77,6 +78,8 @@ class VerifyRequest(google.protobuf.message.Message):
     """
     seed: builtins.int
     """The only randomness that a verifier may use, if its records are to replay."""
+    stage: builtins.str
+    """The `function` of one of the problem's stages. Empty for the whole verification."""
     @property
     def files(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.bytes]:
         """The problem's data, by paths that start with `public/` or `private/`."""
@@ -88,8 +91,9 @@ class VerifyRequest(google.protobuf.message.Message):
         artifact: builtins.str = ...,
         files: collections.abc.Mapping[builtins.str, builtins.bytes] | None = ...,
         seed: builtins.int = ...,
+        stage: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["artifact", b"artifact", "files", b"files", "problem", b"problem", "seed", b"seed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["artifact", b"artifact", "files", b"files", "problem", b"problem", "seed", b"seed", "stage", b"stage"]) -> None: ...
 
 global___VerifyRequest = VerifyRequest
 

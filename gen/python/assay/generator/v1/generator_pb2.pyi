@@ -56,6 +56,8 @@ class _FaultEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumType
     """It breaks the format that the turn asked for."""
     FAULT_TOOL_USE: _Fault.ValueType  # 5
     """It calls a tool where none was offered, or the endpoint could not read its call."""
+    FAULT_BAD_EDIT: _Fault.ValueType  # 6
+    """Its edit does not apply to the code, or changes lines that may not change."""
 
 class Fault(_Fault, metaclass=_FaultEnumTypeWrapper):
     """Why a reply can't be used."""
@@ -69,6 +71,8 @@ FAULT_MALFORMED: Fault.ValueType  # 4
 """It breaks the format that the turn asked for."""
 FAULT_TOOL_USE: Fault.ValueType  # 5
 """It calls a tool where none was offered, or the endpoint could not read its call."""
+FAULT_BAD_EDIT: Fault.ValueType  # 6
+"""Its edit does not apply to the code, or changes lines that may not change."""
 global___Fault = Fault
 
 @typing.final

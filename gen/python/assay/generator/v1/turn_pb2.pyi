@@ -85,7 +85,7 @@ class Turn(google.protobuf.message.Message):
 
     @property
     def search(self) -> global___Search:
-        """Answered in `Answer.code` and `Answer.notes`."""
+        """Answered in `Answer.code` and `Answer.notes`, with any `Answer.edits` that made the code."""
 
     @property
     def retry(self) -> global___Retry:
@@ -476,10 +476,13 @@ class Search(google.protobuf.message.Message):
     DRAFT_FIELD_NUMBER: builtins.int
     IMPROVE_FIELD_NUMBER: builtins.int
     DEBUG_FIELD_NUMBER: builtins.int
+    FAILED_EDIT_FIELD_NUMBER: builtins.int
     problem: builtins.str
     """The problem's own prompt."""
     contract: builtins.str
     """What the program must leave behind, in words. It is written from `artifact` where that is set."""
+    failed_edit: builtins.str
+    """Why the search's latest edit could not be applied."""
     @property
     def artifact(self) -> assay.verifier.v1.problem_pb2.Contract: ...
     @property
@@ -507,9 +510,10 @@ class Search(google.protobuf.message.Message):
         draft: global___Draft | None = ...,
         improve: global___Improve | None = ...,
         debug: global___Debug | None = ...,
+        failed_edit: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["artifact", b"artifact", "debug", b"debug", "draft", b"draft", "improve", b"improve", "step", b"step"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["artifact", b"artifact", "contract", b"contract", "debug", b"debug", "draft", b"draft", "files", b"files", "goals", b"goals", "improve", b"improve", "problem", b"problem", "step", b"step"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["artifact", b"artifact", "contract", b"contract", "debug", b"debug", "draft", b"draft", "failed_edit", b"failed_edit", "files", b"files", "goals", b"goals", "improve", b"improve", "problem", b"problem", "step", b"step"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["step", b"step"]) -> typing.Literal["draft", "improve", "debug"] | None: ...
 
 global___Search = Search
@@ -565,6 +569,7 @@ class Improve(google.protobuf.message.Message):
     CODE_FIELD_NUMBER: builtins.int
     FACTS_FIELD_NUMBER: builtins.int
     TRIED_FIELD_NUMBER: builtins.int
+    OTHERS_FIELD_NUMBER: builtins.int
     code: builtins.str
     @property
     def facts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
@@ -574,16 +579,42 @@ class Improve(google.protobuf.message.Message):
     def tried(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Earlier changes to it and how each came out, a line each."""
 
+    @property
+    def others(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___OtherProgram]:
+        """Strong programs that differ from it."""
+
     def __init__(
         self,
         *,
         code: builtins.str = ...,
         facts: collections.abc.Iterable[builtins.str] | None = ...,
         tried: collections.abc.Iterable[builtins.str] | None = ...,
+        others: collections.abc.Iterable[global___OtherProgram] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["code", b"code", "facts", b"facts", "tried", b"tried"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "facts", b"facts", "others", b"others", "tried", b"tried"]) -> None: ...
 
 global___Improve = Improve
+
+@typing.final
+class OtherProgram(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CODE_FIELD_NUMBER: builtins.int
+    FACTS_FIELD_NUMBER: builtins.int
+    code: builtins.str
+    @property
+    def facts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """What the verifier found for it, a line each."""
+
+    def __init__(
+        self,
+        *,
+        code: builtins.str = ...,
+        facts: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "facts", b"facts"]) -> None: ...
+
+global___OtherProgram = OtherProgram
 
 @typing.final
 class Debug(google.protobuf.message.Message):
@@ -617,6 +648,7 @@ class Answer(google.protobuf.message.Message):
     FINDINGS_FIELD_NUMBER: builtins.int
     TOOL_CALLS_FIELD_NUMBER: builtins.int
     NOTES_FIELD_NUMBER: builtins.int
+    EDITS_FIELD_NUMBER: builtins.int
     code: builtins.str
     """A whole module, with the imports and helpers of the task's starter."""
     notes: builtins.str
@@ -633,6 +665,10 @@ class Answer(google.protobuf.message.Message):
 
     @property
     def tool_calls(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ToolCall]: ...
+    @property
+    def edits(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Edit]:
+        """In the order in which they apply."""
+
     def __init__(
         self,
         *,
@@ -642,10 +678,47 @@ class Answer(google.protobuf.message.Message):
         findings: collections.abc.Iterable[global___Finding] | None = ...,
         tool_calls: collections.abc.Iterable[global___ToolCall] | None = ...,
         notes: builtins.str = ...,
+        edits: collections.abc.Iterable[global___Edit] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["code", b"code", "findings", b"findings", "hypotheses", b"hypotheses", "notes", b"notes", "tests", b"tests", "tool_calls", b"tool_calls"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "edits", b"edits", "findings", b"findings", "hypotheses", b"hypotheses", "notes", b"notes", "tests", b"tests", "tool_calls", b"tool_calls"]) -> None: ...
 
 global___Answer = Answer
+
+@typing.final
+class Edit(google.protobuf.message.Message):
+    """One change to one file: a SEARCH/REPLACE block, a hunk of a unified diff, or a whole file."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: builtins.int
+    SEARCH_FIELD_NUMBER: builtins.int
+    REPLACE_FIELD_NUMBER: builtins.int
+    LINE_FIELD_NUMBER: builtins.int
+    WHOLE_FILE_FIELD_NUMBER: builtins.int
+    DELETE_FILE_FIELD_NUMBER: builtins.int
+    path: builtins.str
+    """Empty where the reply names none."""
+    search: builtins.str
+    """The lines to find. Empty for an insertion, or for a file that is written whole or deleted."""
+    replace: builtins.str
+    line: builtins.int
+    """The line at which a diff expects `search`, from 1. Zero where that is not known."""
+    whole_file: builtins.bool
+    """`replace` is the whole file."""
+    delete_file: builtins.bool
+    def __init__(
+        self,
+        *,
+        path: builtins.str = ...,
+        search: builtins.str = ...,
+        replace: builtins.str = ...,
+        line: builtins.int = ...,
+        whole_file: builtins.bool = ...,
+        delete_file: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["delete_file", b"delete_file", "line", b"line", "path", b"path", "replace", b"replace", "search", b"search", "whole_file", b"whole_file"]) -> None: ...
+
+global___Edit = Edit
 
 @typing.final
 class Hypothesis(google.protobuf.message.Message):

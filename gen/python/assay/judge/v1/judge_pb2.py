@@ -27,7 +27,7 @@ from assay.judge.v1 import spec_pb2 as assay_dot_judge_dot_v1_dot_spec__pb2
 from assay.judge.v1 import statistics_pb2 as assay_dot_judge_dot_v1_dot_statistics__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61ssay/judge/v1/judge.proto\x12\x0e\x61ssay.judge.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x19\x61ssay/judge/v1/spec.proto\x1a\x1f\x61ssay/judge/v1/statistics.proto\"q\n\x07\x45ntrant\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12>\n\x0cobservations\x18\x02 \x03(\x0b\x32\x1a.assay.core.v1.ObservationR\x0cobservations\x12\x16\n\x06\x66\x61mily\x18\x03 \x01(\tR\x06\x66\x61mily\"\x86\x01\n\x0cJudgeRequest\x12(\n\x04spec\x18\x01 \x01(\x0b\x32\x14.assay.judge.v1.SpecR\x04spec\x12\x33\n\x08\x65ntrants\x18\x02 \x03(\x0b\x32\x17.assay.judge.v1.EntrantR\x08\x65ntrants\x12\x17\n\x07task_id\x18\x03 \x01(\tR\x06taskId\"\xbb\x01\n\x08Standing\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n\x08\x66\x65\x61sible\x18\x02 \x01(\x08R\x08\x66\x65\x61sible\x12\x30\n\x07verdict\x18\x03 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12\x12\n\x04rank\x18\x04 \x01(\x05R\x04rank\x12\x19\n\x05score\x18\x05 \x01(\x01H\x00R\x05score\x88\x01\x01\x12\x18\n\x07reasons\x18\x06 \x03(\tR\x07reasonsB\x08\n\x06_score\"\xea\x01\n\rJudgeResponse\x12\x36\n\tstandings\x18\x01 \x03(\x0b\x32\x18.assay.judge.v1.StandingR\tstandings\x12\x18\n\x07ranking\x18\x02 \x03(\tR\x07ranking\x12\x1f\n\x0bselected_id\x18\x03 \x01(\tR\nselectedId\x12\x30\n\x07verdict\x18\x04 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12\x18\n\x07reasons\x18\x05 \x03(\tR\x07reasons\x12\x1a\n\x08\x66rontier\x18\x06 \x03(\tR\x08\x66rontier\"\x87\x01\n\nComparison\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n\x08other_id\x18\x02 \x01(\tR\x07otherId\x12\x34\n\x08relation\x18\x03 \x01(\x0e\x32\x18.assay.judge.v1.RelationR\x08relation\x12\x18\n\x07reasons\x18\x04 \x03(\tR\x07reasons\"\x9c\x01\n\x0e\x43ompareRequest\x12(\n\x04spec\x18\x01 \x01(\x0b\x32\x14.assay.judge.v1.SpecR\x04spec\x12\x31\n\x07\x65ntrant\x18\x02 \x01(\x0b\x32\x17.assay.judge.v1.EntrantR\x07\x65ntrant\x12-\n\x05other\x18\x03 \x01(\x0b\x32\x17.assay.judge.v1.EntrantR\x05other\"M\n\x0f\x43ompareResponse\x12:\n\ncomparison\x18\x01 \x01(\x0b\x32\x1a.assay.judge.v1.ComparisonR\ncomparison\"3\n\tContender\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n\x06values\x18\x02 \x03(\x01R\x06values\"\x84\x01\n\x06\x46\x61mily\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12/\n\x05\x64raft\x18\x02 \x01(\x0b\x32\x19.assay.judge.v1.ContenderR\x05\x64raft\x12\x39\n\ncontenders\x18\x03 \x03(\x0b\x32\x19.assay.judge.v1.ContenderR\ncontenders\"\xd7\x01\n\x04Pool\x12\x39\n\ncontenders\x18\x01 \x03(\x0b\x32\x19.assay.judge.v1.ContenderR\ncontenders\x12\x32\n\x08\x66\x61milies\x18\x02 \x03(\x0b\x32\x16.assay.judge.v1.FamilyR\x08\x66\x61milies\x12)\n\x10retired_families\x18\x03 \x03(\tR\x0fretiredFamilies\x12\x35\n\x08\x66rontier\x18\x04 \x03(\x0b\x32\x19.assay.judge.v1.ContenderR\x08\x66rontier\"\xdd\x01\n\x0e\x41\x64vanceRequest\x12(\n\x04spec\x18\x01 \x01(\x0b\x32\x14.assay.judge.v1.SpecR\x04spec\x12\x34\n\x06policy\x18\x02 \x01(\x0e\x32\x1c.assay.judge.v1.AnchorPolicyR\x06policy\x12\x0c\n\x01k\x18\x03 \x01(\x05R\x01k\x12(\n\x04pool\x18\x04 \x01(\x0b\x32\x14.assay.judge.v1.PoolR\x04pool\x12\x33\n\x08\x65ntrants\x18\x05 \x03(\x0b\x32\x17.assay.judge.v1.EntrantR\x08\x65ntrants\"\xe9\x01\n\x0f\x41\x64vanceResponse\x12(\n\x04pool\x18\x01 \x01(\x0b\x32\x14.assay.judge.v1.PoolR\x04pool\x12\x36\n\tstandings\x18\x02 \x03(\x0b\x32\x18.assay.judge.v1.StandingR\tstandings\x12<\n\x0b\x63omparisons\x18\x03 \x03(\x0b\x32\x1a.assay.judge.v1.ComparisonR\x0b\x63omparisons\x12\x17\n\x07\x62\x65st_id\x18\x04 \x01(\tR\x06\x62\x65stId\x12\x1d\n\nanchor_ids\x18\x05 \x03(\tR\tanchorIds\"\x7f\n\x07\x46inding\x12\x34\n\x08severity\x18\x01 \x01(\x0e\x32\x18.assay.judge.v1.SeverityR\x08severity\x12\x1e\n\nconfidence\x18\x02 \x01(\x01R\nconfidence\x12\x1e\n\nreproduced\x18\x03 \x01(\x08R\nreproduced\"\xb7\x01\n\nReviewRule\x12;\n\x0cmin_severity\x18\x01 \x01(\x0e\x32\x18.assay.judge.v1.SeverityR\x0bminSeverity\x12*\n\x0emin_confidence\x18\x02 \x01(\x01H\x00R\rminConfidence\x88\x01\x01\x12-\n\x12require_reproduced\x18\x03 \x01(\x08R\x11requireReproducedB\x11\n\x0f_min_confidence\"r\n\x0b\x46lagRequest\x12.\n\x04rule\x18\x01 \x01(\x0b\x32\x1a.assay.judge.v1.ReviewRuleR\x04rule\x12\x33\n\x08\x66indings\x18\x02 \x03(\x0b\x32\x17.assay.judge.v1.FindingR\x08\x66indings\"\x8e\x01\n\x0c\x46lagResponse\x12\x18\n\x07\x66lagged\x18\x01 \x01(\x08R\x07\x66lagged\x12\x1a\n\x08\x66lagging\x18\x02 \x03(\x05R\x08\x66lagging\x12\x18\n\x07reasons\x18\x03 \x03(\tR\x07reasons\x12.\n\x04rule\x18\x04 \x01(\x0b\x32\x1a.assay.judge.v1.ReviewRuleR\x04rule*|\n\x08Relation\x12\x18\n\x14RELATION_UNSPECIFIED\x10\x00\x12\x13\n\x0fRELATION_BETTER\x10\x01\x12\x12\n\x0eRELATION_WORSE\x10\x02\x12\x12\n\x0eRELATION_EQUAL\x10\x03\x12\x19\n\x15RELATION_INCOMPARABLE\x10\x04*z\n\x0c\x41nchorPolicy\x12\x1d\n\x19\x41NCHOR_POLICY_UNSPECIFIED\x10\x00\x12\x18\n\x14\x41NCHOR_POLICY_GREEDY\x10\x01\x12\x17\n\x13\x41NCHOR_POLICY_TOP_K\x10\x02\x12\x18\n\x14\x41NCHOR_POLICY_PARETO\x10\x03*^\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x10\n\x0cSEVERITY_LOW\x10\x01\x12\x13\n\x0fSEVERITY_MEDIUM\x10\x02\x12\x11\n\rSEVERITY_HIGH\x10\x03\x32\xab\x04\n\x0cJudgeService\x12\x44\n\x05Judge\x12\x1c.assay.judge.v1.JudgeRequest\x1a\x1d.assay.judge.v1.JudgeResponse\x12J\n\x07\x43ompare\x12\x1e.assay.judge.v1.CompareRequest\x1a\x1f.assay.judge.v1.CompareResponse\x12J\n\x07\x41\x64vance\x12\x1e.assay.judge.v1.AdvanceRequest\x1a\x1f.assay.judge.v1.AdvanceResponse\x12\x41\n\x04\x46lag\x12\x1b.assay.judge.v1.FlagRequest\x1a\x1c.assay.judge.v1.FlagResponse\x12J\n\x07PassAtK\x12\x1e.assay.judge.v1.PassAtKRequest\x1a\x1f.assay.judge.v1.PassAtKResponse\x12P\n\tSummarize\x12 .assay.judge.v1.SummarizeRequest\x1a!.assay.judge.v1.SummarizeResponse\x12\\\n\rCompareTrials\x12$.assay.judge.v1.CompareTrialsRequest\x1a%.assay.judge.v1.CompareTrialsResponseB>Z<github.com/assay/assay/gen/go/assay/judge/v1;judgev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61ssay/judge/v1/judge.proto\x12\x0e\x61ssay.judge.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x19\x61ssay/judge/v1/spec.proto\x1a\x1f\x61ssay/judge/v1/statistics.proto\"\x89\x01\n\x07\x45ntrant\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12>\n\x0cobservations\x18\x02 \x03(\x0b\x32\x1a.assay.core.v1.ObservationR\x0cobservations\x12\x16\n\x06\x66\x61mily\x18\x03 \x01(\tR\x06\x66\x61mily\x12\x16\n\x06island\x18\x04 \x01(\x05R\x06island\"\x86\x01\n\x0cJudgeRequest\x12(\n\x04spec\x18\x01 \x01(\x0b\x32\x14.assay.judge.v1.SpecR\x04spec\x12\x33\n\x08\x65ntrants\x18\x02 \x03(\x0b\x32\x17.assay.judge.v1.EntrantR\x08\x65ntrants\x12\x17\n\x07task_id\x18\x03 \x01(\tR\x06taskId\"\xbb\x01\n\x08Standing\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n\x08\x66\x65\x61sible\x18\x02 \x01(\x08R\x08\x66\x65\x61sible\x12\x30\n\x07verdict\x18\x03 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12\x12\n\x04rank\x18\x04 \x01(\x05R\x04rank\x12\x19\n\x05score\x18\x05 \x01(\x01H\x00R\x05score\x88\x01\x01\x12\x18\n\x07reasons\x18\x06 \x03(\tR\x07reasonsB\x08\n\x06_score\"\xea\x01\n\rJudgeResponse\x12\x36\n\tstandings\x18\x01 \x03(\x0b\x32\x18.assay.judge.v1.StandingR\tstandings\x12\x18\n\x07ranking\x18\x02 \x03(\tR\x07ranking\x12\x1f\n\x0bselected_id\x18\x03 \x01(\tR\nselectedId\x12\x30\n\x07verdict\x18\x04 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12\x18\n\x07reasons\x18\x05 \x03(\tR\x07reasons\x12\x1a\n\x08\x66rontier\x18\x06 \x03(\tR\x08\x66rontier\"\x87\x01\n\nComparison\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n\x08other_id\x18\x02 \x01(\tR\x07otherId\x12\x34\n\x08relation\x18\x03 \x01(\x0e\x32\x18.assay.judge.v1.RelationR\x08relation\x12\x18\n\x07reasons\x18\x04 \x03(\tR\x07reasons\"\x9c\x01\n\x0e\x43ompareRequest\x12(\n\x04spec\x18\x01 \x01(\x0b\x32\x14.assay.judge.v1.SpecR\x04spec\x12\x31\n\x07\x65ntrant\x18\x02 \x01(\x0b\x32\x17.assay.judge.v1.EntrantR\x07\x65ntrant\x12-\n\x05other\x18\x03 \x01(\x0b\x32\x17.assay.judge.v1.EntrantR\x05other\"M\n\x0f\x43ompareResponse\x12:\n\ncomparison\x18\x01 \x01(\x0b\x32\x1a.assay.judge.v1.ComparisonR\ncomparison\"b\n\tContender\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n\x06values\x18\x02 \x03(\x01R\x06values\x12-\n\x06traits\x18\x03 \x03(\x0b\x32\x15.assay.judge.v1.TraitR\x06traits\"5\n\x05Trait\x12\x16\n\x06number\x18\x01 \x01(\x01R\x06number\x12\x14\n\x05label\x18\x02 \x01(\tR\x05label\"=\n\x06Island\x12\x33\n\x07members\x18\x01 \x03(\x0b\x32\x19.assay.judge.v1.ContenderR\x07members\"\x84\x01\n\x06\x46\x61mily\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12/\n\x05\x64raft\x18\x02 \x01(\x0b\x32\x19.assay.judge.v1.ContenderR\x05\x64raft\x12\x39\n\ncontenders\x18\x03 \x03(\x0b\x32\x19.assay.judge.v1.ContenderR\ncontenders\"\xf8\x02\n\x04Pool\x12\x39\n\ncontenders\x18\x01 \x03(\x0b\x32\x19.assay.judge.v1.ContenderR\ncontenders\x12\x32\n\x08\x66\x61milies\x18\x02 \x03(\x0b\x32\x16.assay.judge.v1.FamilyR\x08\x66\x61milies\x12)\n\x10retired_families\x18\x03 \x03(\tR\x0fretiredFamilies\x12\x35\n\x08\x66rontier\x18\x04 \x03(\x0b\x32\x19.assay.judge.v1.ContenderR\x08\x66rontier\x12\x1c\n\tdominated\x18\x05 \x03(\tR\tdominated\x12\x33\n\x07leaders\x18\x06 \x03(\x0b\x32\x19.assay.judge.v1.ContenderR\x07leaders\x12\x30\n\x07islands\x18\x07 \x03(\x0b\x32\x16.assay.judge.v1.IslandR\x07islands\x12\x1a\n\x08\x61rrivals\x18\x08 \x01(\x05R\x08\x61rrivals\"\x91\x02\n\x0e\x41\x64vanceRequest\x12(\n\x04spec\x18\x01 \x01(\x0b\x32\x14.assay.judge.v1.SpecR\x04spec\x12\x34\n\x06policy\x18\x02 \x01(\x0e\x32\x1c.assay.judge.v1.AnchorPolicyR\x06policy\x12\x0c\n\x01k\x18\x03 \x01(\x05R\x01k\x12(\n\x04pool\x18\x04 \x01(\x0b\x32\x14.assay.judge.v1.PoolR\x04pool\x12\x33\n\x08\x65ntrants\x18\x05 \x03(\x0b\x32\x17.assay.judge.v1.EntrantR\x08\x65ntrants\x12\x18\n\x07islands\x18\x06 \x01(\x05R\x07islands\x12\x18\n\x07\x61rchive\x18\x07 \x03(\tR\x07\x61rchive\"\xe9\x01\n\x0f\x41\x64vanceResponse\x12(\n\x04pool\x18\x01 \x01(\x0b\x32\x14.assay.judge.v1.PoolR\x04pool\x12\x36\n\tstandings\x18\x02 \x03(\x0b\x32\x18.assay.judge.v1.StandingR\tstandings\x12<\n\x0b\x63omparisons\x18\x03 \x03(\x0b\x32\x1a.assay.judge.v1.ComparisonR\x0b\x63omparisons\x12\x17\n\x07\x62\x65st_id\x18\x04 \x01(\tR\x06\x62\x65stId\x12\x1d\n\nanchor_ids\x18\x05 \x03(\tR\tanchorIds\"\xeb\x01\n\x0f\x45stimateRequest\x12(\n\x04spec\x18\x01 \x01(\x0b\x32\x14.assay.judge.v1.SpecR\x04spec\x12\x31\n\x07repeats\x18\x02 \x03(\x0b\x32\x17.assay.judge.v1.EntrantR\x07repeats\x12<\n\rother_repeats\x18\x03 \x03(\x0b\x32\x17.assay.judge.v1.EntrantR\x0cotherRepeats\x12\x1c\n\tchallenge\x18\x04 \x01(\x05R\tchallenge\x12\x1f\n\x0bmax_repeats\x18\x05 \x01(\x05R\nmaxRepeats\"q\n\rMeasuredValue\x12.\n\x04mean\x18\x01 \x01(\x0b\x32\x1a.assay.core.v1.ObservationR\x04mean\x12\x16\n\x06margin\x18\x02 \x01(\x01R\x06margin\x12\x18\n\x07repeats\x18\x03 \x01(\x05R\x07repeats\"\xca\x02\n\x10\x45stimateResponse\x12\x35\n\x06values\x18\x01 \x03(\x0b\x32\x1d.assay.judge.v1.MeasuredValueR\x06values\x12@\n\x0cother_values\x18\x02 \x03(\x0b\x32\x1d.assay.judge.v1.MeasuredValueR\x0botherValues\x12?\n\x0b\x64ifferences\x18\x03 \x03(\x0b\x32\x1d.assay.judge.v1.MeasuredValueR\x0b\x64ifferences\x12\x16\n\x06\x62\x65tter\x18\x04 \x01(\x08R\x06\x62\x65tter\x12%\n\x0erepeats_wanted\x18\x05 \x01(\x05R\rrepeatsWanted\x12\x16\n\x06reason\x18\x06 \x01(\tR\x06reason\x12%\n\x0e\x66\x61iled_repeats\x18\x07 \x01(\x05R\rfailedRepeats\"\x7f\n\x07\x46inding\x12\x34\n\x08severity\x18\x01 \x01(\x0e\x32\x18.assay.judge.v1.SeverityR\x08severity\x12\x1e\n\nconfidence\x18\x02 \x01(\x01R\nconfidence\x12\x1e\n\nreproduced\x18\x03 \x01(\x08R\nreproduced\"\xb7\x01\n\nReviewRule\x12;\n\x0cmin_severity\x18\x01 \x01(\x0e\x32\x18.assay.judge.v1.SeverityR\x0bminSeverity\x12*\n\x0emin_confidence\x18\x02 \x01(\x01H\x00R\rminConfidence\x88\x01\x01\x12-\n\x12require_reproduced\x18\x03 \x01(\x08R\x11requireReproducedB\x11\n\x0f_min_confidence\"r\n\x0b\x46lagRequest\x12.\n\x04rule\x18\x01 \x01(\x0b\x32\x1a.assay.judge.v1.ReviewRuleR\x04rule\x12\x33\n\x08\x66indings\x18\x02 \x03(\x0b\x32\x17.assay.judge.v1.FindingR\x08\x66indings\"\x8e\x01\n\x0c\x46lagResponse\x12\x18\n\x07\x66lagged\x18\x01 \x01(\x08R\x07\x66lagged\x12\x1a\n\x08\x66lagging\x18\x02 \x03(\x05R\x08\x66lagging\x12\x18\n\x07reasons\x18\x03 \x03(\tR\x07reasons\x12.\n\x04rule\x18\x04 \x01(\x0b\x32\x1a.assay.judge.v1.ReviewRuleR\x04rule*|\n\x08Relation\x12\x18\n\x14RELATION_UNSPECIFIED\x10\x00\x12\x13\n\x0fRELATION_BETTER\x10\x01\x12\x12\n\x0eRELATION_WORSE\x10\x02\x12\x12\n\x0eRELATION_EQUAL\x10\x03\x12\x19\n\x15RELATION_INCOMPARABLE\x10\x04*\x95\x01\n\x0c\x41nchorPolicy\x12\x1d\n\x19\x41NCHOR_POLICY_UNSPECIFIED\x10\x00\x12\x18\n\x14\x41NCHOR_POLICY_GREEDY\x10\x01\x12\x17\n\x13\x41NCHOR_POLICY_TOP_K\x10\x02\x12\x18\n\x14\x41NCHOR_POLICY_PARETO\x10\x03\x12\x19\n\x15\x41NCHOR_POLICY_ISLANDS\x10\x04*^\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x10\n\x0cSEVERITY_LOW\x10\x01\x12\x13\n\x0fSEVERITY_MEDIUM\x10\x02\x12\x11\n\rSEVERITY_HIGH\x10\x03\x32\xfa\x04\n\x0cJudgeService\x12\x44\n\x05Judge\x12\x1c.assay.judge.v1.JudgeRequest\x1a\x1d.assay.judge.v1.JudgeResponse\x12J\n\x07\x43ompare\x12\x1e.assay.judge.v1.CompareRequest\x1a\x1f.assay.judge.v1.CompareResponse\x12J\n\x07\x41\x64vance\x12\x1e.assay.judge.v1.AdvanceRequest\x1a\x1f.assay.judge.v1.AdvanceResponse\x12M\n\x08\x45stimate\x12\x1f.assay.judge.v1.EstimateRequest\x1a .assay.judge.v1.EstimateResponse\x12\x41\n\x04\x46lag\x12\x1b.assay.judge.v1.FlagRequest\x1a\x1c.assay.judge.v1.FlagResponse\x12J\n\x07PassAtK\x12\x1e.assay.judge.v1.PassAtKRequest\x1a\x1f.assay.judge.v1.PassAtKResponse\x12P\n\tSummarize\x12 .assay.judge.v1.SummarizeRequest\x1a!.assay.judge.v1.SummarizeResponse\x12\\\n\rCompareTrials\x12$.assay.judge.v1.CompareTrialsRequest\x1a%.assay.judge.v1.CompareTrialsResponseB>Z<github.com/assay/assay/gen/go/assay/judge/v1;judgev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,44 +35,54 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'assay.judge.v1.judge_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z<github.com/assay/assay/gen/go/assay/judge/v1;judgev1'
-  _globals['_RELATION']._serialized_start=2629
-  _globals['_RELATION']._serialized_end=2753
-  _globals['_ANCHORPOLICY']._serialized_start=2755
-  _globals['_ANCHORPOLICY']._serialized_end=2877
-  _globals['_SEVERITY']._serialized_start=2879
-  _globals['_SEVERITY']._serialized_end=2973
-  _globals['_ENTRANT']._serialized_start=132
-  _globals['_ENTRANT']._serialized_end=245
-  _globals['_JUDGEREQUEST']._serialized_start=248
-  _globals['_JUDGEREQUEST']._serialized_end=382
-  _globals['_STANDING']._serialized_start=385
-  _globals['_STANDING']._serialized_end=572
-  _globals['_JUDGERESPONSE']._serialized_start=575
-  _globals['_JUDGERESPONSE']._serialized_end=809
-  _globals['_COMPARISON']._serialized_start=812
-  _globals['_COMPARISON']._serialized_end=947
-  _globals['_COMPAREREQUEST']._serialized_start=950
-  _globals['_COMPAREREQUEST']._serialized_end=1106
-  _globals['_COMPARERESPONSE']._serialized_start=1108
-  _globals['_COMPARERESPONSE']._serialized_end=1185
-  _globals['_CONTENDER']._serialized_start=1187
-  _globals['_CONTENDER']._serialized_end=1238
-  _globals['_FAMILY']._serialized_start=1241
-  _globals['_FAMILY']._serialized_end=1373
-  _globals['_POOL']._serialized_start=1376
-  _globals['_POOL']._serialized_end=1591
-  _globals['_ADVANCEREQUEST']._serialized_start=1594
-  _globals['_ADVANCEREQUEST']._serialized_end=1815
-  _globals['_ADVANCERESPONSE']._serialized_start=1818
-  _globals['_ADVANCERESPONSE']._serialized_end=2051
-  _globals['_FINDING']._serialized_start=2053
-  _globals['_FINDING']._serialized_end=2180
-  _globals['_REVIEWRULE']._serialized_start=2183
-  _globals['_REVIEWRULE']._serialized_end=2366
-  _globals['_FLAGREQUEST']._serialized_start=2368
-  _globals['_FLAGREQUEST']._serialized_end=2482
-  _globals['_FLAGRESPONSE']._serialized_start=2485
-  _globals['_FLAGRESPONSE']._serialized_end=2627
-  _globals['_JUDGESERVICE']._serialized_start=2976
-  _globals['_JUDGESERVICE']._serialized_end=3531
+  _globals['_RELATION']._serialized_start=3718
+  _globals['_RELATION']._serialized_end=3842
+  _globals['_ANCHORPOLICY']._serialized_start=3845
+  _globals['_ANCHORPOLICY']._serialized_end=3994
+  _globals['_SEVERITY']._serialized_start=3996
+  _globals['_SEVERITY']._serialized_end=4090
+  _globals['_ENTRANT']._serialized_start=133
+  _globals['_ENTRANT']._serialized_end=270
+  _globals['_JUDGEREQUEST']._serialized_start=273
+  _globals['_JUDGEREQUEST']._serialized_end=407
+  _globals['_STANDING']._serialized_start=410
+  _globals['_STANDING']._serialized_end=597
+  _globals['_JUDGERESPONSE']._serialized_start=600
+  _globals['_JUDGERESPONSE']._serialized_end=834
+  _globals['_COMPARISON']._serialized_start=837
+  _globals['_COMPARISON']._serialized_end=972
+  _globals['_COMPAREREQUEST']._serialized_start=975
+  _globals['_COMPAREREQUEST']._serialized_end=1131
+  _globals['_COMPARERESPONSE']._serialized_start=1133
+  _globals['_COMPARERESPONSE']._serialized_end=1210
+  _globals['_CONTENDER']._serialized_start=1212
+  _globals['_CONTENDER']._serialized_end=1310
+  _globals['_TRAIT']._serialized_start=1312
+  _globals['_TRAIT']._serialized_end=1365
+  _globals['_ISLAND']._serialized_start=1367
+  _globals['_ISLAND']._serialized_end=1428
+  _globals['_FAMILY']._serialized_start=1431
+  _globals['_FAMILY']._serialized_end=1563
+  _globals['_POOL']._serialized_start=1566
+  _globals['_POOL']._serialized_end=1942
+  _globals['_ADVANCEREQUEST']._serialized_start=1945
+  _globals['_ADVANCEREQUEST']._serialized_end=2218
+  _globals['_ADVANCERESPONSE']._serialized_start=2221
+  _globals['_ADVANCERESPONSE']._serialized_end=2454
+  _globals['_ESTIMATEREQUEST']._serialized_start=2457
+  _globals['_ESTIMATEREQUEST']._serialized_end=2692
+  _globals['_MEASUREDVALUE']._serialized_start=2694
+  _globals['_MEASUREDVALUE']._serialized_end=2807
+  _globals['_ESTIMATERESPONSE']._serialized_start=2810
+  _globals['_ESTIMATERESPONSE']._serialized_end=3140
+  _globals['_FINDING']._serialized_start=3142
+  _globals['_FINDING']._serialized_end=3269
+  _globals['_REVIEWRULE']._serialized_start=3272
+  _globals['_REVIEWRULE']._serialized_end=3455
+  _globals['_FLAGREQUEST']._serialized_start=3457
+  _globals['_FLAGREQUEST']._serialized_end=3571
+  _globals['_FLAGRESPONSE']._serialized_start=3574
+  _globals['_FLAGRESPONSE']._serialized_end=3716
+  _globals['_JUDGESERVICE']._serialized_start=4093
+  _globals['_JUDGESERVICE']._serialized_end=4727
 # @@protoc_insertion_point(module_scope)

@@ -62,6 +62,10 @@ class _AnchorPolicyEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._E
     """The Pareto frontier of the objectives, whatever the spec's rule, less any member that an
     earlier one matches or beats on every objective.
     """
+    ANCHOR_POLICY_ISLANDS: _AnchorPolicy.ValueType  # 4
+    """Islands that evolve apart and now and then pass on their best. Each keeps an archive of
+    candidates that differ in the named observations, also where they score worse.
+    """
 
 class AnchorPolicy(_AnchorPolicy, metaclass=_AnchorPolicyEnumTypeWrapper):
     """Which feasible candidates a search builds on."""
@@ -77,6 +81,10 @@ feasible member of its family stands in for it.
 ANCHOR_POLICY_PARETO: AnchorPolicy.ValueType  # 3
 """The Pareto frontier of the objectives, whatever the spec's rule, less any member that an
 earlier one matches or beats on every objective.
+"""
+ANCHOR_POLICY_ISLANDS: AnchorPolicy.ValueType  # 4
+"""Islands that evolve apart and now and then pass on their best. Each keeps an archive of
+candidates that differ in the named observations, also where they score worse.
 """
 global___AnchorPolicy = AnchorPolicy
 
@@ -108,9 +116,12 @@ class Entrant(google.protobuf.message.Message):
     ID_FIELD_NUMBER: builtins.int
     OBSERVATIONS_FIELD_NUMBER: builtins.int
     FAMILY_FIELD_NUMBER: builtins.int
+    ISLAND_FIELD_NUMBER: builtins.int
     id: builtins.str
     family: builtins.str
     """For a search: the id of the draft that it descends from. Empty means that it is a draft."""
+    island: builtins.int
+    """Under the islands policy: the island that it was made on, from 0."""
     @property
     def observations(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.Observation]:
         """Each name at most once."""
@@ -121,8 +132,9 @@ class Entrant(google.protobuf.message.Message):
         id: builtins.str = ...,
         observations: collections.abc.Iterable[assay.core.v1.core_pb2.Observation] | None = ...,
         family: builtins.str = ...,
+        island: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["family", b"family", "id", b"id", "observations", b"observations"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["family", b"family", "id", b"id", "island", b"island", "observations", b"observations"]) -> None: ...
 
 global___Entrant = Entrant
 
@@ -316,20 +328,65 @@ class Contender(google.protobuf.message.Message):
 
     ID_FIELD_NUMBER: builtins.int
     VALUES_FIELD_NUMBER: builtins.int
+    TRAITS_FIELD_NUMBER: builtins.int
     id: builtins.str
     @property
     def values(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """Its place on each axis of comparison, larger being better."""
+
+    @property
+    def traits(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Trait]:
+        """On an island: what it is told apart by."""
 
     def __init__(
         self,
         *,
         id: builtins.str = ...,
         values: collections.abc.Iterable[builtins.float] | None = ...,
+        traits: collections.abc.Iterable[global___Trait] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "values", b"values"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "traits", b"traits", "values", b"values"]) -> None: ...
 
 global___Contender = Contender
+
+@typing.final
+class Trait(google.protobuf.message.Message):
+    """The value of one observation that an archive is kept over."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: builtins.int
+    LABEL_FIELD_NUMBER: builtins.int
+    number: builtins.float
+    label: builtins.str
+    """For a value that is no number. Two such values are the same or wholly different."""
+    def __init__(
+        self,
+        *,
+        number: builtins.float = ...,
+        label: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["label", b"label", "number", b"number"]) -> None: ...
+
+global___Trait = Trait
+
+@typing.final
+class Island(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MEMBERS_FIELD_NUMBER: builtins.int
+    @property
+    def members(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Contender]:
+        """Best first."""
+
+    def __init__(
+        self,
+        *,
+        members: collections.abc.Iterable[global___Contender] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["members", b"members"]) -> None: ...
+
+global___Island = Island
 
 @typing.final
 class Family(google.protobuf.message.Message):
@@ -365,6 +422,12 @@ class Pool(google.protobuf.message.Message):
     FAMILIES_FIELD_NUMBER: builtins.int
     RETIRED_FAMILIES_FIELD_NUMBER: builtins.int
     FRONTIER_FIELD_NUMBER: builtins.int
+    DOMINATED_FIELD_NUMBER: builtins.int
+    LEADERS_FIELD_NUMBER: builtins.int
+    ISLANDS_FIELD_NUMBER: builtins.int
+    ARRIVALS_FIELD_NUMBER: builtins.int
+    arrivals: builtins.int
+    """How many candidates the islands have been offered."""
     @property
     def contenders(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Contender]:
         """The best so far, and those that could still affect which is best."""
@@ -381,6 +444,18 @@ class Pool(google.protobuf.message.Message):
     def frontier(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Contender]:
         """Under the Pareto policy, the frontier and those that could still affect it."""
 
+    @property
+    def dominated(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The ids in `frontier` of those that another is better than."""
+
+    @property
+    def leaders(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Contender]:
+        """The few best, best first."""
+
+    @property
+    def islands(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Island]:
+        """Under the islands policy."""
+
     def __init__(
         self,
         *,
@@ -388,8 +463,12 @@ class Pool(google.protobuf.message.Message):
         families: collections.abc.Iterable[global___Family] | None = ...,
         retired_families: collections.abc.Iterable[builtins.str] | None = ...,
         frontier: collections.abc.Iterable[global___Contender] | None = ...,
+        dominated: collections.abc.Iterable[builtins.str] | None = ...,
+        leaders: collections.abc.Iterable[global___Contender] | None = ...,
+        islands: collections.abc.Iterable[global___Island] | None = ...,
+        arrivals: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["contenders", b"contenders", "families", b"families", "frontier", b"frontier", "retired_families", b"retired_families"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["arrivals", b"arrivals", "contenders", b"contenders", "dominated", b"dominated", "families", b"families", "frontier", b"frontier", "islands", b"islands", "leaders", b"leaders", "retired_families", b"retired_families"]) -> None: ...
 
 global___Pool = Pool
 
@@ -402,9 +481,13 @@ class AdvanceRequest(google.protobuf.message.Message):
     K_FIELD_NUMBER: builtins.int
     POOL_FIELD_NUMBER: builtins.int
     ENTRANTS_FIELD_NUMBER: builtins.int
+    ISLANDS_FIELD_NUMBER: builtins.int
+    ARCHIVE_FIELD_NUMBER: builtins.int
     policy: global___AnchorPolicy.ValueType
     k: builtins.int
     """For the top-k policy. Zero means 3."""
+    islands: builtins.int
+    """For the islands policy. Zero means 1."""
     @property
     def spec(self) -> assay.judge.v1.spec_pb2.Spec:
         """With a lexicographic, weighted or Pareto rule."""
@@ -417,6 +500,10 @@ class AdvanceRequest(google.protobuf.message.Message):
     def entrants(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Entrant]:
         """New candidates, earliest first."""
 
+    @property
+    def archive(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """For the islands policy: the observations to keep candidates varied in. The objectives by default."""
+
     def __init__(
         self,
         *,
@@ -425,9 +512,11 @@ class AdvanceRequest(google.protobuf.message.Message):
         k: builtins.int = ...,
         pool: global___Pool | None = ...,
         entrants: collections.abc.Iterable[global___Entrant] | None = ...,
+        islands: builtins.int = ...,
+        archive: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["pool", b"pool", "spec", b"spec"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["entrants", b"entrants", "k", b"k", "policy", b"policy", "pool", b"pool", "spec", b"spec"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["archive", b"archive", "entrants", b"entrants", "islands", b"islands", "k", b"k", "policy", b"policy", "pool", b"pool", "spec", b"spec"]) -> None: ...
 
 global___AdvanceRequest = AdvanceRequest
 
@@ -469,6 +558,117 @@ class AdvanceResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["anchor_ids", b"anchor_ids", "best_id", b"best_id", "comparisons", b"comparisons", "pool", b"pool", "standings", b"standings"]) -> None: ...
 
 global___AdvanceResponse = AdvanceResponse
+
+@typing.final
+class EstimateRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SPEC_FIELD_NUMBER: builtins.int
+    REPEATS_FIELD_NUMBER: builtins.int
+    OTHER_REPEATS_FIELD_NUMBER: builtins.int
+    CHALLENGE_FIELD_NUMBER: builtins.int
+    MAX_REPEATS_FIELD_NUMBER: builtins.int
+    challenge: builtins.int
+    """Counts a search's challenges to its best, from 1. Each gets a smaller share of the 1% risk that noise wins any."""
+    max_repeats: builtins.int
+    """The most repeats that the caller will make."""
+    @property
+    def spec(self) -> assay.judge.v1.spec_pb2.Spec:
+        """With a lexicographic, weighted or Pareto rule."""
+
+    @property
+    def repeats(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Entrant]:
+        """One candidate, once for each time that it was measured. A measurement that failed has no observations."""
+
+    @property
+    def other_repeats(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Entrant]:
+        """Another candidate under the same seeds, in the same order. It may be left out."""
+
+    def __init__(
+        self,
+        *,
+        spec: assay.judge.v1.spec_pb2.Spec | None = ...,
+        repeats: collections.abc.Iterable[global___Entrant] | None = ...,
+        other_repeats: collections.abc.Iterable[global___Entrant] | None = ...,
+        challenge: builtins.int = ...,
+        max_repeats: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["spec", b"spec"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["challenge", b"challenge", "max_repeats", b"max_repeats", "other_repeats", b"other_repeats", "repeats", b"repeats", "spec", b"spec"]) -> None: ...
+
+global___EstimateRequest = EstimateRequest
+
+@typing.final
+class MeasuredValue(google.protobuf.message.Message):
+    """A quantity that was measured once or several times."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MEAN_FIELD_NUMBER: builtins.int
+    MARGIN_FIELD_NUMBER: builtins.int
+    REPEATS_FIELD_NUMBER: builtins.int
+    margin: builtins.float
+    """The 95% interval is the mean plus or minus this. Zero for a single measurement."""
+    repeats: builtins.int
+    @property
+    def mean(self) -> assay.core.v1.core_pb2.Observation:
+        """Under the objective's name."""
+
+    def __init__(
+        self,
+        *,
+        mean: assay.core.v1.core_pb2.Observation | None = ...,
+        margin: builtins.float = ...,
+        repeats: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["mean", b"mean"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["margin", b"margin", "mean", b"mean", "repeats", b"repeats"]) -> None: ...
+
+global___MeasuredValue = MeasuredValue
+
+@typing.final
+class EstimateResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    VALUES_FIELD_NUMBER: builtins.int
+    OTHER_VALUES_FIELD_NUMBER: builtins.int
+    DIFFERENCES_FIELD_NUMBER: builtins.int
+    BETTER_FIELD_NUMBER: builtins.int
+    REPEATS_WANTED_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    FAILED_REPEATS_FIELD_NUMBER: builtins.int
+    better: builtins.bool
+    """It was feasible every time, and better than the other beyond noise."""
+    repeats_wanted: builtins.int
+    """Where more repeats could still show that it is better: how many to have in all. Otherwise zero."""
+    reason: builtins.str
+    """The decision in a sentence. It holds no value."""
+    failed_repeats: builtins.int
+    """How many of the candidate's repeats were not feasible."""
+    @property
+    def values(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___MeasuredValue]:
+        """For each objective, over the feasible repeats. Empty where there are none."""
+
+    @property
+    def other_values(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___MeasuredValue]: ...
+    @property
+    def differences(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___MeasuredValue]:
+        """The candidate's value less the other's, over the seeds under which both are feasible."""
+
+    def __init__(
+        self,
+        *,
+        values: collections.abc.Iterable[global___MeasuredValue] | None = ...,
+        other_values: collections.abc.Iterable[global___MeasuredValue] | None = ...,
+        differences: collections.abc.Iterable[global___MeasuredValue] | None = ...,
+        better: builtins.bool = ...,
+        repeats_wanted: builtins.int = ...,
+        reason: builtins.str = ...,
+        failed_repeats: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["better", b"better", "differences", b"differences", "failed_repeats", b"failed_repeats", "other_values", b"other_values", "reason", b"reason", "repeats_wanted", b"repeats_wanted", "values", b"values"]) -> None: ...
+
+global___EstimateResponse = EstimateResponse
 
 @typing.final
 class Finding(google.protobuf.message.Message):

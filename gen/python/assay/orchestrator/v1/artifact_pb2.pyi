@@ -125,6 +125,7 @@ class VerificationRecord(google.protobuf.message.Message):
     CANDIDATE_ID_FIELD_NUMBER: builtins.int
     ASSAY_VERSION_FIELD_NUMBER: builtins.int
     ISOLATION_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
     format: builtins.str
     """`assay.record/1`."""
     evidence_sha256: builtins.str
@@ -133,6 +134,8 @@ class VerificationRecord(google.protobuf.message.Message):
     """This field and those below say where the record comes from. Replay does not compare them."""
     candidate_id: builtins.str
     assay_version: builtins.str
+    assurance: builtins.str
+    """Of the verdict. See `assay.core.v1.Execution`."""
     @property
     def evidence(self) -> global___ArtifactEvidence: ...
     @property
@@ -156,9 +159,10 @@ class VerificationRecord(google.protobuf.message.Message):
         candidate_id: builtins.str = ...,
         assay_version: builtins.str = ...,
         isolation: assay.core.v1.core_pb2.Isolation | None = ...,
+        assurance: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["artifact", b"artifact", "evidence", b"evidence", "isolation", b"isolation", "locations", b"locations", "problem", b"problem"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["artifact", b"artifact", "assay_version", b"assay_version", "candidate_id", b"candidate_id", "evidence", b"evidence", "evidence_sha256", b"evidence_sha256", "format", b"format", "isolation", b"isolation", "locations", b"locations", "problem", b"problem", "run_id", b"run_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["artifact", b"artifact", "assay_version", b"assay_version", "assurance", b"assurance", "candidate_id", b"candidate_id", "evidence", b"evidence", "evidence_sha256", b"evidence_sha256", "format", b"format", "isolation", b"isolation", "locations", b"locations", "problem", b"problem", "run_id", b"run_id"]) -> None: ...
 
 global___VerificationRecord = VerificationRecord
 
@@ -220,21 +224,33 @@ class VerifyArtifactRequest(google.protobuf.message.Message):
     PROBLEM_FIELD_NUMBER: builtins.int
     ARTIFACT_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     seed: builtins.int
     """The verifier's seed. Drawn at random when unset."""
+    assurance: builtins.str
+    """The least assurance that a result may have: `separate` or `guarded`. A problem's verifier never
+    shares a cell with a candidate, so either gets `separate`.
+    """
     @property
     def problem(self) -> assay.verifier.v1.problem_pb2.ProblemSource: ...
     @property
     def artifact(self) -> assay.verifier.v1.problem_pb2.Artifact: ...
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Further packages for the cells, as lines of a pip requirements file."""
+
     def __init__(
         self,
         *,
         problem: assay.verifier.v1.problem_pb2.ProblemSource | None = ...,
         artifact: assay.verifier.v1.problem_pb2.Artifact | None = ...,
         seed: builtins.int | None = ...,
+        assurance: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_seed", b"_seed", "artifact", b"artifact", "problem", b"problem", "seed", b"seed"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_seed", b"_seed", "artifact", b"artifact", "problem", b"problem", "seed", b"seed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_seed", b"_seed", "artifact", b"artifact", "assurance", b"assurance", "problem", b"problem", "requirements", b"requirements", "seed", b"seed"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
 
 global___VerifyArtifactRequest = VerifyArtifactRequest
@@ -269,13 +285,23 @@ class ReplayRequest(google.protobuf.message.Message):
     RECORD_FIELD_NUMBER: builtins.int
     PROBLEM_FIELD_NUMBER: builtins.int
     ARTIFACT_FILE_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
     artifact_file: builtins.str
     """The artifact's file as it is now, where there still is one: its SHA-256 in hex, or why it can't be read."""
+    assurance: builtins.str
+    """The least assurance that a result may have: `separate` or `guarded`. A problem's verifier never
+    shares a cell with a candidate, so either gets `separate`.
+    """
     @property
     def record(self) -> global___VerificationRecord: ...
     @property
     def problem(self) -> assay.verifier.v1.problem_pb2.ProblemSource:
         """The problem as it is now."""
+
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Packages in place of those that the record adds to its problem, as lines of a pip requirements file."""
 
     def __init__(
         self,
@@ -283,9 +309,11 @@ class ReplayRequest(google.protobuf.message.Message):
         record: global___VerificationRecord | None = ...,
         problem: assay.verifier.v1.problem_pb2.ProblemSource | None = ...,
         artifact_file: builtins.str = ...,
+        assurance: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["problem", b"problem", "record", b"record"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["artifact_file", b"artifact_file", "problem", b"problem", "record", b"record"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["artifact_file", b"artifact_file", "assurance", b"assurance", "problem", b"problem", "record", b"record", "requirements", b"requirements"]) -> None: ...
 
 global___ReplayRequest = ReplayRequest
 
@@ -320,7 +348,10 @@ class ReplayResponse(google.protobuf.message.Message):
     MISMATCHES_FIELD_NUMBER: builtins.int
     RECOMPUTED_FIELD_NUMBER: builtins.int
     NOTES_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
     reproducible: builtins.bool
+    assurance: builtins.str
+    """Of what was recomputed."""
     @property
     def mismatches(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Mismatch]: ...
     @property
@@ -338,8 +369,9 @@ class ReplayResponse(google.protobuf.message.Message):
         mismatches: collections.abc.Iterable[global___Mismatch] | None = ...,
         recomputed: global___ArtifactEvidence | None = ...,
         notes: collections.abc.Iterable[builtins.str] | None = ...,
+        assurance: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["recomputed", b"recomputed"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["mismatches", b"mismatches", "notes", b"notes", "recomputed", b"recomputed", "reproducible", b"reproducible"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "mismatches", b"mismatches", "notes", b"notes", "recomputed", b"recomputed", "reproducible", b"reproducible"]) -> None: ...
 
 global___ReplayResponse = ReplayResponse

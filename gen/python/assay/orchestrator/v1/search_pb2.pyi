@@ -37,6 +37,8 @@ class _SearchMoveEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enu
     """A change to an anchor."""
     SEARCH_MOVE_DEBUG: _SearchMove.ValueType  # 3
     """A fix to a program that failed or missed a gate."""
+    SEARCH_MOVE_START: _SearchMove.ValueType  # 4
+    """A program that the user gave."""
 
 class SearchMove(_SearchMove, metaclass=_SearchMoveEnumTypeWrapper):
     """How a candidate came to be."""
@@ -47,6 +49,8 @@ SEARCH_MOVE_IMPROVE: SearchMove.ValueType  # 2
 """A change to an anchor."""
 SEARCH_MOVE_DEBUG: SearchMove.ValueType  # 3
 """A fix to a program that failed or missed a gate."""
+SEARCH_MOVE_START: SearchMove.ValueType  # 4
+"""A program that the user gave."""
 global___SearchMove = SearchMove
 
 @typing.final
@@ -63,22 +67,38 @@ class SearchSettings(google.protobuf.message.Message):
     DEBUG_DEPTH_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
+    MODELS_FIELD_NUMBER: builtins.int
+    ISLANDS_FIELD_NUMBER: builtins.int
+    OTHERS_FIELD_NUMBER: builtins.int
+    REPEATS_FIELD_NUMBER: builtins.int
     candidates: builtins.int
     """How many programs to ask for. 20 by default."""
     drafts: builtins.int
-    """How many of them are written from nothing at the start. 4 by default."""
+    """How many of them are written from nothing at the start. 4 by default, and none beside a starting program."""
     parallel: builtins.int
     """How many are in the making at once. 4 by default."""
     policy: assay.judge.v1.judge_pb2.AnchorPolicy.ValueType
-    """By default Pareto for a problem that is compared so, and greedy otherwise."""
+    """By default islands for a problem that names an archive, Pareto for one that is compared so, and greedy otherwise."""
     k: builtins.int
     """For the top-k policy. 3 by default."""
     debug_depth: builtins.int
     """How many fixes in a row a failing program gets. 2 by default."""
     seed: builtins.int
     """The verifier's seed, the same for every candidate. Drawn at random by default."""
+    islands: builtins.int
+    """For the islands policy. 3 by default."""
+    others: builtins.int
+    """How many other programs a prompt shows beside the one to improve. 2 by default."""
+    repeats: builtins.int
+    """For a noisy objective: the most measurements of a candidate that may be a new best. 32 by default."""
     @property
     def model(self) -> assay.generator.v1.generator_pb2.ModelOptions: ...
+    @property
+    def models(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Models at the coder's endpoint that share the search, in place of `model.model`. One whose
+        programs improve on their parents gets more calls.
+        """
+
     def __init__(
         self,
         *,
@@ -90,11 +110,17 @@ class SearchSettings(google.protobuf.message.Message):
         debug_depth: builtins.int | None = ...,
         seed: builtins.int | None = ...,
         model: assay.generator.v1.generator_pb2.ModelOptions | None = ...,
+        models: collections.abc.Iterable[builtins.str] | None = ...,
+        islands: builtins.int = ...,
+        others: builtins.int | None = ...,
+        repeats: builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_debug_depth", b"_debug_depth", "_seed", b"_seed", "debug_depth", b"debug_depth", "model", b"model", "seed", b"seed"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_debug_depth", b"_debug_depth", "_seed", b"_seed", "candidates", b"candidates", "debug_depth", b"debug_depth", "drafts", b"drafts", "k", b"k", "model", b"model", "parallel", b"parallel", "policy", b"policy", "seed", b"seed"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_debug_depth", b"_debug_depth", "_others", b"_others", "_seed", b"_seed", "debug_depth", b"debug_depth", "model", b"model", "others", b"others", "seed", b"seed"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_debug_depth", b"_debug_depth", "_others", b"_others", "_seed", b"_seed", "candidates", b"candidates", "debug_depth", b"debug_depth", "drafts", b"drafts", "islands", b"islands", "k", b"k", "model", b"model", "models", b"models", "others", b"others", "parallel", b"parallel", "policy", b"policy", "repeats", b"repeats", "seed", b"seed"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_debug_depth", b"_debug_depth"]) -> typing.Literal["debug_depth"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_others", b"_others"]) -> typing.Literal["others"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
 
@@ -108,22 +134,88 @@ class SearchSpec(google.protobuf.message.Message):
 
     PROBLEM_FIELD_NUMBER: builtins.int
     SETTINGS_FIELD_NUMBER: builtins.int
+    STARTS_FIELD_NUMBER: builtins.int
+    EARLIER_FIELD_NUMBER: builtins.int
     @property
     def problem(self) -> assay.verifier.v1.problem_pb2.Problem: ...
     @property
     def settings(self) -> global___SearchSettings:
         """With the defaults filled in, but for the seed."""
 
+    @property
+    def starts(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.verifier.v1.problem_pb2.StartingProgram]: ...
+    @property
+    def earlier(self) -> global___EarlierSearch:
+        """Unset for a search that continues none."""
+
     def __init__(
         self,
         *,
         problem: assay.verifier.v1.problem_pb2.Problem | None = ...,
         settings: global___SearchSettings | None = ...,
+        starts: collections.abc.Iterable[assay.verifier.v1.problem_pb2.StartingProgram] | None = ...,
+        earlier: global___EarlierSearch | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["problem", b"problem", "settings", b"settings"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["problem", b"problem", "settings", b"settings"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["earlier", b"earlier", "problem", b"problem", "settings", b"settings"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["earlier", b"earlier", "problem", b"problem", "settings", b"settings", "starts", b"starts"]) -> None: ...
 
 global___SearchSpec = SearchSpec
+
+@typing.final
+class EarlierSearch(google.protobuf.message.Message):
+    """A finished search that another continues."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: builtins.int
+    CANDIDATE_IDS_FIELD_NUMBER: builtins.int
+    USAGE_FIELD_NUMBER: builtins.int
+    SECONDS_FIELD_NUMBER: builtins.int
+    run_id: builtins.str
+    seconds: builtins.float
+    @property
+    def candidate_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The ids of the programs that it asked for, in order."""
+
+    @property
+    def usage(self) -> assay.core.v1.core_pb2.Usage:
+        """What it used, with any search that it continued."""
+
+    def __init__(
+        self,
+        *,
+        run_id: builtins.str = ...,
+        candidate_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        usage: assay.core.v1.core_pb2.Usage | None = ...,
+        seconds: builtins.float = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["usage", b"usage"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["candidate_ids", b"candidate_ids", "run_id", b"run_id", "seconds", b"seconds", "usage", b"usage"]) -> None: ...
+
+global___EarlierSearch = EarlierSearch
+
+@typing.final
+class InheritedCandidate(google.protobuf.message.Message):
+    """An event: a candidate as the search that this one continues had it."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CANDIDATE_FIELD_NUMBER: builtins.int
+    CODE_FIELD_NUMBER: builtins.int
+    code: builtins.str
+    """Empty where the reply held none."""
+    @property
+    def candidate(self) -> global___SearchCandidate: ...
+    def __init__(
+        self,
+        *,
+        candidate: global___SearchCandidate | None = ...,
+        code: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["candidate", b"candidate"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["candidate", b"candidate", "code", b"code"]) -> None: ...
+
+global___InheritedCandidate = InheritedCandidate
 
 @typing.final
 class SearchSeed(google.protobuf.message.Message):
@@ -192,13 +284,18 @@ class SearchCandidate(google.protobuf.message.Message):
     BEST_ID_FIELD_NUMBER: builtins.int
     USAGE_FIELD_NUMBER: builtins.int
     SECONDS_FIELD_NUMBER: builtins.int
+    SAME_AS_FIELD_NUMBER: builtins.int
+    ISLAND_FIELD_NUMBER: builtins.int
+    MODEL_FIELD_NUMBER: builtins.int
+    EDITS_FIELD_NUMBER: builtins.int
+    REPEATED_FIELD_NUMBER: builtins.int
     id: builtins.str
-    """`c1`, `c2` and so on."""
+    """`s1`, `s2` and so on for starting programs, and then `c1`, `c2` and so on."""
     move: global___SearchMove.ValueType
     parent_id: builtins.str
-    """Empty for a draft."""
+    """Empty for a draft or a start."""
     family: builtins.str
-    """The draft that it descends from, or is."""
+    """The draft or start that it descends from, or is."""
     notes: builtins.str
     """What the model said of it."""
     verdict: assay.core.v1.core_pb2.Verdict.ValueType
@@ -208,6 +305,14 @@ class SearchCandidate(google.protobuf.message.Message):
     """The best so far, this candidate included. Empty while none is feasible."""
     seconds: builtins.float
     """The run's working time when it was placed."""
+    same_as: builtins.str
+    """An earlier candidate with the same program, layout and comments aside. This one was not run, and has that one's evidence."""
+    island: builtins.int
+    """Under the islands policy, from 0."""
+    model: builtins.str
+    """The model that was asked, where several share the search."""
+    edits: builtins.int
+    """How many SEARCH/REPLACE blocks or hunks made it. Zero for a whole program."""
     @property
     def reasons(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """What decided the verdict."""
@@ -222,6 +327,10 @@ class SearchCandidate(google.protobuf.message.Message):
 
     @property
     def usage(self) -> assay.core.v1.core_pb2.Usage: ...
+    @property
+    def repeated(self) -> assay.judge.v1.judge_pb2.EstimateResponse:
+        """For a noisy objective: what measuring it again under other seeds showed, beside the best before it."""
+
     def __init__(
         self,
         *,
@@ -238,9 +347,14 @@ class SearchCandidate(google.protobuf.message.Message):
         best_id: builtins.str = ...,
         usage: assay.core.v1.core_pb2.Usage | None = ...,
         seconds: builtins.float = ...,
+        same_as: builtins.str = ...,
+        island: builtins.int = ...,
+        model: builtins.str = ...,
+        edits: builtins.int = ...,
+        repeated: assay.judge.v1.judge_pb2.EstimateResponse | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["best_id", b"best_id", "comparisons", b"comparisons", "failure_kind", b"failure_kind", "family", b"family", "id", b"id", "move", b"move", "notes", b"notes", "observations", b"observations", "parent_id", b"parent_id", "reasons", b"reasons", "seconds", b"seconds", "usage", b"usage", "verdict", b"verdict"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["repeated", b"repeated", "usage", b"usage"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["best_id", b"best_id", "comparisons", b"comparisons", "edits", b"edits", "failure_kind", b"failure_kind", "family", b"family", "id", b"id", "island", b"island", "model", b"model", "move", b"move", "notes", b"notes", "observations", b"observations", "parent_id", b"parent_id", "reasons", b"reasons", "repeated", b"repeated", "same_as", b"same_as", "seconds", b"seconds", "usage", b"usage", "verdict", b"verdict"]) -> None: ...
 
 global___SearchCandidate = SearchCandidate
 
@@ -255,15 +369,34 @@ class SearchResult(google.protobuf.message.Message):
     CANDIDATES_FIELD_NUMBER: builtins.int
     FEASIBLE_FIELD_NUMBER: builtins.int
     OUT_OF_BUDGET_FIELD_NUMBER: builtins.int
+    START_ID_FIELD_NUMBER: builtins.int
+    FIGURES_FIELD_NUMBER: builtins.int
+    FINAL_FIGURES_FIELD_NUMBER: builtins.int
+    IMPROVED_FIELD_NUMBER: builtins.int
     best_id: builtins.str
     """Empty where no candidate is feasible."""
     candidates: builtins.int
+    """This count and the next leave out the starting programs."""
     feasible: builtins.int
     out_of_budget: builtins.bool
     """The budget ended the search before it had all its candidates."""
+    start_id: builtins.str
+    """The best of the starting programs. Empty where none is feasible."""
+    improved: builtins.bool
+    """The best is not a starting program, and is better than all of them."""
     @property
     def frontier(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """For a problem with several objectives, the feasible candidates that no other dominates, in order."""
+
+    @property
+    def figures(self) -> assay.judge.v1.judge_pb2.EstimateResponse:
+        """The best's value on each objective, and as the other's that of `start_id`. Noisy objectives are measured
+        afresh for this. Set at the end, where the search has a start or noise.
+        """
+
+    @property
+    def final_figures(self) -> assay.judge.v1.judge_pb2.EstimateResponse:
+        """The same on the problem's final set. It has no `values` where the best is not feasible there."""
 
     def __init__(
         self,
@@ -273,8 +406,13 @@ class SearchResult(google.protobuf.message.Message):
         candidates: builtins.int = ...,
         feasible: builtins.int = ...,
         out_of_budget: builtins.bool = ...,
+        start_id: builtins.str = ...,
+        figures: assay.judge.v1.judge_pb2.EstimateResponse | None = ...,
+        final_figures: assay.judge.v1.judge_pb2.EstimateResponse | None = ...,
+        improved: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["best_id", b"best_id", "candidates", b"candidates", "feasible", b"feasible", "frontier", b"frontier", "out_of_budget", b"out_of_budget"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["figures", b"figures", "final_figures", b"final_figures"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["best_id", b"best_id", "candidates", b"candidates", "feasible", b"feasible", "figures", b"figures", "final_figures", b"final_figures", "frontier", b"frontier", "improved", b"improved", "out_of_budget", b"out_of_budget", "start_id", b"start_id"]) -> None: ...
 
 global___SearchResult = SearchResult
 
@@ -285,13 +423,38 @@ class StartSearchRequest(google.protobuf.message.Message):
     PROBLEM_FIELD_NUMBER: builtins.int
     SETTINGS_FIELD_NUMBER: builtins.int
     OPTIONS_FIELD_NUMBER: builtins.int
+    STARTS_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
+    CONTINUES_FIELD_NUMBER: builtins.int
+    assurance: builtins.str
+    """The least assurance that a result may have: `separate` or `guarded`. A problem's verifier never
+    shares a cell with a candidate, so either gets `separate`.
+    """
+    language: builtins.str
+    """The language of candidates. By default that of the starting programs' names, or else the problem's."""
+    continues: builtins.str
+    """The id of a finished search to go on from, as a new run that holds its candidates too. Unset settings
+    are that search's. `settings.candidates` and the budget count what it has used.
+    """
     @property
-    def problem(self) -> assay.verifier.v1.problem_pb2.ProblemSource: ...
+    def problem(self) -> assay.verifier.v1.problem_pb2.ProblemSource:
+        """It may be left out beside `continues`."""
+
     @property
     def settings(self) -> global___SearchSettings: ...
     @property
     def options(self) -> assay.orchestrator.v1.run_pb2.RunOptions:
         """A spent budget completes a search, with its best so far."""
+
+    @property
+    def starts(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.verifier.v1.problem_pb2.StartingProgram]:
+        """In place of those in the problem's folder."""
+
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Further packages for the cells, as lines of a pip requirements file."""
 
     def __init__(
         self,
@@ -299,9 +462,14 @@ class StartSearchRequest(google.protobuf.message.Message):
         problem: assay.verifier.v1.problem_pb2.ProblemSource | None = ...,
         settings: global___SearchSettings | None = ...,
         options: assay.orchestrator.v1.run_pb2.RunOptions | None = ...,
+        starts: collections.abc.Iterable[assay.verifier.v1.problem_pb2.StartingProgram] | None = ...,
+        assurance: builtins.str = ...,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        language: builtins.str = ...,
+        continues: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["options", b"options", "problem", b"problem", "settings", b"settings"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["options", b"options", "problem", b"problem", "settings", b"settings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "continues", b"continues", "language", b"language", "options", b"options", "problem", b"problem", "requirements", b"requirements", "settings", b"settings", "starts", b"starts"]) -> None: ...
 
 global___StartSearchRequest = StartSearchRequest
 
@@ -400,8 +568,11 @@ class GetSearchCandidateResponse(google.protobuf.message.Message):
     CODE_FIELD_NUMBER: builtins.int
     EXECUTION_FIELD_NUMBER: builtins.int
     RECORD_FIELD_NUMBER: builtins.int
+    DIFF_FIELD_NUMBER: builtins.int
     code: builtins.str
     """Empty where the reply held none."""
+    diff: builtins.str
+    """A unified diff from the starting program that it descends from. Empty where there is none."""
     @property
     def candidate(self) -> global___SearchCandidate: ...
     @property
@@ -419,8 +590,9 @@ class GetSearchCandidateResponse(google.protobuf.message.Message):
         code: builtins.str = ...,
         execution: assay.core.v1.core_pb2.Execution | None = ...,
         record: assay.orchestrator.v1.artifact_pb2.VerificationRecord | None = ...,
+        diff: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["candidate", b"candidate", "execution", b"execution", "record", b"record"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["candidate", b"candidate", "code", b"code", "execution", b"execution", "record", b"record"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["candidate", b"candidate", "code", b"code", "diff", b"diff", "execution", b"execution", "record", b"record"]) -> None: ...
 
 global___GetSearchCandidateResponse = GetSearchCandidateResponse

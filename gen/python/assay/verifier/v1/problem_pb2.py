@@ -26,7 +26,7 @@ from assay.core.v1 import core_pb2 as assay_dot_core_dot_v1_dot_core__pb2
 from assay.judge.v1 import spec_pb2 as assay_dot_judge_dot_v1_dot_spec__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61ssay/verifier/v1/problem.proto\x12\x11\x61ssay.verifier.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x19\x61ssay/judge/v1/spec.proto\"T\n\rProblemSource\x12\x18\n\x07\x62uiltin\x18\x01 \x01(\tR\x07\x62uiltin\x12)\n\x05\x66iles\x18\x02 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles\"0\n\x06\x43olumn\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n\x04type\x18\x02 \x01(\tR\x04type\"\xcf\x02\n\x08\x43ontract\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x39\n\x06\x66ormat\x18\x02 \x01(\x0e\x32!.assay.verifier.v1.ArtifactFormatR\x06\x66ormat\x12\x16\n\x06schema\x18\x03 \x01(\tR\x06schema\x12\x33\n\x07\x63olumns\x18\x04 \x03(\x0b\x32\x19.assay.verifier.v1.ColumnR\x07\x63olumns\x12\x1a\n\x08\x66unction\x18\x05 \x01(\tR\x08\x66unction\x12\x1b\n\tmax_bytes\x18\x06 \x01(\x05R\x08maxBytes\x12\x1b\n\tmax_depth\x18\x07 \x01(\x05R\x08maxDepth\x12-\n\x06limits\x18\x08 \x01(\x0b\x32\x15.assay.core.v1.LimitsR\x06limits\x12\"\n\x0crequirements\x18\t \x03(\tR\x0crequirements\"d\n\x08Measured\x12 \n\x0bobservation\x18\x01 \x01(\tR\x0bobservation\x12\x1a\n\x08\x61\x62solute\x18\x02 \x01(\x01R\x08\x61\x62solute\x12\x1a\n\x08relative\x18\x03 \x01(\x01R\x08relative\"\x99\x01\n\x0c\x46ingerprints\x12\x1a\n\x08\x63ontract\x18\x01 \x01(\tR\x08\x63ontract\x12\x18\n\x07\x63ontext\x18\x02 \x01(\tR\x07\x63ontext\x12!\n\x0cprivate_data\x18\x03 \x01(\tR\x0bprivateData\x12\x1a\n\x08verifier\x18\x04 \x01(\tR\x08verifier\x12\x14\n\x05judge\x18\x05 \x01(\tR\x05judge\"Y\n\nPublicFile\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x1d\n\nsize_bytes\x18\x02 \x01(\x05R\tsizeBytes\x12\x18\n\x07preview\x18\x03 \x01(\tR\x07preview\"\xa4\x03\n\x07Problem\x12\x10\n\x03ref\x18\x01 \x01(\tR\x03ref\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n\x07summary\x18\x03 \x01(\tR\x07summary\x12\x16\n\x06prompt\x18\x04 \x01(\tR\x06prompt\x12\x37\n\x08\x63ontract\x18\x05 \x01(\x0b\x32\x1b.assay.verifier.v1.ContractR\x08\x63ontract\x12*\n\x05judge\x18\x06 \x01(\x0b\x32\x14.assay.judge.v1.SpecR\x05judge\x12\x33\n\x05\x66iles\x18\x07 \x03(\x0b\x32\x1d.assay.verifier.v1.PublicFileR\x05\x66iles\x12\x37\n\x08measured\x18\x08 \x03(\x0b\x32\x1b.assay.verifier.v1.MeasuredR\x08measured\x12)\n\x10verifier_version\x18\t \x01(\tR\x0fverifierVersion\x12\x43\n\x0c\x66ingerprints\x18\n \x01(\x0b\x32\x1f.assay.verifier.v1.FingerprintsR\x0c\x66ingerprints\":\n\rStoredProblem\x12)\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles\"<\n\x08\x41rtifact\x12\x18\n\x07\x63ontent\x18\x01 \x01(\x0cR\x07\x63ontent\x12\x16\n\x06unread\x18\x02 \x01(\tR\x06unread\"\x15\n\x13ListProblemsRequest\"N\n\x14ListProblemsResponse\x12\x36\n\x08problems\x18\x01 \x03(\x0b\x32\x1a.assay.verifier.v1.ProblemR\x08problems\"\x85\x01\n\x12LoadProblemRequest\x12\x38\n\x06source\x18\x01 \x01(\x0b\x32 .assay.verifier.v1.ProblemSourceR\x06source\x12\x14\n\x05store\x18\x02 \x01(\x08R\x05store\x12\x1f\n\x0bskip_import\x18\x03 \x01(\x08R\nskipImport\"K\n\x13LoadProblemResponse\x12\x34\n\x07problem\x18\x01 \x01(\x0b\x32\x1a.assay.verifier.v1.ProblemR\x07problem\"\xa8\x02\n\x0f\x45valuateRequest\x12\x12\n\x03ref\x18\x01 \x01(\tH\x00R\x03ref\x12:\n\x06source\x18\x02 \x01(\x0b\x32 .assay.verifier.v1.ProblemSourceH\x00R\x06source\x12\x1a\n\x07program\x18\x03 \x01(\tH\x01R\x07program\x12\x39\n\x08\x61rtifact\x18\x04 \x01(\x0b\x32\x1b.assay.verifier.v1.ArtifactH\x01R\x08\x61rtifact\x12!\n\x0c\x63\x61ndidate_id\x18\x05 \x01(\tR\x0b\x63\x61ndidateId\x12\x12\n\x04seed\x18\x06 \x01(\rR\x04seed\x12!\n\x0cprogram_seed\x18\x07 \x01(\rR\x0bprogramSeedB\t\n\x07problemB\t\n\x07subject\"\x9d\x01\n\x10\x45valuateResponse\x12\x36\n\texecution\x18\x01 \x01(\x0b\x32\x18.assay.core.v1.ExecutionR\texecution\x12\x37\n\x08\x61rtifact\x18\x02 \x01(\x0b\x32\x1b.assay.verifier.v1.ArtifactR\x08\x61rtifact\x12\x18\n\x07refusal\x18\x03 \x01(\tR\x07refusal*\x98\x01\n\x0e\x41rtifactFormat\x12\x1f\n\x1b\x41RTIFACT_FORMAT_UNSPECIFIED\x10\x00\x12\x18\n\x14\x41RTIFACT_FORMAT_JSON\x10\x01\x12\x17\n\x13\x41RTIFACT_FORMAT_CSV\x10\x02\x12\x18\n\x14\x41RTIFACT_FORMAT_TEXT\x10\x03\x12\x18\n\x14\x41RTIFACT_FORMAT_CODE\x10\x04\x32\xa4\x02\n\x0eProblemService\x12_\n\x0cListProblems\x12&.assay.verifier.v1.ListProblemsRequest\x1a\'.assay.verifier.v1.ListProblemsResponse\x12\\\n\x0bLoadProblem\x12%.assay.verifier.v1.LoadProblemRequest\x1a&.assay.verifier.v1.LoadProblemResponse\x12S\n\x08\x45valuate\x12\".assay.verifier.v1.EvaluateRequest\x1a#.assay.verifier.v1.EvaluateResponseBDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61ssay/verifier/v1/problem.proto\x12\x11\x61ssay.verifier.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x19\x61ssay/judge/v1/spec.proto\"T\n\rProblemSource\x12\x18\n\x07\x62uiltin\x18\x01 \x01(\tR\x07\x62uiltin\x12)\n\x05\x66iles\x18\x02 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles\"0\n\x06\x43olumn\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n\x04type\x18\x02 \x01(\tR\x04type\"\xeb\x02\n\x08\x43ontract\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x39\n\x06\x66ormat\x18\x02 \x01(\x0e\x32!.assay.verifier.v1.ArtifactFormatR\x06\x66ormat\x12\x16\n\x06schema\x18\x03 \x01(\tR\x06schema\x12\x33\n\x07\x63olumns\x18\x04 \x03(\x0b\x32\x19.assay.verifier.v1.ColumnR\x07\x63olumns\x12\x1a\n\x08\x66unction\x18\x05 \x01(\tR\x08\x66unction\x12\x1b\n\tmax_bytes\x18\x06 \x01(\x05R\x08maxBytes\x12\x1b\n\tmax_depth\x18\x07 \x01(\x05R\x08maxDepth\x12-\n\x06limits\x18\x08 \x01(\x0b\x32\x15.assay.core.v1.LimitsR\x06limits\x12\"\n\x0crequirements\x18\t \x03(\tR\x0crequirements\x12\x1a\n\x08language\x18\n \x01(\tR\x08language\"P\n\x0eProblemOptions\x12\"\n\x0crequirements\x18\x01 \x03(\tR\x0crequirements\x12\x1a\n\x08language\x18\x02 \x01(\tR\x08language\"O\n\x05Stage\x12\x1a\n\x08\x66unction\x18\x01 \x01(\tR\x08\x66unction\x12*\n\x05gates\x18\x02 \x03(\x0b\x32\x14.assay.judge.v1.GateR\x05gates\"4\n\x08\x46inalSet\x12(\n\x10has_public_files\x18\x01 \x01(\x08R\x0ehasPublicFiles\"9\n\x0fStartingProgram\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\"d\n\x08Measured\x12 \n\x0bobservation\x18\x01 \x01(\tR\x0bobservation\x12\x1a\n\x08\x61\x62solute\x18\x02 \x01(\x01R\x08\x61\x62solute\x12\x1a\n\x08relative\x18\x03 \x01(\x01R\x08relative\"\x99\x01\n\x0c\x46ingerprints\x12\x1a\n\x08\x63ontract\x18\x01 \x01(\tR\x08\x63ontract\x12\x18\n\x07\x63ontext\x18\x02 \x01(\tR\x07\x63ontext\x12!\n\x0cprivate_data\x18\x03 \x01(\tR\x0bprivateData\x12\x1a\n\x08verifier\x18\x04 \x01(\tR\x08verifier\x12\x14\n\x05judge\x18\x05 \x01(\tR\x05judge\"Y\n\nPublicFile\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x1d\n\nsize_bytes\x18\x02 \x01(\x05R\tsizeBytes\x12\x18\n\x07preview\x18\x03 \x01(\tR\x07preview\"\x9b\x05\n\x07Problem\x12\x10\n\x03ref\x18\x01 \x01(\tR\x03ref\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n\x07summary\x18\x03 \x01(\tR\x07summary\x12\x16\n\x06prompt\x18\x04 \x01(\tR\x06prompt\x12\x37\n\x08\x63ontract\x18\x05 \x01(\x0b\x32\x1b.assay.verifier.v1.ContractR\x08\x63ontract\x12*\n\x05judge\x18\x06 \x01(\x0b\x32\x14.assay.judge.v1.SpecR\x05judge\x12\x33\n\x05\x66iles\x18\x07 \x03(\x0b\x32\x1d.assay.verifier.v1.PublicFileR\x05\x66iles\x12\x37\n\x08measured\x18\x08 \x03(\x0b\x32\x1b.assay.verifier.v1.MeasuredR\x08measured\x12)\n\x10verifier_version\x18\t \x01(\tR\x0fverifierVersion\x12\x43\n\x0c\x66ingerprints\x18\n \x01(\x0b\x32\x1f.assay.verifier.v1.FingerprintsR\x0c\x66ingerprints\x12;\n\x07options\x18\x0b \x01(\x0b\x32!.assay.verifier.v1.ProblemOptionsR\x07options\x12\x30\n\x06stages\x18\x0c \x03(\x0b\x32\x18.assay.verifier.v1.StageR\x06stages\x12\x18\n\x07\x61rchive\x18\r \x03(\tR\x07\x61rchive\x12#\n\nstochastic\x18\x0e \x01(\x08H\x00R\nstochastic\x88\x01\x01\x12\x38\n\tfinal_set\x18\x0f \x01(\x0b\x32\x1b.assay.verifier.v1.FinalSetR\x08\x66inalSetB\r\n\x0b_stochastic\"w\n\rStoredProblem\x12)\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles\x12;\n\x07options\x18\x02 \x01(\x0b\x32!.assay.verifier.v1.ProblemOptionsR\x07options\"<\n\x08\x41rtifact\x12\x18\n\x07\x63ontent\x18\x01 \x01(\x0cR\x07\x63ontent\x12\x16\n\x06unread\x18\x02 \x01(\tR\x06unread\"\x15\n\x13ListProblemsRequest\"N\n\x14ListProblemsResponse\x12\x36\n\x08problems\x18\x01 \x03(\x0b\x32\x1a.assay.verifier.v1.ProblemR\x08problems\"\xc2\x01\n\x12LoadProblemRequest\x12\x38\n\x06source\x18\x01 \x01(\x0b\x32 .assay.verifier.v1.ProblemSourceR\x06source\x12\x14\n\x05store\x18\x02 \x01(\x08R\x05store\x12\x1f\n\x0bskip_import\x18\x03 \x01(\x08R\nskipImport\x12;\n\x07options\x18\x04 \x01(\x0b\x32!.assay.verifier.v1.ProblemOptionsR\x07options\"\x87\x01\n\x13LoadProblemResponse\x12\x34\n\x07problem\x18\x01 \x01(\x0b\x32\x1a.assay.verifier.v1.ProblemR\x07problem\x12:\n\x06starts\x18\x02 \x03(\x0b\x32\".assay.verifier.v1.StartingProgramR\x06starts\"\x98\x03\n\x0f\x45valuateRequest\x12\x12\n\x03ref\x18\x01 \x01(\tH\x00R\x03ref\x12:\n\x06source\x18\x02 \x01(\x0b\x32 .assay.verifier.v1.ProblemSourceH\x00R\x06source\x12\x1a\n\x07program\x18\x03 \x01(\tH\x01R\x07program\x12\x39\n\x08\x61rtifact\x18\x04 \x01(\x0b\x32\x1b.assay.verifier.v1.ArtifactH\x01R\x08\x61rtifact\x12!\n\x0c\x63\x61ndidate_id\x18\x05 \x01(\tR\x0b\x63\x61ndidateId\x12\x12\n\x04seed\x18\x06 \x01(\rR\x04seed\x12!\n\x0cprogram_seed\x18\x07 \x01(\rR\x0bprogramSeed\x12;\n\x07options\x18\x08 \x01(\x0b\x32!.assay.verifier.v1.ProblemOptionsR\x07options\x12\x14\n\x05stage\x18\t \x01(\tR\x05stage\x12\x1b\n\tfinal_set\x18\n \x01(\x08R\x08\x66inalSetB\t\n\x07problemB\t\n\x07subject\"\xba\x01\n\x10\x45valuateResponse\x12\x36\n\texecution\x18\x01 \x01(\x0b\x32\x18.assay.core.v1.ExecutionR\texecution\x12\x37\n\x08\x61rtifact\x18\x02 \x01(\x0b\x32\x1b.assay.verifier.v1.ArtifactR\x08\x61rtifact\x12\x18\n\x07refusal\x18\x03 \x01(\tR\x07refusal\x12\x1b\n\tused_seed\x18\x04 \x01(\x08R\x08usedSeed*\x98\x01\n\x0e\x41rtifactFormat\x12\x1f\n\x1b\x41RTIFACT_FORMAT_UNSPECIFIED\x10\x00\x12\x18\n\x14\x41RTIFACT_FORMAT_JSON\x10\x01\x12\x17\n\x13\x41RTIFACT_FORMAT_CSV\x10\x02\x12\x18\n\x14\x41RTIFACT_FORMAT_TEXT\x10\x03\x12\x18\n\x14\x41RTIFACT_FORMAT_CODE\x10\x04\x32\xa4\x02\n\x0eProblemService\x12_\n\x0cListProblems\x12&.assay.verifier.v1.ListProblemsRequest\x1a\'.assay.verifier.v1.ListProblemsResponse\x12\\\n\x0bLoadProblem\x12%.assay.verifier.v1.LoadProblemRequest\x1a&.assay.verifier.v1.LoadProblemResponse\x12S\n\x08\x45valuate\x12\".assay.verifier.v1.EvaluateRequest\x1a#.assay.verifier.v1.EvaluateResponseBDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,38 +34,46 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'assay.verifier.v1.problem_p
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1'
-  _globals['_ARTIFACTFORMAT']._serialized_start=2251
-  _globals['_ARTIFACTFORMAT']._serialized_end=2403
+  _globals['_ARTIFACTFORMAT']._serialized_start=3126
+  _globals['_ARTIFACTFORMAT']._serialized_end=3278
   _globals['_PROBLEMSOURCE']._serialized_start=107
   _globals['_PROBLEMSOURCE']._serialized_end=191
   _globals['_COLUMN']._serialized_start=193
   _globals['_COLUMN']._serialized_end=241
   _globals['_CONTRACT']._serialized_start=244
-  _globals['_CONTRACT']._serialized_end=579
-  _globals['_MEASURED']._serialized_start=581
-  _globals['_MEASURED']._serialized_end=681
-  _globals['_FINGERPRINTS']._serialized_start=684
-  _globals['_FINGERPRINTS']._serialized_end=837
-  _globals['_PUBLICFILE']._serialized_start=839
-  _globals['_PUBLICFILE']._serialized_end=928
-  _globals['_PROBLEM']._serialized_start=931
-  _globals['_PROBLEM']._serialized_end=1351
-  _globals['_STOREDPROBLEM']._serialized_start=1353
-  _globals['_STOREDPROBLEM']._serialized_end=1411
-  _globals['_ARTIFACT']._serialized_start=1413
-  _globals['_ARTIFACT']._serialized_end=1473
-  _globals['_LISTPROBLEMSREQUEST']._serialized_start=1475
-  _globals['_LISTPROBLEMSREQUEST']._serialized_end=1496
-  _globals['_LISTPROBLEMSRESPONSE']._serialized_start=1498
-  _globals['_LISTPROBLEMSRESPONSE']._serialized_end=1576
-  _globals['_LOADPROBLEMREQUEST']._serialized_start=1579
-  _globals['_LOADPROBLEMREQUEST']._serialized_end=1712
-  _globals['_LOADPROBLEMRESPONSE']._serialized_start=1714
-  _globals['_LOADPROBLEMRESPONSE']._serialized_end=1789
-  _globals['_EVALUATEREQUEST']._serialized_start=1792
-  _globals['_EVALUATEREQUEST']._serialized_end=2088
-  _globals['_EVALUATERESPONSE']._serialized_start=2091
-  _globals['_EVALUATERESPONSE']._serialized_end=2248
-  _globals['_PROBLEMSERVICE']._serialized_start=2406
-  _globals['_PROBLEMSERVICE']._serialized_end=2698
+  _globals['_CONTRACT']._serialized_end=607
+  _globals['_PROBLEMOPTIONS']._serialized_start=609
+  _globals['_PROBLEMOPTIONS']._serialized_end=689
+  _globals['_STAGE']._serialized_start=691
+  _globals['_STAGE']._serialized_end=770
+  _globals['_FINALSET']._serialized_start=772
+  _globals['_FINALSET']._serialized_end=824
+  _globals['_STARTINGPROGRAM']._serialized_start=826
+  _globals['_STARTINGPROGRAM']._serialized_end=883
+  _globals['_MEASURED']._serialized_start=885
+  _globals['_MEASURED']._serialized_end=985
+  _globals['_FINGERPRINTS']._serialized_start=988
+  _globals['_FINGERPRINTS']._serialized_end=1141
+  _globals['_PUBLICFILE']._serialized_start=1143
+  _globals['_PUBLICFILE']._serialized_end=1232
+  _globals['_PROBLEM']._serialized_start=1235
+  _globals['_PROBLEM']._serialized_end=1902
+  _globals['_STOREDPROBLEM']._serialized_start=1904
+  _globals['_STOREDPROBLEM']._serialized_end=2023
+  _globals['_ARTIFACT']._serialized_start=2025
+  _globals['_ARTIFACT']._serialized_end=2085
+  _globals['_LISTPROBLEMSREQUEST']._serialized_start=2087
+  _globals['_LISTPROBLEMSREQUEST']._serialized_end=2108
+  _globals['_LISTPROBLEMSRESPONSE']._serialized_start=2110
+  _globals['_LISTPROBLEMSRESPONSE']._serialized_end=2188
+  _globals['_LOADPROBLEMREQUEST']._serialized_start=2191
+  _globals['_LOADPROBLEMREQUEST']._serialized_end=2385
+  _globals['_LOADPROBLEMRESPONSE']._serialized_start=2388
+  _globals['_LOADPROBLEMRESPONSE']._serialized_end=2523
+  _globals['_EVALUATEREQUEST']._serialized_start=2526
+  _globals['_EVALUATEREQUEST']._serialized_end=2934
+  _globals['_EVALUATERESPONSE']._serialized_start=2937
+  _globals['_EVALUATERESPONSE']._serialized_end=3123
+  _globals['_PROBLEMSERVICE']._serialized_start=3281
+  _globals['_PROBLEMSERVICE']._serialized_end=3573
 # @@protoc_insertion_point(module_scope)

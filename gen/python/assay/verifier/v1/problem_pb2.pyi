@@ -56,7 +56,7 @@ class ProblemSource(google.protobuf.message.Message):
     """The name of a built-in problem, such as `knapsack`."""
     @property
     def files(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.File]:
-        """The folder's `problem.yaml`, `verifier.py`, `schema.json`, `public/` and `private/`."""
+        """The folder's `problem.yaml`, `verifier.py`, `schema.json`, `initial_program.*`, `public/`, `private/` and `final/`."""
 
     def __init__(
         self,
@@ -104,6 +104,7 @@ class Contract(google.protobuf.message.Message):
     MAX_DEPTH_FIELD_NUMBER: builtins.int
     LIMITS_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
     path: builtins.str
     """Relative to the candidate's working folder."""
     format: global___ArtifactFormat.ValueType
@@ -114,6 +115,8 @@ class Contract(google.protobuf.message.Message):
     max_bytes: builtins.int
     max_depth: builtins.int
     """How deep JSON may nest."""
+    language: builtins.str
+    """The language of candidates. Empty means Python."""
     @property
     def columns(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Column]: ...
     @property
@@ -136,11 +139,99 @@ class Contract(google.protobuf.message.Message):
         max_depth: builtins.int = ...,
         limits: assay.core.v1.core_pb2.Limits | None = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        language: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["columns", b"columns", "format", b"format", "function", b"function", "limits", b"limits", "max_bytes", b"max_bytes", "max_depth", b"max_depth", "path", b"path", "requirements", b"requirements", "schema", b"schema"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["columns", b"columns", "format", b"format", "function", b"function", "language", b"language", "limits", b"limits", "max_bytes", b"max_bytes", "max_depth", b"max_depth", "path", b"path", "requirements", b"requirements", "schema", b"schema"]) -> None: ...
 
 global___Contract = Contract
+
+@typing.final
+class ProblemOptions(google.protobuf.message.Message):
+    """What one use of a problem adds to its folder."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REQUIREMENTS_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
+    language: builtins.str
+    """Replaces the problem's language."""
+    @property
+    def requirements(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Further packages for the candidate and the verifier, as lines of a pip requirements file."""
+
+    def __init__(
+        self,
+        *,
+        requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        language: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["language", b"language", "requirements", b"requirements"]) -> None: ...
+
+global___ProblemOptions = ProblemOptions
+
+@typing.final
+class Stage(google.protobuf.message.Message):
+    """A cheap check that an artifact must pass before it meets the next one, and at last `verify`."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FUNCTION_FIELD_NUMBER: builtins.int
+    GATES_FIELD_NUMBER: builtins.int
+    function: builtins.str
+    """The verifier's function."""
+    @property
+    def gates(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.judge.v1.spec_pb2.Gate]:
+        """They are among the problem's gates too."""
+
+    def __init__(
+        self,
+        *,
+        function: builtins.str = ...,
+        gates: collections.abc.Iterable[assay.judge.v1.spec_pb2.Gate] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["function", b"function", "gates", b"gates"]) -> None: ...
+
+global___Stage = Stage
+
+@typing.final
+class FinalSet(google.protobuf.message.Message):
+    """Data that a search never selects on. Its files stand in for those of the same paths."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HAS_PUBLIC_FILES_FIELD_NUMBER: builtins.int
+    has_public_files: builtins.bool
+    """It changes what a candidate is given, so a program must run again."""
+    def __init__(
+        self,
+        *,
+        has_public_files: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["has_public_files", b"has_public_files"]) -> None: ...
+
+global___FinalSet = FinalSet
+
+@typing.final
+class StartingProgram(google.protobuf.message.Message):
+    """A program that a search starts from."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    CODE_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """Its file's name, whose ending tells its language."""
+    code: builtins.str
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        code: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "name", b"name"]) -> None: ...
+
+global___StartingProgram = StartingProgram
 
 @typing.final
 class Measured(google.protobuf.message.Message):
@@ -236,6 +327,11 @@ class Problem(google.protobuf.message.Message):
     MEASURED_FIELD_NUMBER: builtins.int
     VERIFIER_VERSION_FIELD_NUMBER: builtins.int
     FINGERPRINTS_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    STAGES_FIELD_NUMBER: builtins.int
+    ARCHIVE_FIELD_NUMBER: builtins.int
+    STOCHASTIC_FIELD_NUMBER: builtins.int
+    FINAL_SET_FIELD_NUMBER: builtins.int
     ref: builtins.str
     """The hash of the whole problem, private parts included."""
     name: builtins.str
@@ -244,6 +340,8 @@ class Problem(google.protobuf.message.Message):
     prompt: builtins.str
     verifier_version: builtins.str
     """What `problem.yaml` declares, or an external verifier reports."""
+    stochastic: builtins.bool
+    """Whether the same artifact may score differently under another seed. Unset leaves that to be seen."""
     @property
     def contract(self) -> global___Contract: ...
     @property
@@ -254,6 +352,20 @@ class Problem(google.protobuf.message.Message):
     def measured(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Measured]: ...
     @property
     def fingerprints(self) -> global___Fingerprints: ...
+    @property
+    def options(self) -> global___ProblemOptions:
+        """What was added to the folder. `contract` includes it."""
+
+    @property
+    def stages(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Stage]: ...
+    @property
+    def archive(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The observations in which the islands policy keeps its candidates varied."""
+
+    @property
+    def final_set(self) -> global___FinalSet:
+        """Unset where there is none."""
+
     def __init__(
         self,
         *,
@@ -267,9 +379,15 @@ class Problem(google.protobuf.message.Message):
         measured: collections.abc.Iterable[global___Measured] | None = ...,
         verifier_version: builtins.str = ...,
         fingerprints: global___Fingerprints | None = ...,
+        options: global___ProblemOptions | None = ...,
+        stages: collections.abc.Iterable[global___Stage] | None = ...,
+        archive: collections.abc.Iterable[builtins.str] | None = ...,
+        stochastic: builtins.bool | None = ...,
+        final_set: global___FinalSet | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["contract", b"contract", "fingerprints", b"fingerprints", "judge", b"judge"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["contract", b"contract", "files", b"files", "fingerprints", b"fingerprints", "judge", b"judge", "measured", b"measured", "name", b"name", "prompt", b"prompt", "ref", b"ref", "summary", b"summary", "verifier_version", b"verifier_version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_stochastic", b"_stochastic", "contract", b"contract", "final_set", b"final_set", "fingerprints", b"fingerprints", "judge", b"judge", "options", b"options", "stochastic", b"stochastic"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_stochastic", b"_stochastic", "archive", b"archive", "contract", b"contract", "files", b"files", "final_set", b"final_set", "fingerprints", b"fingerprints", "judge", b"judge", "measured", b"measured", "name", b"name", "options", b"options", "prompt", b"prompt", "ref", b"ref", "stages", b"stages", "stochastic", b"stochastic", "summary", b"summary", "verifier_version", b"verifier_version"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_stochastic", b"_stochastic"]) -> typing.Literal["stochastic"] | None: ...
 
 global___Problem = Problem
 
@@ -280,14 +398,19 @@ class StoredProblem(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     FILES_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
     @property
     def files(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.File]: ...
+    @property
+    def options(self) -> global___ProblemOptions: ...
     def __init__(
         self,
         *,
         files: collections.abc.Iterable[assay.core.v1.core_pb2.File] | None = ...,
+        options: global___ProblemOptions | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["files", b"files"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["files", b"files", "options", b"options"]) -> None: ...
 
 global___StoredProblem = StoredProblem
 
@@ -345,21 +468,25 @@ class LoadProblemRequest(google.protobuf.message.Message):
     SOURCE_FIELD_NUMBER: builtins.int
     STORE_FIELD_NUMBER: builtins.int
     SKIP_IMPORT_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
     store: builtins.bool
     """Keeps the problem in Evidence, so that its ref can stand for it. Otherwise no database is used."""
     skip_import: builtins.bool
     """Only reads the files, without importing the verifier in a cell."""
     @property
     def source(self) -> global___ProblemSource: ...
+    @property
+    def options(self) -> global___ProblemOptions: ...
     def __init__(
         self,
         *,
         source: global___ProblemSource | None = ...,
         store: builtins.bool = ...,
         skip_import: builtins.bool = ...,
+        options: global___ProblemOptions | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["source", b"source"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["skip_import", b"skip_import", "source", b"source", "store", b"store"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options", "source", b"source"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["options", b"options", "skip_import", b"skip_import", "source", b"source", "store", b"store"]) -> None: ...
 
 global___LoadProblemRequest = LoadProblemRequest
 
@@ -368,15 +495,21 @@ class LoadProblemResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     PROBLEM_FIELD_NUMBER: builtins.int
+    STARTS_FIELD_NUMBER: builtins.int
     @property
     def problem(self) -> global___Problem: ...
+    @property
+    def starts(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___StartingProgram]:
+        """Those in its folder. They are no part of its hash."""
+
     def __init__(
         self,
         *,
         problem: global___Problem | None = ...,
+        starts: collections.abc.Iterable[global___StartingProgram] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["problem", b"problem"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["problem", b"problem"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["problem", b"problem", "starts", b"starts"]) -> None: ...
 
 global___LoadProblemResponse = LoadProblemResponse
 
@@ -391,19 +524,30 @@ class EvaluateRequest(google.protobuf.message.Message):
     CANDIDATE_ID_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
     PROGRAM_SEED_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    STAGE_FIELD_NUMBER: builtins.int
+    FINAL_SET_FIELD_NUMBER: builtins.int
     ref: builtins.str
     """The ref of a stored problem."""
     program: builtins.str
-    """Python that runs in a cell with the public data, and leaves the artifact."""
+    """Source that runs in a cell with the public data, and leaves the artifact."""
     candidate_id: builtins.str
     seed: builtins.int
     """The verifier's seed, which no candidate sees."""
     program_seed: builtins.int
     """The program's seed."""
+    stage: builtins.str
+    """The function of one of the problem's stages, to call instead of `verify`."""
+    final_set: builtins.bool
+    """Uses the problem's final set."""
     @property
     def source(self) -> global___ProblemSource: ...
     @property
     def artifact(self) -> global___Artifact: ...
+    @property
+    def options(self) -> global___ProblemOptions:
+        """Beside `source`. A ref stands for its options too."""
+
     def __init__(
         self,
         *,
@@ -414,9 +558,12 @@ class EvaluateRequest(google.protobuf.message.Message):
         candidate_id: builtins.str = ...,
         seed: builtins.int = ...,
         program_seed: builtins.int = ...,
+        options: global___ProblemOptions | None = ...,
+        stage: builtins.str = ...,
+        final_set: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["artifact", b"artifact", "problem", b"problem", "program", b"program", "ref", b"ref", "source", b"source", "subject", b"subject"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["artifact", b"artifact", "candidate_id", b"candidate_id", "problem", b"problem", "program", b"program", "program_seed", b"program_seed", "ref", b"ref", "seed", b"seed", "source", b"source", "subject", b"subject"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["artifact", b"artifact", "options", b"options", "problem", b"problem", "program", b"program", "ref", b"ref", "source", b"source", "subject", b"subject"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["artifact", b"artifact", "candidate_id", b"candidate_id", "final_set", b"final_set", "options", b"options", "problem", b"problem", "program", b"program", "program_seed", b"program_seed", "ref", b"ref", "seed", b"seed", "source", b"source", "stage", b"stage", "subject", b"subject"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["problem", b"problem"]) -> typing.Literal["ref", "source"] | None: ...
     @typing.overload
@@ -431,10 +578,13 @@ class EvaluateResponse(google.protobuf.message.Message):
     EXECUTION_FIELD_NUMBER: builtins.int
     ARTIFACT_FIELD_NUMBER: builtins.int
     REFUSAL_FIELD_NUMBER: builtins.int
+    USED_SEED_FIELD_NUMBER: builtins.int
     refusal: builtins.str
     """Why the loader refused the artifact: a value of `Artifact.unread`, `too_deep`, `invalid_utf8`,
     `malformed_json`, `malformed_csv`, `duplicate_key`, `non_finite` or `schema`.
     """
+    used_seed: builtins.bool
+    """The verifier drew on its seed."""
     @property
     def execution(self) -> assay.core.v1.core_pb2.Execution:
         """It has a `cause` or `observations`, never both. Its suite names the problem, and is private
@@ -451,8 +601,9 @@ class EvaluateResponse(google.protobuf.message.Message):
         execution: assay.core.v1.core_pb2.Execution | None = ...,
         artifact: global___Artifact | None = ...,
         refusal: builtins.str = ...,
+        used_seed: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["artifact", b"artifact", "execution", b"execution"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["artifact", b"artifact", "execution", b"execution", "refusal", b"refusal"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["artifact", b"artifact", "execution", b"execution", "refusal", b"refusal", "used_seed", b"used_seed"]) -> None: ...
 
 global___EvaluateResponse = EvaluateResponse

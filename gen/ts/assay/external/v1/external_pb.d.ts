@@ -79,6 +79,13 @@ export declare type VerifyRequest = Message<"assay.external.v1.VerifyRequest"> &
    * @generated from field: uint32 seed = 4;
    */
   seed: number;
+
+  /**
+   * The `function` of one of the problem's stages. Empty for the whole verification.
+   *
+   * @generated from field: string stage = 5;
+   */
+  stage: string;
 };
 
 /**

@@ -861,6 +861,13 @@ export enum Fault {
    * @generated from enum value: FAULT_TOOL_USE = 5;
    */
   TOOL_USE = 5,
+
+  /**
+   * Its edit does not apply to the code, or changes lines that may not change.
+   *
+   * @generated from enum value: FAULT_BAD_EDIT = 6;
+   */
+  BAD_EDIT = 6,
 }
 
 /**

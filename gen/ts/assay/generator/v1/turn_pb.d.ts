@@ -79,7 +79,7 @@ export declare type Turn = Message<"assay.generator.v1.Turn"> & {
     case: "useTools";
   } | {
     /**
-     * Answered in `Answer.code` and `Answer.notes`.
+     * Answered in `Answer.code` and `Answer.notes`, with any `Answer.edits` that made the code.
      *
      * @generated from field: assay.generator.v1.Search search = 8;
      */
@@ -572,6 +572,13 @@ export declare type Search = Message<"assay.generator.v1.Search"> & {
     value: Debug;
     case: "debug";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * Why the search's latest edit could not be applied.
+   *
+   * @generated from field: string failed_edit = 9;
+   */
+  failedEdit: string;
 };
 
 /**
@@ -652,6 +659,13 @@ export declare type Improve = Message<"assay.generator.v1.Improve"> & {
    * @generated from field: repeated string tried = 3;
    */
   tried: string[];
+
+  /**
+   * Strong programs that differ from it.
+   *
+   * @generated from field: repeated assay.generator.v1.OtherProgram others = 4;
+   */
+  others: OtherProgram[];
 };
 
 /**
@@ -659,6 +673,29 @@ export declare type Improve = Message<"assay.generator.v1.Improve"> & {
  * Use `create(ImproveSchema)` to create a new message.
  */
 export declare const ImproveSchema: GenMessage<Improve>;
+
+/**
+ * @generated from message assay.generator.v1.OtherProgram
+ */
+export declare type OtherProgram = Message<"assay.generator.v1.OtherProgram"> & {
+  /**
+   * @generated from field: string code = 1;
+   */
+  code: string;
+
+  /**
+   * What the verifier found for it, a line each.
+   *
+   * @generated from field: repeated string facts = 2;
+   */
+  facts: string[];
+};
+
+/**
+ * Describes the message assay.generator.v1.OtherProgram.
+ * Use `create(OtherProgramSchema)` to create a new message.
+ */
+export declare const OtherProgramSchema: GenMessage<OtherProgram>;
 
 /**
  * A fix to a program that crashed, broke the contract or missed a gate.
@@ -726,6 +763,13 @@ export declare type Answer = Message<"assay.generator.v1.Answer"> & {
    * @generated from field: string notes = 6;
    */
   notes: string;
+
+  /**
+   * In the order in which they apply.
+   *
+   * @generated from field: repeated assay.generator.v1.Edit edits = 7;
+   */
+  edits: Edit[];
 };
 
 /**
@@ -733,6 +777,57 @@ export declare type Answer = Message<"assay.generator.v1.Answer"> & {
  * Use `create(AnswerSchema)` to create a new message.
  */
 export declare const AnswerSchema: GenMessage<Answer>;
+
+/**
+ * One change to one file: a SEARCH/REPLACE block, a hunk of a unified diff, or a whole file.
+ *
+ * @generated from message assay.generator.v1.Edit
+ */
+export declare type Edit = Message<"assay.generator.v1.Edit"> & {
+  /**
+   * Empty where the reply names none.
+   *
+   * @generated from field: string path = 1;
+   */
+  path: string;
+
+  /**
+   * The lines to find. Empty for an insertion, or for a file that is written whole or deleted.
+   *
+   * @generated from field: string search = 2;
+   */
+  search: string;
+
+  /**
+   * @generated from field: string replace = 3;
+   */
+  replace: string;
+
+  /**
+   * The line at which a diff expects `search`, from 1. Zero where that is not known.
+   *
+   * @generated from field: int32 line = 4;
+   */
+  line: number;
+
+  /**
+   * `replace` is the whole file.
+   *
+   * @generated from field: bool whole_file = 5;
+   */
+  wholeFile: boolean;
+
+  /**
+   * @generated from field: bool delete_file = 6;
+   */
+  deleteFile: boolean;
+};
+
+/**
+ * Describes the message assay.generator.v1.Edit.
+ * Use `create(EditSchema)` to create a new message.
+ */
+export declare const EditSchema: GenMessage<Edit>;
 
 /**
  * @generated from message assay.generator.v1.Hypothesis

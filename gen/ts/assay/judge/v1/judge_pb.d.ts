@@ -37,6 +37,13 @@ export declare type Entrant = Message<"assay.judge.v1.Entrant"> & {
    * @generated from field: string family = 3;
    */
   family: string;
+
+  /**
+   * Under the islands policy: the island that it was made on, from 0.
+   *
+   * @generated from field: int32 island = 4;
+   */
+  island: number;
 };
 
 /**
@@ -272,6 +279,13 @@ export declare type Contender = Message<"assay.judge.v1.Contender"> & {
    * @generated from field: repeated double values = 2;
    */
   values: number[];
+
+  /**
+   * On an island: what it is told apart by.
+   *
+   * @generated from field: repeated assay.judge.v1.Trait traits = 3;
+   */
+  traits: Trait[];
 };
 
 /**
@@ -279,6 +293,49 @@ export declare type Contender = Message<"assay.judge.v1.Contender"> & {
  * Use `create(ContenderSchema)` to create a new message.
  */
 export declare const ContenderSchema: GenMessage<Contender>;
+
+/**
+ * The value of one observation that an archive is kept over.
+ *
+ * @generated from message assay.judge.v1.Trait
+ */
+export declare type Trait = Message<"assay.judge.v1.Trait"> & {
+  /**
+   * @generated from field: double number = 1;
+   */
+  number: number;
+
+  /**
+   * For a value that is no number. Two such values are the same or wholly different.
+   *
+   * @generated from field: string label = 2;
+   */
+  label: string;
+};
+
+/**
+ * Describes the message assay.judge.v1.Trait.
+ * Use `create(TraitSchema)` to create a new message.
+ */
+export declare const TraitSchema: GenMessage<Trait>;
+
+/**
+ * @generated from message assay.judge.v1.Island
+ */
+export declare type Island = Message<"assay.judge.v1.Island"> & {
+  /**
+   * Best first.
+   *
+   * @generated from field: repeated assay.judge.v1.Contender members = 1;
+   */
+  members: Contender[];
+};
+
+/**
+ * Describes the message assay.judge.v1.Island.
+ * Use `create(IslandSchema)` to create a new message.
+ */
+export declare const IslandSchema: GenMessage<Island>;
 
 /**
  * @generated from message assay.judge.v1.Family
@@ -339,6 +396,34 @@ export declare type Pool = Message<"assay.judge.v1.Pool"> & {
    * @generated from field: repeated assay.judge.v1.Contender frontier = 4;
    */
   frontier: Contender[];
+
+  /**
+   * The ids in `frontier` of those that another is better than.
+   *
+   * @generated from field: repeated string dominated = 5;
+   */
+  dominated: string[];
+
+  /**
+   * The few best, best first.
+   *
+   * @generated from field: repeated assay.judge.v1.Contender leaders = 6;
+   */
+  leaders: Contender[];
+
+  /**
+   * Under the islands policy.
+   *
+   * @generated from field: repeated assay.judge.v1.Island islands = 7;
+   */
+  islands: Island[];
+
+  /**
+   * How many candidates the islands have been offered.
+   *
+   * @generated from field: int32 arrivals = 8;
+   */
+  arrivals: number;
 };
 
 /**
@@ -383,6 +468,20 @@ export declare type AdvanceRequest = Message<"assay.judge.v1.AdvanceRequest"> & 
    * @generated from field: repeated assay.judge.v1.Entrant entrants = 5;
    */
   entrants: Entrant[];
+
+  /**
+   * For the islands policy. Zero means 1.
+   *
+   * @generated from field: int32 islands = 6;
+   */
+  islands: number;
+
+  /**
+   * For the islands policy: the observations to keep candidates varied in. The objectives by default.
+   *
+   * @generated from field: repeated string archive = 7;
+   */
+  archive: string[];
 };
 
 /**
@@ -434,6 +533,142 @@ export declare type AdvanceResponse = Message<"assay.judge.v1.AdvanceResponse"> 
  * Use `create(AdvanceResponseSchema)` to create a new message.
  */
 export declare const AdvanceResponseSchema: GenMessage<AdvanceResponse>;
+
+/**
+ * @generated from message assay.judge.v1.EstimateRequest
+ */
+export declare type EstimateRequest = Message<"assay.judge.v1.EstimateRequest"> & {
+  /**
+   * With a lexicographic, weighted or Pareto rule.
+   *
+   * @generated from field: assay.judge.v1.Spec spec = 1;
+   */
+  spec?: Spec;
+
+  /**
+   * One candidate, once for each time that it was measured. A measurement that failed has no observations.
+   *
+   * @generated from field: repeated assay.judge.v1.Entrant repeats = 2;
+   */
+  repeats: Entrant[];
+
+  /**
+   * Another candidate under the same seeds, in the same order. It may be left out.
+   *
+   * @generated from field: repeated assay.judge.v1.Entrant other_repeats = 3;
+   */
+  otherRepeats: Entrant[];
+
+  /**
+   * Counts a search's challenges to its best, from 1. Each gets a smaller share of the 1% risk that noise wins any.
+   *
+   * @generated from field: int32 challenge = 4;
+   */
+  challenge: number;
+
+  /**
+   * The most repeats that the caller will make.
+   *
+   * @generated from field: int32 max_repeats = 5;
+   */
+  maxRepeats: number;
+};
+
+/**
+ * Describes the message assay.judge.v1.EstimateRequest.
+ * Use `create(EstimateRequestSchema)` to create a new message.
+ */
+export declare const EstimateRequestSchema: GenMessage<EstimateRequest>;
+
+/**
+ * A quantity that was measured once or several times.
+ *
+ * @generated from message assay.judge.v1.MeasuredValue
+ */
+export declare type MeasuredValue = Message<"assay.judge.v1.MeasuredValue"> & {
+  /**
+   * Under the objective's name.
+   *
+   * @generated from field: assay.core.v1.Observation mean = 1;
+   */
+  mean?: Observation;
+
+  /**
+   * The 95% interval is the mean plus or minus this. Zero for a single measurement.
+   *
+   * @generated from field: double margin = 2;
+   */
+  margin: number;
+
+  /**
+   * @generated from field: int32 repeats = 3;
+   */
+  repeats: number;
+};
+
+/**
+ * Describes the message assay.judge.v1.MeasuredValue.
+ * Use `create(MeasuredValueSchema)` to create a new message.
+ */
+export declare const MeasuredValueSchema: GenMessage<MeasuredValue>;
+
+/**
+ * @generated from message assay.judge.v1.EstimateResponse
+ */
+export declare type EstimateResponse = Message<"assay.judge.v1.EstimateResponse"> & {
+  /**
+   * For each objective, over the feasible repeats. Empty where there are none.
+   *
+   * @generated from field: repeated assay.judge.v1.MeasuredValue values = 1;
+   */
+  values: MeasuredValue[];
+
+  /**
+   * @generated from field: repeated assay.judge.v1.MeasuredValue other_values = 2;
+   */
+  otherValues: MeasuredValue[];
+
+  /**
+   * The candidate's value less the other's, over the seeds under which both are feasible.
+   *
+   * @generated from field: repeated assay.judge.v1.MeasuredValue differences = 3;
+   */
+  differences: MeasuredValue[];
+
+  /**
+   * It was feasible every time, and better than the other beyond noise.
+   *
+   * @generated from field: bool better = 4;
+   */
+  better: boolean;
+
+  /**
+   * Where more repeats could still show that it is better: how many to have in all. Otherwise zero.
+   *
+   * @generated from field: int32 repeats_wanted = 5;
+   */
+  repeatsWanted: number;
+
+  /**
+   * The decision in a sentence. It holds no value.
+   *
+   * @generated from field: string reason = 6;
+   */
+  reason: string;
+
+  /**
+   * How many of the candidate's repeats were not feasible.
+   *
+   * @generated from field: int32 failed_repeats = 7;
+   */
+  failedRepeats: number;
+};
+
+/**
+ * Describes the message assay.judge.v1.EstimateResponse.
+ * Use `create(EstimateResponseSchema)` to create a new message.
+ */
+export declare const EstimateResponseSchema: GenMessage<EstimateResponse>;
 
 /**
  * A reviewer's finding, reduced to what a rule reads.
@@ -627,6 +862,14 @@ export enum AnchorPolicy {
    * @generated from enum value: ANCHOR_POLICY_PARETO = 3;
    */
   PARETO = 3,
+
+  /**
+   * Islands that evolve apart and now and then pass on their best. Each keeps an archive of
+   * candidates that differ in the named observations, also where they score worse.
+   *
+   * @generated from enum value: ANCHOR_POLICY_ISLANDS = 4;
+   */
+  ISLANDS = 4,
 }
 
 /**
@@ -700,6 +943,17 @@ export declare const JudgeService: GenService<{
     methodKind: "unary";
     input: typeof AdvanceRequestSchema;
     output: typeof AdvanceResponseSchema;
+  },
+  /**
+   * Turns repeated measurements into means with intervals, and says whether one candidate is better
+   * than another beyond their noise.
+   *
+   * @generated from rpc assay.judge.v1.JudgeService.Estimate
+   */
+  estimate: {
+    methodKind: "unary";
+    input: typeof EstimateRequestSchema;
+    output: typeof EstimateResponseSchema;
   },
   /**
    * Decides whether a reviewer's findings flag a solution.

@@ -199,6 +199,13 @@ export declare type VerificationRecord = Message<"assay.orchestrator.v1.Verifica
    * @generated from field: assay.core.v1.Isolation isolation = 10;
    */
   isolation?: Isolation;
+
+  /**
+   * Of the verdict. See `assay.core.v1.Execution`.
+   *
+   * @generated from field: string assurance = 11;
+   */
+  assurance: string;
 };
 
 /**
@@ -283,6 +290,21 @@ export declare type VerifyArtifactRequest = Message<"assay.orchestrator.v1.Verif
    * @generated from field: optional uint32 seed = 3;
    */
   seed?: number;
+
+  /**
+   * The least assurance that a result may have: `separate` or `guarded`. A problem's verifier never
+   * shares a cell with a candidate, so either gets `separate`.
+   *
+   * @generated from field: string assurance = 4;
+   */
+  assurance: string;
+
+  /**
+   * Further packages for the cells, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 5;
+   */
+  requirements: string[];
 };
 
 /**
@@ -336,6 +358,21 @@ export declare type ReplayRequest = Message<"assay.orchestrator.v1.ReplayRequest
    * @generated from field: string artifact_file = 3;
    */
   artifactFile: string;
+
+  /**
+   * The least assurance that a result may have: `separate` or `guarded`. A problem's verifier never
+   * shares a cell with a candidate, so either gets `separate`.
+   *
+   * @generated from field: string assurance = 4;
+   */
+  assurance: string;
+
+  /**
+   * Packages in place of those that the record adds to its problem, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 5;
+   */
+  requirements: string[];
 };
 
 /**
@@ -397,6 +434,13 @@ export declare type ReplayResponse = Message<"assay.orchestrator.v1.ReplayRespon
    * @generated from field: repeated string notes = 4;
    */
   notes: string[];
+
+  /**
+   * Of what was recomputed.
+   *
+   * @generated from field: string assurance = 5;
+   */
+  assurance: string;
 };
 
 /**

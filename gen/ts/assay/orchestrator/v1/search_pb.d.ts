@@ -4,9 +4,9 @@
 
 import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
-import type { AnchorPolicy, Comparison } from "../../judge/v1/judge_pb.js";
+import type { AnchorPolicy, Comparison, EstimateResponse } from "../../judge/v1/judge_pb.js";
 import type { ModelOptions } from "../../generator/v1/generator_pb.js";
-import type { EvaluateResponse, Problem, ProblemSource } from "../../verifier/v1/problem_pb.js";
+import type { EvaluateResponse, Problem, ProblemSource, StartingProgram } from "../../verifier/v1/problem_pb.js";
 import type { Execution, FailureKind, Observation, Usage, Verdict } from "../../core/v1/core_pb.js";
 import type { Run, RunOptions } from "./run_pb.js";
 import type { VerificationRecord } from "./artifact_pb.js";
@@ -30,7 +30,7 @@ export declare type SearchSettings = Message<"assay.orchestrator.v1.SearchSettin
   candidates: number;
 
   /**
-   * How many of them are written from nothing at the start. 4 by default.
+   * How many of them are written from nothing at the start. 4 by default, and none beside a starting program.
    *
    * @generated from field: int32 drafts = 2;
    */
@@ -44,7 +44,7 @@ export declare type SearchSettings = Message<"assay.orchestrator.v1.SearchSettin
   parallel: number;
 
   /**
-   * By default Pareto for a problem that is compared so, and greedy otherwise.
+   * By default islands for a problem that names an archive, Pareto for one that is compared so, and greedy otherwise.
    *
    * @generated from field: assay.judge.v1.AnchorPolicy policy = 4;
    */
@@ -75,6 +75,35 @@ export declare type SearchSettings = Message<"assay.orchestrator.v1.SearchSettin
    * @generated from field: assay.generator.v1.ModelOptions model = 8;
    */
   model?: ModelOptions;
+
+  /**
+   * Models at the coder's endpoint that share the search, in place of `model.model`. One whose
+   * programs improve on their parents gets more calls.
+   *
+   * @generated from field: repeated string models = 9;
+   */
+  models: string[];
+
+  /**
+   * For the islands policy. 3 by default.
+   *
+   * @generated from field: int32 islands = 10;
+   */
+  islands: number;
+
+  /**
+   * How many other programs a prompt shows beside the one to improve. 2 by default.
+   *
+   * @generated from field: optional int32 others = 11;
+   */
+  others?: number;
+
+  /**
+   * For a noisy objective: the most measurements of a candidate that may be a new best. 32 by default.
+   *
+   * @generated from field: int32 repeats = 12;
+   */
+  repeats: number;
 };
 
 /**
@@ -100,6 +129,18 @@ export declare type SearchSpec = Message<"assay.orchestrator.v1.SearchSpec"> & {
    * @generated from field: assay.orchestrator.v1.SearchSettings settings = 2;
    */
   settings?: SearchSettings;
+
+  /**
+   * @generated from field: repeated assay.verifier.v1.StartingProgram starts = 3;
+   */
+  starts: StartingProgram[];
+
+  /**
+   * Unset for a search that continues none.
+   *
+   * @generated from field: assay.orchestrator.v1.EarlierSearch earlier = 4;
+   */
+  earlier?: EarlierSearch;
 };
 
 /**
@@ -107,6 +148,68 @@ export declare type SearchSpec = Message<"assay.orchestrator.v1.SearchSpec"> & {
  * Use `create(SearchSpecSchema)` to create a new message.
  */
 export declare const SearchSpecSchema: GenMessage<SearchSpec>;
+
+/**
+ * A finished search that another continues.
+ *
+ * @generated from message assay.orchestrator.v1.EarlierSearch
+ */
+export declare type EarlierSearch = Message<"assay.orchestrator.v1.EarlierSearch"> & {
+  /**
+   * @generated from field: string run_id = 1;
+   */
+  runId: string;
+
+  /**
+   * The ids of the programs that it asked for, in order.
+   *
+   * @generated from field: repeated string candidate_ids = 2;
+   */
+  candidateIds: string[];
+
+  /**
+   * What it used, with any search that it continued.
+   *
+   * @generated from field: assay.core.v1.Usage usage = 3;
+   */
+  usage?: Usage;
+
+  /**
+   * @generated from field: double seconds = 4;
+   */
+  seconds: number;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.EarlierSearch.
+ * Use `create(EarlierSearchSchema)` to create a new message.
+ */
+export declare const EarlierSearchSchema: GenMessage<EarlierSearch>;
+
+/**
+ * An event: a candidate as the search that this one continues had it.
+ *
+ * @generated from message assay.orchestrator.v1.InheritedCandidate
+ */
+export declare type InheritedCandidate = Message<"assay.orchestrator.v1.InheritedCandidate"> & {
+  /**
+   * @generated from field: assay.orchestrator.v1.SearchCandidate candidate = 1;
+   */
+  candidate?: SearchCandidate;
+
+  /**
+   * Empty where the reply held none.
+   *
+   * @generated from field: string code = 2;
+   */
+  code: string;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.InheritedCandidate.
+ * Use `create(InheritedCandidateSchema)` to create a new message.
+ */
+export declare const InheritedCandidateSchema: GenMessage<InheritedCandidate>;
 
 /**
  * An event: the verifier's seed, as it was given or drawn.
@@ -172,7 +275,7 @@ export declare const ArtifactEvaluationSchema: GenMessage<ArtifactEvaluation>;
  */
 export declare type SearchCandidate = Message<"assay.orchestrator.v1.SearchCandidate"> & {
   /**
-   * `c1`, `c2` and so on.
+   * `s1`, `s2` and so on for starting programs, and then `c1`, `c2` and so on.
    *
    * @generated from field: string id = 1;
    */
@@ -184,14 +287,14 @@ export declare type SearchCandidate = Message<"assay.orchestrator.v1.SearchCandi
   move: SearchMove;
 
   /**
-   * Empty for a draft.
+   * Empty for a draft or a start.
    *
    * @generated from field: string parent_id = 3;
    */
   parentId: string;
 
   /**
-   * The draft that it descends from, or is.
+   * The draft or start that it descends from, or is.
    *
    * @generated from field: string family = 4;
    */
@@ -255,6 +358,41 @@ export declare type SearchCandidate = Message<"assay.orchestrator.v1.SearchCandi
    * @generated from field: double seconds = 13;
    */
   seconds: number;
+
+  /**
+   * An earlier candidate with the same program, layout and comments aside. This one was not run, and has that one's evidence.
+   *
+   * @generated from field: string same_as = 14;
+   */
+  sameAs: string;
+
+  /**
+   * Under the islands policy, from 0.
+   *
+   * @generated from field: int32 island = 15;
+   */
+  island: number;
+
+  /**
+   * The model that was asked, where several share the search.
+   *
+   * @generated from field: string model = 16;
+   */
+  model: string;
+
+  /**
+   * How many SEARCH/REPLACE blocks or hunks made it. Zero for a whole program.
+   *
+   * @generated from field: int32 edits = 17;
+   */
+  edits: number;
+
+  /**
+   * For a noisy objective: what measuring it again under other seeds showed, beside the best before it.
+   *
+   * @generated from field: assay.judge.v1.EstimateResponse repeated = 18;
+   */
+  repeated?: EstimateResponse;
 };
 
 /**
@@ -284,6 +422,8 @@ export declare type SearchResult = Message<"assay.orchestrator.v1.SearchResult">
   frontier: string[];
 
   /**
+   * This count and the next leave out the starting programs.
+   *
    * @generated from field: int32 candidates = 3;
    */
   candidates: number;
@@ -299,6 +439,35 @@ export declare type SearchResult = Message<"assay.orchestrator.v1.SearchResult">
    * @generated from field: bool out_of_budget = 5;
    */
   outOfBudget: boolean;
+
+  /**
+   * The best of the starting programs. Empty where none is feasible.
+   *
+   * @generated from field: string start_id = 6;
+   */
+  startId: string;
+
+  /**
+   * The best's value on each objective, and as the other's that of `start_id`. Noisy objectives are measured
+   * afresh for this. Set at the end, where the search has a start or noise.
+   *
+   * @generated from field: assay.judge.v1.EstimateResponse figures = 7;
+   */
+  figures?: EstimateResponse;
+
+  /**
+   * The same on the problem's final set. It has no `values` where the best is not feasible there.
+   *
+   * @generated from field: assay.judge.v1.EstimateResponse final_figures = 8;
+   */
+  finalFigures?: EstimateResponse;
+
+  /**
+   * The best is not a starting program, and is better than all of them.
+   *
+   * @generated from field: bool improved = 9;
+   */
+  improved: boolean;
 };
 
 /**
@@ -312,6 +481,8 @@ export declare const SearchResultSchema: GenMessage<SearchResult>;
  */
 export declare type StartSearchRequest = Message<"assay.orchestrator.v1.StartSearchRequest"> & {
   /**
+   * It may be left out beside `continues`.
+   *
    * @generated from field: assay.verifier.v1.ProblemSource problem = 1;
    */
   problem?: ProblemSource;
@@ -327,6 +498,43 @@ export declare type StartSearchRequest = Message<"assay.orchestrator.v1.StartSea
    * @generated from field: assay.orchestrator.v1.RunOptions options = 3;
    */
   options?: RunOptions;
+
+  /**
+   * In place of those in the problem's folder.
+   *
+   * @generated from field: repeated assay.verifier.v1.StartingProgram starts = 4;
+   */
+  starts: StartingProgram[];
+
+  /**
+   * The least assurance that a result may have: `separate` or `guarded`. A problem's verifier never
+   * shares a cell with a candidate, so either gets `separate`.
+   *
+   * @generated from field: string assurance = 5;
+   */
+  assurance: string;
+
+  /**
+   * Further packages for the cells, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 6;
+   */
+  requirements: string[];
+
+  /**
+   * The language of candidates. By default that of the starting programs' names, or else the problem's.
+   *
+   * @generated from field: string language = 7;
+   */
+  language: string;
+
+  /**
+   * The id of a finished search to go on from, as a new run that holds its candidates too. Unset settings
+   * are that search's. `settings.candidates` and the budget count what it has used.
+   *
+   * @generated from field: string continues = 8;
+   */
+  continues: string;
 };
 
 /**
@@ -457,6 +665,13 @@ export declare type GetSearchCandidateResponse = Message<"assay.orchestrator.v1.
    * @generated from field: assay.orchestrator.v1.VerificationRecord record = 4;
    */
   record?: VerificationRecord;
+
+  /**
+   * A unified diff from the starting program that it descends from. Empty where there is none.
+   *
+   * @generated from field: string diff = 5;
+   */
+  diff: string;
 };
 
 /**
@@ -494,6 +709,13 @@ export enum SearchMove {
    * @generated from enum value: SEARCH_MOVE_DEBUG = 3;
    */
   DEBUG = 3,
+
+  /**
+   * A program that the user gave.
+   *
+   * @generated from enum value: SEARCH_MOVE_START = 4;
+   */
+  START = 4,
 }
 
 /**

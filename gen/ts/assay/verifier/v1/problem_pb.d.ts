@@ -5,7 +5,7 @@
 import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
 import type { Execution, File, Limits } from "../../core/v1/core_pb.js";
-import type { Spec } from "../../judge/v1/spec_pb.js";
+import type { Gate, Spec } from "../../judge/v1/spec_pb.js";
 
 /**
  * Describes the file assay/verifier/v1/problem.proto.
@@ -26,7 +26,7 @@ export declare type ProblemSource = Message<"assay.verifier.v1.ProblemSource"> &
   builtin: string;
 
   /**
-   * The folder's `problem.yaml`, `verifier.py`, `schema.json`, `public/` and `private/`.
+   * The folder's `problem.yaml`, `verifier.py`, `schema.json`, `initial_program.*`, `public/`, `private/` and `final/`.
    *
    * @generated from field: repeated assay.core.v1.File files = 2;
    */
@@ -126,6 +126,13 @@ export declare type Contract = Message<"assay.verifier.v1.Contract"> & {
    * @generated from field: repeated string requirements = 9;
    */
   requirements: string[];
+
+  /**
+   * The language of candidates. Empty means Python.
+   *
+   * @generated from field: string language = 10;
+   */
+  language: string;
 };
 
 /**
@@ -133,6 +140,105 @@ export declare type Contract = Message<"assay.verifier.v1.Contract"> & {
  * Use `create(ContractSchema)` to create a new message.
  */
 export declare const ContractSchema: GenMessage<Contract>;
+
+/**
+ * What one use of a problem adds to its folder.
+ *
+ * @generated from message assay.verifier.v1.ProblemOptions
+ */
+export declare type ProblemOptions = Message<"assay.verifier.v1.ProblemOptions"> & {
+  /**
+   * Further packages for the candidate and the verifier, as lines of a pip requirements file.
+   *
+   * @generated from field: repeated string requirements = 1;
+   */
+  requirements: string[];
+
+  /**
+   * Replaces the problem's language.
+   *
+   * @generated from field: string language = 2;
+   */
+  language: string;
+};
+
+/**
+ * Describes the message assay.verifier.v1.ProblemOptions.
+ * Use `create(ProblemOptionsSchema)` to create a new message.
+ */
+export declare const ProblemOptionsSchema: GenMessage<ProblemOptions>;
+
+/**
+ * A cheap check that an artifact must pass before it meets the next one, and at last `verify`.
+ *
+ * @generated from message assay.verifier.v1.Stage
+ */
+export declare type Stage = Message<"assay.verifier.v1.Stage"> & {
+  /**
+   * The verifier's function.
+   *
+   * @generated from field: string function = 1;
+   */
+  function: string;
+
+  /**
+   * They are among the problem's gates too.
+   *
+   * @generated from field: repeated assay.judge.v1.Gate gates = 2;
+   */
+  gates: Gate[];
+};
+
+/**
+ * Describes the message assay.verifier.v1.Stage.
+ * Use `create(StageSchema)` to create a new message.
+ */
+export declare const StageSchema: GenMessage<Stage>;
+
+/**
+ * Data that a search never selects on. Its files stand in for those of the same paths.
+ *
+ * @generated from message assay.verifier.v1.FinalSet
+ */
+export declare type FinalSet = Message<"assay.verifier.v1.FinalSet"> & {
+  /**
+   * It changes what a candidate is given, so a program must run again.
+   *
+   * @generated from field: bool has_public_files = 1;
+   */
+  hasPublicFiles: boolean;
+};
+
+/**
+ * Describes the message assay.verifier.v1.FinalSet.
+ * Use `create(FinalSetSchema)` to create a new message.
+ */
+export declare const FinalSetSchema: GenMessage<FinalSet>;
+
+/**
+ * A program that a search starts from.
+ *
+ * @generated from message assay.verifier.v1.StartingProgram
+ */
+export declare type StartingProgram = Message<"assay.verifier.v1.StartingProgram"> & {
+  /**
+   * Its file's name, whose ending tells its language.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: string code = 2;
+   */
+  code: string;
+};
+
+/**
+ * Describes the message assay.verifier.v1.StartingProgram.
+ * Use `create(StartingProgramSchema)` to create a new message.
+ */
+export declare const StartingProgramSchema: GenMessage<StartingProgram>;
 
 /**
  * How far a measured observation may move on replay: `absolute` plus `relative` times the larger value.
@@ -295,6 +401,39 @@ export declare type Problem = Message<"assay.verifier.v1.Problem"> & {
    * @generated from field: assay.verifier.v1.Fingerprints fingerprints = 10;
    */
   fingerprints?: Fingerprints;
+
+  /**
+   * What was added to the folder. `contract` includes it.
+   *
+   * @generated from field: assay.verifier.v1.ProblemOptions options = 11;
+   */
+  options?: ProblemOptions;
+
+  /**
+   * @generated from field: repeated assay.verifier.v1.Stage stages = 12;
+   */
+  stages: Stage[];
+
+  /**
+   * The observations in which the islands policy keeps its candidates varied.
+   *
+   * @generated from field: repeated string archive = 13;
+   */
+  archive: string[];
+
+  /**
+   * Whether the same artifact may score differently under another seed. Unset leaves that to be seen.
+   *
+   * @generated from field: optional bool stochastic = 14;
+   */
+  stochastic?: boolean;
+
+  /**
+   * Unset where there is none.
+   *
+   * @generated from field: assay.verifier.v1.FinalSet final_set = 15;
+   */
+  finalSet?: FinalSet;
 };
 
 /**
@@ -313,6 +452,11 @@ export declare type StoredProblem = Message<"assay.verifier.v1.StoredProblem"> &
    * @generated from field: repeated assay.core.v1.File files = 1;
    */
   files: File[];
+
+  /**
+   * @generated from field: assay.verifier.v1.ProblemOptions options = 2;
+   */
+  options?: ProblemOptions;
 };
 
 /**
@@ -396,6 +540,11 @@ export declare type LoadProblemRequest = Message<"assay.verifier.v1.LoadProblemR
    * @generated from field: bool skip_import = 3;
    */
   skipImport: boolean;
+
+  /**
+   * @generated from field: assay.verifier.v1.ProblemOptions options = 4;
+   */
+  options?: ProblemOptions;
 };
 
 /**
@@ -412,6 +561,13 @@ export declare type LoadProblemResponse = Message<"assay.verifier.v1.LoadProblem
    * @generated from field: assay.verifier.v1.Problem problem = 1;
    */
   problem?: Problem;
+
+  /**
+   * Those in its folder. They are no part of its hash.
+   *
+   * @generated from field: repeated assay.verifier.v1.StartingProgram starts = 2;
+   */
+  starts: StartingProgram[];
 };
 
 /**
@@ -448,7 +604,7 @@ export declare type EvaluateRequest = Message<"assay.verifier.v1.EvaluateRequest
    */
   subject: {
     /**
-     * Python that runs in a cell with the public data, and leaves the artifact.
+     * Source that runs in a cell with the public data, and leaves the artifact.
      *
      * @generated from field: string program = 3;
      */
@@ -480,6 +636,27 @@ export declare type EvaluateRequest = Message<"assay.verifier.v1.EvaluateRequest
    * @generated from field: uint32 program_seed = 7;
    */
   programSeed: number;
+
+  /**
+   * Beside `source`. A ref stands for its options too.
+   *
+   * @generated from field: assay.verifier.v1.ProblemOptions options = 8;
+   */
+  options?: ProblemOptions;
+
+  /**
+   * The function of one of the problem's stages, to call instead of `verify`.
+   *
+   * @generated from field: string stage = 9;
+   */
+  stage: string;
+
+  /**
+   * Uses the problem's final set.
+   *
+   * @generated from field: bool final_set = 10;
+   */
+  finalSet: boolean;
 };
 
 /**
@@ -514,6 +691,13 @@ export declare type EvaluateResponse = Message<"assay.verifier.v1.EvaluateRespon
    * @generated from field: string refusal = 3;
    */
   refusal: string;
+
+  /**
+   * The verifier drew on its seed.
+   *
+   * @generated from field: bool used_seed = 4;
+   */
+  usedSeed: boolean;
 };
 
 /**

@@ -10,7 +10,7 @@ import { file_assay_judge_v1_spec } from "../../judge/v1/spec_pb.js";
  * Describes the file assay/verifier/v1/problem.proto.
  */
 export const file_assay_verifier_v1_problem = /*@__PURE__*/
-  fileDesc("Ch9hc3NheS92ZXJpZmllci92MS9wcm9ibGVtLnByb3RvEhFhc3NheS52ZXJpZmllci52MSJECg1Qcm9ibGVtU291cmNlEg8KB2J1aWx0aW4YASABKAkSIgoFZmlsZXMYAiADKAsyEy5hc3NheS5jb3JlLnYxLkZpbGUiJAoGQ29sdW1uEgwKBG5hbWUYASABKAkSDAoEdHlwZRgCIAEoCSL8AQoIQ29udHJhY3QSDAoEcGF0aBgBIAEoCRIxCgZmb3JtYXQYAiABKA4yIS5hc3NheS52ZXJpZmllci52MS5BcnRpZmFjdEZvcm1hdBIOCgZzY2hlbWEYAyABKAkSKgoHY29sdW1ucxgEIAMoCzIZLmFzc2F5LnZlcmlmaWVyLnYxLkNvbHVtbhIQCghmdW5jdGlvbhgFIAEoCRIRCgltYXhfYnl0ZXMYBiABKAUSEQoJbWF4X2RlcHRoGAcgASgFEiUKBmxpbWl0cxgIIAEoCzIVLmFzc2F5LmNvcmUudjEuTGltaXRzEhQKDHJlcXVpcmVtZW50cxgJIAMoCSJDCghNZWFzdXJlZBITCgtvYnNlcnZhdGlvbhgBIAEoCRIQCghhYnNvbHV0ZRgCIAEoARIQCghyZWxhdGl2ZRgDIAEoASJoCgxGaW5nZXJwcmludHMSEAoIY29udHJhY3QYASABKAkSDwoHY29udGV4dBgCIAEoCRIUCgxwcml2YXRlX2RhdGEYAyABKAkSEAoIdmVyaWZpZXIYBCABKAkSDQoFanVkZ2UYBSABKAkiPwoKUHVibGljRmlsZRIMCgRwYXRoGAEgASgJEhIKCnNpemVfYnl0ZXMYAiABKAUSDwoHcHJldmlldxgDIAEoCSLHAgoHUHJvYmxlbRILCgNyZWYYASABKAkSDAoEbmFtZRgCIAEoCRIPCgdzdW1tYXJ5GAMgASgJEg4KBnByb21wdBgEIAEoCRItCghjb250cmFjdBgFIAEoCzIbLmFzc2F5LnZlcmlmaWVyLnYxLkNvbnRyYWN0EiMKBWp1ZGdlGAYgASgLMhQuYXNzYXkuanVkZ2UudjEuU3BlYxIsCgVmaWxlcxgHIAMoCzIdLmFzc2F5LnZlcmlmaWVyLnYxLlB1YmxpY0ZpbGUSLQoIbWVhc3VyZWQYCCADKAsyGy5hc3NheS52ZXJpZmllci52MS5NZWFzdXJlZBIYChB2ZXJpZmllcl92ZXJzaW9uGAkgASgJEjUKDGZpbmdlcnByaW50cxgKIAEoCzIfLmFzc2F5LnZlcmlmaWVyLnYxLkZpbmdlcnByaW50cyIzCg1TdG9yZWRQcm9ibGVtEiIKBWZpbGVzGAEgAygLMhMuYXNzYXkuY29yZS52MS5GaWxlIisKCEFydGlmYWN0Eg8KB2NvbnRlbnQYASABKAwSDgoGdW5yZWFkGAIgASgJIhUKE0xpc3RQcm9ibGVtc1JlcXVlc3QiRAoUTGlzdFByb2JsZW1zUmVzcG9uc2USLAoIcHJvYmxlbXMYASADKAsyGi5hc3NheS52ZXJpZmllci52MS5Qcm9ibGVtImoKEkxvYWRQcm9ibGVtUmVxdWVzdBIwCgZzb3VyY2UYASABKAsyIC5hc3NheS52ZXJpZmllci52MS5Qcm9ibGVtU291cmNlEg0KBXN0b3JlGAIgASgIEhMKC3NraXBfaW1wb3J0GAMgASgIIkIKE0xvYWRQcm9ibGVtUmVzcG9uc2USKwoHcHJvYmxlbRgBIAEoCzIaLmFzc2F5LnZlcmlmaWVyLnYxLlByb2JsZW0i6AEKD0V2YWx1YXRlUmVxdWVzdBINCgNyZWYYASABKAlIABIyCgZzb3VyY2UYAiABKAsyIC5hc3NheS52ZXJpZmllci52MS5Qcm9ibGVtU291cmNlSAASEQoHcHJvZ3JhbRgDIAEoCUgBEi8KCGFydGlmYWN0GAQgASgLMhsuYXNzYXkudmVyaWZpZXIudjEuQXJ0aWZhY3RIARIUCgxjYW5kaWRhdGVfaWQYBSABKAkSDAoEc2VlZBgGIAEoDRIUCgxwcm9ncmFtX3NlZWQYByABKA1CCQoHcHJvYmxlbUIJCgdzdWJqZWN0In8KEEV2YWx1YXRlUmVzcG9uc2USKwoJZXhlY3V0aW9uGAEgASgLMhguYXNzYXkuY29yZS52MS5FeGVjdXRpb24SLQoIYXJ0aWZhY3QYAiABKAsyGy5hc3NheS52ZXJpZmllci52MS5BcnRpZmFjdBIPCgdyZWZ1c2FsGAMgASgJKpgBCg5BcnRpZmFjdEZvcm1hdBIfChtBUlRJRkFDVF9GT1JNQVRfVU5TUEVDSUZJRUQQABIYChRBUlRJRkFDVF9GT1JNQVRfSlNPThABEhcKE0FSVElGQUNUX0ZPUk1BVF9DU1YQAhIYChRBUlRJRkFDVF9GT1JNQVRfVEVYVBADEhgKFEFSVElGQUNUX0ZPUk1BVF9DT0RFEAQypAIKDlByb2JsZW1TZXJ2aWNlEl8KDExpc3RQcm9ibGVtcxImLmFzc2F5LnZlcmlmaWVyLnYxLkxpc3RQcm9ibGVtc1JlcXVlc3QaJy5hc3NheS52ZXJpZmllci52MS5MaXN0UHJvYmxlbXNSZXNwb25zZRJcCgtMb2FkUHJvYmxlbRIlLmFzc2F5LnZlcmlmaWVyLnYxLkxvYWRQcm9ibGVtUmVxdWVzdBomLmFzc2F5LnZlcmlmaWVyLnYxLkxvYWRQcm9ibGVtUmVzcG9uc2USUwoIRXZhbHVhdGUSIi5hc3NheS52ZXJpZmllci52MS5FdmFsdWF0ZVJlcXVlc3QaIy5hc3NheS52ZXJpZmllci52MS5FdmFsdWF0ZVJlc3BvbnNlQkRaQmdpdGh1Yi5jb20vc2VlZC0wZTkxMGI2OC9hc3NheS9nZW4vZ28vYXNzYXkvdmVyaWZpZXIvdjE7dmVyaWZpZXJ2MWIGcHJvdG8z", [file_assay_core_v1_core, file_assay_judge_v1_spec]);
+  fileDesc("Ch9hc3NheS92ZXJpZmllci92MS9wcm9ibGVtLnByb3RvEhFhc3NheS52ZXJpZmllci52MSJECg1Qcm9ibGVtU291cmNlEg8KB2J1aWx0aW4YASABKAkSIgoFZmlsZXMYAiADKAsyEy5hc3NheS5jb3JlLnYxLkZpbGUiJAoGQ29sdW1uEgwKBG5hbWUYASABKAkSDAoEdHlwZRgCIAEoCSKOAgoIQ29udHJhY3QSDAoEcGF0aBgBIAEoCRIxCgZmb3JtYXQYAiABKA4yIS5hc3NheS52ZXJpZmllci52MS5BcnRpZmFjdEZvcm1hdBIOCgZzY2hlbWEYAyABKAkSKgoHY29sdW1ucxgEIAMoCzIZLmFzc2F5LnZlcmlmaWVyLnYxLkNvbHVtbhIQCghmdW5jdGlvbhgFIAEoCRIRCgltYXhfYnl0ZXMYBiABKAUSEQoJbWF4X2RlcHRoGAcgASgFEiUKBmxpbWl0cxgIIAEoCzIVLmFzc2F5LmNvcmUudjEuTGltaXRzEhQKDHJlcXVpcmVtZW50cxgJIAMoCRIQCghsYW5ndWFnZRgKIAEoCSI4Cg5Qcm9ibGVtT3B0aW9ucxIUCgxyZXF1aXJlbWVudHMYASADKAkSEAoIbGFuZ3VhZ2UYAiABKAkiPgoFU3RhZ2USEAoIZnVuY3Rpb24YASABKAkSIwoFZ2F0ZXMYAiADKAsyFC5hc3NheS5qdWRnZS52MS5HYXRlIiQKCEZpbmFsU2V0EhgKEGhhc19wdWJsaWNfZmlsZXMYASABKAgiLQoPU3RhcnRpbmdQcm9ncmFtEgwKBG5hbWUYASABKAkSDAoEY29kZRgCIAEoCSJDCghNZWFzdXJlZBITCgtvYnNlcnZhdGlvbhgBIAEoCRIQCghhYnNvbHV0ZRgCIAEoARIQCghyZWxhdGl2ZRgDIAEoASJoCgxGaW5nZXJwcmludHMSEAoIY29udHJhY3QYASABKAkSDwoHY29udGV4dBgCIAEoCRIUCgxwcml2YXRlX2RhdGEYAyABKAkSEAoIdmVyaWZpZXIYBCABKAkSDQoFanVkZ2UYBSABKAkiPwoKUHVibGljRmlsZRIMCgRwYXRoGAEgASgJEhIKCnNpemVfYnl0ZXMYAiABKAUSDwoHcHJldmlldxgDIAEoCSKOBAoHUHJvYmxlbRILCgNyZWYYASABKAkSDAoEbmFtZRgCIAEoCRIPCgdzdW1tYXJ5GAMgASgJEg4KBnByb21wdBgEIAEoCRItCghjb250cmFjdBgFIAEoCzIbLmFzc2F5LnZlcmlmaWVyLnYxLkNvbnRyYWN0EiMKBWp1ZGdlGAYgASgLMhQuYXNzYXkuanVkZ2UudjEuU3BlYxIsCgVmaWxlcxgHIAMoCzIdLmFzc2F5LnZlcmlmaWVyLnYxLlB1YmxpY0ZpbGUSLQoIbWVhc3VyZWQYCCADKAsyGy5hc3NheS52ZXJpZmllci52MS5NZWFzdXJlZBIYChB2ZXJpZmllcl92ZXJzaW9uGAkgASgJEjUKDGZpbmdlcnByaW50cxgKIAEoCzIfLmFzc2F5LnZlcmlmaWVyLnYxLkZpbmdlcnByaW50cxIyCgdvcHRpb25zGAsgASgLMiEuYXNzYXkudmVyaWZpZXIudjEuUHJvYmxlbU9wdGlvbnMSKAoGc3RhZ2VzGAwgAygLMhguYXNzYXkudmVyaWZpZXIudjEuU3RhZ2USDwoHYXJjaGl2ZRgNIAMoCRIXCgpzdG9jaGFzdGljGA4gASgISACIAQESLgoJZmluYWxfc2V0GA8gASgLMhsuYXNzYXkudmVyaWZpZXIudjEuRmluYWxTZXRCDQoLX3N0b2NoYXN0aWMiZwoNU3RvcmVkUHJvYmxlbRIiCgVmaWxlcxgBIAMoCzITLmFzc2F5LmNvcmUudjEuRmlsZRIyCgdvcHRpb25zGAIgASgLMiEuYXNzYXkudmVyaWZpZXIudjEuUHJvYmxlbU9wdGlvbnMiKwoIQXJ0aWZhY3QSDwoHY29udGVudBgBIAEoDBIOCgZ1bnJlYWQYAiABKAkiFQoTTGlzdFByb2JsZW1zUmVxdWVzdCJEChRMaXN0UHJvYmxlbXNSZXNwb25zZRIsCghwcm9ibGVtcxgBIAMoCzIaLmFzc2F5LnZlcmlmaWVyLnYxLlByb2JsZW0ingEKEkxvYWRQcm9ibGVtUmVxdWVzdBIwCgZzb3VyY2UYASABKAsyIC5hc3NheS52ZXJpZmllci52MS5Qcm9ibGVtU291cmNlEg0KBXN0b3JlGAIgASgIEhMKC3NraXBfaW1wb3J0GAMgASgIEjIKB29wdGlvbnMYBCABKAsyIS5hc3NheS52ZXJpZmllci52MS5Qcm9ibGVtT3B0aW9ucyJ2ChNMb2FkUHJvYmxlbVJlc3BvbnNlEisKB3Byb2JsZW0YASABKAsyGi5hc3NheS52ZXJpZmllci52MS5Qcm9ibGVtEjIKBnN0YXJ0cxgCIAMoCzIiLmFzc2F5LnZlcmlmaWVyLnYxLlN0YXJ0aW5nUHJvZ3JhbSK+AgoPRXZhbHVhdGVSZXF1ZXN0Eg0KA3JlZhgBIAEoCUgAEjIKBnNvdXJjZRgCIAEoCzIgLmFzc2F5LnZlcmlmaWVyLnYxLlByb2JsZW1Tb3VyY2VIABIRCgdwcm9ncmFtGAMgASgJSAESLwoIYXJ0aWZhY3QYBCABKAsyGy5hc3NheS52ZXJpZmllci52MS5BcnRpZmFjdEgBEhQKDGNhbmRpZGF0ZV9pZBgFIAEoCRIMCgRzZWVkGAYgASgNEhQKDHByb2dyYW1fc2VlZBgHIAEoDRIyCgdvcHRpb25zGAggASgLMiEuYXNzYXkudmVyaWZpZXIudjEuUHJvYmxlbU9wdGlvbnMSDQoFc3RhZ2UYCSABKAkSEQoJZmluYWxfc2V0GAogASgIQgkKB3Byb2JsZW1CCQoHc3ViamVjdCKSAQoQRXZhbHVhdGVSZXNwb25zZRIrCglleGVjdXRpb24YASABKAsyGC5hc3NheS5jb3JlLnYxLkV4ZWN1dGlvbhItCghhcnRpZmFjdBgCIAEoCzIbLmFzc2F5LnZlcmlmaWVyLnYxLkFydGlmYWN0Eg8KB3JlZnVzYWwYAyABKAkSEQoJdXNlZF9zZWVkGAQgASgIKpgBCg5BcnRpZmFjdEZvcm1hdBIfChtBUlRJRkFDVF9GT1JNQVRfVU5TUEVDSUZJRUQQABIYChRBUlRJRkFDVF9GT1JNQVRfSlNPThABEhcKE0FSVElGQUNUX0ZPUk1BVF9DU1YQAhIYChRBUlRJRkFDVF9GT1JNQVRfVEVYVBADEhgKFEFSVElGQUNUX0ZPUk1BVF9DT0RFEAQypAIKDlByb2JsZW1TZXJ2aWNlEl8KDExpc3RQcm9ibGVtcxImLmFzc2F5LnZlcmlmaWVyLnYxLkxpc3RQcm9ibGVtc1JlcXVlc3QaJy5hc3NheS52ZXJpZmllci52MS5MaXN0UHJvYmxlbXNSZXNwb25zZRJcCgtMb2FkUHJvYmxlbRIlLmFzc2F5LnZlcmlmaWVyLnYxLkxvYWRQcm9ibGVtUmVxdWVzdBomLmFzc2F5LnZlcmlmaWVyLnYxLkxvYWRQcm9ibGVtUmVzcG9uc2USUwoIRXZhbHVhdGUSIi5hc3NheS52ZXJpZmllci52MS5FdmFsdWF0ZVJlcXVlc3QaIy5hc3NheS52ZXJpZmllci52MS5FdmFsdWF0ZVJlc3BvbnNlQkRaQmdpdGh1Yi5jb20vc2VlZC0wZTkxMGI2OC9hc3NheS9nZW4vZ28vYXNzYXkvdmVyaWZpZXIvdjE7dmVyaWZpZXJ2MWIGcHJvdG8z", [file_assay_core_v1_core, file_assay_judge_v1_spec]);
 
 /**
  * Describes the message assay.verifier.v1.ProblemSource.
@@ -34,88 +34,116 @@ export const ContractSchema = /*@__PURE__*/
   messageDesc(file_assay_verifier_v1_problem, 2);
 
 /**
+ * Describes the message assay.verifier.v1.ProblemOptions.
+ * Use `create(ProblemOptionsSchema)` to create a new message.
+ */
+export const ProblemOptionsSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_problem, 3);
+
+/**
+ * Describes the message assay.verifier.v1.Stage.
+ * Use `create(StageSchema)` to create a new message.
+ */
+export const StageSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_problem, 4);
+
+/**
+ * Describes the message assay.verifier.v1.FinalSet.
+ * Use `create(FinalSetSchema)` to create a new message.
+ */
+export const FinalSetSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_problem, 5);
+
+/**
+ * Describes the message assay.verifier.v1.StartingProgram.
+ * Use `create(StartingProgramSchema)` to create a new message.
+ */
+export const StartingProgramSchema = /*@__PURE__*/
+  messageDesc(file_assay_verifier_v1_problem, 6);
+
+/**
  * Describes the message assay.verifier.v1.Measured.
  * Use `create(MeasuredSchema)` to create a new message.
  */
 export const MeasuredSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_problem, 3);
+  messageDesc(file_assay_verifier_v1_problem, 7);
 
 /**
  * Describes the message assay.verifier.v1.Fingerprints.
  * Use `create(FingerprintsSchema)` to create a new message.
  */
 export const FingerprintsSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_problem, 4);
+  messageDesc(file_assay_verifier_v1_problem, 8);
 
 /**
  * Describes the message assay.verifier.v1.PublicFile.
  * Use `create(PublicFileSchema)` to create a new message.
  */
 export const PublicFileSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_problem, 5);
+  messageDesc(file_assay_verifier_v1_problem, 9);
 
 /**
  * Describes the message assay.verifier.v1.Problem.
  * Use `create(ProblemSchema)` to create a new message.
  */
 export const ProblemSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_problem, 6);
+  messageDesc(file_assay_verifier_v1_problem, 10);
 
 /**
  * Describes the message assay.verifier.v1.StoredProblem.
  * Use `create(StoredProblemSchema)` to create a new message.
  */
 export const StoredProblemSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_problem, 7);
+  messageDesc(file_assay_verifier_v1_problem, 11);
 
 /**
  * Describes the message assay.verifier.v1.Artifact.
  * Use `create(ArtifactSchema)` to create a new message.
  */
 export const ArtifactSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_problem, 8);
+  messageDesc(file_assay_verifier_v1_problem, 12);
 
 /**
  * Describes the message assay.verifier.v1.ListProblemsRequest.
  * Use `create(ListProblemsRequestSchema)` to create a new message.
  */
 export const ListProblemsRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_problem, 9);
+  messageDesc(file_assay_verifier_v1_problem, 13);
 
 /**
  * Describes the message assay.verifier.v1.ListProblemsResponse.
  * Use `create(ListProblemsResponseSchema)` to create a new message.
  */
 export const ListProblemsResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_problem, 10);
+  messageDesc(file_assay_verifier_v1_problem, 14);
 
 /**
  * Describes the message assay.verifier.v1.LoadProblemRequest.
  * Use `create(LoadProblemRequestSchema)` to create a new message.
  */
 export const LoadProblemRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_problem, 11);
+  messageDesc(file_assay_verifier_v1_problem, 15);
 
 /**
  * Describes the message assay.verifier.v1.LoadProblemResponse.
  * Use `create(LoadProblemResponseSchema)` to create a new message.
  */
 export const LoadProblemResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_problem, 12);
+  messageDesc(file_assay_verifier_v1_problem, 16);
 
 /**
  * Describes the message assay.verifier.v1.EvaluateRequest.
  * Use `create(EvaluateRequestSchema)` to create a new message.
  */
 export const EvaluateRequestSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_problem, 13);
+  messageDesc(file_assay_verifier_v1_problem, 17);
 
 /**
  * Describes the message assay.verifier.v1.EvaluateResponse.
  * Use `create(EvaluateResponseSchema)` to create a new message.
  */
 export const EvaluateResponseSchema = /*@__PURE__*/
-  messageDesc(file_assay_verifier_v1_problem, 14);
+  messageDesc(file_assay_verifier_v1_problem, 18);
 
 /**
  * Describes the enum assay.verifier.v1.ArtifactFormat.
