@@ -45,6 +45,7 @@ class Row(TypedDict, total=False):
     message: str
     id: str
     line: int
+    goes_on: bool
 
 
 class Questions(TypedDict, total=False):

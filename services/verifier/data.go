@@ -27,8 +27,8 @@ func (s *Server) runApart(ctx context.Context, t trial) (*attempt, error) {
 			return nil, err
 		}
 	}
-	result := &attempt{}
-	if open := given.sheet.Open(); len(open) > 0 {
+	result, open := &attempt{}, given.sheet.Open()
+	if len(open) > 0 {
 		if !given.sheet.Splits {
 			return s.run(ctx, t, way{})
 		}
@@ -39,6 +39,7 @@ func (s *Server) runApart(ctx context.Context, t trial) (*attempt, error) {
 		given.sheet.Take(result.report.Report, open)
 	}
 	result.report, result.runs = report{given.sheet.Report()}, append(result.runs, given.run)
+	result.wasData = func(index int32) bool { return !slices.Contains(open, index) }
 	return result, nil
 }
 
@@ -51,7 +52,7 @@ func (s *Server) sheetFor(t trial) *onecell.Sheet {
 		return onecell.NewSheet(onecell.Programs(p.traits.Stdio, b.each), options)
 	case p.Table == nil || t.sameCell():
 		return nil
-	case !options.Splits && slices.ContainsFunc(p.Table.Rows, func(row *cellv1.Row) bool { return row.Relation == "" }):
+	case !options.Splits && slices.ContainsFunc(p.Table.Rows, func(row *cellv1.Row) bool { return row.Relation == "" || row.GoesOn }):
 		// Code that keeps a state must meet all the tests in one process.
 		return nil
 	}

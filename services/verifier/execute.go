@@ -98,7 +98,7 @@ func (s *Server) runWays(ctx context.Context, t trial, needsSharing bool) (*atte
 	}
 	second := way{isShared: true, apart: apart}
 	if p.traits.StandAlone {
-		if second.only = t.openStatements(apart.report); len(second.only) == 0 {
+		if second.only = t.openStatements(apart); len(second.only) == 0 {
 			return apart, nil
 		}
 	}
@@ -124,11 +124,11 @@ func (s *Server) runGuardedAlone(ctx context.Context, t trial) (*attempt, error)
 }
 
 // openStatements lists those on which two cells have not had the last word.
-func (t trial) openStatements(apart report) (open []int32) {
+func (t trial) openStatements(apart *attempt) (open []int32) {
 	for index := range t.plan.Count {
 		_, isImpure := slices.BinarySearch(t.plan.ImpureTests, index)
-		switch result := apart.outcomes().At(int(index)); {
-		case isImpure || result == outcome.NotRun:
+		switch result := apart.report.outcomes().At(int(index)); {
+		case (isImpure || result == outcome.NotRun) && (apart.wasData == nil || !apart.wasData(index)):
 			open = append(open, index)
 		case result.IsFailure() && t.options.GetFailFast():
 			return nil

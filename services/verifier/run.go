@@ -30,6 +30,8 @@ type attempt struct {
 	// ranSingly says that some statement ended the tests' own cell, where the code had no part.
 	ranSingly bool
 	runs      []*sandboxv1.RunResponse
+	// wasData, if set, tells the tests that were decided as data, and so would end the same way in any process.
+	wasData func(index int32) bool
 	// isGuarded says that the report rests on a cell that the code shared.
 	isGuarded bool
 }

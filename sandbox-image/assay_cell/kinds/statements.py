@@ -56,9 +56,9 @@ def plan(statements: Statements, planning: Planning) -> list[Part]:
 
 
 def _row(source: Source, planning: Planning) -> Row:
-    if planning.tabulator and len(source.tree.body) == 1:
+    if planning.tabulator and (body := source.tree.body):
         with suppress(NotData):
-            return planning.tabulator.row(source, source.tree.body[0])
+            return {**planning.tabulator.row(source, body[0]), "goes_on": len(body) > 1}
     return {}
 
 

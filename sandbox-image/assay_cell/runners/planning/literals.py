@@ -51,13 +51,16 @@ def value_of(node: ast.expr, rebound: Container[str]) -> Any:
             case ast.Dict(keys, values):
                 return {evaluate(key): evaluate(value) for key, value in zip(keys, values, strict=True)}
             case ast.UnaryOp(sign, operand):
-                return _OPERATORS[type(sign)](evaluate(operand))
+                value = evaluate(operand)
+                return _OPERATORS[type(sign)](value)
             case ast.BinOp(left, sign, right):
                 return _calculate(type(sign), evaluate(left), evaluate(right))
             case ast.Call(ast.Name(name), arguments, []) if name in _MAKERS and name not in rebound:
                 return _MAKERS[name](*map(evaluate, arguments))
-            case ast.Name(name) | ast.Call(ast.Name(name)):
+            case ast.Name(name):
                 raise UsesName(name)
+            case ast.Attribute(first) | ast.Call(first) | ast.Compare(first) | ast.Subscript(first):
+                evaluate(first)
         raise NotData
 
     try:

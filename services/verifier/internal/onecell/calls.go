@@ -56,7 +56,7 @@ func (c calls) judge(index int, answer []byte, defined []string) Finding {
 		return Finding{Outcome: appealed}
 	}
 	switch isRight, isKnown := holds(row, answer); {
-	case !isKnown:
+	case !isKnown, isRight && row.GoesOn:
 		return Finding{Outcome: open}
 	case !isRight:
 		return wrong(row.Message)

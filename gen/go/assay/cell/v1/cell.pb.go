@@ -326,10 +326,12 @@ type Row struct {
 	Seconds float64 `protobuf:"fixed64,5,opt,name=seconds,proto3" json:"seconds,omitempty"`
 	Name    string  `protobuf:"bytes,6,opt,name=name,proto3" json:"name,omitempty"`
 	// The assert's own text and message, and its place.
-	Source        string `protobuf:"bytes,7,opt,name=source,proto3" json:"source,omitempty"`
-	Message       string `protobuf:"bytes,8,opt,name=message,proto3" json:"message,omitempty"`
-	Id            string `protobuf:"bytes,9,opt,name=id,proto3" json:"id,omitempty"`
-	Line          int32  `protobuf:"varint,10,opt,name=line,proto3" json:"line,omitempty"`
+	Source  string `protobuf:"bytes,7,opt,name=source,proto3" json:"source,omitempty"`
+	Message string `protobuf:"bytes,8,opt,name=message,proto3" json:"message,omitempty"`
+	Id      string `protobuf:"bytes,9,opt,name=id,proto3" json:"id,omitempty"`
+	Line    int32  `protobuf:"varint,10,opt,name=line,proto3" json:"line,omitempty"`
+	// More statements follow the assert, so only its failure decides the test.
+	GoesOn        bool `protobuf:"varint,11,opt,name=goes_on,json=goesOn,proto3" json:"goes_on,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -432,6 +434,13 @@ func (x *Row) GetLine() int32 {
 		return x.Line
 	}
 	return 0
+}
+
+func (x *Row) GetGoesOn() bool {
+	if x != nil {
+		return x.GoesOn
+	}
+	return false
 }
 
 // The input of `answer`. Unnamed code follows it, and then each call, or each program's stdin. Its report is
@@ -985,7 +994,7 @@ const file_assay_cell_v1_cell_proto_rawDesc = "" +
 	"\bfunction\x18\x01 \x01(\tR\bfunction\x12&\n" +
 	"\x04rows\x18\x02 \x03(\v2\x12.assay.cell.v1.RowR\x04rows\x12\x1b\n" +
 	"\tis_script\x18\x03 \x01(\bR\bisScript\x12\x12\n" +
-	"\x04noun\x18\x04 \x01(\tR\x04noun\"\xf3\x01\n" +
+	"\x04noun\x18\x04 \x01(\tR\x04noun\"\x8c\x02\n" +
 	"\x03Row\x12\x1a\n" +
 	"\brelation\x18\x01 \x01(\tR\brelation\x12\x12\n" +
 	"\x04call\x18\x02 \x01(\fR\x04call\x12\x1a\n" +
@@ -997,7 +1006,8 @@ const file_assay_cell_v1_cell_proto_rawDesc = "" +
 	"\amessage\x18\b \x01(\tR\amessage\x12\x0e\n" +
 	"\x02id\x18\t \x01(\tR\x02id\x12\x12\n" +
 	"\x04line\x18\n" +
-	" \x01(\x05R\x04line\"\xbb\x01\n" +
+	" \x01(\x05R\x04line\x12\x17\n" +
+	"\agoes_on\x18\v \x01(\bR\x06goesOn\"\xbb\x01\n" +
 	"\tQuestions\x12-\n" +
 	"\x06layout\x18\x01 \x01(\v2\x15.assay.cell.v1.LayoutR\x06layout\x12\x14\n" +
 	"\x05sizes\x18\x02 \x03(\x05R\x05sizes\x12\x1a\n" +
