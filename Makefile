@@ -83,7 +83,7 @@ check-breaking: $(BIN)/buf third_party/copied ## Fail if the protos break the sa
 api-baseline: $(BIN)/buf third_party/copied ## Save the protos as the API that later changes must not break
 	$(BIN)/buf build proto --exclude-source-info -o proto/baseline.binpb.gz
 
-bench: build ## Measure score beside human-eval and check beside docker run; see docs/benchmarks.md
+bench: build ## Measure Assay beside what it replaces; see docs/benchmarks.md
 	go run ./services/cmd/bench $(BENCHFLAGS)
 
 screenshots: ## Write docs/screenshots/; needs Chromium

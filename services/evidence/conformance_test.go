@@ -37,6 +37,7 @@ var conformance = map[string]func(*testing.T, *record){
 	"events are read by span, type and key": testReadSpans,
 	"runs are filtered and paged":           testList,
 	"blobs and names":                       testBlobs,
+	"a large blob is kept in parts":         testLargeBlob,
 	"leases":                                testLeases,
 	"following":                             testFollow,
 	"replicas write at once":                testReplicas,

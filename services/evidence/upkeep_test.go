@@ -206,3 +206,32 @@ func TestBackupAndRestore(t *testing.T) {
 		}
 	})
 }
+
+func testLargeBlob(t *testing.T, r *record) {
+	const partBytes = 2 << 20
+	cited := r.put("cited")
+	// The hash lies across two parts.
+	content := strings.Repeat("x", 9*partBytes-10) + cited + "y"
+	large := r.put(content)
+	require.Equal(t, large, r.put(content))
+	var longest int
+	require.NoError(t, r.sql().QueryRow("SELECT max(length(content)) FROM blobs").Scan(&longest))
+	assert.Equal(t, partBytes, longest)
+	lookalike := r.put("assay blob in parts\n" + r.put("other") + "\n")
+	r.name("lookalike", lookalike)
+	beforeTheRun := time.Now()
+	r.start(citing(large), become(completed))
+
+	r.ageBlobs()
+	pruned, err := r.server.Prune(t.Context(), beforeTheRun, false)
+	require.NoError(t, err)
+	assert.Zero(t, pruned.Blobs)
+	reply, err := r.server.GetBlob(t.Context(), &evidencev1.GetBlobRequest{Hash: large})
+	require.NoError(t, err)
+	assert.True(t, string(reply.GetBlob()) == content)
+	assert.True(t, r.has(lookalike))
+
+	pruned, err = r.server.Prune(t.Context(), time.Now(), false)
+	require.NoError(t, err)
+	assert.Equal(t, 5, pruned.Blobs, "the list, three distinct parts, and what they cite")
+}

@@ -17,7 +17,7 @@ const memoryPipeBytes = 128 << 10
 
 func (s *System) dialMemory(pipe *bufconn.Listener) (*grpc.ClientConn, error) {
 	dialer := grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return pipe.DialContext(ctx) })
-	conn, err := rpc.Dial("passthrough:///memory", append(slices.Clone(s.dialOptions), dialer)...)
+	conn, err := rpc.Dial("passthrough:///memory", append(slices.Concat(s.dialOptions, rpc.Lending()), dialer)...)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/test/bufconn"
 
+	"github.com/assay/assay/services/internal/access"
 	"github.com/assay/assay/services/internal/config"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/mesh/internal/telemetry"
@@ -113,7 +114,7 @@ func (s *System) prepareToServe(roles []Role) (err error) {
 		return err
 	}
 	s.metrics = telemetry.NewMetrics()
-	s.serverOptions = s.metrics.ServerOptions()
+	s.serverOptions = append(s.metrics.ServerOptions(), grpc.ChainUnaryInterceptor(access.NewTurns().Take))
 
 	tracing, err := s.settings.Tracing()
 	if err != nil || tracing.Endpoint == "" {

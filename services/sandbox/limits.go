@@ -33,7 +33,7 @@ const (
 
 // settle returns the cell with every limit filled in. waitsFor is the wall time of a peer that
 // the cell may have to sit out.
-func (s *Server) settle(cell *sandboxv1.Cell, waitsFor float64) (*sandboxv1.Cell, error) {
+func (s *Server) settle(cell *sandboxv1.Cell, waitsFor float64, moreInput ...[]byte) (*sandboxv1.Cell, error) {
 	asked := cell.GetLimits()
 	limits := &corev1.Limits{
 		CpuSeconds: cmp.Or(asked.GetCpuSeconds(), defaultCPUSeconds),
@@ -45,7 +45,11 @@ func (s *Server) settle(cell *sandboxv1.Cell, waitsFor float64) (*sandboxv1.Cell
 	// More slots than cores must not turn slow turns on a core into timeouts.
 	crowding := max(1, float64(s.config.Slots)/float64(runtime.GOMAXPROCS(0)))
 	limits.WallSeconds = cmp.Or(asked.GetWallSeconds(), limits.CpuSeconds*max(4, 2*crowding)+3+waitsFor)
-	if err := checkContent(cell, limits); err != nil {
+	inputBytes := len(cell.GetInput())
+	for _, part := range moreInput {
+		inputBytes += len(part)
+	}
+	if err := checkContent(cell.GetFiles(), inputBytes, limits); err != nil {
 		return nil, err
 	}
 	return &sandboxv1.Cell{
@@ -55,8 +59,7 @@ func (s *Server) settle(cell *sandboxv1.Cell, waitsFor float64) (*sandboxv1.Cell
 }
 
 // checkContent refuses what could not be put in the cell, so that no such failure is blamed on its program.
-func checkContent(cell *sandboxv1.Cell, limits *corev1.Limits) error {
-	files := cell.GetFiles()
+func checkContent(files []*corev1.File, inputBytes int, limits *corev1.Limits) error {
 	isFolder := make(map[string]bool, len(files))
 	size := 0
 	for _, file := range files {
@@ -84,7 +87,7 @@ func checkContent(cell *sandboxv1.Cell, limits *corev1.Limits) error {
 		return status.Errorf(codes.InvalidArgument, "the cell's files take more than its disk limit of %d MiB", limits.GetDiskMib())
 	}
 	// The jail keeps one copy for restarts while the cell reads its own.
-	if 2*len(cell.GetInput())+4*size > int(limits.GetMemoryMib())<<20 {
+	if 2*inputBytes+4*size > int(limits.GetMemoryMib())<<20 {
 		return status.Errorf(codes.InvalidArgument, "the cell's input and files are too large for its memory limit of %d MiB", limits.GetMemoryMib())
 	}
 	return nil

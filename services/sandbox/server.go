@@ -140,7 +140,7 @@ func (s *Server) Watch(stream grpc.BidiStreamingServer[sandboxv1.WatchRequest, s
 	if err != nil {
 		return err
 	}
-	cell, err := s.settle(request.GetCell(), 0)
+	cell, err := s.settle(request.GetCell(), 0, request.GetMoreInput()...)
 	if err != nil {
 		return err
 	}
@@ -162,7 +162,7 @@ func (s *Server) Watch(stream grpc.BidiStreamingServer[sandboxv1.WatchRequest, s
 	// The pair then also fits a checker, should one follow.
 	spec := jail.Spec{Main: defaultShape(), Peer: shapeOf(cell.GetLimits())}
 	spec.Main.MemoryMiB = max(spec.Main.MemoryMiB, spec.Peer.MemoryMiB)
-	response, err := s.runIn(stream.Context(), request.GetEnvironment(), spec, jail.Work{Main: cell, Watcher: watcher})
+	response, err := s.runIn(stream.Context(), request.GetEnvironment(), spec, jail.Work{Main: cell, Watcher: watcher, MoreInput: request.GetMoreInput()})
 	if err != nil {
 		return err
 	}

@@ -160,8 +160,10 @@ func testHumanEvalFormat(t *testing.T, h harness) {
 			if sample.Expected {
 				want = corev1.Verdict_VERDICT_ACCEPTED
 			}
-			e := h.verify(t, h.put(t, suite), code(task.Prompt+sample.Completion), nil)
+			own, inTwoCells := h.putTwice(t, suite)
+			e := h.verify(t, own, code(task.Prompt+sample.Completion), nil)
 			assert.Equal(t, want, e.GetTests().GetVerdict(), "%v", e.GetDetail())
+			assert.Equal(t, gist(h.verify(t, inTwoCells, code(task.Prompt+sample.Completion), nil)), gist(e))
 		})
 	}
 }

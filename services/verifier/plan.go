@@ -143,6 +143,7 @@ func (s *Server) prepare(ctx context.Context, key planKey, suite *verifierv1.Sui
 	if needed := len(input) * treeBytesPerByte >> 20; needed > leastCheckerMiB {
 		// In whole GiB, since each size is a jail of its own.
 		request.Main.Limits.MemoryMib = int32(min(needed+1023, mostPlanMiB) &^ 1023)
+		request.Main.Limits.CpuSeconds *= float64(request.Main.Limits.GetMemoryMib() >> 10)
 	}
 	if traits.RunsToPlan {
 		request.Main.Limits = checkerLimits(suite.GetLimits(), max(planSeconds, suite.GetLimits().GetCpuSeconds()))

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from . import closed, frames
-from .code import Code
+from .code import Code, call
 from .frames import frame
 from .recursion import discount_frames
 
@@ -34,7 +34,7 @@ def answer(
                 pass
         report(result)
 
-    discount_frames(4)
+    discount_frames(5)
     try:
         found: Any = code.open(questions["entry"]) or code.lookup(questions["function"])
         defined = tuple(name for name in questions["names"] if code.lookup(name))
@@ -43,10 +43,10 @@ def answer(
     if not found:
         return tell(frame(frames.UNDEFINED) if questions["entry"] else _ODD)
     tell(frame(frames.LOADED, closed.dumps(defined)))
-    for call in calls:
-        arguments, keywords = closed.load_call(call)
+    for encoded in calls:
+        arguments, keywords = closed.load_call(encoded)
         try:
-            result = found[0](*arguments, **keywords)
+            result = call(found[0], *arguments, **keywords)
         except BaseException as error:
             tell(_failure(error))
         else:

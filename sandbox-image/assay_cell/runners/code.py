@@ -139,6 +139,11 @@ def _fork_by_default() -> None:
     context._default_context = multiprocessing.get_context("fork")
 
 
+def call(function: Any, /, *arguments: object, **keywords: object) -> object:
+    """Call the code from a frame that holds nothing else, in one cell as in two."""
+    return function(*arguments, **keywords)
+
+
 def names_in(code: CodeType) -> set[str]:
     """List the global names and attributes that a code object, or any within it, mentions."""
     names = set(code.co_names)

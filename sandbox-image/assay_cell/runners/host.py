@@ -15,7 +15,7 @@ from ..channel.errors import CannotCross, Interruption, Unreadable
 from ..channel.exceptions import place_of
 from ..channel.link import Link
 from ..channel.operations import OPERATIONS
-from .code import Code
+from .code import Code, call
 from .recursion import discount_frames
 
 _MAX_WARNINGS = 100
@@ -60,7 +60,7 @@ class Host(Link):
 
     def run(self) -> None:
         """Serve until the checker ends."""
-        discount_frames(8)
+        discount_frames(9)
         try:
             with self._turn:
                 while True:
@@ -110,9 +110,9 @@ class Host(Link):
     def perform(self, operation: str, values: list[Any]) -> object:
         match operation, values:
             case "apply", [function, arguments]:
-                return function(*arguments)
+                return call(function, *arguments)
             case "call", [function, count, *rest] if count == len(rest):
-                return function(*rest)
+                return call(function, *rest)
             case "code", ["twins", *names]:
                 self.objects.twins = self._code.twins(*names)
                 return tuple(self.objects.twins)

@@ -27,6 +27,10 @@ const (
 // NewServer returns a server with Assay's interceptors. Those among outer run before them.
 func NewServer(log *zap.Logger, outer ...grpc.ServerOption) *grpc.Server {
 	options := []grpc.ServerOption{
+		grpc.UnaryInterceptor(func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+			takeLoan(request)
+			return handler(ctx, request)
+		}),
 		grpc.MaxRecvMsgSize(MaxMessageBytes),
 		grpc.StaticStreamWindowSize(streamWindow),
 		grpc.StaticConnWindowSize(connectionWindow),

@@ -41,5 +41,6 @@ func (s validatingStream) RecvMsg(message any) error {
 	if err := s.ServerStream.RecvMsg(message); err != nil {
 		return err
 	}
+	takeLoan(message)
 	return Validate(message)
 }

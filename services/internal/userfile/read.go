@@ -1,6 +1,7 @@
 package userfile
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -134,19 +135,21 @@ func readLimited(name string, limit int) ([]byte, error) {
 	}
 	defer file.Close()
 	tooLarge := Errorf(name, 0, "goes over the limit of %d MiB for one upload; gzip or split it", MaxBytes>>20)
+	var content bytes.Buffer
 	if info, err := file.Stat(); err == nil && info.IsDir() {
 		return nil, Errorf(name, 0, "is a folder, where a file is needed")
 	} else if err == nil && info.Size() > int64(limit) {
 		return nil, tooLarge
+	} else if err == nil {
+		content.Grow(int(info.Size()) + bytes.MinRead)
 	}
-	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
-	if err != nil {
+	if _, err := content.ReadFrom(io.LimitReader(file, int64(limit)+1)); err != nil {
 		return nil, pathError(name, err)
 	}
-	if len(content) > limit {
+	if content.Len() > limit {
 		return nil, tooLarge
 	}
-	return content, nil
+	return content.Bytes(), nil
 }
 
 func pathError(name string, err error) error {

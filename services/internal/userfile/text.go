@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"io"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -20,15 +21,19 @@ const (
 )
 
 // Text returns a file's content as UTF-8 with "\n" line ends and no byte-order mark. It takes
-// UTF-8, UTF-16 and UTF-32, gzipped or not. The name is used in errors only.
+// UTF-8, UTF-16 and UTF-32, gzipped or not. The name is used in errors only. The text may share data's
+// memory, so data must not change afterwards.
 func Text(name string, data []byte) (string, error) {
 	reader, err := open(name, data)
 	if err != nil {
 		return "", err
 	}
-	text, err := io.ReadAll(reader)
-	if err != nil {
-		return "", Errorf(name, 0, "can't be read: %v", err)
+	text := data
+	// What is valid UTF-8 and has no NUL is neither packed nor wide, and need not be copied.
+	if checkText(name, 1, data) != nil {
+		if text, err = io.ReadAll(reader); err != nil {
+			return "", Errorf(name, 0, "can't be read: %v", err)
+		}
 	}
 	for bytes.HasPrefix(text, []byte(utf8BOM)) {
 		text = text[len(utf8BOM):]
@@ -37,7 +42,7 @@ func Text(name string, data []byte) (string, error) {
 	if err := checkText(name, 1, text); err != nil {
 		return "", err
 	}
-	return string(text), nil
+	return unsafe.String(unsafe.SliceData(text), len(text)), nil
 }
 
 // open returns a file's content, unpacked and in UTF-8.

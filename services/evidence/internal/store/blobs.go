@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"google.golang.org/grpc/codes"
@@ -42,7 +41,7 @@ func (s *Store) PutBlobs(ctx context.Context, blobs [][]byte) ([]string, error) 
 		defer put.Close()
 		// Writers that lock rows in one order can't deadlock.
 		for _, hash := range slices.Sorted(maps.Keys(byHash)) {
-			if _, err := put.ExecContext(ctx, hash, time.Now().UnixMicro(), byHash[hash]); err != nil {
+			if err := putBlob(ctx, tx, put, hash, byHash[hash]); err != nil {
 				return err
 			}
 		}
@@ -53,7 +52,8 @@ func (s *Store) PutBlobs(ctx context.Context, blobs [][]byte) ([]string, error) 
 // Blob returns the blob that has a hash.
 func (s *Store) Blob(ctx context.Context, hash string) (content []byte, err error) {
 	err = s.read(ctx, func(q querier) error {
-		return orNoBlob(q.QueryRowContext(ctx, "SELECT content FROM blobs WHERE hash = $1", text(hash)).Scan(&content), hash)
+		content, _, err = readBlob(ctx, q, hash)
+		return orNoBlob(err, hash)
 	})
 	if err == nil && hashOf(content) != hash {
 		return nil, status.Errorf(codes.DataLoss, "blob %s in the database %s does not match its hash: restore a backup", hash, s.db.Location())

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"maps"
 	"slices"
 	"time"
 
@@ -121,10 +120,17 @@ func (s *Store) removeTree(ctx context.Context, root string, before time.Time) (
 
 func (s *Store) pruneBlobs(ctx context.Context, r *reach, dryRun bool) (removed int, err error) {
 	// The long read holds up no writer. Each transaction below then reads only what has come since.
-	if err := s.read(ctx, func(q querier) error { return r.start(ctx, q) }); err != nil || dryRun {
-		return len(r.unneeded), err
+	var doomed []string
+	err = s.read(ctx, func(q querier) (err error) {
+		if err = r.start(ctx, q); err == nil && len(r.unneeded) > 0 {
+			doomed, err = listsFirst(ctx, q, r.unneeded)
+		}
+		return err
+	})
+	if err != nil || dryRun {
+		return len(doomed), err
 	}
-	for hashes := range slices.Chunk(slices.Collect(maps.Keys(r.unneeded)), blobsPerDelete) {
+	for hashes := range slices.Chunk(doomed, blobsPerDelete) {
 		err := s.pruning(ctx, func(tx *sql.Tx) error {
 			if err := r.update(ctx, tx); err != nil {
 				return err

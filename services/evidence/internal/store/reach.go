@@ -39,12 +39,16 @@ func (r *reach) update(ctx context.Context, q querier) error {
 	}
 	for err == nil && len(r.unread) > 0 {
 		var content []byte
-		err = q.QueryRowContext(ctx, "SELECT content FROM blobs WHERE hash = $1", r.unread[0]).Scan(&content)
+		var parts []string
+		content, parts, err = readBlob(ctx, q, r.unread[0])
 		if errors.Is(err, sql.ErrNoRows) { // Another prune took it.
 			err = nil
 		}
 		r.unread = r.unread[1:]
 		r.search(content)
+		for _, part := range parts {
+			r.need(part)
+		}
 	}
 	return err
 }

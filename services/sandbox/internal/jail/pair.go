@@ -137,12 +137,14 @@ type Work struct {
 	Main, Peer *sandboxv1.Cell
 	// Watcher makes Main a watched cell.
 	Watcher *Watcher
+	// MoreInput follows Main's own.
+	MoreInput [][]byte
 }
 
 // run returns the results of the main cell and of each start of the peer. Every limit must be set.
 func (p *Pair) run(ctx context.Context, work Work) (*sandboxv1.RunResponse, error) {
 	main, peer, jails := work.Main, work.Peer, p.jails
-	first := job{Cell: main, reportBytes: mostReportBytes, hasPeer: peer != nil, lane: p.lane, watcher: work.Watcher}
+	first := job{Cell: main, moreInput: work.MoreInput, reportBytes: mostReportBytes, hasPeer: peer != nil, lane: p.lane, watcher: work.Watcher}
 	if work.Watcher != nil {
 		first.reportBytes, jails, work.Watcher.unsent = mostWatchedBytes, jails[1:], nil
 	}

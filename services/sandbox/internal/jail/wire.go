@@ -43,6 +43,7 @@ var order = binary.LittleEndian
 // A job is a cell with every limit filled in.
 type job struct {
 	*sandboxv1.Cell
+	moreInput   [][]byte
 	reportBytes int
 	hasPeer     bool
 	lane        lane
@@ -52,21 +53,25 @@ type job struct {
 
 func (j job) outputBytes() int { return int(j.GetLimits().GetOutputKib()) << 10 }
 
-// send writes the request. A large input is not copied.
+// send writes the request. Only small parts of its input are copied.
 func (j job) send(parent io.Writer) error {
-	data, input := j.encode(), j.GetInput()
-	if len(input) <= mostFrameBytes {
-		data, input = append(data, input...), nil
+	input := append([][]byte{j.GetInput()}, j.moreInput...)
+	size := 0
+	for _, part := range input {
+		size += len(part)
 	}
-	_, err := parent.Write(data)
-	if err == nil && input != nil {
-		_, err = parent.Write(input)
+	header := j.encode(size)
+	buffer := bufio.NewWriterSize(parent, min(len(header)+size, mostFrameBytes))
+	for _, part := range append([][]byte{header}, input...) {
+		if _, err := buffer.Write(part); err != nil {
+			return err
+		}
 	}
-	return err
+	return buffer.Flush()
 }
 
 // encode returns all of the request but its input.
-func (j job) encode() []byte {
+func (j job) encode(inputBytes int) []byte {
 	fields := [][]byte{[]byte(j.GetProgram())}
 	for _, path := range j.GetCollect() {
 		fields = append(fields, []byte(path))
@@ -89,10 +94,10 @@ func (j job) encode() []byte {
 		flags |= flagWatched
 	}
 
-	data := append(make([]byte, 0, 45+manifestBytes+min(len(j.GetInput()), mostFrameBytes)), sayRequest)
+	data := append(make([]byte, 0, 45+manifestBytes), sayRequest)
 	data = order.AppendUint64(data, math.Float64bits(j.GetLimits().GetCpuSeconds()))
 	data = order.AppendUint64(data, math.Float64bits(j.GetLimits().GetWallSeconds()))
-	for _, number := range []int{j.outputBytes(), j.reportBytes, int(j.GetSeed()), flags, manifestBytes, len(j.GetInput())} {
+	for _, number := range []int{j.outputBytes(), j.reportBytes, int(j.GetSeed()), flags, manifestBytes, inputBytes} {
 		data = order.AppendUint32(data, uint32(number))
 	}
 	data = order.AppendUint16(order.AppendUint16(data, uint16(j.lane.number)), uint16(j.lane.of))

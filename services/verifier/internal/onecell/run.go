@@ -118,8 +118,12 @@ func (c Code) ask(ctx context.Context, sandbox sandboxv1.SandboxServiceClient, w
 		return nil, err
 	}
 	cell := &sandboxv1.Cell{Program: "answer", Input: input, Files: c.Files, Limits: c.Limits, Seed: c.Seed}
+	request := &sandboxv1.WatchRequest{Cell: cell, Environment: c.Environment}
+	for _, q := range w.questions {
+		request.MoreInput = append(request.MoreInput, q.data)
+	}
 	// Recv tells why a stream has ended early.
-	if err := stream.Send(&sandboxv1.WatchRequest{Cell: cell, Environment: c.Environment}); err != nil && !errors.Is(err, io.EOF) {
+	if err := stream.Send(request); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	w.frames.mostBytes = max(mostValueBytes, int(c.Limits.GetOutputKib())<<10)
@@ -139,6 +143,7 @@ func (c Code) ask(ctx context.Context, sandbox sandboxv1.SandboxServiceClient, w
 	}
 }
 
+// input returns what comes before the questions.
 func (c Code) input(w *watch) ([]byte, error) {
 	header := &cellv1.Questions{Layout: c.Layout, Entry: c.Entry, OutputBytes: c.Limits.GetOutputKib() << 10, Sizes: []int32{int32(len(c.Source))}}
 	for _, sheet := range w.sheets {
@@ -151,14 +156,9 @@ func (c Code) input(w *watch) ([]byte, error) {
 			}
 		}
 	}
-	size := len(c.Source)
 	for _, q := range w.questions {
-		header.Sizes, size = append(header.Sizes, int32(len(q.data))), size+len(q.data)
+		header.Sizes = append(header.Sizes, int32(len(q.data)))
 	}
 	line, err := protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}.Marshal(header)
-	input := append(append(slices.Grow(line, 1+size), '\n'), c.Source...)
-	for _, q := range w.questions {
-		input = append(input, q.data...)
-	}
-	return input, err
+	return append(append(line, '\n'), c.Source...), err
 }

@@ -547,8 +547,10 @@ func (x *RunResponse) GetIsolation() *v1.Isolation {
 type WatchRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// It runs where a peer would, and so its program must be one that a peer may run.
-	Cell          *Cell        `protobuf:"bytes,1,opt,name=cell,proto3" json:"cell,omitempty"`
-	Environment   *Environment `protobuf:"bytes,2,opt,name=environment,proto3" json:"environment,omitempty"`
+	Cell        *Cell        `protobuf:"bytes,1,opt,name=cell,proto3" json:"cell,omitempty"`
+	Environment *Environment `protobuf:"bytes,2,opt,name=environment,proto3" json:"environment,omitempty"`
+	// The rest of the cell's input, which spares the caller joining large parts.
+	MoreInput     [][]byte `protobuf:"bytes,3,rep,name=more_input,json=moreInput,proto3" json:"more_input,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -593,6 +595,13 @@ func (x *WatchRequest) GetCell() *Cell {
 func (x *WatchRequest) GetEnvironment() *Environment {
 	if x != nil {
 		return x.Environment
+	}
+	return nil
+}
+
+func (x *WatchRequest) GetMoreInput() [][]byte {
+	if x != nil {
+		return x.MoreInput
 	}
 	return nil
 }
@@ -916,10 +925,12 @@ const file_assay_sandbox_v1_sandbox_proto_rawDesc = "" +
 	"\vRunResponse\x120\n" +
 	"\x04main\x18\x01 \x01(\v2\x1c.assay.sandbox.v1.CellResultR\x04main\x122\n" +
 	"\x05peers\x18\x02 \x03(\v2\x1c.assay.sandbox.v1.CellResultR\x05peers\x126\n" +
-	"\tisolation\x18\x03 \x01(\v2\x18.assay.core.v1.IsolationR\tisolation\"\x83\x01\n" +
+	"\tisolation\x18\x03 \x01(\v2\x18.assay.core.v1.IsolationR\tisolation\"\xa2\x01\n" +
 	"\fWatchRequest\x122\n" +
 	"\x04cell\x18\x01 \x01(\v2\x16.assay.sandbox.v1.CellB\x06\xbaH\x03\xc8\x01\x01R\x04cell\x12?\n" +
-	"\venvironment\x18\x02 \x01(\v2\x1d.assay.sandbox.v1.EnvironmentR\venvironment\"\xd9\x01\n" +
+	"\venvironment\x18\x02 \x01(\v2\x1d.assay.sandbox.v1.EnvironmentR\venvironment\x12\x1d\n" +
+	"\n" +
+	"more_input\x18\x03 \x03(\fR\tmoreInput\"\xd9\x01\n" +
 	"\rWatchResponse\x12\x16\n" +
 	"\x06report\x18\x01 \x01(\fR\x06report\x12\x1f\n" +
 	"\vcpu_seconds\x18\x02 \x01(\x01R\n" +

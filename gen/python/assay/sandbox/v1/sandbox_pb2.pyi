@@ -253,20 +253,26 @@ class WatchRequest(google.protobuf.message.Message):
 
     CELL_FIELD_NUMBER: builtins.int
     ENVIRONMENT_FIELD_NUMBER: builtins.int
+    MORE_INPUT_FIELD_NUMBER: builtins.int
     @property
     def cell(self) -> global___Cell:
         """It runs where a peer would, and so its program must be one that a peer may run."""
 
     @property
     def environment(self) -> global___Environment: ...
+    @property
+    def more_input(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
+        """The rest of the cell's input, which spares the caller joining large parts."""
+
     def __init__(
         self,
         *,
         cell: global___Cell | None = ...,
         environment: global___Environment | None = ...,
+        more_input: collections.abc.Iterable[builtins.bytes] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["cell", b"cell", "environment", b"environment"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["cell", b"cell", "environment", b"environment"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cell", b"cell", "environment", b"environment", "more_input", b"more_input"]) -> None: ...
 
 global___WatchRequest = WatchRequest
 

@@ -262,6 +262,13 @@ export declare type WatchRequest = Message<"assay.sandbox.v1.WatchRequest"> & {
    * @generated from field: assay.sandbox.v1.Environment environment = 2;
    */
   environment?: Environment;
+
+  /**
+   * The rest of the cell's input, which spares the caller joining large parts.
+   *
+   * @generated from field: repeated bytes more_input = 3;
+   */
+  moreInput: Uint8Array[];
 };
 
 /**
