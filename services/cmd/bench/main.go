@@ -1,5 +1,4 @@
-// Bench measures a built assay beside what it replaces, in one run, and prints the ratios:
-// `score` beside openai/human-eval, and `check` beside one `docker run` of Python.
+// Bench measures a built assay beside what it replaces, in one run, and prints the ratios.
 package main
 
 import (
@@ -9,21 +8,23 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 )
 
 type bench struct {
-	assay, python, samples, problems, image, backend string
-	workers, limit, rounds, scale                    int
+	assay, baseline, python, data, home, samples, problems, image, backend string
+	workers, limit, rounds, scale                                          int
 
-	// dir holds the inputs, the outputs and ASSAY_HOME.
+	// dir holds the inputs, the outputs and the peers.
 	dir   string
 	table *tabwriter.Writer
 	// hasDocker is whether `docker run` works here.
@@ -31,10 +32,12 @@ type bench struct {
 }
 
 func main() {
-	data := cmp.Or(os.Getenv("ASSAY_TEST_DATA"), "../shared/data")
-	b := &bench{table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
+	data, _ := filepath.Abs(cmp.Or(os.Getenv("ASSAY_TEST_DATA"), "../shared/data"))
+	b := &bench{data: data, table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 	flag.StringVar(&b.assay, "assay", "bin/assay", "the binary to measure")
-	flag.StringVar(&b.python, "python", cmp.Or(os.Getenv("BENCH_PYTHON"), "python3"), "an interpreter that has human-eval installed, which native cells use too (BENCH_PYTHON)")
+	flag.StringVar(&b.baseline, "baseline", "", "an earlier binary, to measure selection against")
+	flag.StringVar(&b.home, "home", "", "an ASSAY_HOME in which to keep packages between runs")
+	flag.StringVar(&b.python, "python", cmp.Or(os.Getenv("BENCH_PYTHON"), "python3"), "an interpreter that has human-eval and EvalPlus installed, which native cells use too (BENCH_PYTHON)")
 	flag.StringVar(&b.samples, "samples", filepath.Join(data, "samples/chat-models.jsonl.gz"), "HumanEval completions")
 	flag.StringVar(&b.problems, "problems", filepath.Join(data, "tasks/HumanEval.jsonl.gz"), "HumanEval's tasks")
 	flag.StringVar(&b.image, "image", cmp.Or(os.Getenv("ASSAY_DOCKER_BASE"), "python:3.11-slim"), "an image with Python (ASSAY_DOCKER_BASE)")
@@ -43,7 +46,7 @@ func main() {
 	flag.IntVar(&b.rounds, "rounds", 1, "score this many times in turn, and keep each harness's median")
 	flag.IntVar(&b.scale, "scale", 50000, "the larger number of samples for -only scale")
 	flag.StringVar(&b.backend, "backend", "native", "the sandbox for -only scale")
-	only := flag.String("only", "", "measure only `score`, or only check; or scale, which is long and otherwise left out")
+	only := flag.String("only", "score,programs,plus,libraries,select,check,memory,scale", "what to measure")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -56,14 +59,26 @@ func main() {
 }
 
 func (b *bench) run(ctx context.Context, only string) (err error) {
-	if !slices.Contains([]string{"", "score", "check", "scale"}, only) || b.rounds < 1 {
-		return errors.New("-only takes score, check or scale, and -rounds a number from 1")
+	measures := map[string]func(context.Context) error{
+		"score": b.measureScore, "programs": b.measurePrograms, "plus": b.measurePlus, "libraries": b.measureLibraries,
+		"select": b.measureSelection, "check": b.measureCheck, "memory": b.measureMemory, "scale": b.measureScale,
+	}
+	names := strings.Split(only, ",")
+	if slices.ContainsFunc(names, func(name string) bool { return measures[name] == nil }) || b.rounds < 1 {
+		return fmt.Errorf("-only takes any of %s, and -rounds a number from 1", strings.Join(slices.Sorted(maps.Keys(measures)), ","))
 	}
 	if b.dir, err = os.MkdirTemp("", "assay-bench-"); err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	if b.assay, err = filepath.Abs(b.assay); err != nil {
+	b.home = cmp.Or(b.home, filepath.Join(b.dir, "home"))
+	// Commands run in dir.
+	for _, path := range []*string{&b.assay, &b.baseline, &b.home, &b.problems} {
+		if *path != "" && err == nil {
+			*path, err = filepath.Abs(*path)
+		}
+	}
+	if err := errors.Join(err, os.CopyFS(b.dir, peers)); err != nil {
 		return err
 	}
 	if _, err := timed(b.dockerRun(ctx)); err != nil {
@@ -72,16 +87,11 @@ func (b *bench) run(ctx context.Context, only string) (err error) {
 		b.hasDocker = true
 	}
 	fmt.Printf("%s/%s, %d cores\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	if only == "scale" {
-		err = b.measureScale(ctx)
+	for _, name := range names {
+		// A peer that is not installed costs only its own table.
+		err = errors.Join(err, measures[name](ctx), b.table.Flush())
 	}
-	if only == "" || only == "score" {
-		err = b.measureScore(ctx)
-	}
-	if only == "" || only == "check" {
-		err = errors.Join(err, b.measureCheck(ctx))
-	}
-	return errors.Join(err, b.table.Flush())
+	return err
 }
 
 // command runs assay away from the user's own settings and record.
@@ -90,7 +100,7 @@ func (b *bench) command(ctx context.Context, backend string, arguments ...string
 	python, _ := exec.LookPath(b.python)
 	python, _ = filepath.Abs(python)
 	command.Dir = b.dir
-	command.Env = append(os.Environ(), "ASSAY_HOME="+filepath.Join(b.dir, "home"), "ASSAY_DATABASE_URL=", "DATABASE_URL=", "ASSAY_API_KEYS=",
+	command.Env = append(os.Environ(), "ASSAY_HOME="+b.home, "ASSAY_DATABASE_URL=", "DATABASE_URL=", "ASSAY_API_KEYS=",
 		"ASSAY_SANDBOX="+backend, "ASSAY_PYTHON="+python, "ASSAY_DOCKER_BASE="+b.image)
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	command.WaitDelay = time.Minute
@@ -117,6 +127,11 @@ type contender struct {
 	name, target string
 	command      func() *exec.Cmd
 	times        []time.Duration
+}
+
+func (c *contender) aim(target string) *contender {
+	c.target = target
+	return c
 }
 
 // race runs the contenders in turn, so that a change in the machine's load falls on all alike.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -19,7 +20,6 @@ func (b *bench) measureScale(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	samplesPath, _ := b.scoreFiles()
 	fmt.Fprintf(b.table, "\nDistinct samples, %s\tSeconds\tCPU seconds\tPeak MB\tDescriptors early, late\tLeft over\n", b.backend)
 	for _, count := range []int{b.scale / 10, b.scale} {
 		samples := make([]sample, count)
@@ -27,12 +27,13 @@ func (b *bench) measureScale(ctx context.Context) error {
 			samples[i] = chosen[i%len(chosen)]
 			samples[i].Completion += fmt.Sprintf("\n# %d\n", i)
 		}
-		if err := writeRows(samplesPath, samples); err != nil {
+		c, err := b.newContest("scale", b.problems, samples, "--timeout", "3")
+		if err != nil {
 			return err
 		}
 		note("scoring %d samples", count)
 		mounts := countLines("/proc/self/mounts")
-		command := b.score(ctx, b.backend)
+		command := c.score(ctx, "assay", b.backend).command()
 		command.Stderr = os.Stderr
 		seen, err := watch(command)
 		if err != nil {
@@ -49,6 +50,34 @@ func (b *bench) measureScale(ctx context.Context) error {
 		state, looks := command.ProcessState, len(seen.descriptors)
 		fmt.Fprintf(b.table, "%d\t%.1f\t%.1f\t%d\t%d, %d\t%s\n", count, seen.elapsed.Seconds(), (state.UserTime() + state.SystemTime()).Seconds(),
 			seen.peakBytes/1e6, seen.descriptors[looks/4], seen.descriptors[looks*9/10], left)
+	}
+	return nil
+}
+
+// measureMemory checks a program on one large stdin case, and on a tiny one.
+func (b *bench) measureMemory(ctx context.Context) error {
+	const line = "123456789\n"
+	fmt.Fprint(b.table, "\nOne stdin case, MB\tPeak MB\tBeyond a tiny case, times its size\tTarget\n")
+	least := 0
+	for _, lines := range []int{1, 5_000_000} {
+		folder := filepath.Join(b.dir, fmt.Sprint("cases-", lines))
+		err := errors.Join(os.Mkdir(folder, 0o700),
+			os.WriteFile(filepath.Join(b.dir, "count.py"), []byte("import sys, time\nprint(sum(1 for _ in sys.stdin))\ntime.sleep(0.5)\n"), 0o600),
+			os.WriteFile(filepath.Join(folder, "1.in"), []byte(strings.Repeat(line, lines)), 0o600),
+			os.WriteFile(filepath.Join(folder, "1.out"), []byte(strconv.Itoa(lines)), 0o600))
+		if err != nil {
+			return err
+		}
+		seen, err := watch(b.command(ctx, "native", "check", "count.py", "--tests", folder))
+		if err != nil {
+			return err
+		}
+		if size := lines * len(line); least == 0 {
+			least = seen.peakBytes
+			fmt.Fprintf(b.table, "0\t%d\t\t\n", least/1e6)
+		} else {
+			fmt.Fprintf(b.table, "%d\t%d\t%.1f\tat most 3\n", size/1e6, seen.peakBytes/1e6, float64(seen.peakBytes-least)/float64(size))
+		}
 	}
 	return nil
 }
