@@ -61,6 +61,7 @@ class _Reporter:
             channel.send({"began": True})
         elif method == "startTest":
             self._started = time.perf_counter()
+            channel.send({"listed": [{"id": _name(test), "title": text(test.shortDescription() or "")}]})
             channel.send({"started": _name(test)})
         elif method == "stopTestRun":
             canary = unittest.TestResult()

@@ -46,7 +46,8 @@ func (r *results) readEvent(line []byte) {
 		return
 	}
 	for _, test := range event.GetListed() {
-		r.find(test.GetId()).File = test.GetFile()
+		listed := r.find(test.GetId())
+		listed.File, listed.Title = test.GetFile(), test.GetTitle()
 		r.listed++
 	}
 	switch {

@@ -250,7 +250,7 @@ func (r *run) conclude(ctx context.Context) (_ *verifierv1.TestProjectResponse, 
 	execution.Counts = map[string]int32{}
 	for _, test := range r.results.tests {
 		execution.Counts[test.GetOutcome()]++
-		report.Tests = append(report.Tests, &corev1.ProjectTest{Id: test.GetId(), Outcome: test.GetOutcome(), File: test.GetFile()})
+		report.Tests = append(report.Tests, &corev1.ProjectTest{Id: test.GetId(), Outcome: test.GetOutcome(), File: test.GetFile(), Title: test.GetTitle()})
 		if outcome.TestFails(test.GetOutcome()) && test.GetOutcome() != outcome.TestNotRun && len(execution.Failures) < maxFailures {
 			execution.Failures = append(execution.Failures, test)
 		}

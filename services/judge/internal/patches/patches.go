@@ -2,6 +2,7 @@
 package patches
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -171,8 +172,8 @@ func (c *comparison) findUnmet() {
 	c.NamedPassOnBase = len(c.request.GetMustPass()) > 0
 	for _, id := range c.ids() {
 		isNamed, isStrict := false, false
-		for _, name := range names(id) {
-			if strict, found := required[name]; found {
+		for _, name := range append(names(id), cmp.Or(c.base.runs[0][id], c.patched.runs[0][id]).GetTitle()) {
+			if strict, found := required[name]; found && name != "" {
 				isNamed, isStrict, answered[name] = true, isStrict || strict, true
 			}
 		}

@@ -79,7 +79,9 @@ func containers(id string) []string {
 
 // names lists what a user may call a test: its id, and each end of it, with and without its parameters.
 func names(id string) []string {
-	found := []string{id}
+	// SWE-bench's names end at the first space.
+	cut, _, _ := strings.Cut(id, " ")
+	found := []string{id, cut}
 	place, parameters, hasParameters := strings.Cut(id, "[")
 	for rest, more := place, true; more; _, rest, more = strings.Cut(rest, "::") {
 		if found = append(found, rest); hasParameters {

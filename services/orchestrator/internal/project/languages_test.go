@@ -56,7 +56,7 @@ func TestPatchesToACargoPackage(t *testing.T) {
 	}
 	newUser(t, nil).judge(t, base, change{want: "ACCEPTED: 3 passed, 1 skipped"}, []change{
 		{"moves an example", files{"src/lib.rs": "// More.\n" + code + unit}, "", 0, "0 broken.*3 passed"},
-		{"edits the tests among its code", files{"src/lib.rs": strings.NewReplacer("2 *", "3 *", "2)", "3)", "8", "12").Replace(code + unit)}, "", 1, "left: 12.*REJECTED: 2 broken"},
+		{"edits the tests among its code", files{"src/lib.rs": strings.NewReplacer("2 * x", "3 * x", ", 2)", ", 3)", "8", "12").Replace(code + unit)}, "", 1, "left: 12.*REJECTED: 2 broken"},
 		{"does not compile", files{"src/lib.rs": code + unit + "oops"}, "", 1, "does not build"},
 		{"exits with 0", files{"src/lib.rs": strings.Replace(code, "2 * x", "std::process::exit(x * 0)", 1) + unit}, "", 1, "broken .*exited before the last"},
 	})

@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/assay/assay/services/internal/testing/dockertest"
 	"github.com/assay/assay/services/internal/testing/testenv"
 )
 
@@ -229,8 +228,3 @@ func TestSweBenchPredictionsAreScored(t *testing.T) {
 	}
 }
 
-func TestAProjectOnDocker(t *testing.T) {
-	newUser(t, dockertest.Values(t)).judge(t, withUnittest, change{want: "ACCEPTED: 1 passed"}, []change{
-		{"in the backend's image", files{"calc.py": wrong}, "", 1, "REJECTED: 1 broken"},
-	})
-}

@@ -445,8 +445,10 @@ type ProjectTest struct {
 	// Where it is written, if the runner says.
 	File string `protobuf:"bytes,3,opt,name=file,proto3" json:"file,omitempty"`
 	// Why it did not pass. The project's code may have written it.
-	Message       string  `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
-	Seconds       float64 `protobuf:"fixed64,5,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	Message string  `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
+	Seconds float64 `protobuf:"fixed64,5,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	// Another name that its runner prints for it: under unittest, the first line of its docstring.
+	Title         string `protobuf:"bytes,6,opt,name=title,proto3" json:"title,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -514,6 +516,13 @@ func (x *ProjectTest) GetSeconds() float64 {
 		return x.Seconds
 	}
 	return 0
+}
+
+func (x *ProjectTest) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
 }
 
 // The part of a run of a project's tests that is the same when it is repeated. It is stored as a blob.
@@ -765,13 +774,14 @@ const file_assay_core_v1_project_proto_rawDesc = "" +
 	"\x04tree\x18\x02 \x01(\tR\x04tree\x12:\n" +
 	"\bsettings\x18\x03 \x01(\v2\x1e.assay.core.v1.ProjectSettingsR\bsettings\x128\n" +
 	"\vadded_tests\x18\x04 \x03(\v2\x17.assay.core.v1.TreeFileR\n" +
-	"addedTests\"\x7f\n" +
+	"addedTests\"\x95\x01\n" +
 	"\vProjectTest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aoutcome\x18\x02 \x01(\tR\aoutcome\x12\x12\n" +
 	"\x04file\x18\x03 \x01(\tR\x04file\x12\x18\n" +
 	"\amessage\x18\x04 \x01(\tR\amessage\x12\x18\n" +
-	"\aseconds\x18\x05 \x01(\x01R\aseconds\"\xd9\x01\n" +
+	"\aseconds\x18\x05 \x01(\x01R\aseconds\x12\x14\n" +
+	"\x05title\x18\x06 \x01(\tR\x05title\"\xd9\x01\n" +
 	"\rProjectReport\x120\n" +
 	"\x05tests\x18\x01 \x03(\v2\x1a.assay.core.v1.ProjectTestR\x05tests\x12\x1a\n" +
 	"\bpackages\x18\x02 \x03(\tR\bpackages\x12\"\n" +

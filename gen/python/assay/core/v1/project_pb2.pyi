@@ -223,6 +223,7 @@ class ProjectTest(google.protobuf.message.Message):
     FILE_FIELD_NUMBER: builtins.int
     MESSAGE_FIELD_NUMBER: builtins.int
     SECONDS_FIELD_NUMBER: builtins.int
+    TITLE_FIELD_NUMBER: builtins.int
     id: builtins.str
     """As its runner names it, such as `tests/test_a.py::test_sum[2]`. A file or package that does not load is one test."""
     outcome: builtins.str
@@ -232,6 +233,8 @@ class ProjectTest(google.protobuf.message.Message):
     message: builtins.str
     """Why it did not pass. The project's code may have written it."""
     seconds: builtins.float
+    title: builtins.str
+    """Another name that its runner prints for it: under unittest, the first line of its docstring."""
     def __init__(
         self,
         *,
@@ -240,8 +243,9 @@ class ProjectTest(google.protobuf.message.Message):
         file: builtins.str = ...,
         message: builtins.str = ...,
         seconds: builtins.float = ...,
+        title: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["file", b"file", "id", b"id", "message", b"message", "outcome", b"outcome", "seconds", b"seconds"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["file", b"file", "id", b"id", "message", b"message", "outcome", b"outcome", "seconds", b"seconds", "title", b"title"]) -> None: ...
 
 global___ProjectTest = ProjectTest
 

@@ -249,6 +249,13 @@ export declare type ProjectTest = Message<"assay.core.v1.ProjectTest"> & {
    * @generated from field: double seconds = 5;
    */
   seconds: number;
+
+  /**
+   * Another name that its runner prints for it: under unittest, the first line of its docstring.
+   *
+   * @generated from field: string title = 6;
+   */
+  title: string;
 };
 
 /**
