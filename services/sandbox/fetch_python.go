@@ -56,7 +56,7 @@ func (j *Jobs) installerFor(ctx context.Context, tools *sandboxv1.Tools) (pip.In
 		installer.Python = found.Python
 		return installer, nil
 	}
-	limits := jobLimits(&corev1.Limits{})
+	limits := jobLimits(&corev1.Limits{WallSeconds: jobCPUSeconds})
 	w, err := j.pool.Take(ctx, found.Equipment, workshop.Spec{Shape: shapeOf(limits)})
 	if err != nil {
 		return installer, j.server.toStatus(ctx, err)

@@ -29,7 +29,7 @@ func TestProjectsOnDocker(t *testing.T) {
 		"Dockerfile": "FROM " + values["ASSAY_DOCKER_BASE"] + "\nCOPY . /testbed\n" +
 			"RUN chmod -R a+rX /testbed && mkdir -p /opt/miniconda3/envs/testbed/bin && ln -s /usr/bin/python3 /opt/miniconda3/envs/testbed/bin/python\n",
 	}, nil)
-	output, err := exec.Command(testenv.Program(t, "docker"), "--host", dockertest.Host(t), "build", "--network=none", "--tag", image, folder).CombinedOutput()
+	output, err := exec.Command(testenv.Program(t, "docker"), "--host", values["DOCKER_HOST"], "build", "--network=none", "--tag", image, folder).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 
 	write(t, folder, files{"calc.py": right, "tests/calc_tests.py": tests + "    def test_new(self):\n        self.assertEqual(double(4), 8)\n"})
