@@ -170,6 +170,7 @@ class ProjectTest(TypedDict, total=False):
     file: str
     message: str
     seconds: float
+    title: str
 
 
 class Limits(TypedDict, total=False):
