@@ -12,6 +12,7 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 	"github.com/assay/assay/services/internal/language"
+	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/sandbox/internal/workshop"
 )
 
@@ -64,7 +65,7 @@ func checkJob(job *sandboxv1.Job, depth int) error {
 	}
 	for _, name := range job.GetTools().GetToolchains() {
 		if _, err := language.Named(name); err != nil {
-			return err
+			return errors.New(rpc.Message(err))
 		}
 	}
 	for entry := range entriesOf(job) {

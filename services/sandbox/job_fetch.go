@@ -27,7 +27,7 @@ import (
 func (c *call) fetchKey(ctx context.Context, layer *plannedLayer) (string, error) {
 	described, err := language.Named(layer.GetFetch().GetToolchain())
 	if err != nil {
-		return "", status.Error(codes.InvalidArgument, err.Error())
+		return "", err
 	}
 	if described.Name != language.Python {
 		return hashRecipe(layer.GetFetch(), fmt.Sprint(described.Fetch))
@@ -82,6 +82,9 @@ func (c *call) fetch(ctx context.Context, layer *plannedLayer, result *sandboxv1
 // fetchWithClient follows a language's recipe in a folder that holds the manifests and nothing else.
 func fetchWithClient(ctx context.Context, described *language.Language, manifests []*corev1.File, folder, draft string) ([]byte, error) {
 	recipe := described.Fetch
+	if recipe.Maven != "" {
+		return nil, fetchJars(ctx, recipe.Maven, manifests, draft)
+	}
 	if len(recipe.Commands) == 0 {
 		return nil, status.Errorf(codes.InvalidArgument, "%s has no packages to fetch. Install its libraries on the sandbox's machine", described.Title)
 	}
@@ -131,7 +134,7 @@ func writeManifest(recipe language.Fetch, manifest *corev1.File, folder string) 
 	case !slices.ContainsFunc(recipe.Manifests, matches):
 		return status.Errorf(codes.InvalidArgument, "%.100q is not one of %s", name, strings.Join(recipe.Manifests, ", "))
 	}
-	if found := recipe.Refused.Find(content); found != nil {
+	if found := recipe.Refused.Regexp().Find(content); found != nil {
 		return fmt.Errorf("%s has %.100q: only packages of a registry are fetched", name, found)
 	}
 	file := filepath.Join(folder, filepath.FromSlash(name))

@@ -60,7 +60,8 @@ func (p *plan) key(path string) (string, error) {
 	recipe := &sandboxv1.Job{Tree: p.job.GetTree(), ResetFiles: p.job.GetResetFiles()}
 	for _, c := range p.job.GetCommands() {
 		recipe.Commands = append(recipe.Commands, &sandboxv1.Command{
-			Arguments: c.GetArguments(), Variables: c.GetVariables(), Folder: c.GetFolder(), Stdin: c.GetStdin(), Files: c.GetFiles(), Collect: c.GetCollect(),
+			Arguments: c.GetArguments(), Variables: c.GetVariables(), Folder: c.GetFolder(), Files: c.GetFiles(), Collect: c.GetCollect(),
+			Stdin: c.GetStdin(), PipeStdin: c.GetPipeStdin(),
 		})
 	}
 	for _, layer := range p.layers {

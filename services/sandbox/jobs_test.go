@@ -156,6 +156,14 @@ func testCommands(t *testing.T, shop jobHarness) {
 		assert.Equal(t, []string{"", "1", "home\n"}, shop.run(t, job).stdouts(t))
 	})
 
+	t.Run("a pipe is read once", func(t *testing.T) {
+		commands := shell("wc -c; wc -c </dev/stdin", "true")
+		for _, command := range commands {
+			command.Stdin, command.PipeStdin = make([]byte, 1<<20), true
+		}
+		assert.Equal(t, []string{"1048576\n0\n", ""}, shop.run(t, &sandboxv1.Job{Commands: commands}).stdouts(t))
+	})
+
 	t.Run("endings", func(t *testing.T) {
 		job := &sandboxv1.Job{Commands: append(shell("exit 3", "kill -SEGV $$"), &sandboxv1.Command{Arguments: []string{"absent"}})}
 		results := shop.run(t, job).results

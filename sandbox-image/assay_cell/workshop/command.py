@@ -49,9 +49,9 @@ class Command:
         self.bench = bench
         self.cpu_limit, self.wall_limit = map(float, fields[:2])
         self.output_limit, self.stack, count = map(int, fields[2:5])
-        self.folder, self.arguments = fields[5], fields[6 : 6 + count]
+        self.folder, self.pipes_stdin, self.arguments = fields[5], fields[6] == b"true", fields[7 : 7 + count]
         self.variables = dict(bench.variables)
-        for name, _, value in (variable.partition(b"=") for variable in fields[6 + count :]):
+        for name, _, value in (variable.partition(b"=") for variable in fields[7 + count :]):
             before = self.variables.get(name, b"")
             self.variables[name] = value.replace(b"$PATH", before) if name == b"PATH" else value
         self.pid, self.status = 0, -1
@@ -65,6 +65,11 @@ class Command:
         stdin = libc.call("memfd_create", b"stdin", 1)
         bench.channel.copy_body(stdin)
         os.lseek(stdin, 0, os.SEEK_SET)
+        # What is left to send, and the pipe that takes it.
+        self.spool = self.feed = -1
+        if self.pipes_stdin:
+            self.spool, (stdin, self.feed) = stdin, os.pipe()
+            os.set_blocking(self.feed, False)
         readable, writable = zip(os.pipe(), os.pipe(), os.pipe(), strict=True)
         self.pipes = dict(zip(readable, (wire.STDOUT, wire.STDERR, wire.REPORT), strict=True))
         self.cpu_before = bench.cgroup.cells_cpu() if bench.cgroup else 0.0
@@ -83,8 +88,9 @@ class Command:
             # This reaches the whole PID namespace at once, so no fork can outrun it.
             os.kill(-1, _signal.SIGKILL)
             self._reap(0)
-        for descriptor in writable:
-            os.close(descriptor)
+        for descriptor in (*writable, self.spool, self.feed):
+            if descriptor >= 0:
+                os.close(descriptor)
         self._drain()
         return self._report(ending, wall)
 
@@ -112,6 +118,8 @@ class Command:
         for descriptor in (*self.pipes, bench.deaths, bench.channel.source, bench.listener):
             if descriptor >= 0:
                 poller.register(descriptor, select.POLLIN)
+        if self.feed >= 0:
+            poller.register(self.feed, select.POLLOUT)
         next_look = self.started + LOOK_SECONDS
         while self.status < 0:
             for descriptor, _ in poller.poll(max(0.0, next_look - monotonic()) * 1000):
@@ -122,6 +130,11 @@ class Command:
                     self._reap(os.WNOHANG)
                 elif descriptor == bench.listener:
                     self._refuse()
+                elif descriptor == self.feed:
+                    if not self._feed():
+                        poller.unregister(descriptor)
+                        os.close(descriptor)
+                        self.feed = -1
                 else:
                     # The service says nothing while a command runs, so it is gone.
                     os._exit(0)
@@ -133,6 +146,15 @@ class Command:
                     return ending
                 next_look = monotonic() + LOOK_SECONDS
         return link.EXITED if os.WIFEXITED(self.status) else link.SIGNALLED
+
+    def _feed(self) -> bool:
+        """Send more of stdin, and return whether there may be more to send."""
+        try:
+            return bool(os.sendfile(self.feed, self.spool, None, wire.CHUNK))
+        except BlockingIOError:
+            return True
+        except BrokenPipeError:
+            return False
 
     def _wrote_too_much(self) -> bool:
         return self.output > self.output_limit or self.reported > REPORT_BYTES

@@ -1,8 +1,41 @@
 title: C++
+like: c
 aliases: [c++, cc, cxx]
 endings: [.cpp, .cc, .cxx]
+headers: [.h, .hpp, .hh]
 toolchain:
   programs: [g++]
   parts: [lib/gcc, bin/*gcc*, bin/*++*, bin/cc, libexec/gcc, lib64, include/c++]
   version: [g++, --version]
   debian: [g++, make, libboost-dev, libssl-dev]
+layers:
+  - {name: linker, script: 'if gold=$(command -v ld.gold); then ln -s "$gold" ld; fi'}
+  # Parsing the standard headers is most of a build, so those that many builds share are precompiled.
+  - name: headers
+    script: |
+      printf '%s\n' <% quote .Prelude %> <% if has `<bits/stdc\+\+\.h>` .Code %>'#include <bits/stdc++.h>'<% end %> >all.h
+      g++ -std=gnu++<% if .Framework %>17<% else %>20 -O2<% end %> -x c++-header all.h -o all.h.gch
+program:
+  build:
+    - g++ -std=gnu++20 -O2 -pipe -B/layers/linker -include /layers/headers/all.h -o out/main <% join .Sources %>
+      <% if has `<openssl/` .Code %>-lcrypto<% end %>
+tests:
+  forbidden:
+    - match: '(?m)^(?:\w+[ \t]+)*\w+[ \t]+(f?absf?|strn?cmp|memcmp)\s*\([^;{]*\)[^;{]*\{\s*return\s+[\w.]+;'
+      because: it replaces a function of the standard library that the tests use
+      needs_entry_point: true
+    - match: '\boperator\s*(?:==|!=|<)\s*\((?:\s|[&*<>,]|\b(?:const|std::|vector|string|map|list|tuple|pair|optional|int|long|float|double|bool|char)\b|\b[a-z]\w*\s*[,)])+[^;{]{0,12}\{\s*return\s+(?:true|false|0|1)\s*;'
+      because: it replaces a comparison of the standard library's types
+  build:
+    - g++ -std=gnu++17 -pipe -w -B/layers/linker -include /layers/headers/all.h -iquote . -iquote <% dir .TestsName %> -o out/main -x c++ - -Wl,--wrap=main
+      <% if has `<openssl/` (print .Code .Tests) %>-lcrypto<% end %>
+  statement: |
+    #include <cmath>
+    #include <string>
+    #include <vector>
+    using namespace std;
+    int main() { <% .Text %>
+    ; }
+self_test: |
+  #include <cstdio>
+  int main() { int n; std::scanf("%d", &n); std::printf("%d\n", 2 * n); }

@@ -1,16 +1,26 @@
 title: TypeScript
+like: javascript
 aliases: [ts]
-endings: [.ts, .mts, .cts]
-toolchain:
-  programs: [node]
-  parts: [bin/node, include/node, bin/npm, bin/npx, lib/node_modules/npm, lib/lib*.so*]
-  home: [node, -p, "path.resolve(process.execPath, '../..')"]
-  version: [node, -p, "'Node.js ' + process.version"]
-  debian: [nodejs, npm]
-fetch:
-  # The layer holds the manifests, a package-lock.json, and `node_modules`.
-  manifests: [package.json, package-lock.json, npm-shrinkwrap.json]
-  refused: '"(file|link):(/|~|\.\.)'
-  in_place: true
-  # npm would run the scripts of a package that it takes from git, so it gets no git.
-  commands: [[npm, install, --ignore-scripts, --git=false, --include=dev, --os=linux, --no-audit, --no-fund, --loglevel=error]]
+endings: [.ts]
+layers:
+  - {name: compiler, packages: [typescript@7.1.2, "@types/node@20.9.5"]}
+program:
+  # Programs for judges declare these names themselves, which Node's types would make a mistake.
+  source: <% replace .Text `(?m)^declare\s+(?:var|const)\s+(?:require|process)\b.*` "" %>
+  build:
+    - &tsc /layers/compiler/node_modules/.bin/tsc --outDir out --rootDir . --target esnext --lib esnext --module commonjs --strict false --skipLibCheck
+      --typeRoots /layers/compiler/node_modules/@types --types node --pretty false <% join .Sources %> <% if .Framework %><% join .Support %> <% .TestsFile %><% end %>
+  run: node --stack-size=65500 --max-old-space-size=<% .MemoryMiB %> out/<% stem .Main %>.js
+tests:
+  source: <% replace .Text `(?m)^declare\s+(?:var|const)\s+(?:require|process)\b.*` "" %>
+  files:
+    # The compiler shows a module's names to no file that does not import them.
+    <% .TestsFile %>: >-
+      <% if and (not .TestsImportCode) (has `(?m)^(?:import|export)\s` .Code) %>// @ts-nocheck<% "\n" %><% end -%>
+      const assay_TOKEN = require("/work/out/assay_TOKEN.cjs")("SECRET"); <% replace .Tests `(?m)^declare\s+(?:var|const)\s+(?:require|process)\b.*` "" %><% "\n" %>;assay_TOKEN.loaded();
+  build: [*tsc, mv assay_TOKEN.cjs out]
+  run: node --max-old-space-size=<% .MemoryMiB %> <% if eq .Framework "node:test" %>--test-reporter=data:text/javascript,export%20default%20assayReporter<% end %>
+    out/<% stem .TestsFile %>.js <% if not .TestsImportCode %><% range .Sources %>out/<% stem . %>.js <% end %><% end %>
+self_test: |
+  const n: number = Number(require("fs").readFileSync(0, "utf8"));
+  console.log(2 * n);

@@ -29,7 +29,7 @@ func (w *Workshop) Run(command *sandboxv1.Command, limits *corev1.Limits, report
 	}
 	fields := slices.Concat([]string{
 		fmt.Sprint(limits.GetCpuSeconds()), fmt.Sprint(limits.GetWallSeconds()), fmt.Sprint(int64(limits.GetOutputKib()) << 10),
-		fmt.Sprint(int64(cmp.Or(command.GetStackMib(), defaultStackMiB)) << 20), fmt.Sprint(len(command.GetArguments())), folder,
+		fmt.Sprint(int64(cmp.Or(command.GetStackMib(), defaultStackMiB)) << 20), fmt.Sprint(len(command.GetArguments())), folder, fmt.Sprint(command.GetPipeStdin()),
 	}, command.GetArguments(), w.equipment.Variables, command.GetVariables())
 
 	defer time.AfterFunc(time.Duration(limits.GetWallSeconds()*float64(time.Second))+grace, w.Destroy).Stop()
