@@ -531,7 +531,9 @@ type Command struct {
 	// With this set, it is sent as `Progress` too, as it is written.
 	StreamReport bool `protobuf:"varint,9,opt,name=stream_report,json=streamReport,proto3" json:"stream_report,omitempty"`
 	// The main thread's stack. The default is 8 MiB.
-	StackMib      int32 `protobuf:"varint,10,opt,name=stack_mib,json=stackMib,proto3" json:"stack_mib,omitempty"`
+	StackMib int32 `protobuf:"varint,10,opt,name=stack_mib,json=stackMib,proto3" json:"stack_mib,omitempty"`
+	// Stdin is a pipe, which can be read only once. Otherwise it is a file.
+	PipeStdin     bool `protobuf:"varint,11,opt,name=pipe_stdin,json=pipeStdin,proto3" json:"pipe_stdin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -634,6 +636,13 @@ func (x *Command) GetStackMib() int32 {
 		return x.StackMib
 	}
 	return 0
+}
+
+func (x *Command) GetPipeStdin() bool {
+	if x != nil {
+		return x.PipeStdin
+	}
+	return false
 }
 
 // A part of a blob. A blob's parts are sent in order, one blob after another, as they were asked for.
@@ -1178,7 +1187,7 @@ const file_assay_sandbox_v1_job_proto_rawDesc = "" +
 	"\x06recipe\x12\x05\xbaH\x02\b\x01\"c\n" +
 	"\x05Fetch\x12\x1c\n" +
 	"\ttoolchain\x18\x01 \x01(\tR\ttoolchain\x12<\n" +
-	"\tmanifests\x18\x02 \x03(\v2\x13.assay.core.v1.FileB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\tmanifests\"\x99\x03\n" +
+	"\tmanifests\x18\x02 \x03(\v2\x13.assay.core.v1.FileB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\tmanifests\"\xb8\x03\n" +
 	"\aCommand\x12&\n" +
 	"\targuments\x18\x01 \x03(\tB\b\xbaH\x05\x92\x01\x02\b\x01R\targuments\x12\x1c\n" +
 	"\tvariables\x18\x02 \x03(\tR\tvariables\x12\x16\n" +
@@ -1191,7 +1200,9 @@ const file_assay_sandbox_v1_job_proto_rawDesc = "" +
 	"\fwall_seconds\x18\b \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00 \xcc@)\x00\x00\x00\x00\x00\x00\x00\x00R\vwallSeconds\x12#\n" +
 	"\rstream_report\x18\t \x01(\bR\fstreamReport\x12(\n" +
 	"\tstack_mib\x18\n" +
-	" \x01(\x05B\v\xbaH\b\x1a\x06\x18\x80\x80\x04(\x00R\bstackMib\"F\n" +
+	" \x01(\x05B\v\xbaH\b\x1a\x06\x18\x80\x80\x04(\x00R\bstackMib\x12\x1d\n" +
+	"\n" +
+	"pipe_stdin\x18\v \x01(\bR\tpipeStdin\"F\n" +
 	"\bBlobPart\x12\x12\n" +
 	"\x04blob\x18\x01 \x01(\tR\x04blob\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x12\n" +
