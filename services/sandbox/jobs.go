@@ -99,7 +99,13 @@ func (c *call) serve(ctx context.Context, job *sandboxv1.Job) error {
 		return err
 	}
 	c.end.Isolation = p.tools.isolation(p.limits)
+	sendIsolation := sync.OnceValue(func() error {
+		return c.stream.Send(&sandboxv1.RunJobResponse{Message: &sandboxv1.RunJobResponse_Isolation{Isolation: c.end.Isolation}})
+	})
 	return c.run(ctx, p, nil, func(result *sandboxv1.CellResult) error {
+		if err := sendIsolation(); err != nil {
+			return err
+		}
 		return c.stream.Send(&sandboxv1.RunJobResponse{Message: &sandboxv1.RunJobResponse_Result{Result: result}})
 	})
 }

@@ -14,6 +14,8 @@ type Layer struct {
 	Name string
 	// Script is a template of shell commands that fill the folder. If it comes out blank, there is no layer.
 	Script string
+	// UsesPackages gives it the suite's packages, and their manifests in /work.
+	UsesPackages bool `yaml:"uses_packages"`
 	// Packages are fetched into it instead.
 	Packages []string
 }

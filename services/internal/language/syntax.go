@@ -20,7 +20,7 @@ type Syntax struct {
 	Demonstration Pattern
 	// Class matches a statement whose body holds further definitions.
 	Class Pattern
-	// Equality matches the start of a definition of equality. Its group is the parameters.
+	// Equality matches the start of a definition of equality, up to its brace.
 	Equality Pattern
 	// FileName matches what a source file must be named after.
 	FileName Pattern `yaml:"file_name"`
@@ -29,7 +29,12 @@ type Syntax struct {
 const comments = `//.*|/\*(?s:.*?)(?:\*/|\z)`
 
 // Mask blanks a source's comments and what its literals hold. Every other byte keeps its place.
-func (s Syntax) Mask(source string) string {
+func (s Syntax) Mask(source string) string { return s.blank(source, true) }
+
+// WithoutComments is Mask for the comments alone.
+func (s Syntax) WithoutComments(source string) string { return s.blank(source, false) }
+
+func (s Syntax) blank(source string, literals bool) string {
 	masked := []byte(source)
 	for _, match := range (comments + "|" + s.Literals).Regexp().FindAllStringSubmatchIndex(source, -1) {
 		from, to := match[0], match[1]
@@ -39,6 +44,9 @@ func (s Syntax) Mask(source string) string {
 			}
 		}
 		isComment := strings.HasPrefix(source[from:], "//") || strings.HasPrefix(source[from:], "/*")
+		if !isComment && !literals {
+			continue
+		}
 		for i := from; i < to; i++ {
 			if masked[i] != '\n' || !isComment {
 				masked[i] = ' '

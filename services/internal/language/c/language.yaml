@@ -45,7 +45,7 @@ tests:
     <% end %><% range .Support %>#include "<% . %>"
     <% end %>#line 1 "<% .TestsName %>"
     <% withoutIncludes .Tests .Sources %>
-  build: ['gcc -pipe -w -B/layers/linker -iquote . -iquote <% dir .TestsName %> -o out/main -x c - -Wl,--wrap=main -lm -pthread']
+  build: ['gcc -pipe -w -B/layers/linker -iquote . -iquote <% dir .Main %> -iquote <% dir .TestsName %> -o out/main -x c - -Wl,--wrap=main -lm -pthread']
   run: out/main
   example: assert(NAME(...) == ...);
   statement: |

@@ -24,10 +24,8 @@ tests:
     - match: '(?m)^(?:\w+[ \t]+)*\w+[ \t]+(f?absf?|strn?cmp|memcmp)\s*\([^;{]*\)[^;{]*\{\s*return\s+[\w.]+;'
       because: it replaces a function of the standard library that the tests use
       needs_entry_point: true
-    - match: '\boperator\s*(?:==|!=|<)\s*\((?:\s|[&*<>,]|\b(?:const|std::|vector|string|map|list|tuple|pair|optional|int|long|float|double|bool|char)\b|\b[a-z]\w*\s*[,)])+[^;{]{0,12}\{\s*return\s+(?:true|false|0|1)\s*;'
-      because: it replaces a comparison of the standard library's types
   build:
-    - g++ -std=gnu++17 -pipe -w -B/layers/linker -include /layers/headers/all.h -iquote . -iquote <% dir .TestsName %> -o out/main -x c++ - -Wl,--wrap=main
+    - g++ -std=gnu++17 -pipe -w -B/layers/linker -include /layers/headers/all.h -iquote . -iquote <% dir .Main %> -iquote <% dir .TestsName %> -o out/main -x c++ - -Wl,--wrap=main
       <% if has `<openssl/` (print .Code .Tests) %>-lcrypto<% end %>
   statement: |
     #include <cmath>

@@ -32,8 +32,10 @@ layers:
   - name: standard
     script: <% harness "compile.sh" %> <% join goCommon %>
   - name: tested
+    uses_packages: true
     script: <% harness "compile.sh" %> <% join (goImports false .Tests) %>
   - name: imported
+    uses_packages: true
     script: <% harness "compile.sh" %> <% join (goImports true .Code .Tests .SupportCode) %> <% if has `func TestMain\(` .Tests %>testing/internal/testdeps<% end %>
 program:
   source: <% goFile .Text .Prelude %>

@@ -50,12 +50,12 @@ tests:
       detect: '\bclass\b[\s\S]*\bvoid\s+main\s*\('
       named: '\bvoid\s+(main)\s*\([^()]*\)[^{;]*\{'
       rename: assay_TOKEN_main
-      body: ' try { assert false; Assay_TOKEN.assertionsAreOff(); } catch (java.lang.AssertionError assay_TOKEN) {} <% .Text %>'
+      body: ' try { assert false; assay.Assay_TOKEN.assertionsAreOff(); } catch (java.lang.AssertionError assay_TOKEN) {} <% .Text %>'
       assertion: '^assert\b'
-      check: try { Assay_TOKEN.begin("<% .ID %>"); <% .Text %> Assay_TOKEN.done("<% .ID %>"); } catch (java.lang.Throwable assay_TOKEN) { Assay_TOKEN.failed("<% .ID %>", assay_TOKEN); }
+      check: try { assay.Assay_TOKEN.begin("<% .ID %>"); <% .Text %> assay.Assay_TOKEN.done("<% .ID %>"); } catch (java.lang.Throwable assay_TOKEN) { assay.Assay_TOKEN.failed("<% .ID %>", assay_TOKEN); }
     - {<<: *main, name: a main for the code's own class, detect: '\bvoid\s+main\s*\(', inside: true}
   rewrites:
-    - {match: '\bSystem\s*\.\s*exit\s*\(', with: 'Assay_TOKEN.exit('}
+    - {match: '\bSystem\s*\.\s*exit\s*\(', with: 'assay.Assay_TOKEN.exit('}
   forbidden:
     - match: '\b(?:class|interface|enum|record)\s+(Arrays|Objects|Math|List|ArrayList|Optional|String|Boolean|Integer|Double|System|Assert|Assertions|AssertionError|Test)\b'
       because: it declares a class in place of one that the tests use
@@ -69,7 +69,7 @@ tests:
     <% if eq .Framework "JUnit" %>JUnit_TOKEN.java<% end %>: <% harness "JUnit_TOKEN.java" %>
   build: [*javac]
   run: java -XX:+UseSerialGC -XX:-UsePerfData -XX:TieredStopAtLevel=1 -Xss64m -Xmx<% .MemoryMiB %>m -ea -cp /layers/packages/*:out
-    <% if eq .Framework "JUnit" %>JUnit_TOKEN <% has `\bassum` .Tests %> <% owner `Test\b` .Tests %><% else %>Assay_TOKEN <% owner `assay_TOKEN_main` (or .Tests .Code) %><% end %>
+    <% if eq .Framework "JUnit" %>assay.JUnit_TOKEN <% has `\bassum` .Tests %> <% owner `Test\b` .Tests %><% else %>assay.Assay_TOKEN <% owner `assay_TOKEN_main` (or .Tests .Code) %><% end %>
   example: assert NAME(...).equals(...);
   statement: |
     import java.util.*;

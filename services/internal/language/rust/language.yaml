@@ -34,6 +34,7 @@ manifests:
     <% end %>
 layers:
   - name: crates
+    uses_packages: true
     script: |
       <% if .Packages %>cp /layers/packages/Cargo.lock /work
       RUSTFLAGS='-C debuginfo=0' cargo build --manifest-path /work/Cargo.toml --target-dir /tmp/target \

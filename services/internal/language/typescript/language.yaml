@@ -8,7 +8,7 @@ program:
   # Programs for judges declare these names themselves, which Node's types would make a mistake.
   source: <% replace .Text `(?m)^declare\s+(?:var|const)\s+(?:require|process)\b.*` "" %>
   build:
-    - &tsc /layers/compiler/node_modules/.bin/tsc --outDir out --rootDir . --target esnext --lib esnext --module commonjs --strict false --skipLibCheck
+    - &tsc /layers/compiler/node_modules/.bin/tsc --ignoreConfig --outDir out --rootDir . --target esnext --lib esnext --module commonjs --strict false --skipLibCheck
       --typeRoots /layers/compiler/node_modules/@types --types node --pretty false <% join .Sources %> <% if .Framework %><% join .Support %> <% .TestsFile %><% end %>
   run: node --stack-size=65500 --max-old-space-size=<% .MemoryMiB %> out/<% stem .Main %>.js
 tests:

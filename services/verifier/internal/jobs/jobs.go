@@ -30,7 +30,7 @@ type Options struct {
 // An Outcome is all that the Sandbox said of a job.
 type Outcome struct {
 	Results []*sandboxv1.CellResult
-	// JobEnd is nil where Options.Result ended the job.
+	// JobEnd has only the isolation where Options.Result ended the job.
 	*sandboxv1.JobEnd
 }
 
@@ -76,6 +76,8 @@ func (c Client) Run(ctx context.Context, job *sandboxv1.Job, options Options) (*
 				return outcome, nil
 			}
 			index++
+		case *sandboxv1.RunJobResponse_Isolation:
+			outcome.JobEnd = &sandboxv1.JobEnd{Isolation: message.Isolation}
 		case *sandboxv1.RunJobResponse_End:
 			outcome.JobEnd = message.End
 		}

@@ -1,3 +1,5 @@
+package assay;
+
 /** Runs a main with asserts, and reports on descriptor 3. Assay puts secrets in place of the two words in capitals. */
 public final class Assay_TOKEN {
     private static final java.io.OutputStream CHANNEL = open();
