@@ -12,6 +12,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/userfile"
@@ -29,7 +30,7 @@ func newAskCommand(a *app) *cobra.Command {
 Your tests decide, if you give any; the model never sees them. Otherwise the checks that came
 with each answer are run against all. A QUESTION of - is read from stdin.
 
-What is printed is a Python file: the label and any disagreements are comments.`,
+What is printed is a source file: the label and any disagreements are comments.`,
 		Example: `  assay ask "Merge overlapping intervals" --tests test_merge.py > merge.py
   assay ask "Is a year a leap year?" --test "assert not is_leap(1900)"`,
 		Args: cobra.MinimumNArgs(1),
@@ -46,6 +47,7 @@ What is printed is a Python file: the label and any disagreements are comments.`
 		return nil
 	})
 	request.Settings = repairFlags(flags)
+	languageFlag(flags, &request.Settings.Language, "the answer")
 	oneRunFlags(flags, request.Settings.Model, request.Options)
 	roles, budget := commandFlags(flags), budgetFlags(flags)
 
@@ -72,11 +74,12 @@ What is printed is a Python file: the label and any disagreements are comments.`
 			return err
 		}
 		if err := a.emit(run, func(w io.Writer) {
-			writeAsk(w, result)
+			mark := commentMark(request.GetSettings().GetLanguage())
+			writeAsk(w, result, mark)
 			for _, caveat := range run.GetCaveats() {
-				fmt.Fprintf(w, "# Note: %s\n", safeLine(caveat, 600))
+				fmt.Fprintf(w, "%s Note: %s\n", mark, safeLine(caveat, 600))
 			}
-			fmt.Fprintf(w, "# %s\n# Run %d. %s, %.1f s\n", safeLine(run.GetMessage(), 300), run.GetNumber(), usageLine(run), run.GetSeconds())
+			fmt.Fprintf(w, "%s %s\n%[1]s Run %[3]d. %s, %.1f s\n", mark, safeLine(run.GetMessage(), 300), run.GetNumber(), usageLine(run), run.GetSeconds())
 		}); err != nil {
 			return err
 		}
@@ -105,6 +108,11 @@ func (a *app) readAsk(request *orchestratorv1.StartAskRequest, question string, 
 		}
 		request.Tests = append(request.Tests, source)
 	}
+	described, err := language.Choose(request.GetSettings().GetLanguage(), files...)
+	if err != nil {
+		return err
+	}
+	request.Settings.Language = described.Stored()
 	if request.Tests = append(request.Tests, inline...); len(files) == 1 && len(inline) == 0 {
 		request.TestsName = files[0]
 	}
@@ -112,8 +120,8 @@ func (a *app) readAsk(request *orchestratorv1.StartAskRequest, question string, 
 }
 
 // writeAsk prints the answer, and then the evidence as comments.
-func writeAsk(w io.Writer, result *orchestratorv1.AskResult) {
-	comment := func(format string, args ...any) { fmt.Fprintf(w, "# "+format+"\n", args...) }
+func writeAsk(w io.Writer, result *orchestratorv1.AskResult, mark string) {
+	comment := func(format string, args ...any) { fmt.Fprintf(w, mark+" "+format+"\n", args...) }
 	defer func() {
 		for _, advice := range result.GetAdvice() {
 			comment("Next: %s", safeLine(advice, 600))
@@ -133,7 +141,7 @@ func writeAsk(w io.Writer, result *orchestratorv1.AskResult) {
 			continue
 		}
 		comment("%s (the answer)", line)
-		writeFailedTests(w, attempt, observe.Tests, "#   ")
+		writeFailedTests(w, attempt, observe.Tests, mark+"   ")
 	}
 	for _, disagreement := range result.GetDisagreements() {
 		comment("They disagree on %s", quotedLine(disagreement.GetInput(), 200))
@@ -199,4 +207,12 @@ func quotedLine(text string, width int) string {
 		return string(line[:width-1]) + "…"
 	}
 	return string(line)
+}
+
+// commentMark starts a comment in a language, by its stored name.
+func commentMark(stored string) string {
+	if stored == "" {
+		return "#"
+	}
+	return "//"
 }

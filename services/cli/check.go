@@ -36,16 +36,18 @@ func newCheckCommand(a *app) *cobra.Command {
 		Long: `Builds DIR, a project's folder or source archive, in a sandbox and runs its own tests. With --patch
 or --base it judges a change by the base's tests: what it breaks and what it fixes.
 
-With --tests, it runs CODE, a Python file or a folder, in a sandbox, and your tests in another. The verdict
+With --tests, it runs CODE, a file or a folder, in a sandbox, and your tests in another. The verdict
 is made where the code can't reach it. Tests that share files, mocks or threads with the code
 also run in one guarded cell with it, and --assurance guarded accepts a pass from there.
 
 The tests may be bare asserts, check(candidate), doctest, unittest or pytest; stdin/stdout
-pairs, as NAME.in beside NAME.out or as JSON; or, with --reference, one call's arguments a line.`,
+pairs, as NAME.in beside NAME.out or as JSON; or, with --reference, one call's arguments a line.
+Code in another language takes such pairs, or tests in its own habits, whose verdict is guarded.`,
 		Example: `  assay check .
   assay check . --base origin/main --junit results.xml
   assay check solution.py --tests test_solution.py
   assay check src/shapes --tests tests --requirements requirements.txt
+  assay check slug.go --tests slug_test.go
   assay check main.py --tests cases --tolerance 1e-6`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -65,6 +67,7 @@ pairs, as NAME.in beside NAME.out or as JSON; or, with --reference, one call's a
 	flags := command.Flags()
 	flags.StringArrayVar(&paths.tests, "tests", nil, "a test `FILE` or folder; may be repeated")
 	cellFlags(flags, &request.Assurance, &request.Requirements)
+	languageFlag(flags, &request.Language, "the code, if its ending misleads")
 	flags.BoolVar(&request.SameCell, "same-cell", false, "run tests and code only in one guarded cell; implies --assurance guarded")
 	flags.StringVar(&request.EntryPoint, "entry-point", "", "the `NAME` of the function under test, for tests that do not name it")
 	flags.BoolVar(&request.FailFast, "fail-fast", false, "stop at the first failure")
@@ -86,11 +89,11 @@ func (a *app) readCheck(request *orchestratorv1.CheckRequest, code string, paths
 	if len(paths.tests) == 0 {
 		return usageErrorf("check needs tests: add --tests FILE, or name a project's folder")
 	}
-	upload, err := checkfiles.Read(code, paths.tests)
+	upload, err := checkfiles.ReadIn(request.GetLanguage(), code, paths.tests)
 	if err != nil {
 		return err
 	}
-	request.Files, request.TestFiles = upload.Code, upload.Tests
+	request.Files, request.TestFiles, request.Language = upload.Code, upload.Tests, upload.Language
 	for _, note := range upload.Notes {
 		a.notef("note: %s", note)
 	}

@@ -108,7 +108,7 @@ func (c *projectCheck) refuseMisplaced(flags *pflag.FlagSet, isProject bool) (er
 }
 
 func (a *app) checkProject(ctx context.Context, place string, c *projectCheck, shared *orchestratorv1.CheckRequest) error {
-	c.settings.Requirements, c.settings.Limits = shared.GetRequirements(), shared.GetLimits()
+	c.settings.Requirements, c.settings.Limits, c.settings.Language = shared.GetRequirements(), shared.GetLimits(), shared.GetLanguage()
 	junit, err := createResultsFile(c.junit)
 	if err != nil {
 		return usageErrorf("%s", strings.Replace(rpc.Message(err), "--out", "--junit", 1))

@@ -30,13 +30,14 @@ const (
 // datasetFlags say which data set a command reads, and how.
 type datasetFlags struct {
 	// name is the value of --dataset, or the command's argument.
-	name, format, startDate, endDate string
-	skipBad, skipUntested            bool
+	name, format, language, startDate, endDate string
+	skipBad, skipUntested                      bool
 }
 
 // register adds the flags that go with the name.
 func (d *datasetFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&d.format, "format", "", "read the data set's rows in the format `NAME`, where their fields mislead")
+	languageFlag(flags, &d.language, "answers to tasks that name none")
 	flags.BoolVar(&d.skipBad, "skip-bad-rows", false, "go on without the data set's rows that can't be used, and list them")
 	flags.StringVar(&d.startDate, "start-date", "", "keep the tasks from `DATE` on, such as 2024-08-01")
 	flags.StringVar(&d.endDate, "end-date", "", "keep the tasks up to and including `DATE`")
@@ -93,6 +94,7 @@ func (d *datasetFlags) locate(a *app) (*loadedDataset, *verifierv1.LoadDatasetRe
 		return nil, nil, err
 	}
 	source.Format, source.SkipBadRows, source.SkipRowsWithoutTests = d.format, d.skipBad, d.skipUntested && !d.skipBad
+	source.Language = d.language
 	if d.startDate+d.endDate != "" {
 		source.Split = strings.TrimPrefix(source.GetSplit()+","+d.startDate+".."+d.endDate, ",")
 	}

@@ -15,6 +15,7 @@ import (
 
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/internal/version"
 )
@@ -38,16 +39,20 @@ type diagnosis struct {
 }
 
 func newDoctorCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	var selfTest string
+	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Say what works on this machine, and how to mend what doesn't",
 		Long: `Checks the settings, starts a real cell, opens the database, and makes one call to each
 model, capped at 16 tokens. It exits with 2 for a bad setting and 3 for any
-other broken part. Having no model is no fault: check, score, verify and demo need none.`,
+other broken part. Having no model is no fault: check, score, verify and demo need none.
+
+It starts each language's toolchain in the sandbox, and says what to install for those that are
+missing. With --language it builds and runs a program in that one, and a failure is a fault.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			progress := a.startProgress("checking")
-			parts := a.diagnose(cmd.Context())
+			parts := a.diagnose(cmd.Context(), selfTest)
 			progress.stop()
 			var broken []string
 			for _, part := range parts {
@@ -65,14 +70,16 @@ other broken part. Having no model is no fault: check, score, verify and demo ne
 			return status.Errorf(codes.Unavailable, "mend: %s", strings.Join(broken, ", "))
 		},
 	}
+	languageFlag(cmd.Flags(), &selfTest, "a self-test")
+	return cmd
 }
 
-func (a *app) diagnose(ctx context.Context) []diagnosis {
+func (a *app) diagnose(ctx context.Context, selfTest string) []diagnosis {
 	var parts []diagnosis
 	if a.server == "" {
 		parts = append(parts, a.diagnoseSettings())
 	}
-	reply, err := a.systemStatus(ctx)
+	reply, err := a.systemStatus(ctx, &orchestratorv1.GetStatusRequest{Probe: true})
 	if err != nil {
 		return append(parts, diagnosis{"services", partBroken, []string{rpc.Message(err)}})
 	}
@@ -89,6 +96,9 @@ func (a *app) diagnose(ctx context.Context) []diagnosis {
 		diagnosed("database", reply.GetDatabaseProblem(),
 			fmt.Sprintf("%s at %s, format %d", database.GetEngine(), database.GetLocation(), database.GetSchemaVersion())),
 	)
+	if reply.GetSandboxProblem() == "" {
+		parts = append(parts, a.diagnoseLanguages(ctx, isolation.GetBackend(), selfTest)...)
+	}
 	if problem := reply.GetModelsProblem(); problem != "" {
 		return append(parts, diagnosed("model", problem))
 	}
@@ -99,10 +109,32 @@ func (a *app) diagnose(ctx context.Context) []diagnosis {
 	return append(parts, coder, reviewer)
 }
 
-func (a *app) systemStatus(ctx context.Context) (*orchestratorv1.GetStatusResponse, error) {
+func (a *app) systemStatus(ctx context.Context, request *orchestratorv1.GetStatusRequest) (*orchestratorv1.GetStatusResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, doctorTimeout)
 	defer cancel()
-	return orchestratorv1.NewStatusServiceClient(a.api(nil)).GetStatus(ctx, &orchestratorv1.GetStatusRequest{Probe: true})
+	return orchestratorv1.NewStatusServiceClient(a.api(nil)).GetStatus(ctx, request)
+}
+
+// diagnoseLanguages takes a missing toolchain for a fault only where its self-test was asked for.
+func (a *app) diagnoseLanguages(ctx context.Context, backend, selfTest string) (parts []diagnosis) {
+	request := &orchestratorv1.GetStatusRequest{Languages: slices.DeleteFunc(language.Names(), func(name string) bool { return name == language.Python })}
+	if selfTest != "" {
+		request.Languages, request.SelfTest = []string{selfTest}, true
+	} else if backend == "docker" {
+		return []diagnosis{{"languages", partWorks, []string{strings.Join(request.GetLanguages(), ", "), "each has an image that is built on first use: --language builds and tests one"}}}
+	}
+	reply, err := a.systemStatus(ctx, request)
+	if problem := cmp.Or(rpc.Message(err), reply.GetSandboxProblem()); problem != "" {
+		return []diagnosis{diagnosed("languages", problem)}
+	}
+	for _, info := range reply.GetLanguages() {
+		part := diagnosed(info.GetName(), info.GetProblem(), info.GetRuntime())
+		if part.State == partBroken && selfTest == "" {
+			part.State = partUnset
+		}
+		parts = append(parts, part)
+	}
+	return parts
 }
 
 func (a *app) diagnoseSettings() diagnosis {
@@ -142,7 +174,7 @@ func printDiagnoses(w io.Writer, parts []diagnosis) {
 	for _, part := range parts {
 		state, name := part.State, part.Part
 		for line := range strings.SplitSeq(strings.Join(part.Detail, "\n"), "\n") {
-			fmt.Fprintf(w, "%-7s %-9s %s\n", state, name, line)
+			fmt.Fprintf(w, "%-7s %-10s %s\n", state, name, line)
 			state, name = "", ""
 		}
 	}

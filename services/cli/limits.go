@@ -14,6 +14,7 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	"github.com/assay/assay/services/cli/internal/checkfiles"
 	"github.com/assay/assay/services/internal/config"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/rpc"
 )
@@ -85,10 +86,22 @@ func cellFlags(flags *pflag.FlagSet, assurance *string, requirements *[]string) 
 		}
 		return nil
 	})
-	flags.Func("requirements", "a pip requirements `FILE` of packages that the code or the tests import", func(name string) (err error) {
+	flags.Func("requirements", "a pip requirements `FILE` of packages that the code or the tests import; in other languages, NAME@VERSION a line", func(name string) (err error) {
 		if *requirements, err = checkfiles.Requirements(name); err != nil {
 			return errors.New(rpc.Message(err))
 		}
+		return nil
+	})
+}
+
+// languageFlag adds --language, and sets target to the language's one name.
+func languageFlag(flags *pflag.FlagSet, target *string, what string) {
+	flags.Func("language", "the `NAME` of the language of "+what+": "+strings.Join(language.Names(), ", "), func(text string) error {
+		described, err := language.Named(text)
+		if err != nil {
+			return errors.New(rpc.Message(err))
+		}
+		*target = described.Name
 		return nil
 	})
 }

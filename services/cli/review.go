@@ -6,12 +6,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/cli/internal/checkfiles"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/observe"
 )
 
@@ -36,10 +38,11 @@ one suggested revision. CODE_FILE is never changed.`,
 	flags.Lookup("model").Usage = "the model that revises (default LLM_MODEL)"
 	roles, budget := commandFlags(flags), budgetFlags(flags)
 	roles.reviewFlags(flags)
+	languageFlag(flags, &roles.review.Language, "the code, if its ending misleads")
 	flags.BoolVar(&roles.review.NoRevision, "no-revision", false, "only review")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := a.readReview(request, args[0], *spec, *tests, *out); err != nil {
+		if err := a.readReview(request, roles.review.GetLanguage(), args[0], *spec, *tests, *out); err != nil {
 			return err
 		}
 		reviewed, overrides, err := a.applyRoles(roles, settings)
@@ -64,7 +67,7 @@ one suggested revision. CODE_FILE is never changed.`,
 	return cmd
 }
 
-func (a *app) readReview(request *orchestratorv1.StartReviewRequest, code, spec string, tests []string, out string) (err error) {
+func (a *app) readReview(request *orchestratorv1.StartReviewRequest, named, code, spec string, tests []string, out string) (err error) {
 	if spec == "" {
 		return usageErrorf("review needs to know what the code should do: add --spec FILE")
 	}
@@ -74,7 +77,11 @@ func (a *app) readReview(request *orchestratorv1.StartReviewRequest, code, spec 
 	if request.Spec, err = readSource(spec); err != nil {
 		return err
 	}
-	if name := filepath.Base(code); filepath.Ext(name) == ".py" {
+	described, err := language.Choose(named, code)
+	if err != nil {
+		return err
+	}
+	if name := filepath.Base(code); slices.Contains(described.Endings, filepath.Ext(name)) {
 		request.FileName = name
 	}
 	if out != "" {
@@ -91,7 +98,7 @@ func (a *app) readReview(request *orchestratorv1.StartReviewRequest, code, spec 
 	if len(tests) == 0 {
 		return nil
 	}
-	upload, err := checkfiles.Read(code, tests)
+	upload, err := checkfiles.ReadIn(named, code, tests)
 	if err != nil {
 		return err
 	}

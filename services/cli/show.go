@@ -96,7 +96,7 @@ func writeRun(w io.Writer, run *orchestratorv1.Run) {
 			fmt.Fprintf(w, "\n%s\n\n", strings.TrimSpace(result.GetCode()))
 		}
 	case *orchestratorv1.AskResult:
-		writeAsk(w, result)
+		writeAsk(w, result, "#")
 	case *orchestratorv1.ReviewResult:
 		writeReview(w, result)
 	case *orchestratorv1.ProjectResult:

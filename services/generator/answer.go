@@ -9,6 +9,7 @@ import (
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	"github.com/assay/assay/services/generator/internal/chat"
 	"github.com/assay/assay/services/generator/internal/extract"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/rules"
 )
 
@@ -42,7 +43,7 @@ func parse(version rules.Version, turn *generatorv1.Turn, r *generatorv1.Generat
 	case turn.GetHypothesize() != nil:
 		answer, failure = parseHypotheses(reader, text, turn.GetHypothesize(), cutOff)
 	case turn.GetProposeTests() != nil:
-		if answer = (&generatorv1.Answer{Tests: asserts(text, cutOff)}); len(answer.GetTests()) == 0 {
+		if answer = (&generatorv1.Answer{Tests: asserts(turn, text, cutOff)}); len(answer.GetTests()) == 0 {
 			failure = fault(generatorv1.Fault_FAULT_NO_CODE, "the reply holds no assert")
 		}
 	case anchorOf(turn) != "" && version >= rules.Second:
@@ -75,7 +76,20 @@ func taskOf(turn *generatorv1.Turn) *corev1.Task {
 }
 
 func targetOf(task *corev1.Task) extract.Target {
-	return extract.Target{Starter: task.GetStarter(), EntryPoint: task.GetEntryPoint(), Program: task.GetKind() == corev1.TaskKind_TASK_KIND_PROGRAM}
+	target := extract.Target{Starter: task.GetStarter(), EntryPoint: task.GetEntryPoint(), Program: task.GetKind() == corev1.TaskKind_TASK_KIND_PROGRAM}
+	if described := languageOf(task); described.Name != language.Python {
+		target.Language = described
+	}
+	return target
+}
+
+// languageOf takes an unknown language for Python. No prompt is rendered for one, and no code is run.
+func languageOf(task *corev1.Task) *language.Language {
+	described, err := language.Named(task.GetLanguage())
+	if err != nil {
+		described, _ = language.Named(language.Python)
+	}
+	return described
 }
 
 func parseCode(reader extract.Rules, text string, turn *generatorv1.Turn, cutOff bool) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
@@ -85,24 +99,24 @@ func parseCode(reader extract.Rules, text string, turn *generatorv1.Turn, cutOff
 	solution := reader.Code(text, target)
 	// A reply that was cut off in the prose after its code is still good.
 	if solution.Code == "" || cutOff && !solution.Whole {
-		return nil, fault(generatorv1.Fault_FAULT_NO_CODE, "the reply holds no Python code")
+		return nil, fault(generatorv1.Fault_FAULT_NO_CODE, "the reply holds no %s code", languageOf(taskOf(turn)).Title)
 	}
 	answer := &generatorv1.Answer{Code: solution.Code}
 	if blocks := extract.Blocks(text); len(blocks) > 0 {
 		answer.Notes = summary(blocks[0].Lead)
 	}
 	if turn.GetWrite().GetWithChecks() {
-		answer.Tests = asserts(text, cutOff)
+		answer.Tests = asserts(turn, text, cutOff)
 	}
 	return answer, nil
 }
 
 // asserts leaves out a last line that was cut off: `== 12` may have been going to be `== 120`.
-func asserts(text string, cutOff bool) []string {
+func asserts(turn *generatorv1.Turn, text string, cutOff bool) []string {
 	if cutOff {
 		text = text[:strings.LastIndexByte(text, '\n')+1]
 	}
-	return extract.Asserts(text)
+	return extract.AssertsIn(targetOf(taskOf(turn)).Language, text)
 }
 
 func summary(prose string) string {
@@ -123,7 +137,7 @@ func parseHypotheses(reader extract.Rules, text string, turn *generatorv1.Hypoth
 			break
 		}
 		lead += block.Lead + "\n"
-		probe := strings.Join(extract.Asserts(block.Fenced()), "\n")
+		probe := strings.Join(extract.AssertsIn(targetOf(turn.GetTask()).Language, block.Fenced()), "\n")
 		if fix := reader.Code(block.Fenced(), targetOf(turn.GetTask())); fix.Answers {
 			all = append(all, &generatorv1.Hypothesis{Cause: causeIn(lead), Fix: fix.Code, Probe: cmp.Or(earlyProbe, probe)})
 			lead, earlyProbe = "", ""
@@ -135,7 +149,7 @@ func parseHypotheses(reader extract.Rules, text string, turn *generatorv1.Hypoth
 		}
 	}
 	if len(all) == 0 {
-		return nil, fault(generatorv1.Fault_FAULT_MALFORMED, "no cause comes with a complete fix in a Python code block")
+		return nil, fault(generatorv1.Fault_FAULT_MALFORMED, "no cause comes with a complete fix in a %s code block", languageOf(turn.GetTask()).Title)
 	}
 	return &generatorv1.Answer{Hypotheses: all[:min(len(all), int(cmp.Or(turn.GetCount(), 3)))]}, nil
 }

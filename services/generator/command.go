@@ -44,10 +44,11 @@ func (s *Server) askCommand(ctx context.Context, r role, version rules.Version, 
 	if err != nil {
 		return nil, err
 	}
+	solution := workspace.In(taskOf(turn).GetLanguage(), workspace.Solution)
 	if turn.GetReview() != nil {
 		text = cmp.Or(readAnswer(folder, workspace.Findings), text)
-	} else if code := readAnswer(folder, workspace.Solution); code != "" && (code != files[workspace.Solution] || keptItsCode(version, turn, text)) {
-		text = "``````python\n" + code + "\n``````\n"
+	} else if code := readAnswer(folder, solution); code != "" && (code != files[solution] || keptItsCode(version, turn, text)) {
+		text = "``````" + languageOf(taskOf(turn)).Name + "\n" + code + "\n``````\n"
 	}
 	response := standIn(name, rendered, chat.SecretsOf(s.config).Scrub(text))
 	response.Usage.Seconds = time.Since(started).Seconds()
@@ -68,7 +69,7 @@ func commandFiles(turn *generatorv1.Turn, rendered *generatorv1.Prompt) map[stri
 		messages = append(messages, message.GetContent())
 	}
 	files[workspace.Prompt] = strings.Join(messages, "\n\n") + "\n"
-	files[workspace.Solution] = cmp.Or(turn.GetRepair().GetCode(), turn.GetHypothesize().GetCode(), turn.GetReview().GetCode(), turn.GetRevise().GetCode(),
+	files[workspace.In(taskOf(turn).GetLanguage(), workspace.Solution)] = cmp.Or(turn.GetRepair().GetCode(), turn.GetHypothesize().GetCode(), turn.GetReview().GetCode(), turn.GetRevise().GetCode(),
 		anchorOf(turn), taskOf(turn).GetStarter())
 	return files
 }

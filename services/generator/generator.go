@@ -7,6 +7,7 @@ import (
 	"context"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"sync"
 
 	"github.com/sashabaranov/go-openai"
@@ -125,7 +126,8 @@ func (s *Server) askModel(ctx context.Context, r role, request *generatorv1.Gene
 	}
 	if len(rendered.GetTools()) > 0 {
 		for _, tool := range prompt.Tools() {
-			function := &openai.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters}
+			description := strings.ReplaceAll(tool.Description, "Python", languageOf(taskOf(request.GetTurn())).Title)
+			function := &openai.FunctionDefinition{Name: tool.Name, Description: description, Parameters: tool.Parameters}
 			call.Tools = append(call.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: function})
 		}
 	}

@@ -76,9 +76,10 @@ func (s *System) buildGenerator(r *localRole, log *zap.Logger) error {
 
 func (s *System) buildVerifier(r *localRole, log *zap.Logger) error {
 	cells, record := sandboxv1.NewSandboxServiceClient(s.Conn(Sandbox)), evidencev1.NewEvidenceServiceClient(s.Conn(Evidence))
-	verifierv1.RegisterVerifierServiceServer(r, verifier.New(cells, record, log))
-	verifierv1.RegisterProjectServiceServer(r, projects.New(sandboxv1.NewJobServiceClient(s.Conn(Sandbox)), record))
-	verifierv1.RegisterProgramServiceServer(r, programs.New(cells))
+	workshops := sandboxv1.NewJobServiceClient(s.Conn(Sandbox))
+	verifierv1.RegisterVerifierServiceServer(r, verifier.New(cells, record, log).WithWorkshops(workshops))
+	verifierv1.RegisterProjectServiceServer(r, projects.New(workshops, record))
+	verifierv1.RegisterProgramServiceServer(r, programs.New(cells, workshops))
 
 	external, problemsErr := s.settings.Problems()
 	if problemsErr == nil {

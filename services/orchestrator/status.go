@@ -27,7 +27,8 @@ func (s *Status) GetStatus(ctx context.Context, request *orchestratorv1.GetStatu
 		response.Models, response.ModelsProblem = models, rpc.Message(err)
 	})
 	asking.Go(func() {
-		verifier, err := s.Clients.Verifier.Describe(ctx, &verifierv1.DescribeRequest{})
+		verifier, err := s.Clients.Verifier.Describe(ctx, &verifierv1.DescribeRequest{Languages: request.GetLanguages(), SelfTest: request.GetSelfTest()})
+		response.Languages = verifier.GetLanguages()
 		response.Sandbox, response.SandboxProblem = verifier.GetSandbox(), rpc.Message(err)
 	})
 	asking.Go(func() {

@@ -73,7 +73,7 @@ func (t trial) discountIdleTests(r report) report {
 // One such task must not end the scoring of the others.
 func (s *Server) blameRequirements(ctx context.Context, t trial, err error) *attempt {
 	own := t.plan.suite.GetRequirements()
-	if status.Code(err) != codes.InvalidArgument || t.options.GetTaskRef() == "" || len(own) == 0 {
+	if status.Code(err) != codes.InvalidArgument || t.options.GetTaskRef() == "" || len(own) == 0 || t.plan.suite.GetLanguage() != "" {
 		return nil
 	}
 	_, err = s.sandbox.PrepareEnvironment(ctx, &sandboxv1.PrepareEnvironmentRequest{Environment: &sandboxv1.Environment{Requirements: own}})

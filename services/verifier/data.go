@@ -23,7 +23,12 @@ func (s *Server) runApart(ctx context.Context, t trial) (*attempt, error) {
 			return s.run(ctx, t, way{})
 		}
 		var err error
-		if given.run, err = t.code().Run(ctx, s.sandbox, given.sheet); err != nil {
+		if t.plan.suite.GetLanguage() != "" {
+			given.run, err = s.others.Answer(ctx, s.otherTrial(t), t.plan.traits.Stdio.GetCases(), newBudget(t.plan, t.options).each, given.sheet)
+		} else {
+			given.run, err = t.code().Run(ctx, s.sandbox, given.sheet)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

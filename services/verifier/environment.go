@@ -15,6 +15,10 @@ var slowImports = [][2]string{
 
 // environment adds pytest where the tests need it and nobody has named a version.
 func (t trial) environment() *sandboxv1.Environment {
+	if t.plan.suite.GetLanguage() != "" {
+		// The packages are the code's language's, and only a checker is Python.
+		return nil
+	}
 	own := t.plan.suite.GetRequirements()
 	e := &sandboxv1.Environment{Requirements: slices.Concat(own, t.options.GetRequirements())}
 	if t.plan.NeedsPytest {

@@ -44,6 +44,9 @@ func (s *Server) execute(ctx context.Context, ref string, t trial) (*corev1.Exec
 		if t.plan, err = s.planFor(ctx, ref, nil, t.options.GetSeed(), stale); err != nil {
 			return nil, err
 		}
+		if t.plan.hasOtherTests() {
+			return s.others.Execute(ctx, s.otherTrial(t))
+		}
 		result, err := s.decide(ctx, t)
 		if errors.Is(err, errStalePlan) {
 			stale, t.answers = t.plan, answers{}

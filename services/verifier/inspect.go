@@ -8,10 +8,16 @@ import (
 
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 )
 
 // Inspect parses Python in a cell, without running it.
 func (s *Server) Inspect(ctx context.Context, request *verifierv1.InspectRequest) (*verifierv1.InspectResponse, error) {
+	if described, err := language.Named(request.GetLanguage()); err != nil {
+		return nil, err
+	} else if described.Name != language.Python {
+		return outlineOther(described, request.GetSources()), nil
+	}
 	outlines, err := s.outline(ctx, request.GetSources())
 	if err != nil {
 		return nil, err

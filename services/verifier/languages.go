@@ -3,16 +3,15 @@ package verifier
 import (
 	"context"
 
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
-	"golang.org/x/sync/errgroup"
 
 	cellv1 "github.com/assay/assay/gen/go/assay/cell/v1"
-	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
-	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/verifier/internal/polyglot"
@@ -20,25 +19,44 @@ import (
 
 // WithWorkshops lets the server run the languages other than Python, and returns it.
 func (s *Server) WithWorkshops(workshops sandboxv1.JobServiceClient) *Server {
-	s.others = polyglot.New(workshops, s.sandbox)
+	s.others = polyglot.New(workshops)
 	return s
 }
 
-// otherPlan keeps a suite in another language as it is, since no cell parses one.
-func (s *Server) otherPlan(ctx context.Context, ref string, suite *verifierv1.Suite) (*plan, error) {
-	count, err := s.others.Check(ctx, suite)
-	if status.Code(err) == codes.InvalidArgument {
-		return &plan{PlanSummary: &cellv1.PlanSummary{Error: rpc.Message(err)}, ref: ref, suite: suite, size: proto.Size(suite)}, nil
+// planOther plans a suite in another language. It returns nil for stdin and stdout, which are planned as for Python.
+func (s *Server) planOther(ctx context.Context, ref string, suite *verifierv1.Suite) (*plan, error) {
+	p := &plan{PlanSummary: &cellv1.PlanSummary{}, ref: ref, suite: suite, size: planOverhead + proto.Size(suite)}
+	var err error
+	switch p.Count, err = s.others.Check(ctx, suite); {
+	case status.Code(err) == codes.InvalidArgument:
+		p.Error = rpc.Message(err)
+	case err != nil || suite.GetStdio() != nil:
+		return nil, err
 	}
-	return &plan{PlanSummary: &cellv1.PlanSummary{Count: count}, ref: ref, suite: suite, size: planOverhead + proto.Size(suite)}, err
+	return p, nil
 }
 
-// executeOther is execute for a suite in another language.
-func (s *Server) executeOther(ctx context.Context, t trial) (*corev1.Execution, error) {
-	if t.plan.Error != "" {
-		return t.execution(faultyTask(t.plan, "its tests do not load", t.plan.Error)), nil
+// hasOtherTests reports whether the tests are in another language, and so run in one workshop with the code.
+func (p *plan) hasOtherTests() bool {
+	return p.suite.GetLanguage() != "" && p.traits.Stdio == nil && p.Error == ""
+}
+
+// adoptSettings stores a suite's language under its one name, and gives it what code needs to build in another of its task's.
+func (s *Server) adoptSettings(ctx context.Context, suite *verifierv1.Suite, likeRef string) error {
+	described, err := language.Named(suite.GetLanguage())
+	if err != nil {
+		return err
 	}
-	return s.others.Execute(ctx, polyglot.Trial{
+	if suite.Language = described.Stored(); likeRef == "" || suite.GetLanguage() == "" {
+		return nil
+	}
+	like, err := s.loadSuite(ctx, likeRef)
+	suite.Prelude, suite.Requirements, suite.ClosesCode = like.GetPrelude(), like.GetRequirements(), like.GetClosesCode()
+	return err
+}
+
+func (s *Server) otherTrial(t trial) polyglot.Trial {
+	return polyglot.Trial{
 		Suite: t.plan.suite, Ref: t.plan.suiteRef(), Candidate: t.candidate, Options: t.options,
 		Reference: func(ctx context.Context) (string, error) {
 			reply, err := s.evidence.GetBlob(ctx, &evidencev1.GetBlobRequest{Hash: t.options.GetTaskRef()})
@@ -48,7 +66,7 @@ func (s *Server) executeOther(ctx context.Context, t trial) (*corev1.Execution, 
 			}
 			return task.GetReference(), err
 		},
-	})
+	}
 }
 
 func (s *Server) describeLanguages(ctx context.Context, request *verifierv1.DescribeRequest) ([]*verifierv1.LanguageInfo, error) {
@@ -63,14 +81,10 @@ func (s *Server) describeLanguages(ctx context.Context, request *verifierv1.Desc
 	return infos, group.Wait()
 }
 
-func outlineOther(name string, sources []string) (*verifierv1.InspectResponse, error) {
-	described, err := language.Named(name)
-	if err != nil {
-		return nil, err
-	}
+func outlineOther(described *language.Language, sources []string) *verifierv1.InspectResponse {
 	response := &verifierv1.InspectResponse{}
 	for _, source := range sources {
 		response.Outlines = append(response.Outlines, polyglot.Outline(described, source))
 	}
-	return response, nil
+	return response
 }

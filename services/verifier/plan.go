@@ -98,6 +98,11 @@ func (s *Server) cachedPlan(ctx context.Context, key planKey, suite *verifierv1.
 		if err != nil {
 			return nil, err
 		}
+		if suite.GetLanguage() != "" {
+			if p, err = s.planOther(ctx, ref, suite); p != nil || err != nil {
+				return p, err
+			}
+		}
 		switch {
 		case kind.Stdio != nil && kind.Stdio.GetChecker() == "":
 			p = &plan{PlanSummary: &cellv1.PlanSummary{Count: int32(kind.Count)}}
@@ -112,7 +117,7 @@ func (s *Server) cachedPlan(ctx context.Context, key planKey, suite *verifierv1.
 		p.ref, p.traits = ref, kind.Traits
 		p.suite = &verifierv1.Suite{
 			Name: suite.GetName(), Visibility: suite.GetVisibility(), Limits: suite.GetLimits(), Requirements: suite.GetRequirements(),
-			Assurance: suite.GetAssurance(), Prelude: suite.GetPrelude(), EntryPoint: suite.GetEntryPoint(),
+			Assurance: suite.GetAssurance(), Prelude: suite.GetPrelude(), EntryPoint: suite.GetEntryPoint(), Language: suite.GetLanguage(),
 		}
 		p.size = len(p.code) + proto.Size(&verifierv1.TestFiles{Files: kind.Files}) + proto.Size(kind.Stdio) + proto.Size(p.Table) + rowOverhead*len(p.Table.GetRows()) + planOverhead
 		return p, nil

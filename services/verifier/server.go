@@ -24,6 +24,7 @@ import (
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/verifier/internal/assemble"
 	"github.com/assay/assay/services/verifier/internal/kinds"
+	"github.com/assay/assay/services/verifier/internal/polyglot"
 )
 
 const (
@@ -40,6 +41,8 @@ type Server struct {
 	log        *zap.Logger
 	plans      *cache[*plan]
 	references *cache[*reference]
+	// others runs the languages other than Python.
+	others *polyglot.Runner
 }
 
 // New returns a Verifier.
@@ -96,7 +99,7 @@ func (s *Server) PutSuite(ctx context.Context, request *verifierv1.PutSuiteReque
 	if err != nil || suite == nil {
 		return &verifierv1.PutSuiteResponse{}, err
 	}
-	if err := checkSuite(suite); err != nil {
+	if err := cmp.Or(s.adoptSettings(ctx, suite, request.GetModelTests().GetLikeRef()), checkSuite(suite)); err != nil {
 		return nil, err
 	}
 	blob, err := proto.MarshalOptions{Deterministic: true}.Marshal(suite)
@@ -134,10 +137,11 @@ func checkSuite(suite *verifierv1.Suite) error {
 }
 
 // Describe says which sandbox runs the cells.
-func (s *Server) Describe(ctx context.Context, _ *verifierv1.DescribeRequest) (*verifierv1.DescribeResponse, error) {
+func (s *Server) Describe(ctx context.Context, request *verifierv1.DescribeRequest) (*verifierv1.DescribeResponse, error) {
 	sandbox, err := s.sandbox.Describe(ctx, &sandboxv1.DescribeRequest{})
 	if err != nil {
 		return nil, err
 	}
-	return &verifierv1.DescribeResponse{Sandbox: sandbox}, nil
+	languages, err := s.describeLanguages(ctx, request)
+	return &verifierv1.DescribeResponse{Sandbox: sandbox, Languages: languages}, err
 }

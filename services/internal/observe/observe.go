@@ -6,6 +6,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 )
 
 // The names of suites, which are also the names of their observations.
@@ -95,4 +96,12 @@ func Suite(task *corev1.Task, name string) *corev1.SuiteRef {
 		}
 	}
 	return nil
+}
+
+// InLanguageOf makes a model's tests those of a task's language, and returns them.
+func InLanguageOf(task *corev1.Task, written *verifierv1.ModelTests) *verifierv1.ModelTests {
+	if task.GetLanguage() != "" {
+		written.Language, written.Setup, written.LikeRef = task.GetLanguage(), "", Suite(task, Hidden).GetRef()
+	}
+	return written
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 )
 
 // HubScheme starts the address of files on the Hugging Face hub.
@@ -15,7 +16,36 @@ const HubScheme = "hf://"
 
 // DatasetNames lists the data sets that Assay knows by name.
 func DatasetNames() []string {
-	return []string{"humaneval", "humaneval+", "mbpp", "mbpp-full", "mbpp+", "bigcodebench", "livecodebench", "apps", "leetcode", "builtin"}
+	return []string{
+		"humaneval", "humaneval+", "mbpp", "mbpp-full", "mbpp+", "bigcodebench", "livecodebench", "apps", "leetcode",
+		"humanevalpack-cpp", "humanevalpack-go", "humanevalpack-java", "humanevalpack-javascript", "humanevalpack-rust",
+		"multipl-e-cpp", "multipl-e-go", "multipl-e-java", "multipl-e-javascript", "multipl-e-rust", "multipl-e-typescript", "builtin",
+	}
+}
+
+// DatasetName returns a name as DatasetNames would spell it. Its language may go by any of its names.
+func DatasetName(name string) string {
+	name = strings.ToLower(name)
+	for _, family := range []string{"humanevalpack-", "multipl-e-"} {
+		if rest, found := strings.CutPrefix(name, family); found {
+			if described, err := language.Named(rest); err == nil {
+				return family + described.Name
+			}
+		}
+	}
+	return name
+}
+
+// InLanguage returns a source with the language that a request names beside it, if any.
+func InLanguage(source *verifierv1.DatasetSource, name string) *verifierv1.DatasetSource {
+	if name == "" {
+		return source
+	}
+	if source == nil {
+		source = &verifierv1.DatasetSource{}
+	}
+	source.Language = name
+	return source
 }
 
 // CutSplit parts "NAME:SPLIT". A colon that a path follows starts no split.
@@ -35,7 +65,7 @@ func LocateDataset(arg string) (source *verifierv1.DatasetSource, path string, e
 	if split != "" && exists(arg) {
 		name, split = arg, ""
 	}
-	if name == "" || strings.HasPrefix(name, HubScheme) || slices.Contains(DatasetNames(), strings.ToLower(name)) {
+	if name == "" || strings.HasPrefix(name, HubScheme) || slices.Contains(DatasetNames(), DatasetName(name)) {
 		return &verifierv1.DatasetSource{Name: name, Split: split}, "", nil
 	}
 	if !exists(name) {

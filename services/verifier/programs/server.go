@@ -2,17 +2,14 @@
 package programs
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
-	"strings"
-
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
+	"github.com/assay/assay/services/verifier/internal/polyglot"
 )
 
 //go:embed launch.py
@@ -22,15 +19,22 @@ var launcher []byte
 type Server struct {
 	verifierv1.UnimplementedProgramServiceServer
 	sandbox sandboxv1.SandboxServiceClient
+	others  *polyglot.Runner
 }
 
 // New returns the server.
-func New(sandbox sandboxv1.SandboxServiceClient) *Server { return &Server{sandbox: sandbox} }
+func New(sandbox sandboxv1.SandboxServiceClient, workshops sandboxv1.JobServiceClient) *Server {
+	return &Server{sandbox: sandbox, others: polyglot.New(workshops)}
+}
 
 // RunProgram implements ProgramService.
 func (s *Server) RunProgram(ctx context.Context, req *verifierv1.RunProgramRequest) (*verifierv1.RunProgramResponse, error) {
-	if language := cmp.Or(req.GetLanguage(), "python"); !strings.EqualFold(language, "python") {
-		return nil, status.Errorf(codes.InvalidArgument, "the language %.64q can't be run: Assay runs python", language)
+	described, err := language.Named(req.GetLanguage())
+	if err != nil {
+		return nil, err
+	}
+	if described.Name != language.Python {
+		return s.runOther(ctx, req)
 	}
 	// launch.py knows these two names.
 	files := append(req.GetFiles(), &corev1.File{Path: ".assay-main.py", Content: []byte(req.GetCode())}, &corev1.File{Path: ".assay-stdin", Content: req.GetStdin()})
@@ -40,4 +44,15 @@ func (s *Server) RunProgram(ctx context.Context, req *verifierv1.RunProgramReque
 	}
 	reply, err := s.sandbox.Run(ctx, request)
 	return &verifierv1.RunProgramResponse{Result: reply.GetMain()}, err
+}
+
+func (s *Server) runOther(ctx context.Context, req *verifierv1.RunProgramRequest) (*verifierv1.RunProgramResponse, error) {
+	ran, err := s.others.RunProgram(ctx, polyglot.Program{
+		Language: req.GetLanguage(), Code: &corev1.Candidate{Code: req.GetCode()}, Requirements: req.GetRequirements(),
+		Files: req.GetFiles(), Limits: req.GetLimits(), BuildSeconds: req.GetBuildSeconds(),
+	}, &sandboxv1.Command{Stdin: req.GetStdin(), Collect: req.GetCollect()})
+	if err != nil {
+		return nil, err
+	}
+	return &verifierv1.RunProgramResponse{Build: ran.Build, Result: append(ran.Results, nil)[0]}, nil
 }

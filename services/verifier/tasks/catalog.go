@@ -62,6 +62,24 @@ var catalog = []published{
 		name: "leetcode", description: "LeetCodeDataset, its test split", format: "leetcode", hasBadRows: true,
 		splits: []string{"test", "train"}, files: leetCodeFiles("test"), choose: leetCodeFiles,
 	},
+	humanEvalPack("cpp", "cpp"), humanEvalPack("go", "go"), humanEvalPack("java", "java"), humanEvalPack("javascript", "js"), humanEvalPack("rust", "rust"),
+	multiPLE("cpp", "cpp", 161), multiPLE("go", "go", 154), multiPLE("java", "java", 158), multiPLE("javascript", "js", 161),
+	multiPLE("rust", "rs", 156), multiPLE("typescript", "ts", 159),
+}
+
+// humanEvalPack and multiPLE take a language's name here, and the data set's own for it.
+func humanEvalPack(language, own string) published {
+	return published{name: "humanevalpack-" + language, description: "BigCode's HumanEvalPack", format: "humanevalpack", files: []publishedFile{{
+		url: "hf://datasets/bigcode/humanevalpack/" + own + "/test-00000-of-00001.parquet", rows: 164,
+		path: "humanevalpack-" + own + ".parquet", otherPath: "humanevalpack-" + own + ".jsonl",
+	}}}
+}
+
+func multiPLE(language, own string, rows int) published {
+	return published{name: "multipl-e-" + language, description: "MultiPL-E's HumanEval", format: "multipl-e", files: []publishedFile{{
+		url: "hf://datasets/nuprl/MultiPL-E@28441b6024e71d4a1c1c0f6bf171c935cd5a43f2/humaneval-" + own + "/test-00000-of-00001.parquet", rows: rows,
+		path: "multipl-e-" + own + ".parquet", otherPath: "multipl-e-" + own + ".jsonl",
+	}}}
 }
 
 var releaseName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(release_)?v([1-6])(?:_v([1-6]))?$`) })

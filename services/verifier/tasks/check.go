@@ -16,6 +16,7 @@ import (
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/userfile"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 
 // CheckDataset implements TaskService.
 func (s *Server) CheckDataset(req *verifierv1.CheckDatasetRequest, stream grpc.ServerStreamingServer[verifierv1.CheckDatasetResponse]) error {
-	x, err := s.open(stream.Context(), req.GetSource())
+	x, err := s.open(stream.Context(), userfile.InLanguage(req.GetSource(), req.GetLanguage()))
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func withDataset(datasets []*verifierv1.Dataset, dataset *verifierv1.Dataset) []
 
 // ListDatasets implements TaskService.
 func (s *Server) ListDatasets(ctx context.Context, _ *verifierv1.ListDatasetsRequest) (*verifierv1.ListDatasetsResponse, error) {
-	own, err := s.openBuiltin(ctx)
+	own, err := s.openBuiltin(ctx, "")
 	if err != nil {
 		return nil, err
 	}

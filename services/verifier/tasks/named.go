@@ -21,6 +21,7 @@ import (
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/internal/userfile"
+	"github.com/assay/assay/services/verifier/tasks/internal/formats"
 )
 
 //go:embed builtin
@@ -33,7 +34,7 @@ func isHash(text string) bool {
 
 func (s *Server) openNamed(ctx context.Context, o *order) (*index, error) {
 	if o.name == "builtin" {
-		return s.openBuiltin(ctx)
+		return s.openBuiltin(ctx, o.options.Language)
 	}
 	if isHash(o.name) {
 		return s.openRef(ctx, o.name)
@@ -65,7 +66,8 @@ func (s *Server) openNamed(ctx context.Context, o *order) (*index, error) {
 	}
 	x, err := s.openPublished(ctx, p, o)
 	switch {
-	case status.Code(err) != codes.InvalidArgument:
+	// A data set that has no task for a language is still the right file.
+	case status.Code(err) != codes.InvalidArgument, o.options.Language != "":
 		return x, err
 	case len(p.files) == 1 && len(fetched) == 1 && os.Remove(fetched[0]) == nil:
 		return nil, s.downloadFailed(p, p.files[0], fetched[0], err)
@@ -165,7 +167,7 @@ func (s *Server) describe(p published) *verifierv1.Dataset {
 	return &verifierv1.Dataset{Name: p.name, Description: p.description, Format: p.format, TaskCount: int32(rowsIn(p.files)), Splits: p.splits, Cached: !missing}
 }
 
-func (s *Server) openBuiltin(ctx context.Context) (*index, error) {
+func (s *Server) openBuiltin(ctx context.Context, language string) (*index, error) {
 	var files []*corev1.File
 	err := fs.WalkDir(builtin, "builtin", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -178,5 +180,5 @@ func (s *Server) openBuiltin(ctx context.Context) (*index, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.openFiles(ctx, &order{name: "builtin"}, files)
+	return s.openFiles(ctx, &order{name: "builtin", options: formats.Options{Language: language}}, files)
 }

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/userfile"
 	"github.com/assay/assay/services/verifier/tasks/internal/formats"
 )
@@ -48,6 +49,13 @@ func newOrder(source *verifierv1.DatasetSource, isLabel bool) (*order, error) {
 	}
 	o.options.Skipping = o.skipBad || o.skipUntested
 	o.options.Instruct = slices.ContainsFunc(o.parts, func(part string) bool { return strings.EqualFold(part, "instruct") })
+	if name := source.GetLanguage(); name != "" {
+		described, err := language.Named(name)
+		if err != nil {
+			return nil, err
+		}
+		o.options.Language = described.Name
+	}
 	return o, formats.CheckName(o.options.Format)
 }
 
@@ -63,20 +71,31 @@ func (s *Server) open(ctx context.Context, source *verifierv1.DatasetSource) (*i
 func (s *Server) openOrder(ctx context.Context, source *verifierv1.DatasetSource, o *order) (x *index, err error) {
 	switch files := source.GetFiles(); {
 	case source.GetRef() != "":
-		x, err = s.openRef(ctx, source.GetRef())
+		if x, err = s.openRef(ctx, source.GetRef()); err == nil && o.options.Language != "" {
+			err = s.checkLanguage(ctx, x, o.options.Language)
+		}
 	case len(files) > 0:
 		o.name = cmp.Or(o.name, files[0].GetPath())
 		x, err = s.openFiles(ctx, o, files)
 	case strings.HasPrefix(o.name, userfile.HubScheme):
 		x, err = s.openHub(ctx, o)
 	default:
-		o.name = cmp.Or(strings.ToLower(o.name), "humaneval")
+		o.name = cmp.Or(userfile.DatasetName(o.name), "humaneval")
 		x, err = s.openNamed(ctx, o)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return s.narrow(ctx, x, o.parts)
+}
+
+// checkLanguage refuses an earlier import whose tasks are for another language.
+func (s *Server) checkLanguage(ctx context.Context, x *index, name string) error {
+	first, err := s.taskAt(ctx, x, 0)
+	if own := cmp.Or(first.GetLanguage(), language.Python); err == nil && own != name {
+		return status.Errorf(codes.InvalidArgument, "%s was imported for %s, not %s: give its name or its file, and not a ref", x.GetDataset().GetName(), own, name)
+	}
+	return err
 }
 
 func (s *Server) openRef(ctx context.Context, ref string) (*index, error) {

@@ -19,6 +19,7 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/verifier/tasks/internal/formats"
 )
@@ -126,7 +127,10 @@ func (s *Server) ImportRow(ctx context.Context, req *verifierv1.ImportRowRequest
 	if err := formats.CheckName(req.GetFormat()); err != nil {
 		return nil, err
 	}
-	draft, err := formats.ReadRow(req.GetRow(), req.GetFormat())
+	if _, err := language.Named(req.GetLanguage()); err != nil {
+		return nil, err
+	}
+	draft, err := formats.ReadRow(req.GetRow(), formats.Options{Format: req.GetFormat(), Language: req.GetLanguage()})
 	if err != nil {
 		return nil, rpc.WithReason(err, rpc.ReasonBadRow)
 	}

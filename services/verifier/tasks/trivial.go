@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/language/python"
 )
 
@@ -38,6 +39,11 @@ func (c *taskCheck) findTrivialAnswer(ctx context.Context) (string, error) {
 // probes lists answers to try. Their titles quote nothing of the tests.
 func (c *taskCheck) probes(suite *verifierv1.Suite) []probe {
 	const mostPrinted = 1 << 20
+	if described, err := language.Named(suite.GetLanguage()); err == nil && described.Name != language.Python {
+		// A constant would need its type.
+		open := described.Syntax.Whole(c.task.GetStarter()).OpenBraces()
+		return []probe{{"an empty answer", c.task.GetStarter() + strings.Repeat("\n}", max(0, open))}}
+	}
 	probes := []probe{{"an empty answer", "pass\n"}}
 	if cases := suite.GetStdio().GetCases(); len(cases) > 0 {
 		if first := cases[0].GetStdout(); len(first) <= mostPrinted {

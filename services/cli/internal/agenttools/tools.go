@@ -12,14 +12,16 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/cli/internal/checkfiles"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/problemfile"
 	"github.com/assay/assay/services/internal/userfile"
 )
 
 type checkInput struct {
-	Code         string   `json:"code,omitempty" jsonschema:"The source of one Python module. Give this or code_path."`
-	CodePath     string   `json:"code_path,omitempty" jsonschema:"A Python file, or a package's folder."`
-	Tests        string   `json:"tests,omitempty" jsonschema:"Bare asserts, check(candidate), doctest, unittest or pytest. Give this or test_paths."`
+	Language     string   `json:"language,omitempty" jsonschema:"python (the default), javascript, typescript, go, c, cpp, java or rust. A path's ending tells it too."`
+	Code         string   `json:"code,omitempty" jsonschema:"The source of one file. Give this or code_path."`
+	CodePath     string   `json:"code_path,omitempty" jsonschema:"A source file, or a package's folder."`
+	Tests        string   `json:"tests,omitempty" jsonschema:"Bare asserts, check(candidate), doctest, unittest or pytest; or tests in the code's own language. Give this or test_paths."`
 	TestPaths    []string `json:"test_paths,omitempty" jsonschema:"Test files or folders, for the code at code_path."`
 	EntryPoint   string   `json:"entry_point,omitempty" jsonschema:"The function under test, for tests that do not name it."`
 	Requirements []string `json:"requirements,omitempty" jsonschema:"Packages that the code or the tests import, as pip takes them."`
@@ -36,16 +38,16 @@ func (t tools) check(ctx context.Context, in checkInput) (proto.Message, error) 
 		return nil, err
 	}
 	request := &orchestratorv1.CheckRequest{
-		Code: in.Code, Tests: in.Tests, EntryPoint: in.EntryPoint, Requirements: in.Requirements,
+		Language: in.Language, Code: in.Code, Tests: in.Tests, EntryPoint: in.EntryPoint, Requirements: in.Requirements,
 		SameCell: in.SameCell, Assurance: in.Assurance, Limits: &corev1.Limits{CpuSeconds: in.CPUSeconds},
 	}
 	upload := &checkfiles.Upload{}
 	if in.CodePath != "" {
 		var err error
-		if upload, err = checkfiles.Read(in.CodePath, in.TestPaths); err != nil {
+		if upload, err = checkfiles.ReadIn(in.Language, in.CodePath, in.TestPaths); err != nil {
 			return nil, err
 		}
-		request.Files, request.TestFiles = upload.Code, upload.Tests
+		request.Files, request.TestFiles, request.Language = upload.Code, upload.Tests, upload.Language
 	} else if len(in.TestPaths) > 0 {
 		return nil, errors.New("test_paths need code_path, since test files import the code by its name")
 	}
@@ -60,8 +62,9 @@ func (t tools) check(ctx context.Context, in checkInput) (proto.Message, error) 
 }
 
 type reviewInput struct {
-	Code         string   `json:"code,omitempty" jsonschema:"The source of one Python module. Give this or code_path."`
-	CodePath     string   `json:"code_path,omitempty" jsonschema:"A Python file."`
+	Language     string   `json:"language,omitempty" jsonschema:"python (the default), javascript, typescript, go, c, cpp, java or rust. A path's ending tells it too."`
+	Code         string   `json:"code,omitempty" jsonschema:"The source of one file. Give this or code_path."`
+	CodePath     string   `json:"code_path,omitempty" jsonschema:"A source file."`
 	Spec         string   `json:"spec" jsonschema:"What the code should do."`
 	Tests        string   `json:"tests,omitempty" jsonschema:"Tests that the code must pass first. The reviewer sees them."`
 	Revise       bool     `json:"revise,omitempty" jsonschema:"Also ask for one revision of flagged code."`
@@ -72,7 +75,7 @@ type reviewInput struct {
 func (t tools) review(ctx context.Context, in reviewInput) (proto.Message, error) {
 	err := oneOf("code", in.Code != "", "code_path", in.CodePath != "")
 	request := &orchestratorv1.StartReviewRequest{Code: in.Code, Spec: in.Spec, Settings: &orchestratorv1.ReviewedSettings{
-		NoRevision: !in.Revise, Assurance: in.Assurance, Requirements: in.Requirements,
+		NoRevision: !in.Revise, Language: in.Language, Assurance: in.Assurance, Requirements: in.Requirements,
 	}}
 	if err == nil && in.CodePath != "" {
 		request.FileName = filepath.Base(in.CodePath)
@@ -81,8 +84,12 @@ func (t tools) review(ctx context.Context, in reviewInput) (proto.Message, error
 	if err != nil {
 		return nil, err
 	}
+	described, err := language.Choose(in.Language, in.CodePath)
+	if err != nil {
+		return nil, err
+	}
 	if in.Tests != "" {
-		request.Tests = []*corev1.File{{Path: "test_review.py", Content: []byte(in.Tests)}}
+		request.Tests = []*corev1.File{{Path: "test_review" + described.Endings[0], Content: []byte(in.Tests)}}
 	}
 	started, err := orchestratorv1.NewReviewServiceClient(t.conn).StartReview(ctx, request)
 	if err != nil {

@@ -17,6 +17,8 @@ import (
 
 // Upload holds both sides of a check, each by its paths from its import root.
 type Upload struct {
+	// Language is the code's. It is empty for Python.
+	Language    string
 	Code, Tests []*corev1.File
 	// Notes name what was left out that the user may have expected to count.
 	Notes []string

@@ -1,10 +1,12 @@
-// Package extract takes Python out of a chat reply. It never runs or mends the code.
+// Package extract takes code out of a chat reply. It never runs or mends the code.
 package extract
 
 import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/assay/assay/services/internal/language"
 )
 
 // Target says what a reply should hold.
@@ -16,6 +18,8 @@ type Target struct {
 	Program bool
 	// Original is a module that the reply revises. What the reply leaves out of it is kept.
 	Original string
+	// Language is nil for Python.
+	Language *language.Language
 }
 
 // Solution is the code in a reply.
@@ -30,6 +34,9 @@ type Solution struct {
 
 // Code returns the solution in text, which holds no reasoning.
 func (r Rules) Code(text string, target Target) Solution {
+	if target.Language != nil {
+		return otherCode(text, target)
+	}
 	bare, fenced := r.split(target, text)
 	solution := r.solve(target, fenced)
 	if !solution.Answers {

@@ -17,8 +17,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	"github.com/assay/assay/services/internal/language/python"
+	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/internal/rules"
 )
 
@@ -104,6 +106,12 @@ func (s *Set) Render(turn *generatorv1.Turn) (*generatorv1.Prompt, error) {
 		// The message leaves the name out, since it is the very thing that must not travel.
 		if name := feedback.GetPrivateFailure().GetBuiltinException(); name != "" && !python.IsBuiltinException(name) {
 			return nil, errors.New("private_failure.builtin_exception is not the name of a built-in exception")
+		}
+	}
+	if withTask, ok := message.Get(kind).Message().Interface().(interface{ GetTask() *corev1.Task }); ok {
+		var err error
+		if s, err = s.In(withTask.GetTask().GetLanguage()); err != nil {
+			return nil, errors.New(rpc.Message(err))
 		}
 	}
 	b := builder{set: s, prompt: &generatorv1.Prompt{Template: string(kind.Name())}, sources: []string{s.sources["parts.tmpl"]}}

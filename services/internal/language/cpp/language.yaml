@@ -13,7 +13,7 @@ layers:
   # Parsing the standard headers is most of a build, so those that many builds share are precompiled.
   - name: headers
     script: |
-      printf '%s\n' <% quote .Prelude %> <% if has `<bits/stdc\+\+\.h>` .Code %>'#include <bits/stdc++.h>'<% end %> >all.h
+      printf '%s\n' <% quote .Prelude %> <% if and (has `<bits/stdc` .Code) (not (has `<bits/stdc` .Prelude)) %>'#include <bits/stdc++.h>'<% end %> >all.h
       g++ -std=gnu++<% if .Framework %>17<% else %>20 -O2<% end %> -x c++-header all.h -o all.h.gch
 program:
   build:

@@ -33,10 +33,10 @@ layers:
     script: <% harness "compile.sh" %> <% join goCommon %>
   - name: tested
     uses_packages: true
-    script: <% harness "compile.sh" %> <% join (goImports false .Tests) %>
+    script: <% harness "compile.sh" %> <% join (goModules .Tests) %>
   - name: imported
     uses_packages: true
-    script: <% harness "compile.sh" %> <% join (goImports true .Code .Tests .SupportCode) %> <% if has `func TestMain\(` .Tests %>testing/internal/testdeps<% end %>
+    script: <% harness "compile.sh" %> <% join (goImports .Prelude .Texts) %> <% if has `func TestMain\(` .Tests %>testing/internal/testdeps<% end %>
 program:
   source: <% goFile .Text .Prelude %>
   build: &build
@@ -58,7 +58,7 @@ tests:
       because: it gives a built-in name another meaning
   source: <% goFile (replace .Text `(?m)^func\s+main\s*\(` "func _(") .Prelude %>
   files:
-    <% .TestsFile %>: <% goFile .Tests .Prelude goCommon %>
+    <% .TestsFile %>: <% goFile .Tests .Prelude goCommon (goImports "" .Texts) %>
     assay_TOKEN.go: <% harness "report.go" %>
     assay_TOKEN_list.go: |
       package main

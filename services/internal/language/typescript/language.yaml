@@ -17,7 +17,8 @@ tests:
     # The compiler shows a module's names to no file that does not import them.
     <% .TestsFile %>: >-
       <% if and (not .TestsImportCode) (has `(?m)^(?:import|export)\s` .Code) %>// @ts-nocheck<% "\n" %><% end -%>
-      const assay_TOKEN = require("/work/out/assay_TOKEN.cjs")("SECRET"); <% replace .Tests `(?m)^declare\s+(?:var|const)\s+(?:require|process)\b.*` "" %><% "\n" %>;assay_TOKEN.loaded();
+      const assay_TOKEN = require("/work/out/assay_TOKEN.cjs")("SECRET");
+      <% if not (has `\b(?:const|let|var|import|function)\b[^;=]*\bassert\b[^.(]|function assert` .Tests) %><% if has `(?:^|[^.\w])assert\s*[.(]` .Tests %> const assert = require("node:assert");<% end %><% end %> <% replace .Tests `(?m)^declare\s+(?:var|const)\s+(?:require|process)\b.*` "" %><% "\n" %>;assay_TOKEN.loaded();
   build: [*tsc, mv assay_TOKEN.cjs out]
   run: node --max-old-space-size=<% .MemoryMiB %> <% if eq .Framework "node:test" %>--test-reporter=data:text/javascript,export%20default%20assayReporter<% end %>
     out/<% stem .TestsFile %>.js <% if not .TestsImportCode %><% range .Sources %>out/<% stem . %>.js <% end %><% end %>

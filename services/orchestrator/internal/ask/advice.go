@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/rules"
@@ -25,7 +26,9 @@ func (f *flow) advise(best *contest.Attempt) {
 	execution := cmp.Or(own, contest.Execution(best, observe.Generated))
 	switch exception := execution.GetBuiltinException(); {
 	case best == nil:
-		say("Ask for a Python function in so many words. If the replies were cut off, raise the limit on tokens.")
+		// The run could not have started in an unknown language.
+		described, _ := language.Named(f.Task.GetLanguage())
+		say("Ask for a %s function in so many words. If the replies were cut off, raise the limit on tokens.", described.Title)
 		return
 	case execution.GetCause() == corev1.Cause_CAUSE_NEEDS_GUARDED:
 		say("The answer passes only in a process that it shares with the tests. To accept that, ask again with the assurance `guarded`.")

@@ -40,7 +40,7 @@ type flow struct {
 func work(ctx context.Context, run *engine.Run, spec *orchestratorv1.AskSpec) (engine.Outcome, error) {
 	f := &flow{spec: spec, shapes: map[string]*shape{}, result: &orchestratorv1.AskResult{}}
 	f.Contest = contest.Contest{
-		Run: run, Task: &corev1.Task{Spec: spec.GetQuestion()}, Settings: spec.GetSettings(),
+		Run: run, Task: &corev1.Task{Spec: spec.GetQuestion(), Language: spec.GetSettings().GetLanguage()}, Settings: spec.GetSettings(),
 		Requirements: spec.GetRequirements(), WithChecks: true, Prepare: f.bind,
 	}
 	if err := f.Draft(ctx); err != nil {
@@ -130,7 +130,7 @@ func (f *flow) repair(ctx context.Context, best *contest.Attempt) (*contest.Atte
 func (f *flow) asWritten(attempt *contest.Attempt) *contest.Attempt {
 	written := proto.CloneOf(attempt)
 	written.Candidate.Code = f.shapes[attempt.GetId()].code
-	if own := attempt.GetCandidate().GetEntryPoint(); own != "" {
+	if own := f.ownName(attempt); own != "" {
 		for _, test := range contest.Execution(written, observe.Generated).GetDetail().GetTests() {
 			test.Input = python.RenameCalls(test.GetInput(), f.pool.name, own)
 		}

@@ -30,7 +30,7 @@ type check struct {
 // openPool pools the candidates' checks, and opens them to every candidate.
 func (f *flow) openPool(ctx context.Context) error {
 	attempts := f.WithCode()
-	f.pool.name = commonName(attempts)
+	f.pool.name = f.commonName(attempts)
 	for _, attempt := range attempts {
 		for i, source := range attempt.GetChecks() {
 			if next := f.adopt(attempt, source, f.shapes[attempt.GetId()].checks[i]); next != nil {
@@ -54,7 +54,7 @@ func (f *flow) openPool(ctx context.Context) error {
 // adopt returns a check under the pool's name. It returns nil for one that is broken, calls no
 // candidate, or needs a helper that some candidate lacks and would fail by its name alone.
 func (f *flow) adopt(author *contest.Attempt, source string, outline *verifierv1.Outline) *check {
-	own, names := author.GetCandidate().GetEntryPoint(), python.CalledNames(outline)
+	own, names := f.ownName(author), python.CalledNames(outline)
 	// A model may copy the prompt's stand-in for the name.
 	if len(names) == 1 && !python.Defines(f.shapes[author.GetId()].outline, names[0]) && own != "" {
 		own = names[0]

@@ -44,6 +44,13 @@ func (s *Server) StartAsk(ctx context.Context, request *orchestratorv1.StartAskR
 	if spec.GetQuestion() == "" {
 		return nil, status.Error(codes.InvalidArgument, "the question is blank")
 	}
+	var err error
+	if spec.Settings.Language, err = contest.NeedLanguage(ctx, s.engine.Verifier, filled.GetLanguage()); err != nil {
+		return nil, err
+	}
+	if len(request.GetKeep()) > 0 && spec.GetSettings().GetLanguage() != "" {
+		return nil, status.Error(codes.InvalidArgument, "keeping an earlier candidate is for Python alone")
+	}
 	for _, earlier := range request.GetKeep() {
 		kept, err := s.keep(ctx, earlier)
 		if err != nil {
@@ -52,7 +59,7 @@ func (s *Server) StartAsk(ctx context.Context, request *orchestratorv1.StartAskR
 		spec.Kept = append(spec.Kept, kept)
 	}
 	stored, err := s.engine.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{UserTests: &verifierv1.UserTests{
-		Pasted: request.GetTests(), Label: request.GetTestsName(), Requirements: spec.GetRequirements(),
+		Pasted: request.GetTests(), Label: request.GetTestsName(), Requirements: spec.GetRequirements(), Language: spec.GetSettings().GetLanguage(),
 	}})
 	if err != nil {
 		return nil, err
@@ -75,7 +82,7 @@ func (*Server) AddTest(_ context.Context, request *orchestratorv1.AddTestRequest
 func (s *Server) RunInteractive(ctx context.Context, request *orchestratorv1.RunInteractiveRequest) (*orchestratorv1.RunInteractiveResponse, error) {
 	started, err := s.StartAsk(ctx, &orchestratorv1.StartAskRequest{
 		Question: request.GetQuestion(), Tests: request.GetTests(), Requirements: request.GetRequirements(),
-		Settings: &orchestratorv1.SolveSettings{Assurance: request.GetAssurance()},
+		Settings: &orchestratorv1.SolveSettings{Assurance: request.GetAssurance(), Language: request.GetLanguage()},
 	})
 	if err != nil {
 		return nil, err

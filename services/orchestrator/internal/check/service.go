@@ -14,6 +14,7 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
@@ -38,19 +39,29 @@ func (s *Service) Check(ctx context.Context, request *orchestratorv1.CheckReques
 	if request.GetSameCell() && request.GetAssurance() == outcome.Separate {
 		return nil, status.Error(codes.InvalidArgument, "a verdict from the same cell is guarded, so it can't be asked to be separate")
 	}
+	described, err := languageOf(request)
+	if err != nil {
+		return nil, err
+	}
 	tests := &verifierv1.UserTests{
-		Files: request.GetTestFiles(), EntryPoint: request.GetEntryPoint(), Requirements: request.GetRequirements(), Style: request.GetStyle(),
+		Language: described.Stored(),
+		Files:    request.GetTestFiles(), EntryPoint: request.GetEntryPoint(), Requirements: request.GetRequirements(), Style: request.GetStyle(),
 		Reference: request.GetReference(), Checker: request.GetChecker(), Comparison: request.GetComparison(), Tolerance: request.GetTolerance(),
 	}
 	if (request.GetTests() == "") == (len(tests.GetFiles()) == 0) {
 		return nil, status.Error(codes.InvalidArgument, "give the tests in just one of `tests` and `test_files`")
 	}
-	if request.GetTests() != "" {
+	if request.GetTests() != "" && described.Name != language.Python {
+		tests.Pasted = []string{request.GetTests()}
+	} else if request.GetTests() != "" {
 		tests.Files = []*corev1.File{{Path: "test_code.py", Content: []byte(request.GetTests())}}
 	}
 	stored, err := s.engine.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{UserTests: tests})
 	if err != nil {
 		return nil, err
+	}
+	if stored.GetSuite() == nil {
+		return nil, status.Error(codes.InvalidArgument, "the tests are blank")
 	}
 	spec := &orchestratorv1.CheckSpec{Suite: stored.GetSuite(), Options: &verifierv1.VerifyOptions{
 		Limits: request.GetLimits(), FailFast: request.GetFailFast(), SameCell: request.GetSameCell(), Seed: request.GetSeed(), FullDetail: true,
@@ -93,6 +104,19 @@ func judge(ctx context.Context, run *grade.Run, execution *corev1.Execution) (co
 		return corev1.Verdict_VERDICT_UNSPECIFIED, err
 	}
 	return judgement.GetResponse().GetVerdict(), run.Record(ctx, "judge", judgement)
+}
+
+// languageOf goes by the code's files or, where it has none, by the tests'.
+func languageOf(request *orchestratorv1.CheckRequest) (*language.Language, error) {
+	files := request.GetFiles()
+	if len(files) == 0 {
+		files = request.GetTestFiles()
+	}
+	var names []string
+	for _, file := range files {
+		names = append(names, file.GetPath())
+	}
+	return language.Choose(request.GetLanguage(), names...)
 }
 
 func candidateOf(request *orchestratorv1.CheckRequest) (*corev1.Candidate, error) {

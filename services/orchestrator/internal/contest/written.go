@@ -40,6 +40,7 @@ func (c *Contest) PutWritten(ctx context.Context, key, name string, tests []stri
 // Put is the step that stores what a model wrote as a suite.
 func (c *Contest) Put(ctx context.Context, key string, written *verifierv1.ModelTests) (*corev1.SuiteRef, error) {
 	written.SecondsEach = secondsPerWrittenTest
+	observe.InLanguageOf(c.Task, written)
 	return engine.Step(ctx, c.Run, key, func(ctx context.Context) (*corev1.SuiteRef, error) {
 		response, err := c.Run.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{ModelTests: written})
 		return response.GetSuite(), err
@@ -49,7 +50,7 @@ func (c *Contest) Put(ctx context.Context, key string, written *verifierv1.Model
 // Inspect is the step that outlines sources. They must not be private, since any caller may read the outlines.
 func (c *Contest) Inspect(ctx context.Context, key string, sources ...string) ([]*verifierv1.Outline, error) {
 	inspection, err := engine.Step(ctx, c.Run, key, func(ctx context.Context) (*orchestratorv1.Inspection, error) {
-		response, err := c.Run.Verifier.Inspect(ctx, &verifierv1.InspectRequest{Sources: sources})
+		response, err := c.Run.Verifier.Inspect(ctx, &verifierv1.InspectRequest{Sources: sources, Language: c.Task.GetLanguage()})
 		return &orchestratorv1.Inspection{Outlines: response.GetOutlines()}, err
 	})
 	return inspection.GetOutlines(), err

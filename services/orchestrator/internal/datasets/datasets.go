@@ -105,7 +105,7 @@ func (s *Server) CheckDataset(req *orchestratorv1.CheckDatasetRequest, stream gr
 	source := req.GetSource()
 	mayQuote := rpc.CallerOf(stream.Context()).Operator || source.GetRef() == "" && len(source.GetFiles()) > 0
 	checks, err := s.tasks.CheckDataset(stream.Context(), &verifierv1.CheckDatasetRequest{
-		Source: source, TaskIds: req.GetTaskIds(), Assurance: req.GetAssurance(), Requirements: req.GetRequirements(), Probe: req.GetProbe(),
+		Source: source, TaskIds: req.GetTaskIds(), Assurance: req.GetAssurance(), Requirements: req.GetRequirements(), Probe: req.GetProbe(), Language: req.GetLanguage(),
 	})
 	if err != nil {
 		return err

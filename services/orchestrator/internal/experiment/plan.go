@@ -12,6 +12,7 @@ import (
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/userfile"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 	"github.com/assay/assay/services/orchestrator/internal/review"
 )
@@ -62,9 +63,19 @@ func calls(mode orchestratorv1.Mode, settings *orchestratorv1.EvalSettings) (lea
 
 // freeze fills in every default and names every task, so that equal experiments have equal specs.
 func (s *Server) freeze(ctx context.Context, source *verifierv1.DatasetSource, asked *orchestratorv1.EvalSettings) (*orchestratorv1.EvalSpec, error) {
+	source = userfile.InLanguage(source, asked.GetSolve().GetLanguage())
 	imported, err := s.engine.Tasks.ImportDataset(ctx, &verifierv1.ImportDatasetRequest{Source: source, TaskIds: asked.GetTaskIds()})
 	if err != nil {
 		return nil, err
+	}
+	checked := map[string]bool{}
+	for _, task := range imported.GetTasks() {
+		if name := task.GetLanguage(); !checked[name] {
+			if _, err := contest.NeedLanguage(ctx, s.engine.Verifier, name); err != nil {
+				return nil, err
+			}
+			checked[name] = true
+		}
 	}
 	settings := &orchestratorv1.EvalSettings{}
 	proto.Merge(settings, asked)

@@ -102,7 +102,7 @@ func (r *Run) Candidate(ctx context.Context, id string, task *corev1.Task, answe
 		return &corev1.Candidate{Id: id, Code: task.GetStarter() + answer.Text}, nil, nil
 	}
 	request := &generatorv1.ExtractRequest{RulesVersion: int32(r.Rules()), Replies: []*generatorv1.RawReply{{
-		Task: &corev1.Task{Kind: task.GetKind(), Starter: task.GetStarter(), EntryPoint: task.GetEntryPoint()},
+		Task: &corev1.Task{Kind: task.GetKind(), Starter: task.GetStarter(), EntryPoint: task.GetEntryPoint(), Language: task.GetLanguage()},
 		Text: answer.Text,
 	}}}
 	var response *generatorv1.ExtractResponse

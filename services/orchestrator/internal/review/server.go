@@ -1,9 +1,7 @@
 package review
 
 import (
-	"cmp"
 	"context"
-	"path"
 	"strings"
 
 	"google.golang.org/grpc/codes"
@@ -15,6 +13,7 @@ import (
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
@@ -35,7 +34,7 @@ func New(e *engine.Engine) *Server {
 
 // StartReviewed implements ReviewService.
 func (s *Server) StartReviewed(ctx context.Context, request *orchestratorv1.StartReviewedRequest) (*orchestratorv1.StartReviewedResponse, error) {
-	found, err := s.engine.Tasks.GetTask(ctx, &verifierv1.GetTaskRequest{Source: request.GetDataset(), TaskId: request.GetTaskId()})
+	task, err := contest.FindTask(ctx, s.engine, request.GetDataset(), request.GetTaskId(), request.GetSettings().GetLanguage())
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +42,7 @@ func (s *Server) StartReviewed(ctx context.Context, request *orchestratorv1.Star
 	if err != nil {
 		return nil, err
 	}
-	submission := Submission(found.GetTask(), settings, true)
+	submission := Submission(task, settings, true)
 	submission.Options, submission.OwnTests = request.GetOptions(), len(request.GetDataset().GetFiles()) > 0
 	run, err := s.engine.Start(ctx, submission)
 	return &orchestratorv1.StartReviewedResponse{Run: run}, err
@@ -54,9 +53,15 @@ func (s *Server) StartReview(ctx context.Context, request *orchestratorv1.StartR
 	if strings.TrimSpace(request.GetCode()) == "" || strings.TrimSpace(request.GetSpec()) == "" {
 		return nil, status.Error(codes.InvalidArgument, "a review needs code and a spec, and one of them is blank")
 	}
-	spec := &orchestratorv1.ReviewSpec{Code: request.GetCode(), FileName: cmp.Or(request.GetFileName(), "solution.py"), Requirements: request.GetRequirements()}
-	var err error
-	if spec.Task, err = s.taskFor(ctx, request); err != nil {
+	described, err := language.Choose(request.GetSettings().GetLanguage(), request.GetFileName())
+	if err != nil {
+		return nil, err
+	}
+	spec := &orchestratorv1.ReviewSpec{Code: request.GetCode(), FileName: request.GetFileName(), Requirements: request.GetRequirements()}
+	if !described.IsSource(spec.GetFileName()) {
+		spec.FileName = "solution" + described.Endings[0]
+	}
+	if spec.Task, err = s.taskFor(ctx, request, described); err != nil {
 		return nil, err
 	}
 	if spec.Settings, err = freezeReviewer(ctx, s.engine, request.GetSettings()); err != nil {
@@ -76,12 +81,16 @@ func (s *Server) StartReview(ctx context.Context, request *orchestratorv1.StartR
 }
 
 // taskFor makes a task of a user's spec and tests.
-func (s *Server) taskFor(ctx context.Context, request *orchestratorv1.StartReviewRequest) (*corev1.Task, error) {
-	inspected, err := s.engine.Verifier.Inspect(ctx, &verifierv1.InspectRequest{Sources: []string{request.GetCode()}})
+func (s *Server) taskFor(ctx context.Context, request *orchestratorv1.StartReviewRequest, described *language.Language) (*corev1.Task, error) {
+	name, err := contest.NeedLanguage(ctx, s.engine.Verifier, described.Name)
 	if err != nil {
 		return nil, err
 	}
-	task := &corev1.Task{Kind: corev1.TaskKind_TASK_KIND_FUNCTION, Spec: request.GetSpec()}
+	inspected, err := s.engine.Verifier.Inspect(ctx, &verifierv1.InspectRequest{Sources: []string{request.GetCode()}, Language: name})
+	if err != nil {
+		return nil, err
+	}
+	task := &corev1.Task{Kind: corev1.TaskKind_TASK_KIND_FUNCTION, Spec: request.GetSpec(), Language: name}
 	if outer := python.Outermost(inspected.GetOutlines()[0]); len(outer) == 1 && outer[0] != "main" {
 		task.EntryPoint = outer[0]
 	}
@@ -89,12 +98,12 @@ func (s *Server) taskFor(ctx context.Context, request *orchestratorv1.StartRevie
 		return task, nil
 	}
 	for _, file := range request.GetTests() {
-		if isTest := path.Ext(file.GetPath()) == ".py" || len(request.GetTests()) == 1; isTest && len(file.GetContent()) > 0 {
+		if isTest := described.IsSource(file.GetPath()) || len(request.GetTests()) == 1; isTest && len(file.GetContent()) > 0 {
 			task.VisibleTests = append(task.VisibleTests, strings.ToValidUTF8(string(file.GetContent()), "\uFFFD"))
 		}
 	}
 	stored, err := s.engine.Verifier.PutSuite(ctx, &verifierv1.PutSuiteRequest{UserTests: &verifierv1.UserTests{
-		Files: request.GetTests(), IsPublic: true, EntryPoint: task.GetEntryPoint(), Requirements: request.GetRequirements(),
+		Files: request.GetTests(), IsPublic: true, EntryPoint: task.GetEntryPoint(), Requirements: request.GetRequirements(), Language: name,
 	}})
 	task.Suites = []*corev1.SuiteRef{stored.GetSuite()}
 	return task, err

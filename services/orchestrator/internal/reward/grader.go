@@ -12,9 +12,11 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/observe"
 	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/rpc"
+	"github.com/assay/assay/services/internal/userfile"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 	"github.com/assay/assay/services/orchestrator/internal/grade"
 )
@@ -62,7 +64,7 @@ func (g *grader) grade(ctx context.Context, name string, rollout *orchestratorv1
 	if err != nil {
 		return graded{}, err
 	}
-	question := &orchestratorv1.RewardRequest{Target: rollout.GetTarget(), Dataset: rollout.GetDataset(), EntryPoint: rollout.GetEntryPoint()}
+	question := &orchestratorv1.RewardRequest{Target: rollout.GetTarget(), Dataset: rollout.GetDataset(), EntryPoint: rollout.GetEntryPoint(), Language: rollout.GetLanguage()}
 	against, err := g.targets.get(digestOf(question), func() (target, error) { return g.findTarget(ctx, rollout) })
 	if err != nil {
 		return graded{}, err
@@ -119,14 +121,15 @@ func unusable(name string, caveats ...string) graded {
 }
 
 func (g *grader) findTarget(ctx context.Context, rollout *orchestratorv1.RewardRequest) (found target, err error) {
+	source := userfile.InLanguage(rollout.GetDataset(), rollout.GetLanguage())
 	if rollout.GetTests() != "" {
-		return g.storeTests(ctx, rollout.GetTests(), rollout.GetEntryPoint())
+		return g.storeTests(ctx, rollout.GetTests(), rollout.GetEntryPoint(), source.GetLanguage())
 	}
 	err = g.run.Retry(ctx, func() (err error) {
 		if rollout.GetRow() != "" {
-			found, err = g.storeRow(ctx, rollout.GetRow(), rollout.GetDataset().GetFormat())
+			found, err = g.storeRow(ctx, rollout.GetRow(), source)
 		} else {
-			found, err = g.findTask(ctx, rollout.GetDataset(), rollout.GetTaskId())
+			found, err = g.findTask(ctx, source, rollout.GetTaskId())
 		}
 		return err
 	})
@@ -134,19 +137,27 @@ func (g *grader) findTarget(ctx context.Context, rollout *orchestratorv1.RewardR
 }
 
 // storeRow takes a row that can't be used for a fault of the task, since one such row must not stop a training run.
-func (g *grader) storeRow(ctx context.Context, row, format string) (target, error) {
-	stored, err := g.run.Tasks.ImportRow(ctx, &verifierv1.ImportRowRequest{Row: row, Format: format})
+func (g *grader) storeRow(ctx context.Context, row string, source *verifierv1.DatasetSource) (target, error) {
+	stored, err := g.run.Tasks.ImportRow(ctx, &verifierv1.ImportRowRequest{Row: row, Format: source.GetFormat(), Language: source.GetLanguage()})
 	if rpc.Reason(err) == rpc.ReasonBadRow {
 		return target{fault: rpc.Message(err)}, nil
 	}
 	return target{task: stored.GetTask(), suite: observe.Suite(stored.GetTask(), observe.Hidden)}, err
 }
 
-func (g *grader) storeTests(ctx context.Context, tests, entryPoint string) (target, error) {
-	stored, err := g.run.PutSuite(ctx, &verifierv1.PutSuiteRequest{UserTests: &verifierv1.UserTests{
-		Files: []*corev1.File{{Path: "test_rollout.py", Content: []byte(tests)}}, EntryPoint: entryPoint,
-	}})
-	return target{task: &corev1.Task{Kind: corev1.TaskKind_TASK_KIND_FUNCTION, EntryPoint: entryPoint}, suite: stored}, err
+func (g *grader) storeTests(ctx context.Context, tests, entryPoint, name string) (target, error) {
+	described, err := language.Named(name)
+	if err != nil {
+		return target{}, err
+	}
+	given := &verifierv1.UserTests{EntryPoint: entryPoint, Language: described.Stored()}
+	if described.Name == language.Python {
+		given.Files = []*corev1.File{{Path: "test_rollout.py", Content: []byte(tests)}}
+	} else {
+		given.Pasted = []string{tests}
+	}
+	stored, err := g.run.PutSuite(ctx, &verifierv1.PutSuiteRequest{UserTests: given})
+	return target{task: &corev1.Task{Kind: corev1.TaskKind_TASK_KIND_FUNCTION, EntryPoint: entryPoint, Language: described.Stored()}, suite: stored}, err
 }
 
 func (g *grader) findTask(ctx context.Context, source *verifierv1.DatasetSource, id string) (target, error) {

@@ -38,7 +38,8 @@ func (s *Server) RunCode(ctx context.Context, req *orchestratorv1.RunCodeRequest
 	seconds := cmp.Or(req.GetRunTimeout(), defaultSeconds)
 	request := &verifierv1.RunProgramRequest{
 		Language: req.GetLanguage(), Code: req.GetCode(), Stdin: []byte(req.GetStdin()), Requirements: req.GetRequirements(),
-		Limits: &corev1.Limits{CpuSeconds: seconds, WallSeconds: seconds, MemoryMib: max(req.GetMemoryLimitMb(), 0), OutputKib: outputKiB},
+		BuildSeconds: cmp.Or(req.GetCompileTimeout(), defaultSeconds),
+		Limits:       &corev1.Limits{CpuSeconds: seconds, WallSeconds: seconds, MemoryMib: max(req.GetMemoryLimitMb(), 0), OutputKib: outputKiB},
 	}
 	for _, name := range slices.Sorted(maps.Keys(req.GetFiles())) {
 		request.Files = append(request.Files, &corev1.File{Path: path.Clean(name), Content: req.GetFiles()[name]})
@@ -52,7 +53,13 @@ func (s *Server) RunCode(ctx context.Context, req *orchestratorv1.RunCodeRequest
 	if err != nil {
 		return nil, err
 	}
-	response := describe(reply.GetResult())
+	response := describe(cmp.Or(reply.GetResult(), reply.GetBuild()))
+	if reply.GetBuild() != nil {
+		response.CompileResult = describe(reply.GetBuild()).GetRunResult()
+	}
+	if reply.GetResult() == nil {
+		response.RunResult = nil
+	}
 	for _, file := range reply.GetResult().GetFiles() {
 		if file.GetRefusal() == "" {
 			response.Files[cmp.Or(spelled[file.GetPath()], file.GetPath())] = file.GetContent()

@@ -72,7 +72,7 @@ func makePlan(ctx context.Context, tasks verifierv1.TaskServiceClient, request *
 	if err != nil {
 		return nil, err
 	}
-	dataset, byID, err := findTasks(ctx, tasks, request.GetDataset(), in.mentions)
+	dataset, byID, err := findTasks(ctx, tasks, userfile.InLanguage(request.GetDataset(), request.GetLanguage()), in.mentions)
 	if err != nil {
 		return nil, err
 	}

@@ -55,9 +55,9 @@ func (s *scoring) evidenceFor(ctx context.Context, t *task) ([]*corev1.SuiteRef,
 		suites = append(suites, observe.Suite(t.Task, observe.Inputs))
 	}
 	if reads(judgev1.Rule_RULE_AGREEMENT) {
-		stored, err := s.run.PutSuite(ctx, &verifierv1.PutSuiteRequest{ModelTests: &verifierv1.ModelTests{
+		stored, err := s.run.PutSuite(ctx, &verifierv1.PutSuiteRequest{ModelTests: observe.InLanguageOf(t.Task, &verifierv1.ModelTests{
 			Name: observe.Generated, EntryPoint: t.GetEntryPoint(), Setup: t.GetStarter(), Tests: t.generated, MergeRepeats: true, SecondsEach: generatedSecondsEach,
-		}})
+		})})
 		if err != nil {
 			return nil, err
 		}

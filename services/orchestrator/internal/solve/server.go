@@ -11,7 +11,6 @@ import (
 	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
-	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 )
@@ -31,7 +30,7 @@ func New(e *engine.Engine, defaults contest.Defaults) *Server {
 
 // StartSolve implements SolveService.
 func (s *Server) StartSolve(ctx context.Context, request *orchestratorv1.StartSolveRequest) (*orchestratorv1.StartSolveResponse, error) {
-	found, err := s.engine.Tasks.GetTask(ctx, &verifierv1.GetTaskRequest{Source: request.GetDataset(), TaskId: request.GetTaskId()})
+	task, err := contest.FindTask(ctx, s.engine, request.GetDataset(), request.GetTaskId(), request.GetSettings().GetLanguage())
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +38,7 @@ func (s *Server) StartSolve(ctx context.Context, request *orchestratorv1.StartSo
 	if settings.Model, err = contest.FreezeModel(ctx, s.engine.Generator, generatorv1.Role_ROLE_CODER, settings.GetModel()); err != nil {
 		return nil, err
 	}
-	submission := Submission(found.GetTask(), request.GetMode(), settings, false)
+	submission := Submission(task, request.GetMode(), settings, false)
 	submission.Options, submission.OwnTests = request.GetOptions(), len(request.GetDataset().GetFiles()) > 0
 	run, err := s.engine.Start(ctx, submission)
 	return &orchestratorv1.StartSolveResponse{Run: run}, err

@@ -34,6 +34,13 @@ func Suite(ctx context.Context, request *verifierv1.PutSuiteRequest, outline Out
 	if tests.GetIsPublic() {
 		suite.Name, suite.Visibility = observe.Examples, corev1.Visibility_VISIBILITY_PUBLIC
 	}
+	described, err := languageOf(tests)
+	if err != nil {
+		return nil, nil, err
+	}
+	if suite.Language = described.Stored(); suite.GetLanguage() != "" {
+		return inOtherLanguage(ctx, described, suite, tests)
+	}
 	if len(tests.GetFiles()) > 0 {
 		return suite, nil, addUploaded(ctx, suite, tests, outline)
 	}
@@ -47,6 +54,7 @@ func Suite(ctx context.Context, request *verifierv1.PutSuiteRequest, outline Out
 func fromModel(written *verifierv1.ModelTests) *verifierv1.Suite {
 	suite := &verifierv1.Suite{
 		Name: written.GetName(), Visibility: corev1.Visibility_VISIBILITY_MODEL_WRITTEN, EntryPoint: written.GetEntryPoint(), Setup: written.GetSetup(),
+		Language: written.GetLanguage(),
 	}
 	if arguments := written.GetArguments(); len(arguments) > 0 {
 		suite.Body = &verifierv1.Suite_Calls{Calls: &verifierv1.Calls{Arguments: arguments, SecondsEach: written.GetSecondsEach()}}

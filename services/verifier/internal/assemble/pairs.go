@@ -8,6 +8,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/userfile"
 )
 
@@ -15,9 +16,10 @@ func isInput(file *corev1.File) bool  { return hasExtension(file, ".in") }
 func isOutput(file *corev1.File) bool { return hasExtension(file, ".out", ".ans") }
 func isTable(file *corev1.File) bool  { return hasExtension(file, ".json", ".jsonl", ".ndjson") }
 
-// holdsPairs tells stdin/stdout pairs from the data of Python tests.
-func holdsPairs(files []*corev1.File) bool {
-	return !slices.ContainsFunc(files, func(f *corev1.File) bool { return hasExtension(f, ".py") }) &&
+// holdsPairs tells stdin/stdout pairs from the data of tests in a language, whose name has been checked.
+func holdsPairs(files []*corev1.File, name string) bool {
+	described, _ := language.Named(name)
+	return !slices.ContainsFunc(files, func(f *corev1.File) bool { return hasExtension(f, described.Endings...) }) &&
 		slices.ContainsFunc(files, func(f *corev1.File) bool { return isInput(f) || isOutput(f) || isTable(f) })
 }
 

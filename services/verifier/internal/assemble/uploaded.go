@@ -29,7 +29,7 @@ func addUploaded(ctx context.Context, suite *verifierv1.Suite, tests *verifierv1
 			suite.EntryPoint, err = entryPointOf(ctx, tests.GetReference(), outline)
 		}
 		return err
-	case tests.GetReference() == "" && holdsPairs(files):
+	case tests.GetReference() == "" && holdsPairs(files, suite.GetLanguage()):
 		cases, err := readPairs(files)
 		suite.Body = &verifierv1.Suite_Stdio{Stdio: &verifierv1.Stdio{
 			Cases: cases, Comparison: tests.GetComparison(), Tolerance: tests.GetTolerance(), Checker: tests.GetChecker(),

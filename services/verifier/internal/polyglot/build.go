@@ -202,7 +202,9 @@ func (r *Runner) start(ctx context.Context, b *build, commands []*sandboxv1.Comm
 	var options jobs.Options
 	if take != nil {
 		// Stopping costs the workshop, which is a waste after the last command.
-		options.Result = func(index int, result *sandboxv1.CellResult) bool { return take(index, result) || index == len(commands)-1 }
+		options.Result = func(index int, result *sandboxv1.CellResult) bool {
+			return take(index, result) || index == len(commands)-1
+		}
 	}
 	done, err := r.jobs.Run(ctx, job, options)
 	if err != nil {

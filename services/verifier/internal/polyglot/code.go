@@ -104,7 +104,9 @@ func newCode(name string, candidate *corev1.Candidate, requirements []string) (*
 	if len(c.Sources) == 0 {
 		return nil, status.Errorf(codes.InvalidArgument, "the code has no %s file", described.Title)
 	}
-	isMain := func(name string) bool { return slices.Contains([]string{"main", "index", "lib"}, strings.ToLower(path.Base(stem(name)))) }
+	isMain := func(name string) bool {
+		return slices.Contains([]string{"main", "index", "lib"}, strings.ToLower(path.Base(stem(name))))
+	}
 	c.Main = c.Sources[max(0, slices.IndexFunc(c.Sources, isMain))]
 	return c, nil
 }
@@ -132,20 +134,20 @@ func sourceName(described *language.Language, name, text string) string {
 func stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 
 // Code returns all of the code's text.
-func (c *code) Code() string { return joinTexts(c.texts) }
+func (c *code) Code() string {
+	var all strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(c.texts)) {
+		all.WriteString(c.texts[name] + "\n")
+	}
+	return all.String()
+}
 
 // MainCode returns the text of Main.
 func (c *code) MainCode() string { return c.texts[c.Main] }
 
-// SupportCode returns the text of all that came with the tests.
-func (c *code) SupportCode() string { return joinTexts(c.support) }
-
-func joinTexts(texts map[string]string) string {
-	var all strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		all.WriteString(texts[name] + "\n")
-	}
-	return all.String()
+// Texts returns that of every file: the code's, the tests' and their support's.
+func (c *code) Texts() []string {
+	return slices.AppendSeq(slices.AppendSeq([]string{c.Tests}, maps.Values(c.texts)), maps.Values(c.support))
 }
 
 func (c *code) clone() *code {

@@ -27,7 +27,9 @@ func Outline(described *language.Language, source string) *verifierv1.Outline {
 	defined := map[string]bool{}
 	for _, definition := range definitions[:min(len(definitions), mostDefinitions)] {
 		name := syntax.Name(definition)
-		usesIt := func(other language.Span) bool { return other.From != definition.From && strings.Contains(other.Masked, name) && other.Uses(name) }
+		usesIt := func(other language.Span) bool {
+			return other.From != definition.From && strings.Contains(other.Masked, name) && other.Uses(name)
+		}
 		defined[name] = true
 		outline.Definitions = append(outline.Definitions, &verifierv1.Definition{Name: name, IsUsed: slices.ContainsFunc(definitions, usesIt)})
 	}

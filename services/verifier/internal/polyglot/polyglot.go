@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"slices"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
@@ -25,17 +25,15 @@ const referencesKept = 1024
 
 // A Runner builds and runs code in workshops.
 type Runner struct {
-	jobs jobs.Client
-	// cells runs a task's checker, which is Python in any language.
-	cells      sandboxv1.SandboxServiceClient
+	jobs       jobs.Client
 	references *lru.Cache[string, *report]
 }
 
 // New returns a Runner.
-func New(workshops sandboxv1.JobServiceClient, cells sandboxv1.SandboxServiceClient) *Runner {
+func New(workshops sandboxv1.JobServiceClient) *Runner {
 	// The only error is for a size that is not positive.
 	references, _ := lru.New[string, *report](referencesKept)
-	return &Runner{jobs: jobs.Client{Service: workshops}, cells: cells, references: references}
+	return &Runner{jobs: jobs.Client{Service: workshops}, references: references}
 }
 
 // A Trial is one candidate against one suite.
@@ -48,7 +46,7 @@ type Trial struct {
 	Reference func(context.Context) (string, error)
 }
 
-// Execute runs a trial. An error is a system failure, or a mistake in the suite.
+// Execute runs a candidate against tests in its own language, under the guards. An error is a system failure, or a mistake in the suite.
 func (r *Runner) Execute(ctx context.Context, t Trial) (*corev1.Execution, error) {
 	result, err := r.run(ctx, t)
 	if err != nil {
@@ -59,19 +57,23 @@ func (r *Runner) Execute(ctx context.Context, t Trial) (*corev1.Execution, error
 		if err != nil {
 			return nil, err
 		}
-		result.review(known, t.Suite.GetStdio() != nil)
+		result.review(known)
 	}
 	return result.execution(t), nil
 }
 
+func codeOf(t Trial) (*code, error) {
+	c, err := newCode(t.Suite.GetLanguage(), t.Candidate, slices.Concat(t.Suite.GetRequirements(), t.Options.GetRequirements()))
+	if err == nil {
+		c.Prelude, c.EntryPoint = t.Suite.GetPrelude(), t.Suite.GetEntryPoint()
+	}
+	return c, err
+}
+
 func (r *Runner) run(ctx context.Context, t Trial) (*report, error) {
-	code, err := newCode(t.Suite.GetLanguage(), t.Candidate, slices.Concat(t.Suite.GetRequirements(), t.Options.GetRequirements()))
+	code, err := codeOf(t)
 	if err != nil {
 		return nil, err
-	}
-	code.Prelude, code.EntryPoint = t.Suite.GetPrelude(), t.Suite.GetEntryPoint()
-	if t.Suite.GetStdio() != nil {
-		return r.runCases(ctx, t, code)
 	}
 	if t.Suite.GetClosesCode() {
 		code.close()
@@ -129,7 +131,7 @@ func (r *Runner) Check(ctx context.Context, suite *verifierv1.Suite) (count int3
 		}
 	}
 	_, err = r.jobs.Run(ctx, &sandboxv1.Job{Tools: toolsOf(described)}, jobs.Options{})
-	return int32(len(suite.GetStdio().GetCases()) + len(suite.GetStatements().GetTests())), err
+	return int32(len(suite.GetStatements().GetTests())), err
 }
 
 // Describe says whether a language can be run: whether its toolchain starts in a workshop or, with

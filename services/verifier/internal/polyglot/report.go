@@ -17,7 +17,6 @@ const (
 	mostOutputBytes  = 16 << 10
 	mostDetails      = 200
 	mostEvents       = 32
-	digestBytes      = 8
 
 	buildFailed    = "the code does not build:\n"
 	referenceFails = "its reference solution fails its own tests here"
@@ -27,13 +26,12 @@ const (
 
 // A result is how one test ended.
 type result struct {
-	id, name, file          string
-	line                    int32
-	outcome                 outcome.Outcome
-	cause                   corev1.Cause
-	message                 string
-	input, expected, actual string
-	digest                  []byte
+	id, name, file string
+	line           int32
+	outcome        outcome.Outcome
+	cause          corev1.Cause
+	message        string
+	input          string
 }
 
 func (r *result) failed() bool { return r.outcome.IsFailure() }
@@ -59,7 +57,6 @@ func (r *result) die(cell *sandboxv1.CellResult, message string) {
 // A report is what is known of a whole suite.
 type report struct {
 	tests     []*result
-	isGuarded bool
 	taskFault string
 	isolation *corev1.Isolation
 	// usage sums the cells that ran the code, and keeps the start of their output.
@@ -84,7 +81,9 @@ func (r *report) summary() *report {
 }
 
 func (r *report) note(cell *sandboxv1.CellResult) {
-	keep := func(kept, more []byte) []byte { return append(kept, more[:min(len(more), mostOutputBytes+1-len(kept))]...) }
+	keep := func(kept, more []byte) []byte {
+		return append(kept, more[:min(len(more), mostOutputBytes+1-len(kept))]...)
+	}
 	sum := &r.usage
 	sum.CpuSeconds, sum.WallSeconds = sum.GetCpuSeconds()+cell.GetCpuSeconds(), sum.GetWallSeconds()+cell.GetWallSeconds()
 	sum.PeakMemoryKib = max(sum.GetPeakMemoryKib(), cell.GetPeakMemoryKib())
@@ -92,12 +91,17 @@ func (r *report) note(cell *sandboxv1.CellResult) {
 	sum.SafetyEvents = append(sum.SafetyEvents, cell.GetSafetyEvents()[:min(len(cell.GetSafetyEvents()), mostEvents-len(sum.SafetyEvents))]...)
 }
 
-// refuseBuild fails the tests of code that does not build. The first has the compiler's words.
-func (r *report) refuseBuild(tests []*result, b *build, compiler *sandboxv1.CellResult) {
-	message := buildFailed + string(b.withoutToken([]byte(words(compiler))))
+// failure says why code does not build, in the compiler's words.
+func (b *build) failure(compiler *sandboxv1.CellResult) string {
 	if compiler.GetEnding() != sandboxv1.Ending_ENDING_EXITED {
-		message = buildFailed + "the compiler " + howItEnded(compiler)
+		return buildFailed + "the compiler " + howItEnded(compiler)
 	}
+	return buildFailed + string(b.withoutToken([]byte(words(compiler))))
+}
+
+// refuseBuild fails the tests of code that does not build. The first says why.
+func (r *report) refuseBuild(tests []*result, b *build, compiler *sandboxv1.CellResult) {
+	message := b.failure(compiler)
 	r.note(&sandboxv1.CellResult{SafetyEvents: compiler.GetSafetyEvents()})
 	for _, each := range tests {
 		each.become(outcome.Errored, corev1.Cause_CAUSE_LOAD_ERROR, message)
@@ -106,7 +110,7 @@ func (r *report) refuseBuild(tests []*result, b *build, compiler *sandboxv1.Cell
 }
 
 // review excuses the failures that are the task's, and allows no way round a test that its reference passes.
-func (r *report) review(reference *report, isProgram bool) {
+func (r *report) review(reference *report) {
 	if reference == nil {
 		return
 	}
@@ -117,8 +121,7 @@ func (r *report) review(reference *report, isProgram bool) {
 	for _, each := range r.tests {
 		was, isKnown := known[each.id]
 		switch {
-		// A slow or crashing program says nothing against the expected output.
-		case each.failed() && was.IsFailure() && (was == outcome.Failed || !isProgram),
+		case each.failed() && was.IsFailure(),
 			each.failed() && !isKnown && all.HasFailure() && all.Count(outcome.Passed) == 0:
 			each.become(outcome.Unverified, corev1.Cause_CAUSE_BROKEN_TASK, "the task's reference solution fails this test too: "+each.message)
 			r.taskFault = referenceFails
@@ -151,7 +154,7 @@ func (r *report) verdict() (corev1.Verdict, corev1.Cause, string) {
 
 func (r *report) execution(t Trial) *corev1.Execution {
 	e := &corev1.Execution{
-		CandidateId: t.Candidate.GetId(), Suite: t.Ref, Seed: t.Options.GetSeed(), Assurance: outcome.Separate, TaskFault: r.taskFault, Isolation: r.isolation,
+		CandidateId: t.Candidate.GetId(), Suite: t.Ref, Seed: t.Options.GetSeed(), Assurance: outcome.Guarded, TaskFault: r.taskFault, Isolation: r.isolation,
 		CpuSeconds: r.usage.GetCpuSeconds(), WallSeconds: r.usage.GetWallSeconds(), PeakMemoryKib: r.usage.GetPeakMemoryKib(), SafetyEvents: r.usage.GetSafetyEvents(),
 		Tests: &corev1.TestResults{Weights: t.Suite.GetStatements().GetWeights()},
 		Detail: &corev1.ExecutionDetail{
@@ -159,15 +162,9 @@ func (r *report) execution(t Trial) *corev1.Execution {
 			Truncated: max(len(r.usage.GetStdout()), len(r.usage.GetStderr())) > mostOutputBytes,
 		},
 	}
-	if r.isGuarded {
-		e.Assurance = outcome.Guarded
-	}
 	for _, each := range r.tests {
-		if r.isGuarded && each.outcome == outcome.Passed && cmp.Or(t.Options.GetAssurance(), t.Suite.GetAssurance()) == outcome.Separate {
+		if each.outcome == outcome.Passed && cmp.Or(t.Options.GetAssurance(), t.Suite.GetAssurance()) == outcome.Separate {
 			each.become(outcome.Unverified, corev1.Cause_CAUSE_NEEDS_GUARDED, "it passes, but only in a process that the code shares")
-		}
-		if t.Options.GetOutputDigests() {
-			e.Tests.OutputDigests = append(e.Tests.OutputDigests, append(each.digest, make([]byte, digestBytes)...)[:digestBytes]...)
 		}
 	}
 	e.Tests.Outcomes = string(r.outcomes())
@@ -176,7 +173,7 @@ func (r *report) execution(t Trial) *corev1.Execution {
 	switch {
 	case e.GetCause() == corev1.Cause_CAUSE_NEEDS_GUARDED:
 		e.Caveats = []string{suggestGuarded}
-	case r.isGuarded && e.GetTests().GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED:
+	case e.GetTests().GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED:
 		e.Caveats = []string{sharedCaveat}
 	}
 	r.addDetails(e.GetDetail(), func(each *result) bool { return !each.outcome.IsClear() && each.outcome != outcome.NotRun })
@@ -197,7 +194,7 @@ func (r *report) addDetails(detail *corev1.ExecutionDetail, wanted func(*result)
 		}
 		detail.Tests = append(detail.Tests, &corev1.TestDetail{
 			Index: int32(i), Id: each.id, Name: clip(each.name, mostNameBytes), File: each.file, Line: each.line, Outcome: string(each.outcome.Times(1)),
-			Input: clip(each.input, mostMessageBytes), Expected: clip(each.expected, mostMessageBytes), Actual: clip(each.actual, mostMessageBytes), Message: each.message,
+			Input: clip(each.input, mostMessageBytes), Message: each.message,
 		})
 	}
 }

@@ -71,6 +71,9 @@ func functions(described *language.Language) template.FuncMap {
 		"withoutIncludes": withoutIncludes,
 		"goCommon":        func() []string { return goCommon },
 		"goImports":       goImports,
+		"goModules": func(text string) []string {
+			return slices.DeleteFunc(goImports("", []string{text}), func(imported string) bool { return !strings.Contains(strings.Split(imported, "/")[0], ".") })
+		},
 		"goFile": func(text, prelude string, more ...[]string) string {
 			return language.GoFile(text, slices.Concat(language.GoImports(prelude), slices.Concat(more...)))
 		},
@@ -132,14 +135,13 @@ func withoutIncludes(tests string, sources []string) string {
 var goCommon = strings.Fields(`bufio bytes cmp container/heap container/list errors fmt io maps math math/big math/bits math/rand os reflect
 	regexp slices sort strconv strings sync testing time unicode unicode/utf8`)
 
-// goImports lists what the texts import beyond goCommon: from modules, and if asked from the standard library.
-func goImports(withStandard bool, texts ...string) (paths []string) {
+// goImports lists what the texts import beyond goCommon, themselves or from the prelude.
+func goImports(prelude string, texts []string) (paths []string) {
 	const plain language.Pattern = `^\w[\w.~-]*(?:/\w[\w.~-]*)*$`
 	for _, text := range texts {
-		for _, imported := range language.GoImports(text) {
-			first, _, _ := strings.Cut(imported, "/")
+		for _, imported := range language.GoImports(language.GoFile(text, language.GoImports(prelude))) {
 			isPattern := slices.Contains([]string{"all", "std", "cmd", "main", "tool", "work"}, imported) || strings.Contains(imported, "...")
-			if plain.In(imported) && !isPattern && !slices.Contains(goCommon, imported) && (withStandard || strings.Contains(first, ".")) {
+			if plain.In(imported) && !isPattern && !slices.Contains(goCommon, imported) {
 				paths = append(paths, imported)
 			}
 		}

@@ -11,13 +11,17 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/outcome"
 	"github.com/assay/assay/services/internal/rpc"
+	"google.golang.org/protobuf/proto"
 )
 
 // importsFile matches tests that name a file of the code's, and do not simply follow it.
 const importsFile language.Pattern = `(?:from|import|require)\s*\(?\s*["']\.\.?/`
+
+const assertsSomething language.Pattern = `(?i)assert|\b(?:throw|panic|t\.(?:Error|Fatal|Fail))`
 
 // runFiles builds the code with each file of tests in turn, and runs it under the guards.
 func (r *Runner) runFiles(ctx context.Context, t Trial, c *code) (*report, error) {
@@ -27,7 +31,7 @@ func (r *Runner) runFiles(ctx context.Context, t Trial, c *code) (*report, error
 			{id: "tests", name: "tests", outcome: outcome.Unverified, cause: corev1.Cause_CAUSE_BROKEN_TESTS, message: rpc.Message(err)},
 		}}, nil
 	}
-	whole, goOn := &report{isGuarded: true}, stopper(t)
+	whole, goOn := &report{}, stopper(t)
 	for _, file := range files {
 		support := slices.Clone(others)
 		for _, other := range files {
@@ -46,7 +50,7 @@ func (r *Runner) runFiles(ctx context.Context, t Trial, c *code) (*report, error
 
 // runStatements gives each assertion a build of its own, so that one which is broken affects no other.
 func (r *Runner) runStatements(ctx context.Context, t Trial, c *code) (*report, error) {
-	whole, goOn := &report{isGuarded: true}, stopper(t)
+	whole, goOn := &report{}, stopper(t)
 	run := func(statement string) (*result, error) {
 		writer := renderer{language: c.language}
 		file, err := instrument(c.language, "tests"+c.language.Endings[0], writer.render(c.language.Tests.Statement, test{Text: statement}))
@@ -61,7 +65,10 @@ func (r *Runner) runStatements(ctx context.Context, t Trial, c *code) (*report, 
 	}
 	bare := sync.OnceValues(func() (*result, error) { return run("") })
 	for i, statement := range t.Suite.GetStatements().GetTests() {
-		each, err := run(statement)
+		each, err := &result{outcome: outcome.Unverified, cause: corev1.Cause_CAUSE_NO_TESTS, message: "it asserts nothing"}, error(nil)
+		if assertsSomething.In(statement) {
+			each, err = run(statement)
+		}
 		if err == nil && each.cause == corev1.Cause_CAUSE_LOAD_ERROR {
 			var alone *result
 			if alone, err = bare(); err == nil && alone.cause != corev1.Cause_CAUSE_LOAD_ERROR {
@@ -162,4 +169,47 @@ func (r *Runner) runFile(ctx context.Context, t Trial, c *code, file *testFile, 
 // withoutToken gives back to a compiler's or a runtime's words the names that their reader knows.
 func (b *build) withoutToken(text []byte) []byte {
 	return []byte(strings.NewReplacer("assay_"+b.token+"_", "", "_"+b.token, "", b.secret, "").Replace(string(text)))
+}
+
+// limitsOf returns the suite's limits, with the request's over them.
+func limitsOf(t Trial) *corev1.Limits {
+	limits := &corev1.Limits{CpuSeconds: t.Suite.GetStatements().GetSecondsEach()}
+	proto.Merge(limits, t.Suite.GetLimits())
+	proto.Merge(limits, t.Options.GetLimits())
+	return limits
+}
+
+// stopper returns a function that takes each process's worst outcome, and says whether the rest should be run.
+func stopper(t Trial) func(outcome.Outcome, *sandboxv1.CellResult) bool {
+	// The total time that a suite may lose to tests that time out.
+	const leastTimeoutBudget = 30
+	budget := cmp.Or(t.Options.GetTimeoutPatienceSeconds(), max(leastTimeoutBudget, 3*limitsOf(t).GetCpuSeconds()))
+	return func(got outcome.Outcome, cell *sandboxv1.CellResult) bool {
+		if got == outcome.TimedOut {
+			budget -= max(cell.GetCpuSeconds(), cell.GetWallSeconds())
+		}
+		return budget > 0 && (!got.IsFailure() || !t.Options.GetFailFast())
+	}
+}
+
+// SetTests makes a suite's body of tests that have no file: a file if they are one, and otherwise single assertions.
+func SetTests(described *language.Language, suite *verifierv1.Suite, texts []string) {
+	whole := strings.Join(texts, "\n") + "\n"
+	name := "tests" + described.Endings[0]
+	if file, _ := instrument(described, name, whole); file != nil {
+		suite.Body = &verifierv1.Suite_Files{Files: &verifierv1.TestFiles{Files: []*corev1.File{{Path: name, Content: []byte(whole)}}}}
+		return
+	}
+	statements := &verifierv1.Statements{}
+	for _, text := range texts {
+		parts := described.Syntax.Statements(described.Syntax.Whole(text))
+		if slices.ContainsFunc(parts, func(part language.Span) bool { return !strings.HasPrefix(part.Masked, "assert") }) {
+			// What prepares an assertion stays with it.
+			parts = []language.Span{{Text: text}}
+		}
+		for _, part := range parts {
+			statements.Tests = append(statements.Tests, part.Text)
+		}
+	}
+	suite.Body = &verifierv1.Suite_Statements{Statements: statements}
 }

@@ -10,6 +10,8 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
+	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/internal/userfile"
 )
 
@@ -41,7 +43,7 @@ func part(name string) string {
 }
 
 // readFolders reads every folder that holds a spec or a starter. It returns nil if there is none.
-func readFolders(label string, files []*corev1.File) ([]*Draft, error) {
+func readFolders(label string, files []*corev1.File, asked string) ([]*Draft, error) {
 	folders := map[string][]*corev1.File{}
 	for _, file := range files {
 		if kind := part(path.Base(file.GetPath())); kind == "spec" || kind == "starter" {
@@ -62,6 +64,9 @@ func readFolders(label string, files []*corev1.File) ([]*Draft, error) {
 	var drafts []*Draft
 	for _, folder := range slices.SortedFunc(maps.Keys(folders), naturally) {
 		f := taskFolder{place: path.Join(label, folder), texts: map[string]string{}}
+		if err := f.findLanguage(folder, folders[folder], asked); err != nil {
+			return nil, err
+		}
 		d, err := f.read(folder, folders[folder])
 		if err != nil {
 			return nil, err
@@ -87,7 +92,51 @@ type taskFolder struct {
 	// place names the folder in errors.
 	place string
 	// texts holds each part that is one file.
-	texts map[string]string
+	texts    map[string]string
+	language *language.Language
+}
+
+// findLanguage reads it from task.yaml, or else from the endings of the starter and the hidden tests.
+func (f *taskFolder) findLanguage(folder string, files []*corev1.File, asked string) error {
+	var telling []string
+	own := ""
+	for _, file := range files {
+		name := strings.TrimPrefix(strings.TrimPrefix(file.GetPath(), folder+"/"), "tests/")
+		top, _, _ := strings.Cut(name, "/")
+		if part(top) == "settings" {
+			// A file that can't be read is named when the task is.
+			text, _ := userfile.Text(name, file.GetContent())
+			given, _ := taskFolder{texts: map[string]string{"settings": text}}.settings()
+			own = given.Language
+		} else if kind := part(strings.TrimSuffix(top, path.Ext(top)) + ".py"); (kind == "starter" || kind == "hidden") && language.OfFile(name) != nil {
+			telling = append(telling, name)
+		}
+	}
+	if own == "" && telling != nil {
+		described, err := language.Choose("", telling...)
+		if err != nil {
+			return userfile.Errorf(f.place, 0, "%s", rpc.Message(err))
+		}
+		own = described.Name
+	}
+	var err error
+	if f.language, err = chooseLanguage(own, asked); err != nil {
+		return userfile.Errorf(f.place, 0, "%v", err)
+	}
+	return nil
+}
+
+// part is the function of that name, for the task's language. A checker is Python in any.
+func (f taskFolder) part(name string) string {
+	if f.language.Name == language.Python || strings.EqualFold(name, "checker.py") {
+		return part(name)
+	}
+	if stem := strings.TrimSuffix(name, path.Ext(name)); f.language.IsSource(name) && !strings.EqualFold(stem, "checker") {
+		return part(strings.TrimSuffix(strings.TrimSuffix(stem, ".test"), "Test") + ".py")
+	} else if language.OfFile(name) != nil {
+		return ""
+	}
+	return part(name)
 }
 
 func (f taskFolder) read(folder string, files []*corev1.File) (*Draft, error) {
@@ -98,7 +147,7 @@ func (f taskFolder) read(folder string, files []*corev1.File) (*Draft, error) {
 		if strings.EqualFold(top, "tests") && nested {
 			top, inner, nested = strings.Cut(inner, "/")
 		}
-		kind := part(top)
+		kind := f.part(top)
 		isTests := kind == "visible" || kind == "hidden"
 		if kind == "" || nested && !isTests {
 			continue
@@ -121,7 +170,7 @@ func (f taskFolder) read(folder string, files []*corev1.File) (*Draft, error) {
 		f.texts[kind] = string(content)
 	}
 
-	t := ownTask{Spec: f.texts["spec"], Starter: f.texts["starter"], Reference: f.texts["reference"], Checker: f.texts["checker"]}
+	t := ownTask{Spec: f.texts["spec"], Starter: f.texts["starter"], Reference: f.texts["reference"], Checker: f.texts["checker"], language: f.language}
 	var err error
 	if t.settings, err = f.settings(); err != nil {
 		return nil, err
@@ -172,14 +221,14 @@ func (f taskFolder) settings() (settings, error) {
 	return s, nil
 }
 
-// tests pairs each NAME.in with NAME.out or NAME.ans. Any other set of files is a Python suite.
+// tests pairs each NAME.in with NAME.out or NAME.ans. Any other set of files is a suite of tests.
 func (f taskFolder) tests(files []*corev1.File) (ownTests, error) {
 	var tests ownTests
 	slices.SortFunc(files, func(a, b *corev1.File) int { return naturally(a.GetPath(), b.GetPath()) })
 	byName := map[string]*corev1.File{}
 	for _, file := range files {
 		byName[file.GetPath()] = file
-		if path.Ext(file.GetPath()) == ".py" {
+		if f.language.IsSource(file.GetPath()) {
 			tests.files = files
 		}
 	}

@@ -74,6 +74,7 @@ func (d *Draft) add(name string, base *verifierv1.Suite) *verifierv1.Suite {
 	suite := &verifierv1.Suite{
 		Name: name, Visibility: corev1.Visibility_VISIBILITY_PUBLIC, EntryPoint: d.Task.GetEntryPoint(),
 		Setup: base.GetSetup(), Limits: base.GetLimits(), Requirements: base.GetRequirements(), Assurance: base.GetAssurance(), Prelude: base.GetPrelude(),
+		Language: base.GetLanguage(), ClosesCode: base.GetClosesCode(),
 	}
 	if name == "hidden" || name == "base" {
 		suite.Visibility = corev1.Visibility_VISIBILITY_PRIVATE

@@ -10,6 +10,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/userfile"
 	"github.com/assay/assay/services/verifier/tasks/internal/examples"
@@ -31,6 +32,7 @@ type settings struct {
 	MemoryMiB    int32       `json:"memory_mib"`
 	Requirements []string    `json:"requirements"`
 	Assurance    string      `json:"assurance"`
+	Language     string      `json:"language"`
 	Comparison   string      `json:"comparison"`
 	Tolerance    float64     `json:"tolerance"`
 }
@@ -43,11 +45,14 @@ type ownTask struct {
 	Reference string `json:"reference"`
 	Checker   string `json:"checker"`
 
+	language        *language.Language
 	visible, hidden ownTests
 }
 
-// ownTests are Python files, or runs of a program.
+// ownTests are files of tests, or runs of a program.
 type ownTests struct {
+	// texts are the tests as a row has them, where the file was made of those.
+	texts []string
 	files []*corev1.File
 	cases []*verifierv1.StdioCase
 }
@@ -56,8 +61,10 @@ func readOwn(from *record) (*Draft, error) {
 	row := from.Row
 	var r struct {
 		ownTask
-		Visible json.RawMessage `json:"visible_tests"`
-		Hidden  json.RawMessage `json:"hidden_tests"`
+		// Any value will do here, since the record has read it.
+		Language json.RawMessage `json:"language"`
+		Visible  json.RawMessage `json:"visible_tests"`
+		Hidden   json.RawMessage `json:"hidden_tests"`
 		// The names that other data sets have for the same things.
 		Prompt            string `json:"prompt"`
 		StarterCode       string `json:"starter_code"`
@@ -69,6 +76,7 @@ func readOwn(from *record) (*Draft, error) {
 		return nil, err
 	}
 	t := r.ownTask
+	t.language = from.language
 	t.Spec, t.Starter = unixLines(cmp.Or(t.Spec, r.Prompt)), unixLines(cmp.Or(t.Starter, r.StarterCode))
 	t.Reference = unixLines(cmp.Or(t.Reference, r.ReferenceSolution, r.CanonicalSolution))
 	if t.visible, err = testsFromJSON(r.Visible); err != nil {
@@ -110,6 +118,9 @@ func testsFromJSON(raw json.RawMessage) (ownTests, error) {
 		tests.cases = append(tests.cases, &verifierv1.StdioCase{Stdin: unixLines(*cmp.Or(c.Stdin, c.Input, new(""))), Stdout: unixLines(*stdout)})
 	}
 	if strings.TrimSpace(source) != "" {
+		if tests.texts = lines; lines == nil {
+			tests.texts = []string{unixLines(source)}
+		}
 		tests.files = []*corev1.File{{Path: "tests.py", Content: []byte(unixLines(source) + "\n")}}
 	}
 	return tests, nil
@@ -123,7 +134,7 @@ func (t ownTask) check() error {
 	case !isProgram && len(t.hidden.files) == 0:
 		return errors.New("the task has no hidden tests")
 	case isProgram && len(t.hidden.files)+len(t.visible.files) > 0, !isProgram && len(t.visible.cases) > 0:
-		return errors.New("the task's tests must be all Python, or all stdin/stdout cases")
+		return errors.New("the task's tests must be all code, or all stdin/stdout cases")
 	case python.Name(t.EntryPoint) != t.EntryPoint:
 		return fmt.Errorf("entry_point must be the name of a function or class, not %.60q", t.EntryPoint)
 	case !(t.Seconds >= 0 && t.Seconds <= maxSeconds):
@@ -143,15 +154,18 @@ func (t ownTask) draft(format string) (*Draft, error) {
 		return nil, err
 	}
 	d := &Draft{Format: format, Split: t.Split, Reference: t.Reference, Task: &corev1.Task{
-		Id: string(cmp.Or(t.TaskID, t.ID)), Spec: strings.TrimSpace(t.Spec), Starter: t.Starter,
+		Id: string(cmp.Or(t.TaskID, t.ID)), Spec: strings.TrimSpace(t.Spec), Starter: t.Starter, Language: t.language.Stored(),
 	}}
-	base := &verifierv1.Suite{Requirements: t.Requirements, Assurance: t.Assurance}
+	base := &verifierv1.Suite{Requirements: t.Requirements, Assurance: t.Assurance, Language: t.language.Stored()}
 	if t.MemoryMiB > 0 || t.Seconds > 0 {
 		base.Limits = &corev1.Limits{CpuSeconds: t.Seconds, MemoryMib: t.MemoryMiB}
 	}
-	if len(t.hidden.cases) > 0 {
+	switch {
+	case len(t.hidden.cases) > 0:
 		t.addProgramSuites(d, base)
-	} else {
+	case t.language.Name != language.Python:
+		t.addOtherSuites(d, base)
+	default:
 		t.addFunctionSuites(d, base)
 	}
 	return d, nil

@@ -23,6 +23,8 @@ const (
 type Options struct {
 	// Format is that of every row. Empty means that each row's fields tell.
 	Format string
+	// Language is that of the tasks that name none. Empty means their own, or else Python.
+	Language string
 	// Instruct poses BigCodeBench's tasks by their instructions, and not by their docstrings.
 	Instruct bool
 	// Skipping says that the caller goes on without the rows that have no tests.
@@ -58,7 +60,7 @@ type place struct{ file, line int32 }
 
 // Files reads one file of rows, a folder of such files, or task folders. The label names the folder.
 func (r *Reader) Files(label string, files []*corev1.File) error {
-	drafts, err := readFolders(label, files)
+	drafts, err := readFolders(label, files, r.Language)
 	if err != nil {
 		return err
 	}
@@ -129,16 +131,18 @@ func (r *Reader) claimID(d *Draft) error {
 }
 
 // ReadRow reads a row that a trainer hands over, of which only the tests are sure to be as they were published.
-func ReadRow(text, format string) (*Draft, error) {
+func ReadRow(text string, options Options) (*Draft, error) {
 	fields, ok := userfile.Members([]byte(text))
 	if !ok {
 		return nil, userfile.Errorf("row", 0, "is not a JSON object")
 	}
-	at, options := userfile.Row{File: "row"}, Options{Format: format, Skipping: true, testsOnly: true}
+	at := userfile.Row{File: "row"}
+	options.Skipping, options.testsOnly = true, true
 	given := newRecord(userfile.NewRow(at, fields), options, 0)
 	// A trainer's prompt is often a conversation, or the data set's own with words around it.
 	prompt := given.has["prompt"]
-	if text := string(unwrap(prompt)); !isText(prompt) || isCode(text) && !startsAsCode(text) || strings.TrimSpace(text) == "" {
+	isPython := given.has["declaration"] == nil && given.has["stop_tokens"] == nil
+	if text := string(unwrap(prompt)); !isText(prompt) || isPython && isCode(text) && !startsAsCode(text) || strings.TrimSpace(text) == "" {
 		prompt = []byte(`"The statement is not given."`)
 	}
 	fields = slices.DeleteFunc(fields, func(f userfile.Field) bool { return f.Name == "prompt" })
@@ -165,6 +169,9 @@ func (r *record) read() (*Draft, error) {
 		return nil, r.err
 	case err != nil:
 		return nil, err
+	}
+	if err := d.answerIn(r.language); err != nil {
+		return nil, r.Errorf("%v", err)
 	}
 	for _, suite := range d.Suites {
 		if proto.Size(suite) > maxSuiteBytes {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/assay/assay/services/internal/language"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 )
@@ -23,6 +24,10 @@ type rowFormat struct {
 // rowFormats lists the formats of rows. A row is in the first whose marker it has.
 var rowFormats = []rowFormat{
 	{"assay", "hidden_tests", readOwn, nil},
+	{"multipl-e", "stop_tokens", readMultiPLE, nil},
+	{"humanevalpack", "test", readPack, func(r *record) bool {
+		return r.has["prompt"] != nil && r.namedLanguage() != "" && r.language.Name != language.Python
+	}},
 	{"verl", "reward_model", readVerl, nil},
 	{"bigcodebench", "complete_prompt", readBigCodeBench, nil},
 	{"evalplus", "base_input", readPlus, nil},
@@ -51,11 +56,8 @@ var rowFormats = []rowFormat{
 
 // unreadFormats are data sets that Assay can't judge, by a field that tells them. Some would pass for another format.
 var unreadFormats = []struct{ title, marker string }{
-	{"SWE-bench", "FAIL_TO_PASS"}, {"MultiPL-E", "stop_tokens"}, {"DS-1000", "code_context"}, {"ClassEval", "methods_info"},
+	{"SWE-bench", "FAIL_TO_PASS"}, {"DS-1000", "code_context"}, {"ClassEval", "methods_info"},
 }
-
-// otherLanguages are the names by which a row's id or its "language" says that it is not Python.
-var otherLanguages = strings.Fields("c c++ cpp c# csharp go golang java javascript js kotlin php ruby rust scala swift ts typescript")
 
 // Names lists the formats that rows may be in.
 func Names() (names []string) {
@@ -76,7 +78,7 @@ func CheckName(name string) error {
 
 func (r *record) format() (rowFormat, error) {
 	has, asked := r.has, r.options.Format
-	if err := r.checkLanguage(); err != nil {
+	if err := r.findLanguage(); err != nil {
 		return rowFormat{}, err
 	}
 	if asked == "" && has["hidden_tests"] == nil {
@@ -108,18 +110,6 @@ func (r *record) format() (rowFormat, error) {
 		return rowFormat{}, r.Errorf("this row is a sample, not a task: a data set holds the tests")
 	}
 	return rowFormat{}, noTests(r.Row, "the task has no tests, or is in an unknown format: it has %s, and needs one of %s", r.fieldNames(), strings.Join(markers, ", "))
-}
-
-func (r *record) checkLanguage() error {
-	language := r.has.text("language")
-	if r.has["declaration"] != nil {
-		// HumanEvalPack and HumanEval-X name it in their ids.
-		language, _, _ = strings.Cut(r.has.id("task_id"), "/")
-	}
-	if slices.Contains(otherLanguages, strings.ToLower(language)) && r.has["stop_tokens"] == nil {
-		return r.Errorf("the task is in %s, and Assay runs only Python", language)
-	}
-	return nil
 }
 
 func (r *record) fieldNames() string {

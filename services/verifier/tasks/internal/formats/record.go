@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/userfile"
 )
 
@@ -77,6 +78,8 @@ type record struct {
 	position int32
 	// err is the first field that had a value of the wrong type.
 	err error
+	// language is the one that the task is to be answered in, once its format is known.
+	language *language.Language
 }
 
 func newRecord(row userfile.Row, options Options, position int32) *record {

@@ -49,7 +49,12 @@ func New(material *verifierv1.Material, texts []string) (*Finder, error) {
 		stored := material.GetTasks()[ref]
 		task := stored.GetTask()
 		texts = append(append(texts, task.GetSpec(), task.GetStarter()), task.GetVisibleTests()...)
-		f.secrets = append(f.secrets, codeSecrets("the reference solution of "+task.GetId(), strings.TrimPrefix(stored.GetReference(), task.GetStarter()))...)
+		origin, solution := "the reference solution of "+task.GetId(), strings.TrimPrefix(stored.GetReference(), task.GetStarter())
+		if task.GetLanguage() == "" {
+			f.secrets = append(f.secrets, codeSecrets(origin, solution)...)
+		} else {
+			f.secrets = append(f.secrets, otherCodeSecrets(origin, solution)...)
+		}
 	}
 	for _, s := range f.secrets {
 		slices.SortStableFunc(s.fragments, func(a, b string) int { return len(b) - len(a) })

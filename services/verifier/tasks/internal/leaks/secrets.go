@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/verifier/internal/kinds"
 )
@@ -61,6 +62,10 @@ func suiteSecrets(suite *verifierv1.Suite) ([]secret, error) {
 	if err != nil {
 		return nil, err
 	}
+	described, err := language.Named(suite.GetLanguage())
+	if err != nil {
+		return nil, err
+	}
 	names := slices.DeleteFunc([]string{"candidate", suite.GetEntryPoint()}, func(name string) bool { return name == "" })
 	var secrets []secret
 	for _, part := range slices.Insert(kind.Secrets(), 0, kinds.Secret{Origin: "set-up", Tests: suite.GetSetup()}) {
@@ -74,7 +79,12 @@ func suiteSecrets(suite *verifierv1.Suite) ([]secret, error) {
 			s.addValue(s.facts[0])
 			s.addValue(s.facts[1])
 		}
-		secrets = append(append(append(secrets, s), sourceSecrets(s.origin, part.Tests, names)...), codeSecrets(s.origin, part.Code)...)
+		secrets = append(append(secrets, s), codeSecrets(s.origin, part.Code)...)
+		if described.Name == language.Python {
+			secrets = append(secrets, sourceSecrets(s.origin, part.Tests, names)...)
+		} else {
+			secrets = append(secrets, otherTestSecrets(described.Syntax, s.origin, part.Tests, names)...)
+		}
 	}
 	return secrets, nil
 }
@@ -169,6 +179,10 @@ func codeSecrets(origin, source string) []secret {
 			lines = append(lines, join(line.Tokens))
 		}
 	}
+	return lineSecrets(origin, lines)
+}
+
+func lineSecrets(origin string, lines []string) []secret {
 	s := secret{origin: origin}
 	s.add(strings.Join(lines, ""), minCode)
 	for start := range lines {

@@ -1,0 +1,37 @@
+package leaks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assay/assay/services/internal/language"
+	"github.com/assay/assay/services/internal/language/python"
+)
+
+// otherTestSecrets makes a secret of each line of tests that holds data. Names, literals and brackets
+// are near enough to Python's for its tokens to serve.
+func otherTestSecrets(syntax language.Syntax, origin, source string, names []string) (secrets []secret) {
+	const importLine language.Pattern = `^\s*(?:#|import\b|"[\w./-]+"\s*$)|\brequire\(`
+	for number, text := range strings.Split(syntax.WithoutComments(source), "\n") {
+		for line := range python.Lines(strings.TrimRight(strings.TrimSpace(text), ";,")) {
+			if s := (secret{origin: fmt.Sprintf("%s line %d", origin, number+1)}); !importLine.In(text) && slices.ContainsFunc(line.Tokens, isData) {
+				s.addLine(line.Tokens, names)
+				secrets = append(secrets, s)
+			}
+		}
+	}
+	return secrets
+}
+
+func isData(token python.Token) bool {
+	return token.IsString() || token.Text[0] >= '0' && token.Text[0] <= '9'
+}
+
+func otherCodeSecrets(origin, source string) []secret {
+	var lines []string
+	for line := range strings.Lines(source) {
+		lines = append(lines, flatten(line))
+	}
+	return lineSecrets(origin, lines)
+}
