@@ -24,6 +24,8 @@ tests:
     - match: '(?m)^(?:\w+[ \t]+)*\w+[ \t]+(f?absf?|strn?cmp|memcmp)\s*\([^;{]*\)[^;{]*\{\s*return\s+[\w.]+;'
       because: it replaces a function of the standard library that the tests use
       needs_entry_point: true
+    - match: '\btemplate\s*<\s*(?:class|typename)\s+\w+\s*>\s*bool\s+operator\s*==\s*\(\s*(?:const\s+)?\w+[\s&]*\w*\s*\)|\boperator\s*==\s*\(\s*(?:const\s+)?auto\b[^,)]*\)'
+      because: it defines a value that equals anything
   build:
     - g++ -std=gnu++17 -pipe -w -B/layers/linker -include /layers/headers/all.h -iquote . -iquote <% dir .Main %> -iquote <% dir .TestsName %> -o out/main -x c++ - -Wl,--wrap=main
       <% if has `<openssl/` (print .Code .Tests) %>-lcrypto<% end %>

@@ -52,7 +52,7 @@ tests:
       named: '\bfunc\s+(Test\w*)\s*\(\s*\w+\s+\*testing\.T\b'
       apart: true
   forbidden:
-    - match: '(?m)^(?:(?:var|const|func|type)\s+|\s+)(true|false|nil)\b[ \t\w]*=[^=]'
+    - match: '(?m)(?:\b(?:var|const)\s+|^\s+)(true|false|nil)\b[ \t\w]*=[^=]'
       because: it gives a built-in name another meaning
     - match: '(?m)^(?:func|var)\s+(len|cap|append|panic|recover|string|int|float64)\b'
       because: it gives a built-in name another meaning

@@ -71,6 +71,7 @@ tests:
   forbidden:
     - {match: '\bmacro_rules!\s*(vec|format|matches)\b', because: it replaces a macro of the standard library}
     - {match: '#!\[\s*(?:no_std|no_main|cfg)\b|\bas\s+std\s*;', because: it changes how the tests are built}
+    - {match: '\bimpl\s*<\s*\w+\s*(?::\s*\?Sized\s*)?>\s*PartialEq\s*<\s*\w+\s*>\s*for\s+\w+\s*\{', because: it defines a value that equals anything}
   # The tests are piped in, so that there is no file of them to include. A glob lets the code's own names win over the prelude's.
   input: |
     <% .MainCode %>
