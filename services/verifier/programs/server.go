@@ -43,7 +43,7 @@ func (s *Server) RunProgram(ctx context.Context, req *verifierv1.RunProgramReque
 		request.Environment = &sandboxv1.Environment{Requirements: req.GetRequirements()}
 	}
 	reply, err := s.sandbox.Run(ctx, request)
-	return &verifierv1.RunProgramResponse{Result: reply.GetMain()}, err
+	return &verifierv1.RunProgramResponse{Result: reply.GetMain(), Isolation: reply.GetIsolation()}, err
 }
 
 func (s *Server) runOther(ctx context.Context, req *verifierv1.RunProgramRequest) (*verifierv1.RunProgramResponse, error) {
@@ -54,5 +54,5 @@ func (s *Server) runOther(ctx context.Context, req *verifierv1.RunProgramRequest
 	if err != nil {
 		return nil, err
 	}
-	return &verifierv1.RunProgramResponse{Build: ran.Build, Result: append(ran.Results, nil)[0]}, nil
+	return &verifierv1.RunProgramResponse{Build: ran.Build, Result: append(ran.Results, nil)[0], Isolation: ran.Isolation}, nil
 }
