@@ -133,7 +133,7 @@ func TestRowsThatCannotBeUsed(t *testing.T) {
 		"the task has no tests": `{"problem_id": 2, "question": "x", "input_output": ""}`,
 		"unknown format":        `{"id": 2, "answer": 42}`,
 		"format of SWE-bench":   `{"id": 2, "FAIL_TO_PASS": "[]"}`,
-		"the task is in Go":     `{"task_id": "Go/2", "declaration": "", "prompt": "x", "entry_point": "F", "test": "x"}`,
+		`"ruby" is unknown`:     `{"task_id": "2", "language": "ruby", "prompt": "x", "entry_point": "F", "test": "x"}`,
 		"interactive":           `{"id": 2, "description": "x", "official_tests": [], "interaction_format": "Ask."}`,
 		"not valid JSON":        `{"id": 2,`,
 	} {
