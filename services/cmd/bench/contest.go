@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-//go:embed peers/*.py
+//go:embed peers/*.py peers/*.sh
 var peers embed.FS
 
 // A contest is some samples and their tasks, which Assay and others score in turn.
@@ -57,7 +57,7 @@ func (c *contest) score(ctx context.Context, name, backend string) *contender {
 
 // peer runs one of the scripts in peers/ under bubblewrap, since none has walls of its own. It sees the
 // system, the interpreter and Assay's packages read-only, and can write only to the benchmark's folder.
-func (c *contest) peer(ctx context.Context, name, script string) *contender {
+func (c *contest) peer(ctx context.Context, name, script string, moreWalls ...string) *contender {
 	const whereabouts = "import sys; print(sys.executable, sys.base_prefix, sys.prefix, sep='\\n', end='')"
 	answer, err := exec.CommandContext(ctx, c.python, "-c", whereabouts).Output()
 	paths := strings.Split(string(answer), "\n")
@@ -68,7 +68,7 @@ func (c *contest) peer(ctx context.Context, name, script string) *contender {
 	}
 	arguments := []string{paths[0], filepath.Join(c.dir, "peers", script), c.samples, c.tasks, fmt.Sprint(c.workers), c.results(name)}
 	return &contender{name: name, command: func() *exec.Cmd {
-		command := exec.CommandContext(ctx, "bwrap", slices.Concat(walls, arguments)...)
+		command := exec.CommandContext(ctx, "bwrap", slices.Concat(walls, moreWalls, arguments)...)
 		command.Err = cmp.Or(command.Err, err)
 		return command
 	}}

@@ -62,6 +62,7 @@ func (b *bench) run(ctx context.Context, only string) (err error) {
 	measures := map[string]func(context.Context) error{
 		"score": b.measureScore, "programs": b.measurePrograms, "plus": b.measurePlus, "libraries": b.measureLibraries,
 		"select": b.measureSelection, "check": b.measureCheck, "memory": b.measureMemory, "scale": b.measureScale,
+		"languages": b.measureLanguages, "verdicts": b.compareLanguages, "cases": b.measureCases,
 	}
 	names := strings.Split(only, ",")
 	if slices.ContainsFunc(names, func(name string) bool { return measures[name] == nil }) || b.rounds < 1 {

@@ -12,7 +12,7 @@ import (
 	"github.com/assay/assay/services/internal/userfile"
 )
 
-var taskID = regexp.MustCompile(`"(?:task|problem)_id": ?"?([^",]+)`)
+var taskID = regexp.MustCompile(`(?:"(?:task|problem)_id"|^\{"name"): ?"?([^",]+)`)
 
 func readRows[Row any](path string) ([]Row, error) {
 	text, err := userfile.ReadText(path)
