@@ -16,7 +16,7 @@ take() {
 }
 
 rm -rf "$out"
-take @highlightjs/cdn-assets highlight es/core.min.js es/languages/python.min.js es/languages/json.min.js
+take @highlightjs/cdn-assets highlight es/core.min.js $(printf 'es/languages/%s.min.js ' cpp go java json python rust typescript)
 take diff diff libesm/diff/array.js libesm/diff/base.js libesm/util/yield.js
 take uplot uplot dist/uPlot.esm.js dist/uPlot.min.css
 take @fontsource-variable/ibm-plex-sans plex-sans files/ibm-plex-sans-latin-wght-normal.woff2

@@ -42,7 +42,7 @@ func TestCodeIsCheckedWithNoModelAndEachFailureStandsAgainstItsOwnTest(t *testin
 	assert.Equal(t, []string{"Failed"}, b.row("test_basictest_two.py:1"))
 
 	b.press("button", "Paste the tests instead")
-	b.press("summary", "Assurance and packages")
+	b.press("summary", "Language, assurance and packages")
 	b.choose("#assurance", "Guarded")
 	b.write("#code", "import os\n\ndef pid():\n    return os.getpid()")
 	b.write("#tests", "from unittest import mock\n\ndef test_pid():\n    with mock.patch('os.getpid', return_value=-7):\n        assert pid() == -7")

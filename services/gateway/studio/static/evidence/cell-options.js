@@ -1,4 +1,4 @@
-// The fields of every form that runs code: how sure a verdict must be, and which packages the sandbox has.
+// The fields of every form that runs code: its language, how sure a verdict must be, and which packages the sandbox has.
 import { h } from '../lib/dom.js';
 import { codeArea, field, select } from '../ui/forms.js';
 import { icon } from '../ui/icons.js';
@@ -9,27 +9,44 @@ const LEVELS = [
   ['guarded', 'Guarded: may share a process'],
 ];
 
-/** @returns {{element: HTMLElement, read: () => {assurance: string, requirements: string[]}}} */
-export function cellOptions() {
+const LANGUAGES = [
+  ['python', 'Python'],
+  ['javascript', 'JavaScript'],
+  ['typescript', 'TypeScript'],
+  ['go', 'Go'],
+  ['c', 'C'],
+  ['cpp', 'C++'],
+  ['java', 'Java'],
+  ['rust', 'Rust'],
+];
+
+/**
+ * @param {string} [usual] says which language is taken where none is chosen
+ * @returns {{element: HTMLElement, read: () => {language: string, assurance: string, requirements: string[]}}}
+ */
+export function cellOptions(usual = 'The task’s own') {
+  const language = select([['', usual], ...LANGUAGES], '', { id: 'language', name: 'language' });
   const assurance = select(LEVELS, '', { id: 'assurance', name: 'assurance' });
   const requirements = codeArea({ id: 'requirements', name: 'requirements', rows: 2, placeholder: 'numpy' });
   const element = h(
     'details.disclosure.options',
-    h('summary', icon('chevron'), 'Assurance and packages'),
+    h('summary', icon('chevron'), 'Language, assurance and packages'),
     h(
       'div.form',
+      field('Language', language),
       field(
         'Least assurance',
         assurance,
         'Tests with mocks or shared files may pass only when guarded. Code written against the guards could forge such a pass.',
       ),
-      field('Packages', requirements, 'Lines of a pip requirements file.'),
+      field('Packages', requirements, 'Lines of a pip requirements file or, in other languages, NAME@VERSION.'),
     ),
   );
   // What is set is never out of sight.
-  for (const control of [assurance, requirements])
+  for (const control of [language, assurance, requirements])
     control.addEventListener('change', () => (element.open ||= Boolean(control.value)));
   const read = () => ({
+    language: language.value,
     assurance: assurance.value,
     requirements: requirements.value
       .split('\n')

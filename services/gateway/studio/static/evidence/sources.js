@@ -11,6 +11,8 @@ import { load } from '../ui/states.js';
 /** @import {Message} from '../lib/api.js' */
 /** @import {Child} from '../lib/dom.js' */
 
+const SOURCE_FILE = /\.(?:py|[cm]?js|ts|go|cc?|h|[ch]pp|java|rs)$/;
+
 /** @param {Message[]} attempts @returns {Child} */
 export function repairs(attempts) {
   const changes = attempts.flatMap(({ id, candidate, hypothesis, supported }) => {
@@ -38,7 +40,7 @@ export function sources(attempts) {
     return (candidate.files ?? []).map((/** @type {Message} */ { path, content }) =>
       entry(path, '', () =>
         load(h('div'), async () =>
-          listing(path, await decoded(content).text(), path.endsWith('.py') ? 'python' : 'text'),
+          listing(path, await decoded(content).text(), SOURCE_FILE.test(path) ? 'source' : 'text'),
         ),
       ),
     );

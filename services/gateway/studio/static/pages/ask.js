@@ -38,7 +38,7 @@ const repairs = h('input', { type: 'number', name: 'repairs', min: 0, max: 20, p
 /** The candidates that enter again, as JSON: each with the `question` and the disputed `input` for which it was chosen. */
 const kept = h('input', { type: 'hidden', name: 'kept', onchange: showKept });
 const keptNote = h('div.region');
-const cells = cellOptions();
+const cells = cellOptions('Python, by default');
 /** @type {Workbench} */
 let bench;
 
@@ -115,7 +115,12 @@ function invitation() {
 /** @param {Message} run @returns {{values: Message, lacks: string}} */
 function recall({ spec }) {
   return {
-    values: { question: spec.question, assurance: spec.settings.assurance, requirements: spec.requirements.join('\n') },
+    values: {
+      question: spec.question,
+      language: spec.settings.language,
+      assurance: spec.settings.assurance,
+      requirements: spec.requirements.join('\n'),
+    },
     lacks: spec.tests
       ? 'This run had tests of its own, which the form does not hold. Paste them again before you ask again.'
       : '',
@@ -130,7 +135,7 @@ export function show(main) {
     field(
       ['Tests ', h('span.muted', 'optional')],
       tests,
-      'Asserts, or a whole pytest file. The model never sees them. Without them, an answer can only be self-verified.',
+      'Asserts, or a whole file of tests. The model never sees them. Without them, an answer can only be self-verified.',
     ),
     kept,
     keptNote,
@@ -148,7 +153,7 @@ export function show(main) {
   });
   fill(
     main,
-    pageHead('Ask', 'Ask for Python code, and get it with the evidence that it works.'),
+    pageHead('Ask', 'Ask for code, and get it with the evidence that it works.'),
     modelWarning(),
     bench.element,
   );

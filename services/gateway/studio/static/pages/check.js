@@ -53,13 +53,13 @@ class Source {
 
 /** @param {HTMLElement} main */
 export function show(main) {
-  const code = new Source('code', 'Code', 'A whole Python module.');
+  const code = new Source('code', 'Code', 'A whole source file. If it is not Python, choose its language below.');
   const tests = new Source(
     'tests',
     'Tests',
-    'Asserts, pytest, unittest or a doctest session. Uploads may be pairs of .in and .out files.',
+    'Asserts, pytest, unittest or a doctest session, or tests in the code’s own language. Uploads may be pairs of .in and .out files.',
   );
-  const cells = cellOptions();
+  const cells = cellOptions('Python, or that of the files');
 
   async function start() {
     const [given, against] = [await code.read(), await tests.read()];

@@ -15,18 +15,18 @@ const CONTEXT = 3;
 const DIFF_TIMEOUT_MS = 500;
 
 /** @param {string} source @param {Language} [language] @returns {HTMLElement} */
-export function code(source, language = 'python') {
+export function code(source, language = 'source') {
   const lines = linesOf(source);
   if (language === 'text' || lines.length > MAX_NUMBERED_LINES) return h('pre.code.wrapped', { tabindex: 0 }, source);
   const content = highlight(lines, language).map((line) => h('span.line', line, '\n'));
   return h(`pre.code.${language}`, { tabindex: 0 }, h('code', content));
 }
 
-/** @param {string} source a line or two of Python @returns {HTMLElement} */
+/** @param {string} source a line or two of code @returns {HTMLElement} */
 export function inlineCode(source) {
   return h(
     'code.snippet',
-    highlight(linesOf(source), 'python').map((line, i) => [i > 0 && '\n', line]),
+    highlight(linesOf(source), 'source').map((line, i) => [i > 0 && '\n', line]),
   );
 }
 
@@ -39,7 +39,7 @@ export function listing(title, source, language) {
 /** @param {Child} title @param {string} before @param {string} after @returns {HTMLElement} */
 export function diff(title, before, after) {
   const [old, fresh] = [linesOf(before), linesOf(after)];
-  const [oldLines, freshLines] = [highlight(old, 'python'), highlight(fresh, 'python')];
+  const [oldLines, freshLines] = [highlight(old, 'source'), highlight(fresh, 'source')];
   /** @type {{count: number, added?: boolean, removed?: boolean}[]} */
   const changes = diffArrays(old, fresh, { timeout: DIFF_TIMEOUT_MS }) ?? [
     { count: old.length, removed: true },
