@@ -149,6 +149,8 @@ class Suite(TypedDict, total=False):
     stdio: Stdio
     assurance: str
     prelude: str
+    language: str
+    closes_code: bool
 
 
 class TestDetail(TypedDict, total=False):

@@ -629,7 +629,9 @@ type Task struct {
 	VisibleTests []string `protobuf:"bytes,8,rep,name=visible_tests,json=visibleTests,proto3" json:"visible_tests,omitempty"`
 	// The task's suites. `examples` is public and may be absent. `hidden` is private and
 	// decides success. The plus sets add `base`, the part of `hidden` that the original set had.
-	Suites        []*SuiteRef `protobuf:"bytes,9,rep,name=suites,proto3" json:"suites,omitempty"`
+	Suites []*SuiteRef `protobuf:"bytes,9,rep,name=suites,proto3" json:"suites,omitempty"`
+	// The language of its answers, such as `go` or `cpp`. Empty means Python.
+	Language      string `protobuf:"bytes,10,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -725,6 +727,13 @@ func (x *Task) GetSuites() []*SuiteRef {
 		return x.Suites
 	}
 	return nil
+}
+
+func (x *Task) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
 }
 
 // A stored suite, without its content.
@@ -1772,7 +1781,7 @@ const file_assay_core_v1_core_proto_rawDesc = "" +
 	"\n" +
 	"parent_ids\x18\x04 \x03(\tR\tparentIds\x12)\n" +
 	"\ventry_point\x18\x05 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x02R\n" +
-	"entryPoint\"\x94\x02\n" +
+	"entryPoint\"\xb0\x02\n" +
 	"\x04Task\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x18\n" +
@@ -1783,7 +1792,9 @@ const file_assay_core_v1_core_proto_rawDesc = "" +
 	"\ventry_point\x18\a \x01(\tR\n" +
 	"entryPoint\x12#\n" +
 	"\rvisible_tests\x18\b \x03(\tR\fvisibleTests\x12/\n" +
-	"\x06suites\x18\t \x03(\v2\x17.assay.core.v1.SuiteRefR\x06suites\"\x8a\x01\n" +
+	"\x06suites\x18\t \x03(\v2\x17.assay.core.v1.SuiteRefR\x06suites\x12\x1a\n" +
+	"\blanguage\x18\n" +
+	" \x01(\tR\blanguage\"\x8a\x01\n" +
 	"\bSuiteRef\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x129\n" +

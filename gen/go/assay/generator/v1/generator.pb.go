@@ -1131,7 +1131,7 @@ func (x *ParseResponse) GetResults() []*Parsed {
 
 type RawReply struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Only `kind`, `starter` and `entry_point` are read.
+	// Only `kind`, `starter`, `entry_point` and `language` are read.
 	Task          *v1.Task `protobuf:"bytes,1,opt,name=task,proto3" json:"task,omitempty"`
 	Text          string   `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	unknownFields protoimpl.UnknownFields

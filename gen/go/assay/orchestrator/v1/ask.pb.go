@@ -30,7 +30,7 @@ type StartAskRequest struct {
 	Question string                 `protobuf:"bytes,1,opt,name=question,proto3" json:"question,omitempty"`
 	// Pasted tests, which no prompt quotes. Each may be indented, span lines, or be a whole test file.
 	Tests []string `protobuf:"bytes,2,rep,name=tests,proto3" json:"tests,omitempty"`
-	// Only `model`, `candidates`, `max_repairs`, `repair`, `limits`, `assurance` and `requirements` are read.
+	// Only `model`, `candidates`, `max_repairs`, `repair`, `limits`, `assurance`, `requirements` and `language` are read.
 	Settings *SolveSettings `protobuf:"bytes,3,opt,name=settings,proto3" json:"settings,omitempty"`
 	Options  *RunOptions    `protobuf:"bytes,4,opt,name=options,proto3" json:"options,omitempty"`
 	// What messages call the tests, such as their file's name.
@@ -678,7 +678,9 @@ type RunInteractiveRequest struct {
 	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
 	Assurance string `protobuf:"bytes,3,opt,name=assurance,proto3" json:"assurance,omitempty"`
 	// Further packages for the cells, as lines of a pip requirements file.
-	Requirements  []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Requirements []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	// Empty means Python.
+	Language      string `protobuf:"bytes,5,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -739,6 +741,13 @@ func (x *RunInteractiveRequest) GetRequirements() []string {
 		return x.Requirements
 	}
 	return nil
+}
+
+func (x *RunInteractiveRequest) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
 }
 
 type RunInteractiveResponse struct {
@@ -1009,12 +1018,13 @@ const file_assay_orchestrator_v1_ask_proto_rawDesc = "" +
 	"\x06checks\x18\n" +
 	" \x03(\tR\x06checks\x12I\n" +
 	"\rdisagreements\x18\v \x03(\v2#.assay.orchestrator.v1.DisagreementR\rdisagreements\x12\x16\n" +
-	"\x06advice\x18\f \x03(\tR\x06advice\"\xd4\x01\n" +
+	"\x06advice\x18\f \x03(\tR\x06advice\"\xf9\x01\n" +
 	"\x15RunInteractiveRequest\x12'\n" +
 	"\bquestion\x18\x01 \x01(\tB\v\xbaH\br\x06\x10\x01\x18\xa0\x8d\x06R\bquestion\x12'\n" +
 	"\x05tests\x18\x02 \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10\xe8\a\"\x06r\x04(\x80\x80@R\x05tests\x12:\n" +
 	"\tassurance\x18\x03 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
-	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"\xd5\x02\n" +
+	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\x12#\n" +
+	"\blanguage\x18\x05 \x01(\tB\a\xbaH\x04r\x02\x18@R\blanguage\"\xd5\x02\n" +
 	"\x16RunInteractiveResponse\x128\n" +
 	"\asession\x18\x01 \x01(\v2\x1e.assay.orchestrator.v1.SessionR\asession\x12A\n" +
 	"\battempts\x18\x02 \x03(\v2%.assay.orchestrator.v1.SessionAttemptR\battempts\x12!\n" +

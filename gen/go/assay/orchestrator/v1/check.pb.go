@@ -60,7 +60,10 @@ type CheckRequest struct {
 	// `check(stdin, expected, actual)`, and beside a reference `same(arguments, expected, actual)`.
 	Checker string `protobuf:"bytes,15,opt,name=checker,proto3" json:"checker,omitempty"`
 	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
-	Assurance     string `protobuf:"bytes,16,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Assurance string `protobuf:"bytes,16,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	// `python`, `javascript`, `typescript`, `go`, `c`, `cpp`, `java` or `rust`. Empty means that of the
+	// files' endings, or else Python.
+	Language      string `protobuf:"bytes,17,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -203,6 +206,13 @@ func (x *CheckRequest) GetChecker() string {
 func (x *CheckRequest) GetAssurance() string {
 	if x != nil {
 		return x.Assurance
+	}
+	return ""
+}
+
+func (x *CheckRequest) GetLanguage() string {
+	if x != nil {
+		return x.Language
 	}
 	return ""
 }
@@ -405,7 +415,7 @@ var File_assay_orchestrator_v1_check_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_check_proto_rawDesc = "" +
 	"\n" +
-	"!assay/orchestrator/v1/check.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a assay/verifier/v1/verifier.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xdf\x05\n" +
+	"!assay/orchestrator/v1/check.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a assay/verifier/v1/verifier.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\x84\x06\n" +
 	"\fCheckRequest\x12\x1e\n" +
 	"\x04code\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05(\x80\x80\x80\x02R\x04code\x124\n" +
@@ -431,7 +441,8 @@ const file_assay_orchestrator_v1_check_proto_rawDesc = "" +
 	"\ttolerance\x18\x0e \x01(\x01B\x10\xbaH\r\x12\v@\x01)\x00\x00\x00\x00\x00\x00\x00\x00R\ttolerance\x12$\n" +
 	"\achecker\x18\x0f \x01(\tB\n" +
 	"\xbaH\ar\x05(\x80\x80\x80\x02R\achecker\x12:\n" +
-	"\tassurance\x18\x10 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\"\xb8\x02\n" +
+	"\tassurance\x18\x10 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12#\n" +
+	"\blanguage\x18\x11 \x01(\tB\a\xbaH\x04r\x02\x18@R\blanguage\"\xb8\x02\n" +
 	"\rCheckResponse\x120\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x16.assay.core.v1.VerdictR\averdict\x12=\n" +
 	"\ffailure_kind\x18\x02 \x01(\x0e2\x1a.assay.core.v1.FailureKindR\vfailureKind\x12\x18\n" +

@@ -630,7 +630,9 @@ type CheckDatasetRequest struct {
 	// Further packages for the cells, as lines of a pip requirements file.
 	Requirements []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	// Also tries empty and constant answers, and runs each reference again with other seeds.
-	Probe         bool `protobuf:"varint,5,opt,name=probe,proto3" json:"probe,omitempty"`
+	Probe bool `protobuf:"varint,5,opt,name=probe,proto3" json:"probe,omitempty"`
+	// As `language` in the data set's source.
+	Language      string `protobuf:"bytes,6,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -698,6 +700,13 @@ func (x *CheckDatasetRequest) GetProbe() bool {
 		return x.Probe
 	}
 	return false
+}
+
+func (x *CheckDatasetRequest) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
 }
 
 type CheckDatasetResponse struct {
@@ -793,14 +802,15 @@ const file_assay_orchestrator_v1_dataset_proto_rawDesc = "" +
 	"\atask_id\x18\x02 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x80\x02R\x06taskId\":\n" +
 	"\x0fGetTaskResponse\x12'\n" +
-	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\"\xf7\x01\n" +
+	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\"\x9c\x02\n" +
 	"\x13CheckDatasetRequest\x128\n" +
 	"\x06source\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceR\x06source\x12%\n" +
 	"\btask_ids\x18\x02 \x03(\tB\n" +
 	"\xbaH\a\x92\x01\x04\x10\xa0\x8d\x06R\ataskIds\x12:\n" +
 	"\tassurance\x18\x03 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
 	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\x12\x14\n" +
-	"\x05probe\x18\x05 \x01(\bR\x05probe\"`\n" +
+	"\x05probe\x18\x05 \x01(\bR\x05probe\x12#\n" +
+	"\blanguage\x18\x06 \x01(\tB\a\xbaH\x04r\x02\x18@R\blanguage\"`\n" +
 	"\x14CheckDatasetResponse\x122\n" +
 	"\x05check\x18\x01 \x01(\v2\x1c.assay.verifier.v1.TaskCheckR\x05check\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x05R\x05total2\xa9\a\n" +

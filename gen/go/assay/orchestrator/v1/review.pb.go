@@ -179,7 +179,9 @@ type ReviewedSettings struct {
 	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
 	Assurance string `protobuf:"bytes,8,opt,name=assurance,proto3" json:"assurance,omitempty"`
 	// Further packages for the cells, as lines of a pip requirements file.
-	Requirements  []string `protobuf:"bytes,9,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Requirements []string `protobuf:"bytes,9,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	// The language of the code, or of tasks that name none. Empty means that of the file's ending, or else Python.
+	Language      string `protobuf:"bytes,10,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -275,6 +277,13 @@ func (x *ReviewedSettings) GetRequirements() []string {
 		return x.Requirements
 	}
 	return nil
+}
+
+func (x *ReviewedSettings) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
 }
 
 type StartReviewedRequest struct {
@@ -884,7 +893,7 @@ var File_assay_orchestrator_v1_review_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
 	"\n" +
-	"\"assay/orchestrator/v1/review.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1dassay/generator/v1/turn.proto\x1a\x1aassay/judge/v1/judge.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xc2\x03\n" +
+	"\"assay/orchestrator/v1/review.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1dassay/generator/v1/turn.proto\x1a\x1aassay/judge/v1/judge.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xe7\x03\n" +
 	"\x10ReviewedSettings\x126\n" +
 	"\x05model\x18\x01 \x01(\v2 .assay.generator.v1.ModelOptionsR\x05model\x12(\n" +
 	"\n" +
@@ -896,7 +905,9 @@ const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
 	"noRevision\x12-\n" +
 	"\x06limits\x18\a \x01(\v2\x15.assay.core.v1.LimitsR\x06limits\x12:\n" +
 	"\tassurance\x18\b \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
-	"\frequirements\x18\t \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"\xf9\x01\n" +
+	"\frequirements\x18\t \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\x12#\n" +
+	"\blanguage\x18\n" +
+	" \x01(\tB\a\xbaH\x04r\x02\x18@R\blanguage\"\xf9\x01\n" +
 	"\x14StartReviewedRequest\x12:\n" +
 	"\adataset\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceR\adataset\x12#\n" +
 	"\atask_id\x18\x02 \x01(\tB\n" +
@@ -904,10 +915,10 @@ const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
 	"\bsettings\x18\x03 \x01(\v2'.assay.orchestrator.v1.ReviewedSettingsR\bsettings\x12;\n" +
 	"\aoptions\x18\x04 \x01(\v2!.assay.orchestrator.v1.RunOptionsR\aoptions\"E\n" +
 	"\x15StartReviewedResponse\x12,\n" +
-	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\xfd\x02\n" +
+	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\x85\x03\n" +
 	"\x12StartReviewRequest\x12\x1f\n" +
-	"\x04code\x18\x01 \x01(\tB\v\xbaH\br\x06\x10\x01(\x80\x80@R\x04code\x12>\n" +
-	"\tfile_name\x18\x02 \x01(\tB!\xbaH\x1er\x1c2\x1a^([^/\\\\\\x00]{1,200}\\.py)?$R\bfileName\x12\x1f\n" +
+	"\x04code\x18\x01 \x01(\tB\v\xbaH\br\x06\x10\x01(\x80\x80@R\x04code\x12F\n" +
+	"\tfile_name\x18\x02 \x01(\tB)\xbaH&r$2\"^([^/\\\\\\x00]{1,200}\\.[a-z]{1,8})?$R\bfileName\x12\x1f\n" +
 	"\x04spec\x18\x03 \x01(\tB\v\xbaH\br\x06\x10\x01(\x80\x80@R\x04spec\x124\n" +
 	"\x05tests\x18\x04 \x03(\v2\x13.assay.core.v1.FileB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x05tests\x12C\n" +
 	"\bsettings\x18\x05 \x01(\v2'.assay.orchestrator.v1.ReviewedSettingsR\bsettings\x12;\n" +

@@ -52,7 +52,9 @@ type RewardRequest struct {
 	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
 	Assurance string `protobuf:"bytes,11,opt,name=assurance,proto3" json:"assurance,omitempty"`
 	// Further packages for the cells, as lines of a pip requirements file.
-	Requirements  []string `protobuf:"bytes,12,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Requirements []string `protobuf:"bytes,12,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	// The language of `tests`, and of a task or row that names none. Empty means Python.
+	Language      string `protobuf:"bytes,14,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -202,6 +204,13 @@ func (x *RewardRequest) GetRequirements() []string {
 		return x.Requirements
 	}
 	return nil
+}
+
+func (x *RewardRequest) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
 }
 
 type isRewardRequest_Target interface {
@@ -519,7 +528,7 @@ var File_assay_orchestrator_v1_reward_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_reward_proto_rawDesc = "" +
 	"\n" +
-	"\"assay/orchestrator/v1/reward.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\"\xde\x03\n" +
+	"\"assay/orchestrator/v1/reward.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\"\x83\x04\n" +
 	"\rRewardRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\atask_id\x18\x02 \x01(\tH\x00R\x06taskId\x12\x16\n" +
@@ -537,7 +546,8 @@ const file_assay_orchestrator_v1_reward_proto_rawDesc = "" +
 	"\tfail_fast\x18\n" +
 	" \x01(\bR\bfailFast\x12:\n" +
 	"\tassurance\x18\v \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
-	"\frequirements\x18\f \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirementsB\b\n" +
+	"\frequirements\x18\f \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\x12#\n" +
+	"\blanguage\x18\x0e \x01(\tB\a\xbaH\x04r\x02\x18@R\blanguageB\b\n" +
 	"\x06targetB\b\n" +
 	"\x06answer\"\xcd\x02\n" +
 	"\x0eRewardResponse\x12\x0e\n" +

@@ -27,10 +27,10 @@ const (
 type RunCodeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Code  string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
-	// `python`. Any other is refused by name.
+	// `python`, `javascript` (or `nodejs`), `typescript`, `go`, `c`, `cpp`, `java` or `rust`. Any other is refused by name.
 	Language string `protobuf:"bytes,2,opt,name=language,proto3" json:"language,omitempty"`
 	Stdin    string `protobuf:"bytes,3,opt,name=stdin,proto3" json:"stdin,omitempty"`
-	// In seconds. Python is not compiled, so this only adds to how long a REST call may wait. 10 by default.
+	// The compiler's time in seconds. It also adds to how long a REST call may wait. 10 by default.
 	CompileTimeout float64 `protobuf:"fixed64,4,opt,name=compile_timeout,json=compileTimeout,proto3" json:"compile_timeout,omitempty"`
 	// The program's time in seconds. 10 by default.
 	RunTimeout float64 `protobuf:"fixed64,5,opt,name=run_timeout,json=runTimeout,proto3" json:"run_timeout,omitempty"`

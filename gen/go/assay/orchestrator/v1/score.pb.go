@@ -55,7 +55,9 @@ type ScoreRequest struct {
 	// Further packages for the cells, as lines of a pip requirements file.
 	Requirements []string `protobuf:"bytes,12,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	// Starts a new run even where an unfinished one could go on.
-	Restart       bool `protobuf:"varint,13,opt,name=restart,proto3" json:"restart,omitempty"`
+	Restart bool `protobuf:"varint,13,opt,name=restart,proto3" json:"restart,omitempty"`
+	// As `language` in the data set's source.
+	Language      string `protobuf:"bytes,14,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -179,6 +181,13 @@ func (x *ScoreRequest) GetRestart() bool {
 		return x.Restart
 	}
 	return false
+}
+
+func (x *ScoreRequest) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
 }
 
 // One sample's result.
@@ -1015,7 +1024,7 @@ var File_assay_orchestrator_v1_score_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_score_proto_rawDesc = "" +
 	"\n" +
-	"!assay/orchestrator/v1/score.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xc8\x04\n" +
+	"!assay/orchestrator/v1/score.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xed\x04\n" +
 	"\fScoreRequest\x125\n" +
 	"\asamples\x18\x01 \x01(\v2\x13.assay.core.v1.FileB\x06\xbaH\x03\xc8\x01\x01R\asamples\x12:\n" +
 	"\adataset\x18\x02 \x01(\v2 .assay.verifier.v1.DatasetSourceR\adataset\x12\x1c\n" +
@@ -1032,7 +1041,8 @@ const file_assay_orchestrator_v1_score_proto_rawDesc = "" +
 	" \x01(\bR\vsummaryOnly\x12:\n" +
 	"\tassurance\x18\v \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
 	"\frequirements\x18\f \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\x12\x18\n" +
-	"\arestart\x18\r \x01(\bR\arestart\"\x96\x03\n" +
+	"\arestart\x18\r \x01(\bR\arestart\x12#\n" +
+	"\blanguage\x18\x0e \x01(\tB\a\xbaH\x04r\x02\x18@R\blanguage\"\x96\x03\n" +
 	"\fSampleResult\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x05R\x05index\x12\x17\n" +
 	"\atask_id\x18\x02 \x01(\tR\x06taskId\x120\n" +

@@ -226,7 +226,9 @@ type SolveSettings struct {
 	// The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`.
 	Assurance string `protobuf:"bytes,10,opt,name=assurance,proto3" json:"assurance,omitempty"`
 	// Further packages for the cells, as lines of a pip requirements file.
-	Requirements  []string `protobuf:"bytes,11,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Requirements []string `protobuf:"bytes,11,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	// The language of a question, or of tasks that name none. Empty means Python.
+	Language      string `protobuf:"bytes,12,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -336,6 +338,13 @@ func (x *SolveSettings) GetRequirements() []string {
 		return x.Requirements
 	}
 	return nil
+}
+
+func (x *SolveSettings) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
 }
 
 type StartSolveRequest struct {
@@ -799,7 +808,7 @@ var File_assay_orchestrator_v1_solve_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_solve_proto_rawDesc = "" +
 	"\n" +
-	"!assay/orchestrator/v1/solve.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xe3\x04\n" +
+	"!assay/orchestrator/v1/solve.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x19assay/judge/v1/spec.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\x88\x05\n" +
 	"\rSolveSettings\x126\n" +
 	"\x05model\x18\x01 \x01(\v2 .assay.generator.v1.ModelOptionsR\x05model\x12)\n" +
 	"\n" +
@@ -817,7 +826,8 @@ const file_assay_orchestrator_v1_solve_proto_rawDesc = "" +
 	"tool_calls\x18\t \x01(\x05B\t\xbaH\x06\x1a\x04\x18d(\x00R\ttoolCalls\x12:\n" +
 	"\tassurance\x18\n" +
 	" \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
-	"\frequirements\x18\v \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirementsB\x0e\n" +
+	"\frequirements\x18\v \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\x12#\n" +
+	"\blanguage\x18\f \x01(\tB\a\xbaH\x04r\x02\x18@R\blanguageB\x0e\n" +
 	"\f_max_repairsB\x12\n" +
 	"\x10_generated_tests\"\xb2\x02\n" +
 	"\x11StartSolveRequest\x12:\n" +

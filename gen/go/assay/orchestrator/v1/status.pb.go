@@ -10,6 +10,7 @@ import (
 	v12 "github.com/assay/assay/gen/go/assay/evidence/v1"
 	v1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	v11 "github.com/assay/assay/gen/go/assay/sandbox/v1"
+	v13 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
@@ -28,7 +29,11 @@ const (
 type GetStatusRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Also asks each model endpoint whether it answers, which costs no tokens.
-	Probe         bool `protobuf:"varint,1,opt,name=probe,proto3" json:"probe,omitempty"`
+	Probe bool `protobuf:"varint,1,opt,name=probe,proto3" json:"probe,omitempty"`
+	// Also says whether these languages can be run. On Docker that builds their images.
+	Languages []string `protobuf:"bytes,2,rep,name=languages,proto3" json:"languages,omitempty"`
+	// Builds and runs a program in each.
+	SelfTest      bool `protobuf:"varint,3,opt,name=self_test,json=selfTest,proto3" json:"self_test,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -70,6 +75,20 @@ func (x *GetStatusRequest) GetProbe() bool {
 	return false
 }
 
+func (x *GetStatusRequest) GetLanguages() []string {
+	if x != nil {
+		return x.Languages
+	}
+	return nil
+}
+
+func (x *GetStatusRequest) GetSelfTest() bool {
+	if x != nil {
+		return x.SelfTest
+	}
+	return false
+}
+
 // Each part has either its facts or a problem, which names the cause and the cure.
 type GetStatusResponse struct {
 	state           protoimpl.MessageState `protogen:"open.v1"`
@@ -80,6 +99,7 @@ type GetStatusResponse struct {
 	SandboxProblem  string                 `protobuf:"bytes,5,opt,name=sandbox_problem,json=sandboxProblem,proto3" json:"sandbox_problem,omitempty"`
 	Database        *v12.DescribeResponse  `protobuf:"bytes,6,opt,name=database,proto3" json:"database,omitempty"`
 	DatabaseProblem string                 `protobuf:"bytes,7,opt,name=database_problem,json=databaseProblem,proto3" json:"database_problem,omitempty"`
+	Languages       []*v13.LanguageInfo    `protobuf:"bytes,8,rep,name=languages,proto3" json:"languages,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
@@ -163,13 +183,22 @@ func (x *GetStatusResponse) GetDatabaseProblem() string {
 	return ""
 }
 
+func (x *GetStatusResponse) GetLanguages() []*v13.LanguageInfo {
+	if x != nil {
+		return x.Languages
+	}
+	return nil
+}
+
 var File_assay_orchestrator_v1_status_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_status_proto_rawDesc = "" +
 	"\n" +
-	"\"assay/orchestrator/v1/status.proto\x12\x15assay.orchestrator.v1\x1a assay/evidence/v1/evidence.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1eassay/sandbox/v1/sandbox.proto\x1a\x1cgoogle/api/annotations.proto\"(\n" +
+	"\"assay/orchestrator/v1/status.proto\x12\x15assay.orchestrator.v1\x1a assay/evidence/v1/evidence.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1eassay/sandbox/v1/sandbox.proto\x1a assay/verifier/v1/verifier.proto\x1a\x1cgoogle/api/annotations.proto\"c\n" +
 	"\x10GetStatusRequest\x12\x14\n" +
-	"\x05probe\x18\x01 \x01(\bR\x05probe\"\xe5\x02\n" +
+	"\x05probe\x18\x01 \x01(\bR\x05probe\x12\x1c\n" +
+	"\tlanguages\x18\x02 \x03(\tR\tlanguages\x12\x1b\n" +
+	"\tself_test\x18\x03 \x01(\bR\bselfTest\"\xa4\x03\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12<\n" +
 	"\x06models\x18\x02 \x01(\v2$.assay.generator.v1.DescribeResponseR\x06models\x12%\n" +
@@ -177,7 +206,8 @@ const file_assay_orchestrator_v1_status_proto_rawDesc = "" +
 	"\asandbox\x18\x04 \x01(\v2\".assay.sandbox.v1.DescribeResponseR\asandbox\x12'\n" +
 	"\x0fsandbox_problem\x18\x05 \x01(\tR\x0esandboxProblem\x12?\n" +
 	"\bdatabase\x18\x06 \x01(\v2#.assay.evidence.v1.DescribeResponseR\bdatabase\x12)\n" +
-	"\x10database_problem\x18\a \x01(\tR\x0fdatabaseProblem2\x83\x01\n" +
+	"\x10database_problem\x18\a \x01(\tR\x0fdatabaseProblem\x12=\n" +
+	"\tlanguages\x18\b \x03(\v2\x1f.assay.verifier.v1.LanguageInfoR\tlanguages2\x83\x01\n" +
 	"\rStatusService\x12r\n" +
 	"\tGetStatus\x12'.assay.orchestrator.v1.GetStatusRequest\x1a(.assay.orchestrator.v1.GetStatusResponse\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/statusBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3"
@@ -201,18 +231,20 @@ var file_assay_orchestrator_v1_status_proto_goTypes = []any{
 	(*v1.DescribeResponse)(nil),  // 2: assay.generator.v1.DescribeResponse
 	(*v11.DescribeResponse)(nil), // 3: assay.sandbox.v1.DescribeResponse
 	(*v12.DescribeResponse)(nil), // 4: assay.evidence.v1.DescribeResponse
+	(*v13.LanguageInfo)(nil),     // 5: assay.verifier.v1.LanguageInfo
 }
 var file_assay_orchestrator_v1_status_proto_depIdxs = []int32{
 	2, // 0: assay.orchestrator.v1.GetStatusResponse.models:type_name -> assay.generator.v1.DescribeResponse
 	3, // 1: assay.orchestrator.v1.GetStatusResponse.sandbox:type_name -> assay.sandbox.v1.DescribeResponse
 	4, // 2: assay.orchestrator.v1.GetStatusResponse.database:type_name -> assay.evidence.v1.DescribeResponse
-	0, // 3: assay.orchestrator.v1.StatusService.GetStatus:input_type -> assay.orchestrator.v1.GetStatusRequest
-	1, // 4: assay.orchestrator.v1.StatusService.GetStatus:output_type -> assay.orchestrator.v1.GetStatusResponse
-	4, // [4:5] is the sub-list for method output_type
-	3, // [3:4] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	5, // 3: assay.orchestrator.v1.GetStatusResponse.languages:type_name -> assay.verifier.v1.LanguageInfo
+	0, // 4: assay.orchestrator.v1.StatusService.GetStatus:input_type -> assay.orchestrator.v1.GetStatusRequest
+	1, // 5: assay.orchestrator.v1.StatusService.GetStatus:output_type -> assay.orchestrator.v1.GetStatusResponse
+	5, // [5:6] is the sub-list for method output_type
+	4, // [4:5] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_assay_orchestrator_v1_status_proto_init() }

@@ -1039,6 +1039,7 @@ type RunJobResponse struct {
 	//	*RunJobResponse_Progress
 	//	*RunJobResponse_Result
 	//	*RunJobResponse_End
+	//	*RunJobResponse_Isolation
 	Message       isRunJobResponse_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1117,6 +1118,15 @@ func (x *RunJobResponse) GetEnd() *JobEnd {
 	return nil
 }
 
+func (x *RunJobResponse) GetIsolation() *v1.Isolation {
+	if x != nil {
+		if x, ok := x.Message.(*RunJobResponse_Isolation); ok {
+			return x.Isolation
+		}
+	}
+	return nil
+}
+
 type isRunJobResponse_Message interface {
 	isRunJobResponse_Message()
 }
@@ -1138,6 +1148,11 @@ type RunJobResponse_End struct {
 	End *JobEnd `protobuf:"bytes,4,opt,name=end,proto3,oneof"`
 }
 
+type RunJobResponse_Isolation struct {
+	// Comes before the first result, for a caller who may not wait for the end.
+	Isolation *v1.Isolation `protobuf:"bytes,5,opt,name=isolation,proto3,oneof"`
+}
+
 func (*RunJobResponse_Wanted) isRunJobResponse_Message() {}
 
 func (*RunJobResponse_Progress) isRunJobResponse_Message() {}
@@ -1145,6 +1160,8 @@ func (*RunJobResponse_Progress) isRunJobResponse_Message() {}
 func (*RunJobResponse_Result) isRunJobResponse_Message() {}
 
 func (*RunJobResponse_End) isRunJobResponse_Message() {}
+
+func (*RunJobResponse_Isolation) isRunJobResponse_Message() {}
 
 var File_assay_sandbox_v1_job_proto protoreflect.FileDescriptor
 
@@ -1225,12 +1242,13 @@ const file_assay_sandbox_v1_job_proto_rawDesc = "" +
 	"\x06JobEnd\x125\n" +
 	"\x06layers\x18\x01 \x03(\v2\x1d.assay.sandbox.v1.LayerResultR\x06layers\x12@\n" +
 	"\ffailed_layer\x18\x02 \x01(\v2\x1d.assay.sandbox.v1.LayerResultR\vfailedLayer\x126\n" +
-	"\tisolation\x18\x03 \x01(\v2\x18.assay.core.v1.IsolationR\tisolation\"\xf4\x01\n" +
+	"\tisolation\x18\x03 \x01(\v2\x18.assay.core.v1.IsolationR\tisolation\"\xae\x02\n" +
 	"\x0eRunJobResponse\x127\n" +
 	"\x06wanted\x18\x01 \x01(\v2\x1d.assay.sandbox.v1.BlobsWantedH\x00R\x06wanted\x128\n" +
 	"\bprogress\x18\x02 \x01(\v2\x1a.assay.sandbox.v1.ProgressH\x00R\bprogress\x126\n" +
 	"\x06result\x18\x03 \x01(\v2\x1c.assay.sandbox.v1.CellResultH\x00R\x06result\x12,\n" +
-	"\x03end\x18\x04 \x01(\v2\x18.assay.sandbox.v1.JobEndH\x00R\x03endB\t\n" +
+	"\x03end\x18\x04 \x01(\v2\x18.assay.sandbox.v1.JobEndH\x00R\x03end\x128\n" +
+	"\tisolation\x18\x05 \x01(\v2\x18.assay.core.v1.IsolationH\x00R\tisolationB\t\n" +
 	"\amessage2]\n" +
 	"\n" +
 	"JobService\x12O\n" +
@@ -1288,13 +1306,14 @@ var file_assay_sandbox_v1_job_proto_depIdxs = []int32{
 	9,  // 16: assay.sandbox.v1.RunJobResponse.progress:type_name -> assay.sandbox.v1.Progress
 	15, // 17: assay.sandbox.v1.RunJobResponse.result:type_name -> assay.sandbox.v1.CellResult
 	11, // 18: assay.sandbox.v1.RunJobResponse.end:type_name -> assay.sandbox.v1.JobEnd
-	7,  // 19: assay.sandbox.v1.JobService.RunJob:input_type -> assay.sandbox.v1.RunJobRequest
-	12, // 20: assay.sandbox.v1.JobService.RunJob:output_type -> assay.sandbox.v1.RunJobResponse
-	20, // [20:21] is the sub-list for method output_type
-	19, // [19:20] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	16, // 19: assay.sandbox.v1.RunJobResponse.isolation:type_name -> assay.core.v1.Isolation
+	7,  // 20: assay.sandbox.v1.JobService.RunJob:input_type -> assay.sandbox.v1.RunJobRequest
+	12, // 21: assay.sandbox.v1.JobService.RunJob:output_type -> assay.sandbox.v1.RunJobResponse
+	21, // [21:22] is the sub-list for method output_type
+	20, // [20:21] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_assay_sandbox_v1_job_proto_init() }
@@ -1323,6 +1342,7 @@ func file_assay_sandbox_v1_job_proto_init() {
 		(*RunJobResponse_Progress)(nil),
 		(*RunJobResponse_Result)(nil),
 		(*RunJobResponse_End)(nil),
+		(*RunJobResponse_Isolation)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

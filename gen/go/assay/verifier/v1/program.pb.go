@@ -25,7 +25,7 @@ const (
 
 type RunProgramRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// `python`.
+	// Empty means Python.
 	Language string `protobuf:"bytes,1,opt,name=language,proto3" json:"language,omitempty"`
 	Code     string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
 	Stdin    []byte `protobuf:"bytes,3,opt,name=stdin,proto3" json:"stdin,omitempty"`
@@ -35,7 +35,9 @@ type RunProgramRequest struct {
 	Collect []string   `protobuf:"bytes,5,rep,name=collect,proto3" json:"collect,omitempty"`
 	Limits  *v1.Limits `protobuf:"bytes,6,opt,name=limits,proto3" json:"limits,omitempty"`
 	// Packages for the cell, as lines of a pip requirements file.
-	Requirements  []string `protobuf:"bytes,7,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Requirements []string `protobuf:"bytes,7,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	// The compiler's time. Zero takes the default.
+	BuildSeconds  float64 `protobuf:"fixed64,8,opt,name=build_seconds,json=buildSeconds,proto3" json:"build_seconds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -119,9 +121,19 @@ func (x *RunProgramRequest) GetRequirements() []string {
 	return nil
 }
 
+func (x *RunProgramRequest) GetBuildSeconds() float64 {
+	if x != nil {
+		return x.BuildSeconds
+	}
+	return 0
+}
+
 type RunProgramResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Result        *v11.CellResult        `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Result *v11.CellResult        `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
+	// Set for a language that is compiled. If it failed, there is no `result`.
+	Build         *v11.CellResult `protobuf:"bytes,2,opt,name=build,proto3" json:"build,omitempty"`
+	Isolation     *v1.Isolation   `protobuf:"bytes,3,opt,name=isolation,proto3" json:"isolation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -163,11 +175,25 @@ func (x *RunProgramResponse) GetResult() *v11.CellResult {
 	return nil
 }
 
+func (x *RunProgramResponse) GetBuild() *v11.CellResult {
+	if x != nil {
+		return x.Build
+	}
+	return nil
+}
+
+func (x *RunProgramResponse) GetIsolation() *v1.Isolation {
+	if x != nil {
+		return x.Isolation
+	}
+	return nil
+}
+
 var File_assay_verifier_v1_program_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_program_proto_rawDesc = "" +
 	"\n" +
-	"\x1fassay/verifier/v1/program.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1eassay/sandbox/v1/sandbox.proto\"\xf1\x01\n" +
+	"\x1fassay/verifier/v1/program.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1eassay/sandbox/v1/sandbox.proto\"\x96\x02\n" +
 	"\x11RunProgramRequest\x12\x1a\n" +
 	"\blanguage\x18\x01 \x01(\tR\blanguage\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12\x14\n" +
@@ -175,9 +201,12 @@ const file_assay_verifier_v1_program_proto_rawDesc = "" +
 	"\x05files\x18\x04 \x03(\v2\x13.assay.core.v1.FileR\x05files\x12\x18\n" +
 	"\acollect\x18\x05 \x03(\tR\acollect\x12-\n" +
 	"\x06limits\x18\x06 \x01(\v2\x15.assay.core.v1.LimitsR\x06limits\x12\"\n" +
-	"\frequirements\x18\a \x03(\tR\frequirements\"J\n" +
+	"\frequirements\x18\a \x03(\tR\frequirements\x12#\n" +
+	"\rbuild_seconds\x18\b \x01(\x01R\fbuildSeconds\"\xb6\x01\n" +
 	"\x12RunProgramResponse\x124\n" +
-	"\x06result\x18\x01 \x01(\v2\x1c.assay.sandbox.v1.CellResultR\x06result2k\n" +
+	"\x06result\x18\x01 \x01(\v2\x1c.assay.sandbox.v1.CellResultR\x06result\x122\n" +
+	"\x05build\x18\x02 \x01(\v2\x1c.assay.sandbox.v1.CellResultR\x05build\x126\n" +
+	"\tisolation\x18\x03 \x01(\v2\x18.assay.core.v1.IsolationR\tisolation2k\n" +
 	"\x0eProgramService\x12Y\n" +
 	"\n" +
 	"RunProgram\x12$.assay.verifier.v1.RunProgramRequest\x1a%.assay.verifier.v1.RunProgramResponseBDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3"
@@ -201,18 +230,21 @@ var file_assay_verifier_v1_program_proto_goTypes = []any{
 	(*v1.File)(nil),            // 2: assay.core.v1.File
 	(*v1.Limits)(nil),          // 3: assay.core.v1.Limits
 	(*v11.CellResult)(nil),     // 4: assay.sandbox.v1.CellResult
+	(*v1.Isolation)(nil),       // 5: assay.core.v1.Isolation
 }
 var file_assay_verifier_v1_program_proto_depIdxs = []int32{
 	2, // 0: assay.verifier.v1.RunProgramRequest.files:type_name -> assay.core.v1.File
 	3, // 1: assay.verifier.v1.RunProgramRequest.limits:type_name -> assay.core.v1.Limits
 	4, // 2: assay.verifier.v1.RunProgramResponse.result:type_name -> assay.sandbox.v1.CellResult
-	0, // 3: assay.verifier.v1.ProgramService.RunProgram:input_type -> assay.verifier.v1.RunProgramRequest
-	1, // 4: assay.verifier.v1.ProgramService.RunProgram:output_type -> assay.verifier.v1.RunProgramResponse
-	4, // [4:5] is the sub-list for method output_type
-	3, // [3:4] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	4, // 3: assay.verifier.v1.RunProgramResponse.build:type_name -> assay.sandbox.v1.CellResult
+	5, // 4: assay.verifier.v1.RunProgramResponse.isolation:type_name -> assay.core.v1.Isolation
+	0, // 5: assay.verifier.v1.ProgramService.RunProgram:input_type -> assay.verifier.v1.RunProgramRequest
+	1, // 6: assay.verifier.v1.ProgramService.RunProgram:output_type -> assay.verifier.v1.RunProgramResponse
+	6, // [6:7] is the sub-list for method output_type
+	5, // [5:6] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_assay_verifier_v1_program_proto_init() }

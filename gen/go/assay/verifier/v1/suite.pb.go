@@ -165,7 +165,12 @@ type Suite struct {
 	// `guarded`, where the suite's own data set accepts that.
 	Assurance string `protobuf:"bytes,11,opt,name=assurance,proto3" json:"assurance,omitempty"`
 	// Runs ahead of the candidate's code, in its module: the imports that a data set's own harness supplies.
-	Prelude       string `protobuf:"bytes,12,opt,name=prelude,proto3" json:"prelude,omitempty"`
+	Prelude string `protobuf:"bytes,12,opt,name=prelude,proto3" json:"prelude,omitempty"`
+	// The language of the code, and of any tests. Empty means Python. In another, `requirements` are that
+	// language's packages as NAME@VERSION, `prelude` is imports, and there is no `setup` and no `calls`.
+	Language string `protobuf:"bytes,13,opt,name=language,proto3" json:"language,omitempty"`
+	// The code may stop short of its last closing braces, as MultiPL-E's completions do.
+	ClosesCode    bool `protobuf:"varint,14,opt,name=closes_code,json=closesCode,proto3" json:"closes_code,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -297,6 +302,20 @@ func (x *Suite) GetPrelude() string {
 		return x.Prelude
 	}
 	return ""
+}
+
+func (x *Suite) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+func (x *Suite) GetClosesCode() bool {
+	if x != nil {
+		return x.ClosesCode
+	}
+	return false
 }
 
 type isSuite_Body interface {
@@ -681,7 +700,7 @@ var File_assay_verifier_v1_suite_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_suite_proto_rawDesc = "" +
 	"\n" +
-	"\x1dassay/verifier/v1/suite.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\"\xfb\x03\n" +
+	"\x1dassay/verifier/v1/suite.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\"\xb8\x04\n" +
 	"\x05Suite\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x129\n" +
 	"\n" +
@@ -700,7 +719,10 @@ const file_assay_verifier_v1_suite_proto_rawDesc = "" +
 	"\x05stdio\x18\n" +
 	" \x01(\v2\x18.assay.verifier.v1.StdioH\x00R\x05stdio\x12\x1c\n" +
 	"\tassurance\x18\v \x01(\tR\tassurance\x12\x18\n" +
-	"\aprelude\x18\f \x01(\tR\apreludeB\x06\n" +
+	"\aprelude\x18\f \x01(\tR\aprelude\x12\x1a\n" +
+	"\blanguage\x18\r \x01(\tR\blanguage\x12\x1f\n" +
+	"\vcloses_code\x18\x0e \x01(\bR\n" +
+	"closesCodeB\x06\n" +
 	"\x04body\"\x8b\x01\n" +
 	"\tTestFiles\x12)\n" +
 	"\x05files\x18\x01 \x03(\v2\x13.assay.core.v1.FileR\x05files\x122\n" +

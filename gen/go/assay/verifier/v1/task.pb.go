@@ -42,8 +42,11 @@ type DatasetSource struct {
 	SkipBadRows bool `protobuf:"varint,6,opt,name=skip_bad_rows,json=skipBadRows,proto3" json:"skip_bad_rows,omitempty"`
 	// Goes on without the rows whose only fault is that they have no tests.
 	SkipRowsWithoutTests bool `protobuf:"varint,7,opt,name=skip_rows_without_tests,json=skipRowsWithoutTests,proto3" json:"skip_rows_without_tests,omitempty"`
-	unknownFields        protoimpl.UnknownFields
-	sizeCache            protoimpl.SizeCache
+	// The language of tasks that name none. Tasks on stdin and stdout can be answered in any; others are
+	// refused unless they are written in it. Empty means each task's own, or else Python.
+	Language      string `protobuf:"bytes,8,opt,name=language,proto3" json:"language,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DatasetSource) Reset() {
@@ -125,6 +128,13 @@ func (x *DatasetSource) GetSkipRowsWithoutTests() bool {
 	return false
 }
 
+func (x *DatasetSource) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
 // A set of tasks.
 type Dataset struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -137,7 +147,7 @@ type Dataset struct {
 	// SHA-256 of the file that arrived, where there was just one.
 	FileHash string `protobuf:"bytes,4,opt,name=file_hash,json=fileHash,proto3" json:"file_hash,omitempty"`
 	// `assay`, `humaneval`, `evalplus`, `mbpp`, `bigcodebench`, `livecodebench`, `apps`, `taco`, `codecontests`,
-	// `open-r1`, `leetcode`, `kodcode`, `verl`, `folders` or `mixed`.
+	// `open-r1`, `leetcode`, `kodcode`, `verl`, `humanevalpack`, `multipl-e`, `folders` or `mixed`.
 	Format    string `protobuf:"bytes,5,opt,name=format,proto3" json:"format,omitempty"`
 	TaskCount int32  `protobuf:"varint,6,opt,name=task_count,json=taskCount,proto3" json:"task_count,omitempty"`
 	// The splits that its tasks belong to.
@@ -854,7 +864,9 @@ type ImportRowRequest struct {
 	// A JSON object.
 	Row string `protobuf:"bytes,1,opt,name=row,proto3" json:"row,omitempty"`
 	// As in `DatasetSource`.
-	Format        string `protobuf:"bytes,2,opt,name=format,proto3" json:"format,omitempty"`
+	Format string `protobuf:"bytes,2,opt,name=format,proto3" json:"format,omitempty"`
+	// As in `DatasetSource`.
+	Language      string `protobuf:"bytes,3,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -899,6 +911,13 @@ func (x *ImportRowRequest) GetRow() string {
 func (x *ImportRowRequest) GetFormat() string {
 	if x != nil {
 		return x.Format
+	}
+	return ""
+}
+
+func (x *ImportRowRequest) GetLanguage() string {
+	if x != nil {
+		return x.Language
 	}
 	return ""
 }
@@ -1373,7 +1392,9 @@ type CheckDatasetRequest struct {
 	// Further packages for the cells, as lines of a pip requirements file.
 	Requirements []string `protobuf:"bytes,4,rep,name=requirements,proto3" json:"requirements,omitempty"`
 	// Also tries empty and constant answers, and runs each reference again with other seeds.
-	Probe         bool `protobuf:"varint,5,opt,name=probe,proto3" json:"probe,omitempty"`
+	Probe bool `protobuf:"varint,5,opt,name=probe,proto3" json:"probe,omitempty"`
+	// As `language` in the data set's source.
+	Language      string `protobuf:"bytes,6,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1441,6 +1462,13 @@ func (x *CheckDatasetRequest) GetProbe() bool {
 		return x.Probe
 	}
 	return false
+}
+
+func (x *CheckDatasetRequest) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
 }
 
 // How a task's reference solution did.
@@ -2033,7 +2061,7 @@ var File_assay_verifier_v1_task_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x1cassay/verifier/v1/task.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a\x1bbuf/validate/validate.proto\"\xac\x02\n" +
+	"\x1cassay/verifier/v1/task.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1dassay/verifier/v1/suite.proto\x1a\x1bbuf/validate/validate.proto\"\xd1\x02\n" +
 	"\rDatasetSource\x12\x1c\n" +
 	"\x04name\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\x80\bR\x04name\x125\n" +
 	"\x05files\x18\x02 \x03(\v2\x13.assay.core.v1.FileB\n" +
@@ -2042,7 +2070,8 @@ const file_assay_verifier_v1_task_proto_rawDesc = "" +
 	"\x05split\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\x80\x01R\x05split\x12\x1f\n" +
 	"\x06format\x18\x05 \x01(\tB\a\xbaH\x04r\x02\x18@R\x06format\x12\"\n" +
 	"\rskip_bad_rows\x18\x06 \x01(\bR\vskipBadRows\x125\n" +
-	"\x17skip_rows_without_tests\x18\a \x01(\bR\x14skipRowsWithoutTests\"\x95\x02\n" +
+	"\x17skip_rows_without_tests\x18\a \x01(\bR\x14skipRowsWithoutTests\x12#\n" +
+	"\blanguage\x18\b \x01(\tB\a\xbaH\x04r\x02\x18@R\blanguage\"\x95\x02\n" +
 	"\aDataset\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03ref\x18\x02 \x01(\tR\x03ref\x12\x12\n" +
@@ -2111,10 +2140,11 @@ const file_assay_verifier_v1_task_proto_rawDesc = "" +
 	"totalBytes\x124\n" +
 	"\adataset\x18\x05 \x01(\v2\x1a.assay.verifier.v1.DatasetR\adataset\x12@\n" +
 	"\fskipped_rows\x18\x06 \x03(\v2\x1d.assay.verifier.v1.SkippedRowR\vskippedRows\x12\x14\n" +
-	"\x05paths\x18\a \x03(\tR\x05paths\"E\n" +
+	"\x05paths\x18\a \x03(\tR\x05paths\"j\n" +
 	"\x10ImportRowRequest\x12\x10\n" +
 	"\x03row\x18\x01 \x01(\tR\x03row\x12\x1f\n" +
-	"\x06format\x18\x02 \x01(\tB\a\xbaH\x04r\x02\x18@R\x06format\"<\n" +
+	"\x06format\x18\x02 \x01(\tB\a\xbaH\x04r\x02\x18@R\x06format\x12#\n" +
+	"\blanguage\x18\x03 \x01(\tB\a\xbaH\x04r\x02\x18@R\blanguage\"<\n" +
 	"\x11ImportRowResponse\x12'\n" +
 	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\"<\n" +
 	"\x14RemoveDatasetRequest\x12$\n" +
@@ -2140,14 +2170,15 @@ const file_assay_verifier_v1_task_proto_rawDesc = "" +
 	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\"\x15\n" +
 	"\x13ListDatasetsRequest\"N\n" +
 	"\x14ListDatasetsResponse\x126\n" +
-	"\bdatasets\x18\x01 \x03(\v2\x1a.assay.verifier.v1.DatasetR\bdatasets\"\xf7\x01\n" +
+	"\bdatasets\x18\x01 \x03(\v2\x1a.assay.verifier.v1.DatasetR\bdatasets\"\x9c\x02\n" +
 	"\x13CheckDatasetRequest\x128\n" +
 	"\x06source\x18\x01 \x01(\v2 .assay.verifier.v1.DatasetSourceR\x06source\x12%\n" +
 	"\btask_ids\x18\x02 \x03(\tB\n" +
 	"\xbaH\a\x92\x01\x04\x10\xc0\x84=R\ataskIds\x12:\n" +
 	"\tassurance\x18\x03 \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12-\n" +
 	"\frequirements\x18\x04 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\x12\x14\n" +
-	"\x05probe\x18\x05 \x01(\bR\x05probe\"\x94\x03\n" +
+	"\x05probe\x18\x05 \x01(\bR\x05probe\x12#\n" +
+	"\blanguage\x18\x06 \x01(\tB\a\xbaH\x04r\x02\x18@R\blanguage\"\x94\x03\n" +
 	"\tTaskCheck\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x120\n" +
 	"\averdict\x18\x02 \x01(\x0e2\x16.assay.core.v1.VerdictR\averdict\x12\x18\n" +

@@ -277,13 +277,15 @@ type UserTests struct {
 	// Makes the suite `examples`, which prompts may quote, and not the private `tests`.
 	IsPublic bool `protobuf:"varint,4,opt,name=is_public,json=isPublic,proto3" json:"is_public,omitempty"`
 	// The rest are as in `Suite` and its bodies.
-	EntryPoint    string     `protobuf:"bytes,5,opt,name=entry_point,json=entryPoint,proto3" json:"entry_point,omitempty"`
-	Requirements  []string   `protobuf:"bytes,6,rep,name=requirements,proto3" json:"requirements,omitempty"`
-	Style         TestStyle  `protobuf:"varint,7,opt,name=style,proto3,enum=assay.verifier.v1.TestStyle" json:"style,omitempty"`
-	Reference     string     `protobuf:"bytes,8,opt,name=reference,proto3" json:"reference,omitempty"`
-	Checker       string     `protobuf:"bytes,9,opt,name=checker,proto3" json:"checker,omitempty"`
-	Comparison    Comparison `protobuf:"varint,10,opt,name=comparison,proto3,enum=assay.verifier.v1.Comparison" json:"comparison,omitempty"`
-	Tolerance     float64    `protobuf:"fixed64,11,opt,name=tolerance,proto3" json:"tolerance,omitempty"`
+	EntryPoint   string     `protobuf:"bytes,5,opt,name=entry_point,json=entryPoint,proto3" json:"entry_point,omitempty"`
+	Requirements []string   `protobuf:"bytes,6,rep,name=requirements,proto3" json:"requirements,omitempty"`
+	Style        TestStyle  `protobuf:"varint,7,opt,name=style,proto3,enum=assay.verifier.v1.TestStyle" json:"style,omitempty"`
+	Reference    string     `protobuf:"bytes,8,opt,name=reference,proto3" json:"reference,omitempty"`
+	Checker      string     `protobuf:"bytes,9,opt,name=checker,proto3" json:"checker,omitempty"`
+	Comparison   Comparison `protobuf:"varint,10,opt,name=comparison,proto3,enum=assay.verifier.v1.Comparison" json:"comparison,omitempty"`
+	Tolerance    float64    `protobuf:"fixed64,11,opt,name=tolerance,proto3" json:"tolerance,omitempty"`
+	// Empty means Python.
+	Language      string `protobuf:"bytes,12,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -395,6 +397,13 @@ func (x *UserTests) GetTolerance() float64 {
 	return 0
 }
 
+func (x *UserTests) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
 // Asserts or inputs that a model wrote. Fields are as in `Suite` and its bodies.
 type ModelTests struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -406,8 +415,12 @@ type ModelTests struct {
 	// Runs a repeated test once, with its count as its weight, and drops blank ones.
 	MergeRepeats bool `protobuf:"varint,6,opt,name=merge_repeats,json=mergeRepeats,proto3" json:"merge_repeats,omitempty"`
 	// In place of tests: the arguments of calls.
-	Arguments     []string `protobuf:"bytes,7,rep,name=arguments,proto3" json:"arguments,omitempty"`
-	SecondsEach   float64  `protobuf:"fixed64,8,opt,name=seconds_each,json=secondsEach,proto3" json:"seconds_each,omitempty"`
+	Arguments   []string `protobuf:"bytes,7,rep,name=arguments,proto3" json:"arguments,omitempty"`
+	SecondsEach float64  `protobuf:"fixed64,8,opt,name=seconds_each,json=secondsEach,proto3" json:"seconds_each,omitempty"`
+	// Empty means Python.
+	Language string `protobuf:"bytes,9,opt,name=language,proto3" json:"language,omitempty"`
+	// Beside a language: the ref of a suite of the same task, whose prelude and packages the code needs.
+	LikeRef       string `protobuf:"bytes,10,opt,name=like_ref,json=likeRef,proto3" json:"like_ref,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -496,6 +509,20 @@ func (x *ModelTests) GetSecondsEach() float64 {
 		return x.SecondsEach
 	}
 	return 0
+}
+
+func (x *ModelTests) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+func (x *ModelTests) GetLikeRef() string {
+	if x != nil {
+		return x.LikeRef
+	}
+	return ""
 }
 
 // Just one field is set.
@@ -614,8 +641,10 @@ func (x *PutSuiteResponse) GetNames() []string {
 }
 
 type InspectRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Sources       []string               `protobuf:"bytes,1,rep,name=sources,proto3" json:"sources,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Sources []string               `protobuf:"bytes,1,rep,name=sources,proto3" json:"sources,omitempty"`
+	// Empty means Python.
+	Language      string `protobuf:"bytes,2,opt,name=language,proto3" json:"language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -655,6 +684,13 @@ func (x *InspectRequest) GetSources() []string {
 		return x.Sources
 	}
 	return nil
+}
+
+func (x *InspectRequest) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
 }
 
 // A function or class at the top level of a module.
@@ -906,7 +942,11 @@ func (x *InspectResponse) GetOutlines() []*Outline {
 }
 
 type DescribeRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Also says whether these languages can be run.
+	Languages []string `protobuf:"bytes,1,rep,name=languages,proto3" json:"languages,omitempty"`
+	// Builds and runs a program in each, and does not only start its toolchain.
+	SelfTest      bool `protobuf:"varint,2,opt,name=self_test,json=selfTest,proto3" json:"self_test,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -941,9 +981,25 @@ func (*DescribeRequest) Descriptor() ([]byte, []int) {
 	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{12}
 }
 
+func (x *DescribeRequest) GetLanguages() []string {
+	if x != nil {
+		return x.Languages
+	}
+	return nil
+}
+
+func (x *DescribeRequest) GetSelfTest() bool {
+	if x != nil {
+		return x.SelfTest
+	}
+	return false
+}
+
 type DescribeResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Sandbox       *v11.DescribeResponse  `protobuf:"bytes,1,opt,name=sandbox,proto3" json:"sandbox,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Sandbox *v11.DescribeResponse  `protobuf:"bytes,1,opt,name=sandbox,proto3" json:"sandbox,omitempty"`
+	// One for each that was asked about.
+	Languages     []*LanguageInfo `protobuf:"bytes,2,rep,name=languages,proto3" json:"languages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -985,6 +1041,76 @@ func (x *DescribeResponse) GetSandbox() *v11.DescribeResponse {
 	return nil
 }
 
+func (x *DescribeResponse) GetLanguages() []*LanguageInfo {
+	if x != nil {
+		return x.Languages
+	}
+	return nil
+}
+
+// Whether a language can be run.
+type LanguageInfo struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Its toolchain's version.
+	Runtime string `protobuf:"bytes,2,opt,name=runtime,proto3" json:"runtime,omitempty"`
+	// Why it can't be run, and what to install. Empty where it can.
+	Problem       string `protobuf:"bytes,3,opt,name=problem,proto3" json:"problem,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LanguageInfo) Reset() {
+	*x = LanguageInfo{}
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LanguageInfo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LanguageInfo) ProtoMessage() {}
+
+func (x *LanguageInfo) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_verifier_v1_verifier_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LanguageInfo.ProtoReflect.Descriptor instead.
+func (*LanguageInfo) Descriptor() ([]byte, []int) {
+	return file_assay_verifier_v1_verifier_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *LanguageInfo) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *LanguageInfo) GetRuntime() string {
+	if x != nil {
+		return x.Runtime
+	}
+	return ""
+}
+
+func (x *LanguageInfo) GetProblem() string {
+	if x != nil {
+		return x.Problem
+	}
+	return ""
+}
+
 var File_assay_verifier_v1_verifier_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
@@ -1012,7 +1138,7 @@ const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"suite_refs\x18\x02 \x03(\tB\x11\xbaH\x0e\x92\x01\v\b\x01\x10\x10\"\x05r\x03\x98\x01@R\tsuiteRefs\x12:\n" +
 	"\aoptions\x18\x03 \x01(\v2 .assay.verifier.v1.VerifyOptionsR\aoptions\"H\n" +
 	"\x0eVerifyResponse\x126\n" +
-	"\texecution\x18\x01 \x01(\v2\x18.assay.core.v1.ExecutionR\texecution\"\x8f\x03\n" +
+	"\texecution\x18\x01 \x01(\v2\x18.assay.core.v1.ExecutionR\texecution\"\xb4\x03\n" +
 	"\tUserTests\x12)\n" +
 	"\x05files\x18\x01 \x03(\v2\x13.assay.core.v1.FileR\x05files\x12\x16\n" +
 	"\x06pasted\x18\x02 \x03(\tR\x06pasted\x12\x14\n" +
@@ -1028,7 +1154,8 @@ const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"comparison\x18\n" +
 	" \x01(\x0e2\x1d.assay.verifier.v1.ComparisonR\n" +
 	"comparison\x12\x1c\n" +
-	"\ttolerance\x18\v \x01(\x01R\ttolerance\"\xed\x01\n" +
+	"\ttolerance\x18\v \x01(\x01R\ttolerance\x12#\n" +
+	"\blanguage\x18\f \x01(\tB\a\xbaH\x04r\x02\x18@R\blanguage\"\xc7\x02\n" +
 	"\n" +
 	"ModelTests\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
@@ -1039,7 +1166,10 @@ const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"\aweights\x18\x05 \x03(\x05R\aweights\x12#\n" +
 	"\rmerge_repeats\x18\x06 \x01(\bR\fmergeRepeats\x12\x1c\n" +
 	"\targuments\x18\a \x03(\tR\targuments\x12!\n" +
-	"\fseconds_each\x18\b \x01(\x01R\vsecondsEach\"\xbe\x01\n" +
+	"\fseconds_each\x18\b \x01(\x01R\vsecondsEach\x12#\n" +
+	"\blanguage\x18\t \x01(\tB\a\xbaH\x04r\x02\x18@R\blanguage\x123\n" +
+	"\blike_ref\x18\n" +
+	" \x01(\tB\x18\xbaH\x15r\x132\x11^([0-9a-f]{64})?$R\alikeRef\"\xbe\x01\n" +
 	"\x0fPutSuiteRequest\x12.\n" +
 	"\x05suite\x18\x01 \x01(\v2\x18.assay.verifier.v1.SuiteR\x05suite\x12;\n" +
 	"\n" +
@@ -1048,9 +1178,10 @@ const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"modelTests\"W\n" +
 	"\x10PutSuiteResponse\x12-\n" +
 	"\x05suite\x18\x01 \x01(\v2\x17.assay.core.v1.SuiteRefR\x05suite\x12\x14\n" +
-	"\x05names\x18\x02 \x03(\tR\x05names\"5\n" +
+	"\x05names\x18\x02 \x03(\tR\x05names\"Z\n" +
 	"\x0eInspectRequest\x12#\n" +
-	"\asources\x18\x01 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\x90NR\asources\"r\n" +
+	"\asources\x18\x01 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\x90NR\asources\x12#\n" +
+	"\blanguage\x18\x02 \x01(\tB\a\xbaH\x04r\x02\x18@R\blanguage\"r\n" +
 	"\n" +
 	"Definition\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
@@ -1068,10 +1199,17 @@ const file_assay_verifier_v1_verifier_proto_rawDesc = "" +
 	"\x05calls\x18\x04 \x03(\v2\x1b.assay.verifier.v1.FreeCallR\x05calls\x12\x18\n" +
 	"\aasserts\x18\x05 \x03(\tR\aasserts\"I\n" +
 	"\x0fInspectResponse\x126\n" +
-	"\boutlines\x18\x01 \x03(\v2\x1a.assay.verifier.v1.OutlineR\boutlines\"\x11\n" +
-	"\x0fDescribeRequest\"P\n" +
+	"\boutlines\x18\x01 \x03(\v2\x1a.assay.verifier.v1.OutlineR\boutlines\"V\n" +
+	"\x0fDescribeRequest\x12&\n" +
+	"\tlanguages\x18\x01 \x03(\tB\b\xbaH\x05\x92\x01\x02\x10@R\tlanguages\x12\x1b\n" +
+	"\tself_test\x18\x02 \x01(\bR\bselfTest\"\x8f\x01\n" +
 	"\x10DescribeResponse\x12<\n" +
-	"\asandbox\x18\x01 \x01(\v2\".assay.sandbox.v1.DescribeResponseR\asandbox2\xde\x02\n" +
+	"\asandbox\x18\x01 \x01(\v2\".assay.sandbox.v1.DescribeResponseR\asandbox\x12=\n" +
+	"\tlanguages\x18\x02 \x03(\v2\x1f.assay.verifier.v1.LanguageInfoR\tlanguages\"V\n" +
+	"\fLanguageInfo\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aruntime\x18\x02 \x01(\tR\aruntime\x12\x18\n" +
+	"\aproblem\x18\x03 \x01(\tR\aproblem2\xde\x02\n" +
 	"\x0fVerifierService\x12O\n" +
 	"\x06Verify\x12 .assay.verifier.v1.VerifyRequest\x1a!.assay.verifier.v1.VerifyResponse0\x01\x12S\n" +
 	"\bPutSuite\x12\".assay.verifier.v1.PutSuiteRequest\x1a#.assay.verifier.v1.PutSuiteResponse\x12P\n" +
@@ -1090,7 +1228,7 @@ func file_assay_verifier_v1_verifier_proto_rawDescGZIP() []byte {
 	return file_assay_verifier_v1_verifier_proto_rawDescData
 }
 
-var file_assay_verifier_v1_verifier_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_assay_verifier_v1_verifier_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_assay_verifier_v1_verifier_proto_goTypes = []any{
 	(*VerifyOptions)(nil),        // 0: assay.verifier.v1.VerifyOptions
 	(*VerifyRequest)(nil),        // 1: assay.verifier.v1.VerifyRequest
@@ -1106,45 +1244,47 @@ var file_assay_verifier_v1_verifier_proto_goTypes = []any{
 	(*InspectResponse)(nil),      // 11: assay.verifier.v1.InspectResponse
 	(*DescribeRequest)(nil),      // 12: assay.verifier.v1.DescribeRequest
 	(*DescribeResponse)(nil),     // 13: assay.verifier.v1.DescribeResponse
-	(*v1.Limits)(nil),            // 14: assay.core.v1.Limits
-	(*v1.Candidate)(nil),         // 15: assay.core.v1.Candidate
-	(*v1.Execution)(nil),         // 16: assay.core.v1.Execution
-	(*v1.File)(nil),              // 17: assay.core.v1.File
-	(TestStyle)(0),               // 18: assay.verifier.v1.TestStyle
-	(Comparison)(0),              // 19: assay.verifier.v1.Comparison
-	(*Suite)(nil),                // 20: assay.verifier.v1.Suite
-	(*v1.SuiteRef)(nil),          // 21: assay.core.v1.SuiteRef
-	(*v11.DescribeResponse)(nil), // 22: assay.sandbox.v1.DescribeResponse
+	(*LanguageInfo)(nil),         // 14: assay.verifier.v1.LanguageInfo
+	(*v1.Limits)(nil),            // 15: assay.core.v1.Limits
+	(*v1.Candidate)(nil),         // 16: assay.core.v1.Candidate
+	(*v1.Execution)(nil),         // 17: assay.core.v1.Execution
+	(*v1.File)(nil),              // 18: assay.core.v1.File
+	(TestStyle)(0),               // 19: assay.verifier.v1.TestStyle
+	(Comparison)(0),              // 20: assay.verifier.v1.Comparison
+	(*Suite)(nil),                // 21: assay.verifier.v1.Suite
+	(*v1.SuiteRef)(nil),          // 22: assay.core.v1.SuiteRef
+	(*v11.DescribeResponse)(nil), // 23: assay.sandbox.v1.DescribeResponse
 }
 var file_assay_verifier_v1_verifier_proto_depIdxs = []int32{
-	14, // 0: assay.verifier.v1.VerifyOptions.limits:type_name -> assay.core.v1.Limits
-	15, // 1: assay.verifier.v1.VerifyRequest.candidates:type_name -> assay.core.v1.Candidate
+	15, // 0: assay.verifier.v1.VerifyOptions.limits:type_name -> assay.core.v1.Limits
+	16, // 1: assay.verifier.v1.VerifyRequest.candidates:type_name -> assay.core.v1.Candidate
 	0,  // 2: assay.verifier.v1.VerifyRequest.options:type_name -> assay.verifier.v1.VerifyOptions
-	16, // 3: assay.verifier.v1.VerifyResponse.execution:type_name -> assay.core.v1.Execution
-	17, // 4: assay.verifier.v1.UserTests.files:type_name -> assay.core.v1.File
-	18, // 5: assay.verifier.v1.UserTests.style:type_name -> assay.verifier.v1.TestStyle
-	19, // 6: assay.verifier.v1.UserTests.comparison:type_name -> assay.verifier.v1.Comparison
-	20, // 7: assay.verifier.v1.PutSuiteRequest.suite:type_name -> assay.verifier.v1.Suite
+	17, // 3: assay.verifier.v1.VerifyResponse.execution:type_name -> assay.core.v1.Execution
+	18, // 4: assay.verifier.v1.UserTests.files:type_name -> assay.core.v1.File
+	19, // 5: assay.verifier.v1.UserTests.style:type_name -> assay.verifier.v1.TestStyle
+	20, // 6: assay.verifier.v1.UserTests.comparison:type_name -> assay.verifier.v1.Comparison
+	21, // 7: assay.verifier.v1.PutSuiteRequest.suite:type_name -> assay.verifier.v1.Suite
 	3,  // 8: assay.verifier.v1.PutSuiteRequest.user_tests:type_name -> assay.verifier.v1.UserTests
 	4,  // 9: assay.verifier.v1.PutSuiteRequest.model_tests:type_name -> assay.verifier.v1.ModelTests
-	21, // 10: assay.verifier.v1.PutSuiteResponse.suite:type_name -> assay.core.v1.SuiteRef
+	22, // 10: assay.verifier.v1.PutSuiteResponse.suite:type_name -> assay.core.v1.SuiteRef
 	8,  // 11: assay.verifier.v1.Outline.definitions:type_name -> assay.verifier.v1.Definition
 	9,  // 12: assay.verifier.v1.Outline.calls:type_name -> assay.verifier.v1.FreeCall
 	10, // 13: assay.verifier.v1.InspectResponse.outlines:type_name -> assay.verifier.v1.Outline
-	22, // 14: assay.verifier.v1.DescribeResponse.sandbox:type_name -> assay.sandbox.v1.DescribeResponse
-	1,  // 15: assay.verifier.v1.VerifierService.Verify:input_type -> assay.verifier.v1.VerifyRequest
-	5,  // 16: assay.verifier.v1.VerifierService.PutSuite:input_type -> assay.verifier.v1.PutSuiteRequest
-	7,  // 17: assay.verifier.v1.VerifierService.Inspect:input_type -> assay.verifier.v1.InspectRequest
-	12, // 18: assay.verifier.v1.VerifierService.Describe:input_type -> assay.verifier.v1.DescribeRequest
-	2,  // 19: assay.verifier.v1.VerifierService.Verify:output_type -> assay.verifier.v1.VerifyResponse
-	6,  // 20: assay.verifier.v1.VerifierService.PutSuite:output_type -> assay.verifier.v1.PutSuiteResponse
-	11, // 21: assay.verifier.v1.VerifierService.Inspect:output_type -> assay.verifier.v1.InspectResponse
-	13, // 22: assay.verifier.v1.VerifierService.Describe:output_type -> assay.verifier.v1.DescribeResponse
-	19, // [19:23] is the sub-list for method output_type
-	15, // [15:19] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	23, // 14: assay.verifier.v1.DescribeResponse.sandbox:type_name -> assay.sandbox.v1.DescribeResponse
+	14, // 15: assay.verifier.v1.DescribeResponse.languages:type_name -> assay.verifier.v1.LanguageInfo
+	1,  // 16: assay.verifier.v1.VerifierService.Verify:input_type -> assay.verifier.v1.VerifyRequest
+	5,  // 17: assay.verifier.v1.VerifierService.PutSuite:input_type -> assay.verifier.v1.PutSuiteRequest
+	7,  // 18: assay.verifier.v1.VerifierService.Inspect:input_type -> assay.verifier.v1.InspectRequest
+	12, // 19: assay.verifier.v1.VerifierService.Describe:input_type -> assay.verifier.v1.DescribeRequest
+	2,  // 20: assay.verifier.v1.VerifierService.Verify:output_type -> assay.verifier.v1.VerifyResponse
+	6,  // 21: assay.verifier.v1.VerifierService.PutSuite:output_type -> assay.verifier.v1.PutSuiteResponse
+	11, // 22: assay.verifier.v1.VerifierService.Inspect:output_type -> assay.verifier.v1.InspectResponse
+	13, // 23: assay.verifier.v1.VerifierService.Describe:output_type -> assay.verifier.v1.DescribeResponse
+	20, // [20:24] is the sub-list for method output_type
+	16, // [16:20] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_assay_verifier_v1_verifier_proto_init() }
@@ -1159,7 +1299,7 @@ func file_assay_verifier_v1_verifier_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_verifier_v1_verifier_proto_rawDesc), len(file_assay_verifier_v1_verifier_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

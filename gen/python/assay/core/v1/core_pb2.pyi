@@ -314,6 +314,7 @@ class Task(google.protobuf.message.Message):
     ENTRY_POINT_FIELD_NUMBER: builtins.int
     VISIBLE_TESTS_FIELD_NUMBER: builtins.int
     SUITES_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
     ref: builtins.str
     """The hash of the whole task, private parts included."""
     id: builtins.str
@@ -325,6 +326,8 @@ class Task(google.protobuf.message.Message):
     starter: builtins.str
     """Code that an answer continues or fills in: imports, helpers and a signature."""
     entry_point: builtins.str
+    language: builtins.str
+    """The language of its answers, such as `go` or `cpp`. Empty means Python."""
     @property
     def visible_tests(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The source of each visible test, in the order of the `examples` suite."""
@@ -347,8 +350,9 @@ class Task(google.protobuf.message.Message):
         entry_point: builtins.str = ...,
         visible_tests: collections.abc.Iterable[builtins.str] | None = ...,
         suites: collections.abc.Iterable[global___SuiteRef] | None = ...,
+        language: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["dataset", b"dataset", "entry_point", b"entry_point", "id", b"id", "kind", b"kind", "ref", b"ref", "spec", b"spec", "starter", b"starter", "suites", b"suites", "visible_tests", b"visible_tests"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["dataset", b"dataset", "entry_point", b"entry_point", "id", b"id", "kind", b"kind", "language", b"language", "ref", b"ref", "spec", b"spec", "starter", b"starter", "suites", b"suites", "visible_tests", b"visible_tests"]) -> None: ...
 
 global___Task = Task
 

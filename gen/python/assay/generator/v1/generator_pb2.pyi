@@ -521,7 +521,7 @@ class RawReply(google.protobuf.message.Message):
     text: builtins.str
     @property
     def task(self) -> assay.core.v1.core_pb2.Task:
-        """Only `kind`, `starter` and `entry_point` are read."""
+        """Only `kind`, `starter`, `entry_point` and `language` are read."""
 
     def __init__(
         self,

@@ -37,7 +37,7 @@ class StartAskRequest(google.protobuf.message.Message):
 
     @property
     def settings(self) -> assay.orchestrator.v1.solve_pb2.SolveSettings:
-        """Only `model`, `candidates`, `max_repairs`, `repair`, `limits`, `assurance` and `requirements` are read."""
+        """Only `model`, `candidates`, `max_repairs`, `repair`, `limits`, `assurance`, `requirements` and `language` are read."""
 
     @property
     def options(self) -> assay.orchestrator.v1.run_pb2.RunOptions: ...
@@ -308,9 +308,12 @@ class RunInteractiveRequest(google.protobuf.message.Message):
     TESTS_FIELD_NUMBER: builtins.int
     ASSURANCE_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
     question: builtins.str
     assurance: builtins.str
     """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
+    language: builtins.str
+    """Empty means Python."""
     @property
     def tests(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Each may be indented, span lines, or be a whole test file."""
@@ -326,8 +329,9 @@ class RunInteractiveRequest(google.protobuf.message.Message):
         tests: collections.abc.Iterable[builtins.str] | None = ...,
         assurance: builtins.str = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        language: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "question", b"question", "requirements", b"requirements", "tests", b"tests"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "language", b"language", "question", b"question", "requirements", b"requirements", "tests", b"tests"]) -> None: ...
 
 global___RunInteractiveRequest = RunInteractiveRequest
 

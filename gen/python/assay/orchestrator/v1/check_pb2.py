@@ -28,7 +28,7 @@ from assay.verifier.v1 import suite_pb2 as assay_dot_verifier_dot_v1_dot_suite__
 from assay.verifier.v1 import verifier_pb2 as assay_dot_verifier_dot_v1_dot_verifier__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!assay/orchestrator/v1/check.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1f\x61ssay/orchestrator/v1/run.proto\x1a\x1d\x61ssay/verifier/v1/suite.proto\x1a assay/verifier/v1/verifier.proto\"\xc0\x04\n\x0c\x43heckRequest\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12)\n\x05\x66iles\x18\x02 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles\x12\x14\n\x05tests\x18\x03 \x01(\tR\x05tests\x12\x32\n\ntest_files\x18\x04 \x03(\x0b\x32\x13.assay.core.v1.FileR\ttestFiles\x12\x1f\n\x0b\x65ntry_point\x18\x05 \x01(\tR\nentryPoint\x12\"\n\x0crequirements\x18\x06 \x03(\tR\x0crequirements\x12\x1b\n\tsame_cell\x18\x07 \x01(\x08R\x08sameCell\x12-\n\x06limits\x18\x08 \x01(\x0b\x32\x15.assay.core.v1.LimitsR\x06limits\x12\x1b\n\tfail_fast\x18\t \x01(\x08R\x08\x66\x61ilFast\x12\x12\n\x04seed\x18\n \x01(\rR\x04seed\x12\x32\n\x05style\x18\x0b \x01(\x0e\x32\x1c.assay.verifier.v1.TestStyleR\x05style\x12\x1c\n\treference\x18\x0c \x01(\tR\treference\x12=\n\ncomparison\x18\r \x01(\x0e\x32\x1d.assay.verifier.v1.ComparisonR\ncomparison\x12\x1c\n\ttolerance\x18\x0e \x01(\x01R\ttolerance\x12\x18\n\x07\x63hecker\x18\x0f \x01(\tR\x07\x63hecker\x12\x1c\n\tassurance\x18\x10 \x01(\tR\tassurance\"\xb8\x02\n\rCheckResponse\x12\x30\n\x07verdict\x18\x01 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12=\n\x0c\x66\x61ilure_kind\x18\x02 \x01(\x0e\x32\x1a.assay.core.v1.FailureKindR\x0b\x66\x61ilureKind\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x36\n\texecution\x18\x04 \x01(\x0b\x32\x18.assay.core.v1.ExecutionR\texecution\x12,\n\x03run\x18\x05 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\x12\x1c\n\tassurance\x18\x06 \x01(\tR\tassurance\x12\x18\n\x07\x63\x61veats\x18\x07 \x03(\tR\x07\x63\x61veats\"v\n\tCheckSpec\x12-\n\x05suite\x18\x01 \x01(\x0b\x32\x17.assay.core.v1.SuiteRefR\x05suite\x12:\n\x07options\x18\x02 \x01(\x0b\x32 .assay.verifier.v1.VerifyOptionsR\x07options\"E\n\x0b\x43heckResult\x12\x36\n\texecution\x18\x01 \x01(\x0b\x32\x18.assay.core.v1.ExecutionR\texecution2b\n\x0c\x43heckService\x12R\n\x05\x43heck\x12#.assay.orchestrator.v1.CheckRequest\x1a$.assay.orchestrator.v1.CheckResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!assay/orchestrator/v1/check.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1f\x61ssay/orchestrator/v1/run.proto\x1a\x1d\x61ssay/verifier/v1/suite.proto\x1a assay/verifier/v1/verifier.proto\"\xdc\x04\n\x0c\x43heckRequest\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12)\n\x05\x66iles\x18\x02 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles\x12\x14\n\x05tests\x18\x03 \x01(\tR\x05tests\x12\x32\n\ntest_files\x18\x04 \x03(\x0b\x32\x13.assay.core.v1.FileR\ttestFiles\x12\x1f\n\x0b\x65ntry_point\x18\x05 \x01(\tR\nentryPoint\x12\"\n\x0crequirements\x18\x06 \x03(\tR\x0crequirements\x12\x1b\n\tsame_cell\x18\x07 \x01(\x08R\x08sameCell\x12-\n\x06limits\x18\x08 \x01(\x0b\x32\x15.assay.core.v1.LimitsR\x06limits\x12\x1b\n\tfail_fast\x18\t \x01(\x08R\x08\x66\x61ilFast\x12\x12\n\x04seed\x18\n \x01(\rR\x04seed\x12\x32\n\x05style\x18\x0b \x01(\x0e\x32\x1c.assay.verifier.v1.TestStyleR\x05style\x12\x1c\n\treference\x18\x0c \x01(\tR\treference\x12=\n\ncomparison\x18\r \x01(\x0e\x32\x1d.assay.verifier.v1.ComparisonR\ncomparison\x12\x1c\n\ttolerance\x18\x0e \x01(\x01R\ttolerance\x12\x18\n\x07\x63hecker\x18\x0f \x01(\tR\x07\x63hecker\x12\x1c\n\tassurance\x18\x10 \x01(\tR\tassurance\x12\x1a\n\x08language\x18\x11 \x01(\tR\x08language\"\xb8\x02\n\rCheckResponse\x12\x30\n\x07verdict\x18\x01 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12=\n\x0c\x66\x61ilure_kind\x18\x02 \x01(\x0e\x32\x1a.assay.core.v1.FailureKindR\x0b\x66\x61ilureKind\x12\x18\n\x07message\x18\x03 \x01(\tR\x07message\x12\x36\n\texecution\x18\x04 \x01(\x0b\x32\x18.assay.core.v1.ExecutionR\texecution\x12,\n\x03run\x18\x05 \x01(\x0b\x32\x1a.assay.orchestrator.v1.RunR\x03run\x12\x1c\n\tassurance\x18\x06 \x01(\tR\tassurance\x12\x18\n\x07\x63\x61veats\x18\x07 \x03(\tR\x07\x63\x61veats\"v\n\tCheckSpec\x12-\n\x05suite\x18\x01 \x01(\x0b\x32\x17.assay.core.v1.SuiteRefR\x05suite\x12:\n\x07options\x18\x02 \x01(\x0b\x32 .assay.verifier.v1.VerifyOptionsR\x07options\"E\n\x0b\x43heckResult\x12\x36\n\texecution\x18\x01 \x01(\x0b\x32\x18.assay.core.v1.ExecutionR\texecution2b\n\x0c\x43heckService\x12R\n\x05\x43heck\x12#.assay.orchestrator.v1.CheckRequest\x1a$.assay.orchestrator.v1.CheckResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,13 +37,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1'
   _globals['_CHECKREQUEST']._serialized_start=185
-  _globals['_CHECKREQUEST']._serialized_end=761
-  _globals['_CHECKRESPONSE']._serialized_start=764
-  _globals['_CHECKRESPONSE']._serialized_end=1076
-  _globals['_CHECKSPEC']._serialized_start=1078
-  _globals['_CHECKSPEC']._serialized_end=1196
-  _globals['_CHECKRESULT']._serialized_start=1198
-  _globals['_CHECKRESULT']._serialized_end=1267
-  _globals['_CHECKSERVICE']._serialized_start=1269
-  _globals['_CHECKSERVICE']._serialized_end=1367
+  _globals['_CHECKREQUEST']._serialized_end=789
+  _globals['_CHECKRESPONSE']._serialized_start=792
+  _globals['_CHECKRESPONSE']._serialized_end=1104
+  _globals['_CHECKSPEC']._serialized_start=1106
+  _globals['_CHECKSPEC']._serialized_end=1224
+  _globals['_CHECKRESULT']._serialized_start=1226
+  _globals['_CHECKRESULT']._serialized_end=1295
+  _globals['_CHECKSERVICE']._serialized_start=1297
+  _globals['_CHECKSERVICE']._serialized_end=1395
 # @@protoc_insertion_point(module_scope)

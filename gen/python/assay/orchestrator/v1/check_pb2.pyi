@@ -38,6 +38,7 @@ class CheckRequest(google.protobuf.message.Message):
     TOLERANCE_FIELD_NUMBER: builtins.int
     CHECKER_FIELD_NUMBER: builtins.int
     ASSURANCE_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
     code: builtins.str
     """A whole Python module."""
     tests: builtins.str
@@ -64,6 +65,10 @@ class CheckRequest(google.protobuf.message.Message):
     """
     assurance: builtins.str
     """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
+    language: builtins.str
+    """`python`, `javascript`, `typescript`, `go`, `c`, `cpp`, `java` or `rust`. Empty means that of the
+    files' endings, or else Python.
+    """
     @property
     def files(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.File]:
         """A named module, or packages, by their paths from the import root."""
@@ -99,9 +104,10 @@ class CheckRequest(google.protobuf.message.Message):
         tolerance: builtins.float = ...,
         checker: builtins.str = ...,
         assurance: builtins.str = ...,
+        language: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "checker", b"checker", "code", b"code", "comparison", b"comparison", "entry_point", b"entry_point", "fail_fast", b"fail_fast", "files", b"files", "limits", b"limits", "reference", b"reference", "requirements", b"requirements", "same_cell", b"same_cell", "seed", b"seed", "style", b"style", "test_files", b"test_files", "tests", b"tests", "tolerance", b"tolerance"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "checker", b"checker", "code", b"code", "comparison", b"comparison", "entry_point", b"entry_point", "fail_fast", b"fail_fast", "files", b"files", "language", b"language", "limits", b"limits", "reference", b"reference", "requirements", b"requirements", "same_cell", b"same_cell", "seed", b"seed", "style", b"style", "test_files", b"test_files", "tests", b"tests", "tolerance", b"tolerance"]) -> None: ...
 
 global___CheckRequest = CheckRequest
 

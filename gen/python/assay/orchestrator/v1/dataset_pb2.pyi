@@ -250,10 +250,13 @@ class CheckDatasetRequest(google.protobuf.message.Message):
     ASSURANCE_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
     PROBE_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
     assurance: builtins.str
     """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
     probe: builtins.bool
     """Also tries empty and constant answers, and runs each reference again with other seeds."""
+    language: builtins.str
+    """As `language` in the data set's source."""
     @property
     def source(self) -> assay.verifier.v1.task_pb2.DatasetSource:
         """HumanEval by default."""
@@ -274,9 +277,10 @@ class CheckDatasetRequest(google.protobuf.message.Message):
         assurance: builtins.str = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
         probe: builtins.bool = ...,
+        language: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["source", b"source"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "probe", b"probe", "requirements", b"requirements", "source", b"source", "task_ids", b"task_ids"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "language", b"language", "probe", b"probe", "requirements", b"requirements", "source", b"source", "task_ids", b"task_ids"]) -> None: ...
 
 global___CheckDatasetRequest = CheckDatasetRequest
 

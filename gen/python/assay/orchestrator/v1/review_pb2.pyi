@@ -116,6 +116,7 @@ class ReviewedSettings(google.protobuf.message.Message):
     LIMITS_FIELD_NUMBER: builtins.int
     ASSURANCE_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
     tool_calls: builtins.int
     """As `SolveSettings.tool_calls`."""
     require_cured: builtins.bool
@@ -124,6 +125,8 @@ class ReviewedSettings(google.protobuf.message.Message):
     """A flagged solution gets no revision."""
     assurance: builtins.str
     """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
+    language: builtins.str
+    """The language of the code, or of tasks that name none. Empty means that of the file's ending, or else Python."""
     @property
     def model(self) -> assay.generator.v1.generator_pb2.ModelOptions:
         """The coder, which also revises."""
@@ -154,9 +157,10 @@ class ReviewedSettings(google.protobuf.message.Message):
         limits: assay.core.v1.core_pb2.Limits | None = ...,
         assurance: builtins.str = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        language: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits", "model", b"model", "reviewer", b"reviewer", "rule", b"rule"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "limits", b"limits", "model", b"model", "no_revision", b"no_revision", "require_cured", b"require_cured", "requirements", b"requirements", "reviewer", b"reviewer", "rule", b"rule", "tool_calls", b"tool_calls"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "language", b"language", "limits", b"limits", "model", b"model", "no_revision", b"no_revision", "require_cured", b"require_cured", "requirements", b"requirements", "reviewer", b"reviewer", "rule", b"rule", "tool_calls", b"tool_calls"]) -> None: ...
 
 global___ReviewedSettings = ReviewedSettings
 

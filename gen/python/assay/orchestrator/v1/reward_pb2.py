@@ -26,7 +26,7 @@ from assay.core.v1 import core_pb2 as assay_dot_core_dot_v1_dot_core__pb2
 from assay.verifier.v1 import task_pb2 as assay_dot_verifier_dot_v1_dot_task__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"assay/orchestrator/v1/reward.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1c\x61ssay/verifier/v1/task.proto\"\xb5\x03\n\rRewardRequest\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n\x07task_id\x18\x02 \x01(\tH\x00R\x06taskId\x12\x16\n\x05tests\x18\x03 \x01(\tH\x00R\x05tests\x12\x12\n\x03row\x18\r \x01(\tH\x00R\x03row\x12\x14\n\x04\x63ode\x18\x04 \x01(\tH\x01R\x04\x63ode\x12 \n\ncompletion\x18\x05 \x01(\tH\x01R\ncompletion\x12\x16\n\x05reply\x18\x06 \x01(\tH\x01R\x05reply\x12:\n\x07\x64\x61taset\x18\x07 \x01(\x0b\x32 .assay.verifier.v1.DatasetSourceR\x07\x64\x61taset\x12\x1f\n\x0b\x65ntry_point\x18\x08 \x01(\tR\nentryPoint\x12-\n\x06limits\x18\t \x01(\x0b\x32\x15.assay.core.v1.LimitsR\x06limits\x12\x1b\n\tfail_fast\x18\n \x01(\x08R\x08\x66\x61ilFast\x12\x1c\n\tassurance\x18\x0b \x01(\tR\tassurance\x12\"\n\x0crequirements\x18\x0c \x03(\tR\x0crequirementsB\x08\n\x06targetB\x08\n\x06\x61nswer\"\xcd\x02\n\x0eRewardResponse\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x30\n\x07verdict\x18\x02 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12,\n\x0f\x66raction_passed\x18\x03 \x01(\x01H\x00R\x0e\x66ractionPassed\x88\x01\x01\x12=\n\x0c\x66\x61ilure_kind\x18\x04 \x01(\x0e\x32\x1a.assay.core.v1.FailureKindR\x0b\x66\x61ilureKind\x12*\n\x05\x63\x61use\x18\x05 \x01(\x0e\x32\x14.assay.core.v1.CauseR\x05\x63\x61use\x12\x14\n\x05\x65rror\x18\x06 \x01(\tR\x05\x65rror\x12\x1c\n\tassurance\x18\x07 \x01(\tR\tassurance\x12\x18\n\x07\x63\x61veats\x18\x08 \x03(\tR\x07\x63\x61veatsB\x12\n\x10_fraction_passed\"\x0c\n\nRewardSpec\"w\n\x0fRolloutRewarded\x12\x41\n\x08response\x18\x01 \x01(\x0b\x32%.assay.orchestrator.v1.RewardResponseR\x08response\x12!\n\x0c\x63\x61ndidate_id\x18\x02 \x01(\tR\x0b\x63\x61ndidateId\"_\n\rRewardSummary\x12\x1a\n\x08rollouts\x18\x01 \x01(\x03R\x08rollouts\x12\x1a\n\x08\x61\x63\x63\x65pted\x18\x02 \x01(\x03R\x08\x61\x63\x63\x65pted\x12\x16\n\x06\x65rrors\x18\x03 \x01(\x03R\x06\x65rrors2j\n\rRewardService\x12Y\n\x06Reward\x12$.assay.orchestrator.v1.RewardRequest\x1a%.assay.orchestrator.v1.RewardResponse(\x01\x30\x01\x42LZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"assay/orchestrator/v1/reward.proto\x12\x15\x61ssay.orchestrator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1c\x61ssay/verifier/v1/task.proto\"\xd1\x03\n\rRewardRequest\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n\x07task_id\x18\x02 \x01(\tH\x00R\x06taskId\x12\x16\n\x05tests\x18\x03 \x01(\tH\x00R\x05tests\x12\x12\n\x03row\x18\r \x01(\tH\x00R\x03row\x12\x14\n\x04\x63ode\x18\x04 \x01(\tH\x01R\x04\x63ode\x12 \n\ncompletion\x18\x05 \x01(\tH\x01R\ncompletion\x12\x16\n\x05reply\x18\x06 \x01(\tH\x01R\x05reply\x12:\n\x07\x64\x61taset\x18\x07 \x01(\x0b\x32 .assay.verifier.v1.DatasetSourceR\x07\x64\x61taset\x12\x1f\n\x0b\x65ntry_point\x18\x08 \x01(\tR\nentryPoint\x12-\n\x06limits\x18\t \x01(\x0b\x32\x15.assay.core.v1.LimitsR\x06limits\x12\x1b\n\tfail_fast\x18\n \x01(\x08R\x08\x66\x61ilFast\x12\x1c\n\tassurance\x18\x0b \x01(\tR\tassurance\x12\"\n\x0crequirements\x18\x0c \x03(\tR\x0crequirements\x12\x1a\n\x08language\x18\x0e \x01(\tR\x08languageB\x08\n\x06targetB\x08\n\x06\x61nswer\"\xcd\x02\n\x0eRewardResponse\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x30\n\x07verdict\x18\x02 \x01(\x0e\x32\x16.assay.core.v1.VerdictR\x07verdict\x12,\n\x0f\x66raction_passed\x18\x03 \x01(\x01H\x00R\x0e\x66ractionPassed\x88\x01\x01\x12=\n\x0c\x66\x61ilure_kind\x18\x04 \x01(\x0e\x32\x1a.assay.core.v1.FailureKindR\x0b\x66\x61ilureKind\x12*\n\x05\x63\x61use\x18\x05 \x01(\x0e\x32\x14.assay.core.v1.CauseR\x05\x63\x61use\x12\x14\n\x05\x65rror\x18\x06 \x01(\tR\x05\x65rror\x12\x1c\n\tassurance\x18\x07 \x01(\tR\tassurance\x12\x18\n\x07\x63\x61veats\x18\x08 \x03(\tR\x07\x63\x61veatsB\x12\n\x10_fraction_passed\"\x0c\n\nRewardSpec\"w\n\x0fRolloutRewarded\x12\x41\n\x08response\x18\x01 \x01(\x0b\x32%.assay.orchestrator.v1.RewardResponseR\x08response\x12!\n\x0c\x63\x61ndidate_id\x18\x02 \x01(\tR\x0b\x63\x61ndidateId\"_\n\rRewardSummary\x12\x1a\n\x08rollouts\x18\x01 \x01(\x03R\x08rollouts\x12\x1a\n\x08\x61\x63\x63\x65pted\x18\x02 \x01(\x03R\x08\x61\x63\x63\x65pted\x12\x16\n\x06\x65rrors\x18\x03 \x01(\x03R\x06\x65rrors2j\n\rRewardService\x12Y\n\x06Reward\x12$.assay.orchestrator.v1.RewardRequest\x1a%.assay.orchestrator.v1.RewardResponse(\x01\x30\x01\x42LZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,15 +35,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1'
   _globals['_REWARDREQUEST']._serialized_start=118
-  _globals['_REWARDREQUEST']._serialized_end=555
-  _globals['_REWARDRESPONSE']._serialized_start=558
-  _globals['_REWARDRESPONSE']._serialized_end=891
-  _globals['_REWARDSPEC']._serialized_start=893
-  _globals['_REWARDSPEC']._serialized_end=905
-  _globals['_ROLLOUTREWARDED']._serialized_start=907
-  _globals['_ROLLOUTREWARDED']._serialized_end=1026
-  _globals['_REWARDSUMMARY']._serialized_start=1028
-  _globals['_REWARDSUMMARY']._serialized_end=1123
-  _globals['_REWARDSERVICE']._serialized_start=1125
-  _globals['_REWARDSERVICE']._serialized_end=1231
+  _globals['_REWARDREQUEST']._serialized_end=583
+  _globals['_REWARDRESPONSE']._serialized_start=586
+  _globals['_REWARDRESPONSE']._serialized_end=919
+  _globals['_REWARDSPEC']._serialized_start=921
+  _globals['_REWARDSPEC']._serialized_end=933
+  _globals['_ROLLOUTREWARDED']._serialized_start=935
+  _globals['_ROLLOUTREWARDED']._serialized_end=1054
+  _globals['_REWARDSUMMARY']._serialized_start=1056
+  _globals['_REWARDSUMMARY']._serialized_end=1151
+  _globals['_REWARDSERVICE']._serialized_start=1153
+  _globals['_REWARDSERVICE']._serialized_end=1259
 # @@protoc_insertion_point(module_scope)

@@ -33,6 +33,7 @@ class RewardRequest(google.protobuf.message.Message):
     FAIL_FAST_FIELD_NUMBER: builtins.int
     ASSURANCE_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Any text of up to 1,024 bytes. It comes back in the reply."""
     task_id: builtins.str
@@ -55,6 +56,8 @@ class RewardRequest(google.protobuf.message.Message):
     """Stops at the first failing test. That is faster, and makes the fraction a lower bound."""
     assurance: builtins.str
     """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
+    language: builtins.str
+    """The language of `tests`, and of a task or row that names none. Empty means Python."""
     @property
     def dataset(self) -> assay.verifier.v1.task_pb2.DatasetSource:
         """`humaneval` by default. A stream imports each data set once."""
@@ -83,9 +86,10 @@ class RewardRequest(google.protobuf.message.Message):
         fail_fast: builtins.bool = ...,
         assurance: builtins.str = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        language: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["answer", b"answer", "code", b"code", "completion", b"completion", "dataset", b"dataset", "limits", b"limits", "reply", b"reply", "row", b"row", "target", b"target", "task_id", b"task_id", "tests", b"tests"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["answer", b"answer", "assurance", b"assurance", "code", b"code", "completion", b"completion", "dataset", b"dataset", "entry_point", b"entry_point", "fail_fast", b"fail_fast", "id", b"id", "limits", b"limits", "reply", b"reply", "requirements", b"requirements", "row", b"row", "target", b"target", "task_id", b"task_id", "tests", b"tests"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["answer", b"answer", "assurance", b"assurance", "code", b"code", "completion", b"completion", "dataset", b"dataset", "entry_point", b"entry_point", "fail_fast", b"fail_fast", "id", b"id", "language", b"language", "limits", b"limits", "reply", b"reply", "requirements", b"requirements", "row", b"row", "target", b"target", "task_id", b"task_id", "tests", b"tests"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["answer", b"answer"]) -> typing.Literal["code", "completion", "reply"] | None: ...
     @typing.overload

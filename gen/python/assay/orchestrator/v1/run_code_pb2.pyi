@@ -44,10 +44,10 @@ class RunCodeRequest(google.protobuf.message.Message):
     REQUIREMENTS_FIELD_NUMBER: builtins.int
     code: builtins.str
     language: builtins.str
-    """`python`. Any other is refused by name."""
+    """`python`, `javascript` (or `nodejs`), `typescript`, `go`, `c`, `cpp`, `java` or `rust`. Any other is refused by name."""
     stdin: builtins.str
     compile_timeout: builtins.float
-    """In seconds. Python is not compiled, so this only adds to how long a REST call may wait. 10 by default."""
+    """The compiler's time in seconds. It also adds to how long a REST call may wait. 10 by default."""
     run_timeout: builtins.float
     """The program's time in seconds. 10 by default."""
     memory_limit_mb: builtins.int

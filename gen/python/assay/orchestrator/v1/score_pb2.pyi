@@ -35,6 +35,7 @@ class ScoreRequest(google.protobuf.message.Message):
     ASSURANCE_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
     RESTART_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
     workers: builtins.int
     """The most samples in flight. Zero lets the server choose."""
     extract: builtins.bool
@@ -49,6 +50,8 @@ class ScoreRequest(google.protobuf.message.Message):
     """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
     restart: builtins.bool
     """Starts a new run even where an unfinished one could go on."""
+    language: builtins.str
+    """As `language` in the data set's source."""
     @property
     def samples(self) -> assay.core.v1.core_pb2.File:
         """JSON objects, one a line or in an array, gzipped or not, or Parquet. Each has a `task_id`, and either
@@ -90,9 +93,10 @@ class ScoreRequest(google.protobuf.message.Message):
         assurance: builtins.str = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
         restart: builtins.bool = ...,
+        language: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["dataset", b"dataset", "generated_tests", b"generated_tests", "limits", b"limits", "samples", b"samples"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "dataset", b"dataset", "extract", b"extract", "generated_tests", b"generated_tests", "k", b"k", "limits", b"limits", "requirements", b"requirements", "restart", b"restart", "samples", b"samples", "seed", b"seed", "select", b"select", "summary_only", b"summary_only", "workers", b"workers"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "dataset", b"dataset", "extract", b"extract", "generated_tests", b"generated_tests", "k", b"k", "language", b"language", "limits", b"limits", "requirements", b"requirements", "restart", b"restart", "samples", b"samples", "seed", b"seed", "select", b"select", "summary_only", b"summary_only", "workers", b"workers"]) -> None: ...
 
 global___ScoreRequest = ScoreRequest
 

@@ -132,6 +132,7 @@ class SolveSettings(google.protobuf.message.Message):
     TOOL_CALLS_FIELD_NUMBER: builtins.int
     ASSURANCE_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
     candidates: builtins.int
     max_repairs: builtins.int
     """The most rounds of repair."""
@@ -150,6 +151,8 @@ class SolveSettings(google.protobuf.message.Message):
     """
     assurance: builtins.str
     """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
+    language: builtins.str
+    """The language of a question, or of tasks that name none. Empty means Python."""
     @property
     def model(self) -> assay.generator.v1.generator_pb2.ModelOptions:
         """Each call adds its own offset to a seed that is set."""
@@ -176,9 +179,10 @@ class SolveSettings(google.protobuf.message.Message):
         tool_calls: builtins.int = ...,
         assurance: builtins.str = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
+        language: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_generated_tests", b"_generated_tests", "_max_repairs", b"_max_repairs", "generated_tests", b"generated_tests", "limits", b"limits", "max_repairs", b"max_repairs", "model", b"model"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_generated_tests", b"_generated_tests", "_max_repairs", b"_max_repairs", "assurance", b"assurance", "candidates", b"candidates", "generated_tests", b"generated_tests", "limits", b"limits", "max_repairs", b"max_repairs", "model", b"model", "repair", b"repair", "requirements", b"requirements", "sealed", b"sealed", "select", b"select", "tool_calls", b"tool_calls"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_generated_tests", b"_generated_tests", "_max_repairs", b"_max_repairs", "assurance", b"assurance", "candidates", b"candidates", "generated_tests", b"generated_tests", "language", b"language", "limits", b"limits", "max_repairs", b"max_repairs", "model", b"model", "repair", b"repair", "requirements", b"requirements", "sealed", b"sealed", "select", b"select", "tool_calls", b"tool_calls"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_generated_tests", b"_generated_tests"]) -> typing.Literal["generated_tests"] | None: ...
     @typing.overload

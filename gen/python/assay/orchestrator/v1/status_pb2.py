@@ -25,9 +25,10 @@ _sym_db = _symbol_database.Default()
 from assay.evidence.v1 import evidence_pb2 as assay_dot_evidence_dot_v1_dot_evidence__pb2
 from assay.generator.v1 import generator_pb2 as assay_dot_generator_dot_v1_dot_generator__pb2
 from assay.sandbox.v1 import sandbox_pb2 as assay_dot_sandbox_dot_v1_dot_sandbox__pb2
+from assay.verifier.v1 import verifier_pb2 as assay_dot_verifier_dot_v1_dot_verifier__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"assay/orchestrator/v1/status.proto\x12\x15\x61ssay.orchestrator.v1\x1a assay/evidence/v1/evidence.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1e\x61ssay/sandbox/v1/sandbox.proto\"(\n\x10GetStatusRequest\x12\x14\n\x05probe\x18\x01 \x01(\x08R\x05probe\"\xe5\x02\n\x11GetStatusResponse\x12\x18\n\x07version\x18\x01 \x01(\tR\x07version\x12<\n\x06models\x18\x02 \x01(\x0b\x32$.assay.generator.v1.DescribeResponseR\x06models\x12%\n\x0emodels_problem\x18\x03 \x01(\tR\rmodelsProblem\x12<\n\x07sandbox\x18\x04 \x01(\x0b\x32\".assay.sandbox.v1.DescribeResponseR\x07sandbox\x12\'\n\x0fsandbox_problem\x18\x05 \x01(\tR\x0esandboxProblem\x12?\n\x08\x64\x61tabase\x18\x06 \x01(\x0b\x32#.assay.evidence.v1.DescribeResponseR\x08\x64\x61tabase\x12)\n\x10\x64\x61tabase_problem\x18\x07 \x01(\tR\x0f\x64\x61tabaseProblem2o\n\rStatusService\x12^\n\tGetStatus\x12\'.assay.orchestrator.v1.GetStatusRequest\x1a(.assay.orchestrator.v1.GetStatusResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"assay/orchestrator/v1/status.proto\x12\x15\x61ssay.orchestrator.v1\x1a assay/evidence/v1/evidence.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1e\x61ssay/sandbox/v1/sandbox.proto\x1a assay/verifier/v1/verifier.proto\"c\n\x10GetStatusRequest\x12\x14\n\x05probe\x18\x01 \x01(\x08R\x05probe\x12\x1c\n\tlanguages\x18\x02 \x03(\tR\tlanguages\x12\x1b\n\tself_test\x18\x03 \x01(\x08R\x08selfTest\"\xa4\x03\n\x11GetStatusResponse\x12\x18\n\x07version\x18\x01 \x01(\tR\x07version\x12<\n\x06models\x18\x02 \x01(\x0b\x32$.assay.generator.v1.DescribeResponseR\x06models\x12%\n\x0emodels_problem\x18\x03 \x01(\tR\rmodelsProblem\x12<\n\x07sandbox\x18\x04 \x01(\x0b\x32\".assay.sandbox.v1.DescribeResponseR\x07sandbox\x12\'\n\x0fsandbox_problem\x18\x05 \x01(\tR\x0esandboxProblem\x12?\n\x08\x64\x61tabase\x18\x06 \x01(\x0b\x32#.assay.evidence.v1.DescribeResponseR\x08\x64\x61tabase\x12)\n\x10\x64\x61tabase_problem\x18\x07 \x01(\tR\x0f\x64\x61tabaseProblem\x12=\n\tlanguages\x18\x08 \x03(\x0b\x32\x1f.assay.verifier.v1.LanguageInfoR\tlanguages2o\n\rStatusService\x12^\n\tGetStatus\x12\'.assay.orchestrator.v1.GetStatusRequest\x1a(.assay.orchestrator.v1.GetStatusResponseBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,10 +36,10 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'assay.orchestrator.v1.statu
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1'
-  _globals['_GETSTATUSREQUEST']._serialized_start=163
-  _globals['_GETSTATUSREQUEST']._serialized_end=203
-  _globals['_GETSTATUSRESPONSE']._serialized_start=206
-  _globals['_GETSTATUSRESPONSE']._serialized_end=563
-  _globals['_STATUSSERVICE']._serialized_start=565
-  _globals['_STATUSSERVICE']._serialized_end=676
+  _globals['_GETSTATUSREQUEST']._serialized_start=197
+  _globals['_GETSTATUSREQUEST']._serialized_end=296
+  _globals['_GETSTATUSRESPONSE']._serialized_start=299
+  _globals['_GETSTATUSRESPONSE']._serialized_end=719
+  _globals['_STATUSSERVICE']._serialized_start=721
+  _globals['_STATUSSERVICE']._serialized_end=832
 # @@protoc_insertion_point(module_scope)

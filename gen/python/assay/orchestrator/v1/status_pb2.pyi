@@ -6,8 +6,11 @@ isort:skip_file
 import assay.evidence.v1.evidence_pb2
 import assay.generator.v1.generator_pb2
 import assay.sandbox.v1.sandbox_pb2
+import assay.verifier.v1.verifier_pb2
 import builtins
+import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.internal.containers
 import google.protobuf.message
 import typing
 
@@ -18,14 +21,24 @@ class GetStatusRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     PROBE_FIELD_NUMBER: builtins.int
+    LANGUAGES_FIELD_NUMBER: builtins.int
+    SELF_TEST_FIELD_NUMBER: builtins.int
     probe: builtins.bool
     """Also asks each model endpoint whether it answers, which costs no tokens."""
+    self_test: builtins.bool
+    """Builds and runs a program in each."""
+    @property
+    def languages(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Also says whether these languages can be run. On Docker that builds their images."""
+
     def __init__(
         self,
         *,
         probe: builtins.bool = ...,
+        languages: collections.abc.Iterable[builtins.str] | None = ...,
+        self_test: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["probe", b"probe"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["languages", b"languages", "probe", b"probe", "self_test", b"self_test"]) -> None: ...
 
 global___GetStatusRequest = GetStatusRequest
 
@@ -42,6 +55,7 @@ class GetStatusResponse(google.protobuf.message.Message):
     SANDBOX_PROBLEM_FIELD_NUMBER: builtins.int
     DATABASE_FIELD_NUMBER: builtins.int
     DATABASE_PROBLEM_FIELD_NUMBER: builtins.int
+    LANGUAGES_FIELD_NUMBER: builtins.int
     version: builtins.str
     models_problem: builtins.str
     sandbox_problem: builtins.str
@@ -52,6 +66,8 @@ class GetStatusResponse(google.protobuf.message.Message):
     def sandbox(self) -> assay.sandbox.v1.sandbox_pb2.DescribeResponse: ...
     @property
     def database(self) -> assay.evidence.v1.evidence_pb2.DescribeResponse: ...
+    @property
+    def languages(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.verifier.v1.verifier_pb2.LanguageInfo]: ...
     def __init__(
         self,
         *,
@@ -62,8 +78,9 @@ class GetStatusResponse(google.protobuf.message.Message):
         sandbox_problem: builtins.str = ...,
         database: assay.evidence.v1.evidence_pb2.DescribeResponse | None = ...,
         database_problem: builtins.str = ...,
+        languages: collections.abc.Iterable[assay.verifier.v1.verifier_pb2.LanguageInfo] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["database", b"database", "models", b"models", "sandbox", b"sandbox"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["database", b"database", "database_problem", b"database_problem", "models", b"models", "models_problem", b"models_problem", "sandbox", b"sandbox", "sandbox_problem", b"sandbox_problem", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["database", b"database", "database_problem", b"database_problem", "languages", b"languages", "models", b"models", "models_problem", b"models_problem", "sandbox", b"sandbox", "sandbox_problem", b"sandbox_problem", "version", b"version"]) -> None: ...
 
 global___GetStatusResponse = GetStatusResponse

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from assay.core.v1 import core_pb2 as assay_dot_core_dot_v1_dot_core__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x61ssay/verifier/v1/suite.proto\x12\x11\x61ssay.verifier.v1\x1a\x18\x61ssay/core/v1/core.proto\"\xfb\x03\n\x05Suite\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x39\n\nvisibility\x18\x02 \x01(\x0e\x32\x19.assay.core.v1.VisibilityR\nvisibility\x12\x1f\n\x0b\x65ntry_point\x18\x03 \x01(\tR\nentryPoint\x12\x14\n\x05setup\x18\x04 \x01(\tR\x05setup\x12-\n\x06limits\x18\x05 \x01(\x0b\x32\x15.assay.core.v1.LimitsR\x06limits\x12\"\n\x0crequirements\x18\x06 \x03(\tR\x0crequirements\x12\x34\n\x05\x66iles\x18\x07 \x01(\x0b\x32\x1c.assay.verifier.v1.TestFilesH\x00R\x05\x66iles\x12?\n\nstatements\x18\x08 \x01(\x0b\x32\x1d.assay.verifier.v1.StatementsH\x00R\nstatements\x12\x30\n\x05\x63\x61lls\x18\t \x01(\x0b\x32\x18.assay.verifier.v1.CallsH\x00R\x05\x63\x61lls\x12\x30\n\x05stdio\x18\n \x01(\x0b\x32\x18.assay.verifier.v1.StdioH\x00R\x05stdio\x12\x1c\n\tassurance\x18\x0b \x01(\tR\tassurance\x12\x18\n\x07prelude\x18\x0c \x01(\tR\x07preludeB\x06\n\x04\x62ody\"\x8b\x01\n\tTestFiles\x12)\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles\x12\x32\n\x05style\x18\x02 \x01(\x0e\x32\x1c.assay.verifier.v1.TestStyleR\x05style\x12\x1f\n\x0b\x66ollow_code\x18\x03 \x01(\x08R\nfollowCode\"_\n\nStatements\x12\x14\n\x05tests\x18\x01 \x03(\tR\x05tests\x12\x18\n\x07weights\x18\x02 \x03(\x05R\x07weights\x12!\n\x0cseconds_each\x18\x03 \x01(\x01R\x0bsecondsEach\"\xa9\x01\n\x05\x43\x61lls\x12\x1c\n\targuments\x18\x01 \x03(\tR\targuments\x12\x1c\n\treference\x18\x02 \x01(\tR\treference\x12\x16\n\x06oracle\x18\x03 \x01(\tR\x06oracle\x12!\n\x0cseconds_each\x18\x04 \x01(\x01R\x0bsecondsEach\x12)\n\x10reference_factor\x18\x05 \x01(\x01R\x0freferenceFactor\"9\n\tStdioCase\x12\x14\n\x05stdin\x18\x01 \x01(\tR\x05stdin\x12\x16\n\x06stdout\x18\x02 \x01(\tR\x06stdout\"\xf6\x01\n\x05Stdio\x12\x32\n\x05\x63\x61ses\x18\x01 \x03(\x0b\x32\x1c.assay.verifier.v1.StdioCaseR\x05\x63\x61ses\x12=\n\ncomparison\x18\x02 \x01(\x0e\x32\x1d.assay.verifier.v1.ComparisonR\ncomparison\x12\x1c\n\ttolerance\x18\x03 \x01(\x01R\ttolerance\x12\x18\n\x07\x63hecker\x18\x04 \x01(\tR\x07\x63hecker\x12!\n\x0cseconds_each\x18\x05 \x01(\x01R\x0bsecondsEach\x12\x1f\n\x0bignore_case\x18\x06 \x01(\x08R\nignoreCase*\x9d\x01\n\tTestStyle\x12\x1a\n\x16TEST_STYLE_UNSPECIFIED\x10\x00\x12\x16\n\x12TEST_STYLE_ASSERTS\x10\x01\x12\x14\n\x10TEST_STYLE_CHECK\x10\x02\x12\x16\n\x12TEST_STYLE_DOCTEST\x10\x03\x12\x17\n\x13TEST_STYLE_UNITTEST\x10\x04\x12\x15\n\x11TEST_STYLE_PYTEST\x10\x05*s\n\nComparison\x12\x1a\n\x16\x43OMPARISON_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43OMPARISON_TOKENS\x10\x01\x12\x14\n\x10\x43OMPARISON_LINES\x10\x02\x12\x1c\n\x18\x43OMPARISON_DECIMAL_LINES\x10\x03\x42\x44ZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x61ssay/verifier/v1/suite.proto\x12\x11\x61ssay.verifier.v1\x1a\x18\x61ssay/core/v1/core.proto\"\xb8\x04\n\x05Suite\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x39\n\nvisibility\x18\x02 \x01(\x0e\x32\x19.assay.core.v1.VisibilityR\nvisibility\x12\x1f\n\x0b\x65ntry_point\x18\x03 \x01(\tR\nentryPoint\x12\x14\n\x05setup\x18\x04 \x01(\tR\x05setup\x12-\n\x06limits\x18\x05 \x01(\x0b\x32\x15.assay.core.v1.LimitsR\x06limits\x12\"\n\x0crequirements\x18\x06 \x03(\tR\x0crequirements\x12\x34\n\x05\x66iles\x18\x07 \x01(\x0b\x32\x1c.assay.verifier.v1.TestFilesH\x00R\x05\x66iles\x12?\n\nstatements\x18\x08 \x01(\x0b\x32\x1d.assay.verifier.v1.StatementsH\x00R\nstatements\x12\x30\n\x05\x63\x61lls\x18\t \x01(\x0b\x32\x18.assay.verifier.v1.CallsH\x00R\x05\x63\x61lls\x12\x30\n\x05stdio\x18\n \x01(\x0b\x32\x18.assay.verifier.v1.StdioH\x00R\x05stdio\x12\x1c\n\tassurance\x18\x0b \x01(\tR\tassurance\x12\x18\n\x07prelude\x18\x0c \x01(\tR\x07prelude\x12\x1a\n\x08language\x18\r \x01(\tR\x08language\x12\x1f\n\x0b\x63loses_code\x18\x0e \x01(\x08R\nclosesCodeB\x06\n\x04\x62ody\"\x8b\x01\n\tTestFiles\x12)\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles\x12\x32\n\x05style\x18\x02 \x01(\x0e\x32\x1c.assay.verifier.v1.TestStyleR\x05style\x12\x1f\n\x0b\x66ollow_code\x18\x03 \x01(\x08R\nfollowCode\"_\n\nStatements\x12\x14\n\x05tests\x18\x01 \x03(\tR\x05tests\x12\x18\n\x07weights\x18\x02 \x03(\x05R\x07weights\x12!\n\x0cseconds_each\x18\x03 \x01(\x01R\x0bsecondsEach\"\xa9\x01\n\x05\x43\x61lls\x12\x1c\n\targuments\x18\x01 \x03(\tR\targuments\x12\x1c\n\treference\x18\x02 \x01(\tR\treference\x12\x16\n\x06oracle\x18\x03 \x01(\tR\x06oracle\x12!\n\x0cseconds_each\x18\x04 \x01(\x01R\x0bsecondsEach\x12)\n\x10reference_factor\x18\x05 \x01(\x01R\x0freferenceFactor\"9\n\tStdioCase\x12\x14\n\x05stdin\x18\x01 \x01(\tR\x05stdin\x12\x16\n\x06stdout\x18\x02 \x01(\tR\x06stdout\"\xf6\x01\n\x05Stdio\x12\x32\n\x05\x63\x61ses\x18\x01 \x03(\x0b\x32\x1c.assay.verifier.v1.StdioCaseR\x05\x63\x61ses\x12=\n\ncomparison\x18\x02 \x01(\x0e\x32\x1d.assay.verifier.v1.ComparisonR\ncomparison\x12\x1c\n\ttolerance\x18\x03 \x01(\x01R\ttolerance\x12\x18\n\x07\x63hecker\x18\x04 \x01(\tR\x07\x63hecker\x12!\n\x0cseconds_each\x18\x05 \x01(\x01R\x0bsecondsEach\x12\x1f\n\x0bignore_case\x18\x06 \x01(\x08R\nignoreCase*\x9d\x01\n\tTestStyle\x12\x1a\n\x16TEST_STYLE_UNSPECIFIED\x10\x00\x12\x16\n\x12TEST_STYLE_ASSERTS\x10\x01\x12\x14\n\x10TEST_STYLE_CHECK\x10\x02\x12\x16\n\x12TEST_STYLE_DOCTEST\x10\x03\x12\x17\n\x13TEST_STYLE_UNITTEST\x10\x04\x12\x15\n\x11TEST_STYLE_PYTEST\x10\x05*s\n\nComparison\x12\x1a\n\x16\x43OMPARISON_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43OMPARISON_TOKENS\x10\x01\x12\x14\n\x10\x43OMPARISON_LINES\x10\x02\x12\x1c\n\x18\x43OMPARISON_DECIMAL_LINES\x10\x03\x42\x44ZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,20 +33,20 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'assay.verifier.v1.suite_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1'
-  _globals['_TESTSTYLE']._serialized_start=1308
-  _globals['_TESTSTYLE']._serialized_end=1465
-  _globals['_COMPARISON']._serialized_start=1467
-  _globals['_COMPARISON']._serialized_end=1582
+  _globals['_TESTSTYLE']._serialized_start=1369
+  _globals['_TESTSTYLE']._serialized_end=1526
+  _globals['_COMPARISON']._serialized_start=1528
+  _globals['_COMPARISON']._serialized_end=1643
   _globals['_SUITE']._serialized_start=79
-  _globals['_SUITE']._serialized_end=586
-  _globals['_TESTFILES']._serialized_start=589
-  _globals['_TESTFILES']._serialized_end=728
-  _globals['_STATEMENTS']._serialized_start=730
-  _globals['_STATEMENTS']._serialized_end=825
-  _globals['_CALLS']._serialized_start=828
-  _globals['_CALLS']._serialized_end=997
-  _globals['_STDIOCASE']._serialized_start=999
-  _globals['_STDIOCASE']._serialized_end=1056
-  _globals['_STDIO']._serialized_start=1059
-  _globals['_STDIO']._serialized_end=1305
+  _globals['_SUITE']._serialized_end=647
+  _globals['_TESTFILES']._serialized_start=650
+  _globals['_TESTFILES']._serialized_end=789
+  _globals['_STATEMENTS']._serialized_start=791
+  _globals['_STATEMENTS']._serialized_end=886
+  _globals['_CALLS']._serialized_start=889
+  _globals['_CALLS']._serialized_end=1058
+  _globals['_STDIOCASE']._serialized_start=1060
+  _globals['_STDIOCASE']._serialized_end=1117
+  _globals['_STDIO']._serialized_start=1120
+  _globals['_STDIO']._serialized_end=1366
 # @@protoc_insertion_point(module_scope)

@@ -94,6 +94,8 @@ class Suite(google.protobuf.message.Message):
     STDIO_FIELD_NUMBER: builtins.int
     ASSURANCE_FIELD_NUMBER: builtins.int
     PRELUDE_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
+    CLOSES_CODE_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Names the suite's observation: `examples`, `hidden`, `base`, `tests`, `generated` or `inputs`."""
     visibility: assay.core.v1.core_pb2.Visibility.ValueType
@@ -107,6 +109,12 @@ class Suite(google.protobuf.message.Message):
     """`guarded`, where the suite's own data set accepts that."""
     prelude: builtins.str
     """Runs ahead of the candidate's code, in its module: the imports that a data set's own harness supplies."""
+    language: builtins.str
+    """The language of the code, and of any tests. Empty means Python. In another, `requirements` are that
+    language's packages as NAME@VERSION, `prelude` is imports, and there is no `setup` and no `calls`.
+    """
+    closes_code: builtins.bool
+    """The code may stop short of its last closing braces, as MultiPL-E's completions do."""
     @property
     def limits(self) -> assay.core.v1.core_pb2.Limits:
         """The candidate cell's limits, unless a request sets its own."""
@@ -138,9 +146,11 @@ class Suite(google.protobuf.message.Message):
         stdio: global___Stdio | None = ...,
         assurance: builtins.str = ...,
         prelude: builtins.str = ...,
+        language: builtins.str = ...,
+        closes_code: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["body", b"body", "calls", b"calls", "files", b"files", "limits", b"limits", "statements", b"statements", "stdio", b"stdio"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "body", b"body", "calls", b"calls", "entry_point", b"entry_point", "files", b"files", "limits", b"limits", "name", b"name", "prelude", b"prelude", "requirements", b"requirements", "setup", b"setup", "statements", b"statements", "stdio", b"stdio", "visibility", b"visibility"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "body", b"body", "calls", b"calls", "closes_code", b"closes_code", "entry_point", b"entry_point", "files", b"files", "language", b"language", "limits", b"limits", "name", b"name", "prelude", b"prelude", "requirements", b"requirements", "setup", b"setup", "statements", b"statements", "stdio", b"stdio", "visibility", b"visibility"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["body", b"body"]) -> typing.Literal["files", "statements", "calls", "stdio"] | None: ...
 
 global___Suite = Suite

@@ -27,6 +27,7 @@ class DatasetSource(google.protobuf.message.Message):
     FORMAT_FIELD_NUMBER: builtins.int
     SKIP_BAD_ROWS_FIELD_NUMBER: builtins.int
     SKIP_ROWS_WITHOUT_TESTS_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
     name: builtins.str
     """A named data set, such as `humaneval`, or `hf://datasets/OWNER/NAME[@REVISION]/PATH`, with an optional
     split, as in `mbpp:test`; or the ref of an earlier import. Never a path. Beside `files`, it is only a label.
@@ -43,6 +44,10 @@ class DatasetSource(google.protobuf.message.Message):
     """Goes on without the rows that can't be used, which are otherwise INVALID_ARGUMENT."""
     skip_rows_without_tests: builtins.bool
     """Goes on without the rows whose only fault is that they have no tests."""
+    language: builtins.str
+    """The language of tasks that name none. Tasks on stdin and stdout can be answered in any; others are
+    refused unless they are written in it. Empty means each task's own, or else Python.
+    """
     @property
     def files(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.File]:
         """One file of tasks, or the files of a folder. The format is told from the content."""
@@ -57,8 +62,9 @@ class DatasetSource(google.protobuf.message.Message):
         format: builtins.str = ...,
         skip_bad_rows: builtins.bool = ...,
         skip_rows_without_tests: builtins.bool = ...,
+        language: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["files", b"files", "format", b"format", "name", b"name", "ref", b"ref", "skip_bad_rows", b"skip_bad_rows", "skip_rows_without_tests", b"skip_rows_without_tests", "split", b"split"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["files", b"files", "format", b"format", "language", b"language", "name", b"name", "ref", b"ref", "skip_bad_rows", b"skip_bad_rows", "skip_rows_without_tests", b"skip_rows_without_tests", "split", b"split"]) -> None: ...
 
 global___DatasetSource = DatasetSource
 
@@ -88,7 +94,7 @@ class Dataset(google.protobuf.message.Message):
     """SHA-256 of the file that arrived, where there was just one."""
     format: builtins.str
     """`assay`, `humaneval`, `evalplus`, `mbpp`, `bigcodebench`, `livecodebench`, `apps`, `taco`, `codecontests`,
-    `open-r1`, `leetcode`, `kodcode`, `verl`, `folders` or `mixed`.
+    `open-r1`, `leetcode`, `kodcode`, `verl`, `humanevalpack`, `multipl-e`, `folders` or `mixed`.
     """
     task_count: builtins.int
     description: builtins.str
@@ -419,17 +425,21 @@ class ImportRowRequest(google.protobuf.message.Message):
 
     ROW_FIELD_NUMBER: builtins.int
     FORMAT_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
     row: builtins.str
     """A JSON object."""
     format: builtins.str
+    """As in `DatasetSource`."""
+    language: builtins.str
     """As in `DatasetSource`."""
     def __init__(
         self,
         *,
         row: builtins.str = ...,
         format: builtins.str = ...,
+        language: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["format", b"format", "row", b"row"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["format", b"format", "language", b"language", "row", b"row"]) -> None: ...
 
 global___ImportRowRequest = ImportRowRequest
 
@@ -620,10 +630,13 @@ class CheckDatasetRequest(google.protobuf.message.Message):
     ASSURANCE_FIELD_NUMBER: builtins.int
     REQUIREMENTS_FIELD_NUMBER: builtins.int
     PROBE_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
     assurance: builtins.str
     """The least assurance that a pass may have: `separate`, or `guarded`. Empty means the task's own, or else `separate`."""
     probe: builtins.bool
     """Also tries empty and constant answers, and runs each reference again with other seeds."""
+    language: builtins.str
+    """As `language` in the data set's source."""
     @property
     def source(self) -> global___DatasetSource: ...
     @property
@@ -642,9 +655,10 @@ class CheckDatasetRequest(google.protobuf.message.Message):
         assurance: builtins.str = ...,
         requirements: collections.abc.Iterable[builtins.str] | None = ...,
         probe: builtins.bool = ...,
+        language: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["source", b"source"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "probe", b"probe", "requirements", b"requirements", "source", b"source", "task_ids", b"task_ids"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "language", b"language", "probe", b"probe", "requirements", b"requirements", "source", b"source", "task_ids", b"task_ids"]) -> None: ...
 
 global___CheckDatasetRequest = CheckDatasetRequest
 

@@ -27,7 +27,7 @@ from assay.sandbox.v1 import sandbox_pb2 as assay_dot_sandbox_dot_v1_dot_sandbox
 from assay.verifier.v1 import suite_pb2 as assay_dot_verifier_dot_v1_dot_suite__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n assay/verifier/v1/verifier.proto\x12\x11\x61ssay.verifier.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1e\x61ssay/sandbox/v1/sandbox.proto\x1a\x1d\x61ssay/verifier/v1/suite.proto\"\x90\x03\n\rVerifyOptions\x12-\n\x06limits\x18\x01 \x01(\x0b\x32\x15.assay.core.v1.LimitsR\x06limits\x12\x1b\n\tfail_fast\x18\x02 \x01(\x08R\x08\x66\x61ilFast\x12\x1b\n\tsame_cell\x18\x03 \x01(\x08R\x08sameCell\x12\"\n\x0crequirements\x18\x04 \x03(\tR\x0crequirements\x12\x1f\n\x0b\x66ull_detail\x18\x05 \x01(\x08R\nfullDetail\x12%\n\x0eoutput_digests\x18\x06 \x01(\x08R\routputDigests\x12\x12\n\x04seed\x18\x07 \x01(\rR\x04seed\x12\x38\n\x18timeout_patience_seconds\x18\x08 \x01(\x01R\x16timeoutPatienceSeconds\x12\x1c\n\tassurance\x18\t \x01(\tR\tassurance\x12\x19\n\x08task_ref\x18\n \x01(\tR\x07taskRef\x12#\n\rfor_selection\x18\x14 \x01(\x08R\x0c\x66orSelection\"\xa4\x01\n\rVerifyRequest\x12\x38\n\ncandidates\x18\x01 \x03(\x0b\x32\x18.assay.core.v1.CandidateR\ncandidates\x12\x1d\n\nsuite_refs\x18\x02 \x03(\tR\tsuiteRefs\x12:\n\x07options\x18\x03 \x01(\x0b\x32 .assay.verifier.v1.VerifyOptionsR\x07options\"H\n\x0eVerifyResponse\x12\x36\n\texecution\x18\x01 \x01(\x0b\x32\x18.assay.core.v1.ExecutionR\texecution\"\x8f\x03\n\tUserTests\x12)\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles\x12\x16\n\x06pasted\x18\x02 \x03(\tR\x06pasted\x12\x14\n\x05label\x18\x03 \x01(\tR\x05label\x12\x1b\n\tis_public\x18\x04 \x01(\x08R\x08isPublic\x12\x1f\n\x0b\x65ntry_point\x18\x05 \x01(\tR\nentryPoint\x12\"\n\x0crequirements\x18\x06 \x03(\tR\x0crequirements\x12\x32\n\x05style\x18\x07 \x01(\x0e\x32\x1c.assay.verifier.v1.TestStyleR\x05style\x12\x1c\n\treference\x18\x08 \x01(\tR\treference\x12\x18\n\x07\x63hecker\x18\t \x01(\tR\x07\x63hecker\x12=\n\ncomparison\x18\n \x01(\x0e\x32\x1d.assay.verifier.v1.ComparisonR\ncomparison\x12\x1c\n\ttolerance\x18\x0b \x01(\x01R\ttolerance\"\xed\x01\n\nModelTests\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n\x0b\x65ntry_point\x18\x02 \x01(\tR\nentryPoint\x12\x14\n\x05setup\x18\x03 \x01(\tR\x05setup\x12\x14\n\x05tests\x18\x04 \x03(\tR\x05tests\x12\x18\n\x07weights\x18\x05 \x03(\x05R\x07weights\x12#\n\rmerge_repeats\x18\x06 \x01(\x08R\x0cmergeRepeats\x12\x1c\n\targuments\x18\x07 \x03(\tR\targuments\x12!\n\x0cseconds_each\x18\x08 \x01(\x01R\x0bsecondsEach\"\xbe\x01\n\x0fPutSuiteRequest\x12.\n\x05suite\x18\x01 \x01(\x0b\x32\x18.assay.verifier.v1.SuiteR\x05suite\x12;\n\nuser_tests\x18\x02 \x01(\x0b\x32\x1c.assay.verifier.v1.UserTestsR\tuserTests\x12>\n\x0bmodel_tests\x18\x03 \x01(\x0b\x32\x1d.assay.verifier.v1.ModelTestsR\nmodelTests\"W\n\x10PutSuiteResponse\x12-\n\x05suite\x18\x01 \x01(\x0b\x32\x17.assay.core.v1.SuiteRefR\x05suite\x12\x14\n\x05names\x18\x02 \x03(\tR\x05names\"*\n\x0eInspectRequest\x12\x18\n\x07sources\x18\x01 \x03(\tR\x07sources\"r\n\nDefinition\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n\tsignature\x18\x02 \x01(\tR\tsignature\x12\x19\n\x08is_class\x18\x03 \x01(\x08R\x07isClass\x12\x17\n\x07is_used\x18\x04 \x01(\x08R\x06isUsed\"<\n\x08\x46reeCall\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n\targuments\x18\x02 \x01(\tR\targuments\"\xd9\x01\n\x07Outline\x12!\n\x0csyntax_error\x18\x01 \x01(\tR\x0bsyntaxError\x12\x1d\n\nerror_line\x18\x02 \x01(\x05R\terrorLine\x12?\n\x0b\x64\x65\x66initions\x18\x03 \x03(\x0b\x32\x1d.assay.verifier.v1.DefinitionR\x0b\x64\x65\x66initions\x12\x31\n\x05\x63\x61lls\x18\x04 \x03(\x0b\x32\x1b.assay.verifier.v1.FreeCallR\x05\x63\x61lls\x12\x18\n\x07\x61sserts\x18\x05 \x03(\tR\x07\x61sserts\"I\n\x0fInspectResponse\x12\x36\n\x08outlines\x18\x01 \x03(\x0b\x32\x1a.assay.verifier.v1.OutlineR\x08outlines\"\x11\n\x0f\x44\x65scribeRequest\"P\n\x10\x44\x65scribeResponse\x12<\n\x07sandbox\x18\x01 \x01(\x0b\x32\".assay.sandbox.v1.DescribeResponseR\x07sandbox2\xde\x02\n\x0fVerifierService\x12O\n\x06Verify\x12 .assay.verifier.v1.VerifyRequest\x1a!.assay.verifier.v1.VerifyResponse0\x01\x12S\n\x08PutSuite\x12\".assay.verifier.v1.PutSuiteRequest\x1a#.assay.verifier.v1.PutSuiteResponse\x12P\n\x07Inspect\x12!.assay.verifier.v1.InspectRequest\x1a\".assay.verifier.v1.InspectResponse\x12S\n\x08\x44\x65scribe\x12\".assay.verifier.v1.DescribeRequest\x1a#.assay.verifier.v1.DescribeResponseBDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n assay/verifier/v1/verifier.proto\x12\x11\x61ssay.verifier.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1e\x61ssay/sandbox/v1/sandbox.proto\x1a\x1d\x61ssay/verifier/v1/suite.proto\"\x90\x03\n\rVerifyOptions\x12-\n\x06limits\x18\x01 \x01(\x0b\x32\x15.assay.core.v1.LimitsR\x06limits\x12\x1b\n\tfail_fast\x18\x02 \x01(\x08R\x08\x66\x61ilFast\x12\x1b\n\tsame_cell\x18\x03 \x01(\x08R\x08sameCell\x12\"\n\x0crequirements\x18\x04 \x03(\tR\x0crequirements\x12\x1f\n\x0b\x66ull_detail\x18\x05 \x01(\x08R\nfullDetail\x12%\n\x0eoutput_digests\x18\x06 \x01(\x08R\routputDigests\x12\x12\n\x04seed\x18\x07 \x01(\rR\x04seed\x12\x38\n\x18timeout_patience_seconds\x18\x08 \x01(\x01R\x16timeoutPatienceSeconds\x12\x1c\n\tassurance\x18\t \x01(\tR\tassurance\x12\x19\n\x08task_ref\x18\n \x01(\tR\x07taskRef\x12#\n\rfor_selection\x18\x14 \x01(\x08R\x0c\x66orSelection\"\xa4\x01\n\rVerifyRequest\x12\x38\n\ncandidates\x18\x01 \x03(\x0b\x32\x18.assay.core.v1.CandidateR\ncandidates\x12\x1d\n\nsuite_refs\x18\x02 \x03(\tR\tsuiteRefs\x12:\n\x07options\x18\x03 \x01(\x0b\x32 .assay.verifier.v1.VerifyOptionsR\x07options\"H\n\x0eVerifyResponse\x12\x36\n\texecution\x18\x01 \x01(\x0b\x32\x18.assay.core.v1.ExecutionR\texecution\"\xab\x03\n\tUserTests\x12)\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles\x12\x16\n\x06pasted\x18\x02 \x03(\tR\x06pasted\x12\x14\n\x05label\x18\x03 \x01(\tR\x05label\x12\x1b\n\tis_public\x18\x04 \x01(\x08R\x08isPublic\x12\x1f\n\x0b\x65ntry_point\x18\x05 \x01(\tR\nentryPoint\x12\"\n\x0crequirements\x18\x06 \x03(\tR\x0crequirements\x12\x32\n\x05style\x18\x07 \x01(\x0e\x32\x1c.assay.verifier.v1.TestStyleR\x05style\x12\x1c\n\treference\x18\x08 \x01(\tR\treference\x12\x18\n\x07\x63hecker\x18\t \x01(\tR\x07\x63hecker\x12=\n\ncomparison\x18\n \x01(\x0e\x32\x1d.assay.verifier.v1.ComparisonR\ncomparison\x12\x1c\n\ttolerance\x18\x0b \x01(\x01R\ttolerance\x12\x1a\n\x08language\x18\x0c \x01(\tR\x08language\"\xa4\x02\n\nModelTests\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n\x0b\x65ntry_point\x18\x02 \x01(\tR\nentryPoint\x12\x14\n\x05setup\x18\x03 \x01(\tR\x05setup\x12\x14\n\x05tests\x18\x04 \x03(\tR\x05tests\x12\x18\n\x07weights\x18\x05 \x03(\x05R\x07weights\x12#\n\rmerge_repeats\x18\x06 \x01(\x08R\x0cmergeRepeats\x12\x1c\n\targuments\x18\x07 \x03(\tR\targuments\x12!\n\x0cseconds_each\x18\x08 \x01(\x01R\x0bsecondsEach\x12\x1a\n\x08language\x18\t \x01(\tR\x08language\x12\x19\n\x08like_ref\x18\n \x01(\tR\x07likeRef\"\xbe\x01\n\x0fPutSuiteRequest\x12.\n\x05suite\x18\x01 \x01(\x0b\x32\x18.assay.verifier.v1.SuiteR\x05suite\x12;\n\nuser_tests\x18\x02 \x01(\x0b\x32\x1c.assay.verifier.v1.UserTestsR\tuserTests\x12>\n\x0bmodel_tests\x18\x03 \x01(\x0b\x32\x1d.assay.verifier.v1.ModelTestsR\nmodelTests\"W\n\x10PutSuiteResponse\x12-\n\x05suite\x18\x01 \x01(\x0b\x32\x17.assay.core.v1.SuiteRefR\x05suite\x12\x14\n\x05names\x18\x02 \x03(\tR\x05names\"F\n\x0eInspectRequest\x12\x18\n\x07sources\x18\x01 \x03(\tR\x07sources\x12\x1a\n\x08language\x18\x02 \x01(\tR\x08language\"r\n\nDefinition\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n\tsignature\x18\x02 \x01(\tR\tsignature\x12\x19\n\x08is_class\x18\x03 \x01(\x08R\x07isClass\x12\x17\n\x07is_used\x18\x04 \x01(\x08R\x06isUsed\"<\n\x08\x46reeCall\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n\targuments\x18\x02 \x01(\tR\targuments\"\xd9\x01\n\x07Outline\x12!\n\x0csyntax_error\x18\x01 \x01(\tR\x0bsyntaxError\x12\x1d\n\nerror_line\x18\x02 \x01(\x05R\terrorLine\x12?\n\x0b\x64\x65\x66initions\x18\x03 \x03(\x0b\x32\x1d.assay.verifier.v1.DefinitionR\x0b\x64\x65\x66initions\x12\x31\n\x05\x63\x61lls\x18\x04 \x03(\x0b\x32\x1b.assay.verifier.v1.FreeCallR\x05\x63\x61lls\x12\x18\n\x07\x61sserts\x18\x05 \x03(\tR\x07\x61sserts\"I\n\x0fInspectResponse\x12\x36\n\x08outlines\x18\x01 \x03(\x0b\x32\x1a.assay.verifier.v1.OutlineR\x08outlines\"L\n\x0f\x44\x65scribeRequest\x12\x1c\n\tlanguages\x18\x01 \x03(\tR\tlanguages\x12\x1b\n\tself_test\x18\x02 \x01(\x08R\x08selfTest\"\x8f\x01\n\x10\x44\x65scribeResponse\x12<\n\x07sandbox\x18\x01 \x01(\x0b\x32\".assay.sandbox.v1.DescribeResponseR\x07sandbox\x12=\n\tlanguages\x18\x02 \x03(\x0b\x32\x1f.assay.verifier.v1.LanguageInfoR\tlanguages\"V\n\x0cLanguageInfo\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n\x07runtime\x18\x02 \x01(\tR\x07runtime\x12\x18\n\x07problem\x18\x03 \x01(\tR\x07problem2\xde\x02\n\x0fVerifierService\x12O\n\x06Verify\x12 .assay.verifier.v1.VerifyRequest\x1a!.assay.verifier.v1.VerifyResponse0\x01\x12S\n\x08PutSuite\x12\".assay.verifier.v1.PutSuiteRequest\x1a#.assay.verifier.v1.PutSuiteResponse\x12P\n\x07Inspect\x12!.assay.verifier.v1.InspectRequest\x1a\".assay.verifier.v1.InspectResponse\x12S\n\x08\x44\x65scribe\x12\".assay.verifier.v1.DescribeRequest\x1a#.assay.verifier.v1.DescribeResponseBDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,27 +42,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_VERIFYRESPONSE']._serialized_start=714
   _globals['_VERIFYRESPONSE']._serialized_end=786
   _globals['_USERTESTS']._serialized_start=789
-  _globals['_USERTESTS']._serialized_end=1188
-  _globals['_MODELTESTS']._serialized_start=1191
-  _globals['_MODELTESTS']._serialized_end=1428
-  _globals['_PUTSUITEREQUEST']._serialized_start=1431
-  _globals['_PUTSUITEREQUEST']._serialized_end=1621
-  _globals['_PUTSUITERESPONSE']._serialized_start=1623
-  _globals['_PUTSUITERESPONSE']._serialized_end=1710
-  _globals['_INSPECTREQUEST']._serialized_start=1712
-  _globals['_INSPECTREQUEST']._serialized_end=1754
-  _globals['_DEFINITION']._serialized_start=1756
-  _globals['_DEFINITION']._serialized_end=1870
-  _globals['_FREECALL']._serialized_start=1872
-  _globals['_FREECALL']._serialized_end=1932
-  _globals['_OUTLINE']._serialized_start=1935
-  _globals['_OUTLINE']._serialized_end=2152
-  _globals['_INSPECTRESPONSE']._serialized_start=2154
-  _globals['_INSPECTRESPONSE']._serialized_end=2227
-  _globals['_DESCRIBEREQUEST']._serialized_start=2229
-  _globals['_DESCRIBEREQUEST']._serialized_end=2246
-  _globals['_DESCRIBERESPONSE']._serialized_start=2248
-  _globals['_DESCRIBERESPONSE']._serialized_end=2328
-  _globals['_VERIFIERSERVICE']._serialized_start=2331
-  _globals['_VERIFIERSERVICE']._serialized_end=2681
+  _globals['_USERTESTS']._serialized_end=1216
+  _globals['_MODELTESTS']._serialized_start=1219
+  _globals['_MODELTESTS']._serialized_end=1511
+  _globals['_PUTSUITEREQUEST']._serialized_start=1514
+  _globals['_PUTSUITEREQUEST']._serialized_end=1704
+  _globals['_PUTSUITERESPONSE']._serialized_start=1706
+  _globals['_PUTSUITERESPONSE']._serialized_end=1793
+  _globals['_INSPECTREQUEST']._serialized_start=1795
+  _globals['_INSPECTREQUEST']._serialized_end=1865
+  _globals['_DEFINITION']._serialized_start=1867
+  _globals['_DEFINITION']._serialized_end=1981
+  _globals['_FREECALL']._serialized_start=1983
+  _globals['_FREECALL']._serialized_end=2043
+  _globals['_OUTLINE']._serialized_start=2046
+  _globals['_OUTLINE']._serialized_end=2263
+  _globals['_INSPECTRESPONSE']._serialized_start=2265
+  _globals['_INSPECTRESPONSE']._serialized_end=2338
+  _globals['_DESCRIBEREQUEST']._serialized_start=2340
+  _globals['_DESCRIBEREQUEST']._serialized_end=2416
+  _globals['_DESCRIBERESPONSE']._serialized_start=2419
+  _globals['_DESCRIBERESPONSE']._serialized_end=2562
+  _globals['_LANGUAGEINFO']._serialized_start=2564
+  _globals['_LANGUAGEINFO']._serialized_end=2650
+  _globals['_VERIFIERSERVICE']._serialized_start=2653
+  _globals['_VERIFIERSERVICE']._serialized_end=3003
 # @@protoc_insertion_point(module_scope)

@@ -141,6 +141,7 @@ class UserTests(google.protobuf.message.Message):
     CHECKER_FIELD_NUMBER: builtins.int
     COMPARISON_FIELD_NUMBER: builtins.int
     TOLERANCE_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
     label: builtins.str
     is_public: builtins.bool
     """Makes the suite `examples`, which prompts may quote, and not the private `tests`."""
@@ -151,6 +152,8 @@ class UserTests(google.protobuf.message.Message):
     checker: builtins.str
     comparison: assay.verifier.v1.suite_pb2.Comparison.ValueType
     tolerance: builtins.float
+    language: builtins.str
+    """Empty means Python."""
     @property
     def files(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.core_pb2.File]:
         """Python tests, stdin/stdout pairs or, beside a `reference`, one call's arguments a line."""
@@ -175,8 +178,9 @@ class UserTests(google.protobuf.message.Message):
         checker: builtins.str = ...,
         comparison: assay.verifier.v1.suite_pb2.Comparison.ValueType = ...,
         tolerance: builtins.float = ...,
+        language: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["checker", b"checker", "comparison", b"comparison", "entry_point", b"entry_point", "files", b"files", "is_public", b"is_public", "label", b"label", "pasted", b"pasted", "reference", b"reference", "requirements", b"requirements", "style", b"style", "tolerance", b"tolerance"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["checker", b"checker", "comparison", b"comparison", "entry_point", b"entry_point", "files", b"files", "is_public", b"is_public", "label", b"label", "language", b"language", "pasted", b"pasted", "reference", b"reference", "requirements", b"requirements", "style", b"style", "tolerance", b"tolerance"]) -> None: ...
 
 global___UserTests = UserTests
 
@@ -194,12 +198,18 @@ class ModelTests(google.protobuf.message.Message):
     MERGE_REPEATS_FIELD_NUMBER: builtins.int
     ARGUMENTS_FIELD_NUMBER: builtins.int
     SECONDS_EACH_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
+    LIKE_REF_FIELD_NUMBER: builtins.int
     name: builtins.str
     entry_point: builtins.str
     setup: builtins.str
     merge_repeats: builtins.bool
     """Runs a repeated test once, with its count as its weight, and drops blank ones."""
     seconds_each: builtins.float
+    language: builtins.str
+    """Empty means Python."""
+    like_ref: builtins.str
+    """Beside a language: the ref of a suite of the same task, whose prelude and packages the code needs."""
     @property
     def tests(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
@@ -219,8 +229,10 @@ class ModelTests(google.protobuf.message.Message):
         merge_repeats: builtins.bool = ...,
         arguments: collections.abc.Iterable[builtins.str] | None = ...,
         seconds_each: builtins.float = ...,
+        language: builtins.str = ...,
+        like_ref: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["arguments", b"arguments", "entry_point", b"entry_point", "merge_repeats", b"merge_repeats", "name", b"name", "seconds_each", b"seconds_each", "setup", b"setup", "tests", b"tests", "weights", b"weights"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["arguments", b"arguments", "entry_point", b"entry_point", "language", b"language", "like_ref", b"like_ref", "merge_repeats", b"merge_repeats", "name", b"name", "seconds_each", b"seconds_each", "setup", b"setup", "tests", b"tests", "weights", b"weights"]) -> None: ...
 
 global___ModelTests = ModelTests
 
@@ -281,14 +293,18 @@ class InspectRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     SOURCES_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
+    language: builtins.str
+    """Empty means Python."""
     @property
     def sources(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
         sources: collections.abc.Iterable[builtins.str] | None = ...,
+        language: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["sources", b"sources"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["language", b"language", "sources", b"sources"]) -> None: ...
 
 global___InspectRequest = InspectRequest
 
@@ -396,9 +412,21 @@ global___InspectResponse = InspectResponse
 class DescribeRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    LANGUAGES_FIELD_NUMBER: builtins.int
+    SELF_TEST_FIELD_NUMBER: builtins.int
+    self_test: builtins.bool
+    """Builds and runs a program in each, and does not only start its toolchain."""
+    @property
+    def languages(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Also says whether these languages can be run."""
+
     def __init__(
         self,
+        *,
+        languages: collections.abc.Iterable[builtins.str] | None = ...,
+        self_test: builtins.bool = ...,
     ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["languages", b"languages", "self_test", b"self_test"]) -> None: ...
 
 global___DescribeRequest = DescribeRequest
 
@@ -407,14 +435,45 @@ class DescribeResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     SANDBOX_FIELD_NUMBER: builtins.int
+    LANGUAGES_FIELD_NUMBER: builtins.int
     @property
     def sandbox(self) -> assay.sandbox.v1.sandbox_pb2.DescribeResponse: ...
+    @property
+    def languages(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___LanguageInfo]:
+        """One for each that was asked about."""
+
     def __init__(
         self,
         *,
         sandbox: assay.sandbox.v1.sandbox_pb2.DescribeResponse | None = ...,
+        languages: collections.abc.Iterable[global___LanguageInfo] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["sandbox", b"sandbox"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["sandbox", b"sandbox"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["languages", b"languages", "sandbox", b"sandbox"]) -> None: ...
 
 global___DescribeResponse = DescribeResponse
+
+@typing.final
+class LanguageInfo(google.protobuf.message.Message):
+    """Whether a language can be run."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    RUNTIME_FIELD_NUMBER: builtins.int
+    PROBLEM_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    runtime: builtins.str
+    """Its toolchain's version."""
+    problem: builtins.str
+    """Why it can't be run, and what to install. Empty where it can."""
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        runtime: builtins.str = ...,
+        problem: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "problem", b"problem", "runtime", b"runtime"]) -> None: ...
+
+global___LanguageInfo = LanguageInfo

@@ -184,6 +184,13 @@ export declare type Task = Message<"assay.core.v1.Task"> & {
    * @generated from field: repeated assay.core.v1.SuiteRef suites = 9;
    */
   suites: SuiteRef[];
+
+  /**
+   * The language of its answers, such as `go` or `cpp`. Empty means Python.
+   *
+   * @generated from field: string language = 10;
+   */
+  language: string;
 };
 
 /**

@@ -524,7 +524,7 @@ export declare const ParseResponseSchema: GenMessage<ParseResponse>;
  */
 export declare type RawReply = Message$1<"assay.generator.v1.RawReply"> & {
   /**
-   * Only `kind`, `starter` and `entry_point` are read.
+   * Only `kind`, `starter`, `entry_point` and `language` are read.
    *
    * @generated from field: assay.core.v1.Task task = 1;
    */

@@ -32,7 +32,7 @@ export declare type StartAskRequest = Message<"assay.orchestrator.v1.StartAskReq
   tests: string[];
 
   /**
-   * Only `model`, `candidates`, `max_repairs`, `repair`, `limits`, `assurance` and `requirements` are read.
+   * Only `model`, `candidates`, `max_repairs`, `repair`, `limits`, `assurance`, `requirements` and `language` are read.
    *
    * @generated from field: assay.orchestrator.v1.SolveSettings settings = 3;
    */
@@ -378,6 +378,13 @@ export declare type RunInteractiveRequest = Message<"assay.orchestrator.v1.RunIn
    * @generated from field: repeated string requirements = 4;
    */
   requirements: string[];
+
+  /**
+   * Empty means Python.
+   *
+   * @generated from field: string language = 5;
+   */
+  language: string;
 };
 
 /**

@@ -131,6 +131,14 @@ export declare type CheckRequest = Message<"assay.orchestrator.v1.CheckRequest">
    * @generated from field: string assurance = 16;
    */
   assurance: string;
+
+  /**
+   * `python`, `javascript`, `typescript`, `go`, `c`, `cpp`, `java` or `rust`. Empty means that of the
+   * files' endings, or else Python.
+   *
+   * @generated from field: string language = 17;
+   */
+  language: string;
 };
 
 /**

@@ -298,6 +298,13 @@ export declare type CheckDatasetRequest = Message<"assay.orchestrator.v1.CheckDa
    * @generated from field: bool probe = 5;
    */
   probe: boolean;
+
+  /**
+   * As `language` in the data set's source.
+   *
+   * @generated from field: string language = 6;
+   */
+  language: string;
 };
 
 /**

@@ -84,6 +84,13 @@ export declare type ReviewedSettings = Message<"assay.orchestrator.v1.ReviewedSe
    * @generated from field: repeated string requirements = 9;
    */
   requirements: string[];
+
+  /**
+   * The language of the code, or of tasks that name none. Empty means that of the file's ending, or else Python.
+   *
+   * @generated from field: string language = 10;
+   */
+  language: string;
 };
 
 /**

@@ -125,6 +125,13 @@ export declare type RewardRequest = Message<"assay.orchestrator.v1.RewardRequest
    * @generated from field: repeated string requirements = 12;
    */
   requirements: string[];
+
+  /**
+   * The language of `tests`, and of a task or row that names none. Empty means Python.
+   *
+   * @generated from field: string language = 14;
+   */
+  language: string;
 };
 
 /**

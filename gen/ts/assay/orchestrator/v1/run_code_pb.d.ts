@@ -20,7 +20,7 @@ export declare type RunCodeRequest = Message<"assay.orchestrator.v1.RunCodeReque
   code: string;
 
   /**
-   * `python`. Any other is refused by name.
+   * `python`, `javascript` (or `nodejs`), `typescript`, `go`, `c`, `cpp`, `java` or `rust`. Any other is refused by name.
    *
    * @generated from field: string language = 2;
    */
@@ -32,7 +32,7 @@ export declare type RunCodeRequest = Message<"assay.orchestrator.v1.RunCodeReque
   stdin: string;
 
   /**
-   * In seconds. Python is not compiled, so this only adds to how long a REST call may wait. 10 by default.
+   * The compiler's time in seconds. It also adds to how long a REST call may wait. 10 by default.
    *
    * @generated from field: double compile_timeout = 4;
    */

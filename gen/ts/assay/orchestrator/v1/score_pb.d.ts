@@ -110,6 +110,13 @@ export declare type ScoreRequest = Message<"assay.orchestrator.v1.ScoreRequest">
    * @generated from field: bool restart = 13;
    */
   restart: boolean;
+
+  /**
+   * As `language` in the data set's source.
+   *
+   * @generated from field: string language = 14;
+   */
+  language: string;
 };
 
 /**

@@ -96,6 +96,13 @@ export declare type SolveSettings = Message<"assay.orchestrator.v1.SolveSettings
    * @generated from field: repeated string requirements = 11;
    */
   requirements: string[];
+
+  /**
+   * The language of a question, or of tasks that name none. Empty means Python.
+   *
+   * @generated from field: string language = 12;
+   */
+  language: string;
 };
 
 /**

@@ -7,6 +7,7 @@ import type { Message } from "@bufbuild/protobuf";
 import type { DescribeResponse } from "../../generator/v1/generator_pb.js";
 import type { DescribeResponse as DescribeResponse$1 } from "../../sandbox/v1/sandbox_pb.js";
 import type { DescribeResponse as DescribeResponse$2 } from "../../evidence/v1/evidence_pb.js";
+import type { LanguageInfo } from "../../verifier/v1/verifier_pb.js";
 
 /**
  * Describes the file assay/orchestrator/v1/status.proto.
@@ -23,6 +24,20 @@ export declare type GetStatusRequest = Message<"assay.orchestrator.v1.GetStatusR
    * @generated from field: bool probe = 1;
    */
   probe: boolean;
+
+  /**
+   * Also says whether these languages can be run. On Docker that builds their images.
+   *
+   * @generated from field: repeated string languages = 2;
+   */
+  languages: string[];
+
+  /**
+   * Builds and runs a program in each.
+   *
+   * @generated from field: bool self_test = 3;
+   */
+  selfTest: boolean;
 };
 
 /**
@@ -71,6 +86,11 @@ export declare type GetStatusResponse = Message<"assay.orchestrator.v1.GetStatus
    * @generated from field: string database_problem = 7;
    */
   databaseProblem: string;
+
+  /**
+   * @generated from field: repeated assay.verifier.v1.LanguageInfo languages = 8;
+   */
+  languages: LanguageInfo[];
 };
 
 /**

@@ -101,6 +101,21 @@ export declare type Suite = Message<"assay.verifier.v1.Suite"> & {
    * @generated from field: string prelude = 12;
    */
   prelude: string;
+
+  /**
+   * The language of the code, and of any tests. Empty means Python. In another, `requirements` are that
+   * language's packages as NAME@VERSION, `prelude` is imports, and there is no `setup` and no `calls`.
+   *
+   * @generated from field: string language = 13;
+   */
+  language: string;
+
+  /**
+   * The code may stop short of its last closing braces, as MultiPL-E's completions do.
+   *
+   * @generated from field: bool closes_code = 14;
+   */
+  closesCode: boolean;
 };
 
 /**

@@ -68,6 +68,14 @@ export declare type DatasetSource = Message<"assay.verifier.v1.DatasetSource"> &
    * @generated from field: bool skip_rows_without_tests = 7;
    */
   skipRowsWithoutTests: boolean;
+
+  /**
+   * The language of tasks that name none. Tasks on stdin and stdout can be answered in any; others are
+   * refused unless they are written in it. Empty means each task's own, or else Python.
+   *
+   * @generated from field: string language = 8;
+   */
+  language: string;
 };
 
 /**
@@ -112,7 +120,7 @@ export declare type Dataset = Message<"assay.verifier.v1.Dataset"> & {
 
   /**
    * `assay`, `humaneval`, `evalplus`, `mbpp`, `bigcodebench`, `livecodebench`, `apps`, `taco`, `codecontests`,
-   * `open-r1`, `leetcode`, `kodcode`, `verl`, `folders` or `mixed`.
+   * `open-r1`, `leetcode`, `kodcode`, `verl`, `humanevalpack`, `multipl-e`, `folders` or `mixed`.
    *
    * @generated from field: string format = 5;
    */
@@ -494,6 +502,13 @@ export declare type ImportRowRequest = Message<"assay.verifier.v1.ImportRowReque
    * @generated from field: string format = 2;
    */
   format: string;
+
+  /**
+   * As in `DatasetSource`.
+   *
+   * @generated from field: string language = 3;
+   */
+  language: string;
 };
 
 /**
@@ -734,6 +749,13 @@ export declare type CheckDatasetRequest = Message<"assay.verifier.v1.CheckDatase
    * @generated from field: bool probe = 5;
    */
   probe: boolean;
+
+  /**
+   * As `language` in the data set's source.
+   *
+   * @generated from field: string language = 6;
+   */
+  language: string;
 };
 
 /**

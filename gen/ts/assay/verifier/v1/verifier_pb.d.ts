@@ -214,6 +214,13 @@ export declare type UserTests = Message<"assay.verifier.v1.UserTests"> & {
    * @generated from field: double tolerance = 11;
    */
   tolerance: number;
+
+  /**
+   * Empty means Python.
+   *
+   * @generated from field: string language = 12;
+   */
+  language: string;
 };
 
 /**
@@ -271,6 +278,20 @@ export declare type ModelTests = Message<"assay.verifier.v1.ModelTests"> & {
    * @generated from field: double seconds_each = 8;
    */
   secondsEach: number;
+
+  /**
+   * Empty means Python.
+   *
+   * @generated from field: string language = 9;
+   */
+  language: string;
+
+  /**
+   * Beside a language: the ref of a suite of the same task, whose prelude and packages the code needs.
+   *
+   * @generated from field: string like_ref = 10;
+   */
+  likeRef: string;
 };
 
 /**
@@ -340,6 +361,13 @@ export declare type InspectRequest = Message<"assay.verifier.v1.InspectRequest">
    * @generated from field: repeated string sources = 1;
    */
   sources: string[];
+
+  /**
+   * Empty means Python.
+   *
+   * @generated from field: string language = 2;
+   */
+  language: string;
 };
 
 /**
@@ -472,6 +500,19 @@ export declare const InspectResponseSchema: GenMessage<InspectResponse>;
  * @generated from message assay.verifier.v1.DescribeRequest
  */
 export declare type DescribeRequest = Message<"assay.verifier.v1.DescribeRequest"> & {
+  /**
+   * Also says whether these languages can be run.
+   *
+   * @generated from field: repeated string languages = 1;
+   */
+  languages: string[];
+
+  /**
+   * Builds and runs a program in each, and does not only start its toolchain.
+   *
+   * @generated from field: bool self_test = 2;
+   */
+  selfTest: boolean;
 };
 
 /**
@@ -488,6 +529,13 @@ export declare type DescribeResponse = Message<"assay.verifier.v1.DescribeRespon
    * @generated from field: assay.sandbox.v1.DescribeResponse sandbox = 1;
    */
   sandbox?: DescribeResponse$1;
+
+  /**
+   * One for each that was asked about.
+   *
+   * @generated from field: repeated assay.verifier.v1.LanguageInfo languages = 2;
+   */
+  languages: LanguageInfo[];
 };
 
 /**
@@ -495,6 +543,38 @@ export declare type DescribeResponse = Message<"assay.verifier.v1.DescribeRespon
  * Use `create(DescribeResponseSchema)` to create a new message.
  */
 export declare const DescribeResponseSchema: GenMessage<DescribeResponse>;
+
+/**
+ * Whether a language can be run.
+ *
+ * @generated from message assay.verifier.v1.LanguageInfo
+ */
+export declare type LanguageInfo = Message<"assay.verifier.v1.LanguageInfo"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Its toolchain's version.
+   *
+   * @generated from field: string runtime = 2;
+   */
+  runtime: string;
+
+  /**
+   * Why it can't be run, and what to install. Empty where it can.
+   *
+   * @generated from field: string problem = 3;
+   */
+  problem: string;
+};
+
+/**
+ * Describes the message assay.verifier.v1.LanguageInfo.
+ * Use `create(LanguageInfoSchema)` to create a new message.
+ */
+export declare const LanguageInfoSchema: GenMessage<LanguageInfo>;
 
 /**
  * Runs candidates against suites, with the tests in a cell apart from the code.
