@@ -15,8 +15,8 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/cli/internal/checkfiles"
-	"github.com/assay/assay/services/cli/internal/projectfiles"
 	"github.com/assay/assay/services/internal/outcome"
+	"github.com/assay/assay/services/internal/snapshot"
 	"github.com/assay/assay/services/internal/userfile"
 )
 
@@ -51,7 +51,7 @@ Code in another language takes such pairs, or tests in its own habits, whose ver
   assay check main.py --tests cases --tolerance 1e-6`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			isProject := len(paths.tests) == 0 && projectfiles.IsProject(args[0])
+			isProject := len(paths.tests) == 0 && snapshot.IsProject(args[0])
 			if err := project.refuseMisplaced(cmd.Flags(), isProject); err != nil {
 				return err
 			}

@@ -93,7 +93,7 @@ func addCommands(root *cobra.Command, a *app) {
 	}
 	group("Start here:", newDemoCommand, newDoctorCommand)
 	group("Verify what exists, with no model:", newCheckCommand, newScoreCommand, newVerifyCommand, newReplayCommand)
-	group("Work with a model:", newAskCommand, newRunCommand, newReviewCommand, newEvalCommand, newSearchCommand)
+	group("Work with a model:", newAskCommand, newRunCommand, newFixCommand, newReviewCommand, newEvalCommand, newSearchCommand)
 	group("Runs:", newRunsCommand, newShowCommand, newCompareCommand, newPauseCommand, newCancelCommand, newResumeCommand, newExportCommand, newAuditCommand)
 	group("Tasks and problems:", newDatasetsCommand, newProblemsCommand, newNewProblemCommand)
 	group("Serve and maintain:", newServeCommand, newMCPCommand, newCertsCommand, newMigrateCommand, newBackupCommand, newRestoreCommand, newPruneCommand)

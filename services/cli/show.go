@@ -101,6 +101,8 @@ func writeRun(w io.Writer, run *orchestratorv1.Run) {
 		writeReview(w, result)
 	case *orchestratorv1.ProjectResult:
 		writeProjectResult(w, result)
+	case *orchestratorv1.FixResult:
+		writeFix(w, result)
 	case *orchestratorv1.EvalResult:
 		writeMetrics(w, result.GetMetrics())
 	}
@@ -174,6 +176,9 @@ func describeStep(event *orchestratorv1.RunEvent, payload proto.Message) string 
 		}
 		return strings.Join(parts, ", ")
 	case *orchestratorv1.ProjectTested:
+		if step.GetRequest().GetOnlySort() {
+			return fmt.Sprintf("%d of %d changed files are tests or their settings", len(step.GetResponse().GetChangedTests()), len(step.GetRequest().GetChanges()))
+		}
 		return outcome.Counts(step.GetResponse().GetCounts())
 	case *orchestratorv1.Judgement:
 		return strings.Join(step.GetResponse().GetReasons(), "; ")

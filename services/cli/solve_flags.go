@@ -26,11 +26,16 @@ func solveFlags(flags *pflag.FlagSet) *orchestratorv1.SolveSettings {
 // repairFlags is the part of solveFlags that `ask` takes.
 func repairFlags(flags *pflag.FlagSet) *orchestratorv1.SolveSettings {
 	settings := modelFlags(flags)
-	flags.Int32Var(&settings.Candidates, "candidates", 0, "how many candidates to write (default VERIFICATION_CANDIDATES, 3)")
-	optionalInt(flags, &settings.MaxRepairs, "max-repairs", "the most `rounds` of repair (default MAX_REPAIR_ATTEMPTS, 2)")
+	attemptFlags(flags, settings)
 	choiceFlag(flags, &settings.Repair, "repair", "the `method` of repair (default single)",
 		orchestratorv1.RepairMethod_REPAIR_METHOD_SINGLE, orchestratorv1.RepairMethod_REPAIR_METHOD_HYPOTHESES)
 	return settings
+}
+
+// attemptFlags adds the flags that say how often a model may try.
+func attemptFlags(flags *pflag.FlagSet, settings *orchestratorv1.SolveSettings) {
+	flags.Int32Var(&settings.Candidates, "candidates", 0, "how many candidates to write (default VERIFICATION_CANDIDATES, 3)")
+	optionalInt(flags, &settings.MaxRepairs, "max-repairs", "the most `rounds` of repair (default MAX_REPAIR_ATTEMPTS, 2)")
 }
 
 // modelFlags is the part of solveFlags that `review` takes.

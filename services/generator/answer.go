@@ -26,20 +26,24 @@ func parse(version rules.Version, turn *generatorv1.Turn, r *generatorv1.Generat
 	var answer *generatorv1.Answer
 	var failure *generatorv1.ProtocolFailure
 	switch {
+	case r.GetFinishReason() == editedFolder && turn.GetEditProject().GetInFolder():
+		return &generatorv1.Answer{Diff: r.GetReply()}, nil
 	case r.GetFinishReason() == chat.BadToolCall:
 		return nil, fault(generatorv1.Fault_FAULT_TOOL_USE, "the endpoint rejected the model's attempt to call a tool")
 	case r.GetFinishReason() == chat.BadJSON, r.GetFinishReason() == chat.BadOutput:
 		return nil, fault(generatorv1.Fault_FAULT_MALFORMED, "the endpoint rejected the reply, since it breaks the format")
-	case len(r.GetToolCalls()) > 0 && turn.GetUseTools().GetCallsLeft() == 0:
+	case len(r.GetToolCalls()) > 0 && turn.GetUseTools().GetCallsLeft()+turn.GetEditProject().GetCallsLeft() == 0:
 		return nil, fault(generatorv1.Fault_FAULT_TOOL_USE, "the model called the tool %.64q, but none was offered", r.GetToolCalls()[0].GetName())
 	case len(r.GetToolCalls()) > 0:
-		answer, failure = parseToolCalls(r.GetToolCalls())
+		answer, failure = parseToolCalls(turn, r.GetToolCalls())
 	case strings.TrimSpace(r.GetReply()) == "":
 		failure = fault(generatorv1.Fault_FAULT_EMPTY, "the reply is empty")
 	case strings.TrimSpace(text) == "":
 		failure = fault(generatorv1.Fault_FAULT_EMPTY, "the reply holds reasoning and no answer")
 	case turn.GetReview() != nil:
 		answer, failure = parseReview(text)
+	case turn.GetEditProject() != nil:
+		answer, failure = parseEdits(text, cutOff)
 	case turn.GetHypothesize() != nil:
 		answer, failure = parseHypotheses(reader, text, turn.GetHypothesize(), cutOff)
 	case turn.GetProposeTests() != nil:

@@ -25,9 +25,6 @@ const maxCommandOutput = 4 << 20
 // askCommand runs the operator's command in a fresh folder of public files, with the prompt on stdin.
 // Its reply is the answer file if it wrote one, and otherwise what it printed.
 func (s *Server) askCommand(ctx context.Context, r role, version rules.Version, turn *generatorv1.Turn, rendered *generatorv1.Prompt) (*generatorv1.GenerateResponse, error) {
-	if len(r.Command) == 0 {
-		return nil, chat.Errorf("NO_MODEL", "no external command is set: set %s where the Generator runs", r.CommandSetting)
-	}
 	files := commandFiles(turn, rendered)
 	folder, err := os.MkdirTemp("", "assay-command-")
 	if err != nil {
@@ -39,7 +36,7 @@ func (s *Server) askCommand(ctx context.Context, r role, version rules.Version, 
 			return nil, err
 		}
 	}
-	started, name := time.Now(), "command:"+filepath.Base(r.Command[0])
+	started := time.Now()
 	text, err := s.runCommand(ctx, r, folder, files[workspace.Prompt])
 	if err != nil {
 		return nil, err
@@ -50,10 +47,14 @@ func (s *Server) askCommand(ctx context.Context, r role, version rules.Version, 
 	} else if code := readAnswer(folder, solution); code != "" && (code != files[solution] || keptItsCode(version, turn, text)) {
 		text = "``````" + languageOf(taskOf(turn)).Name + "\n" + code + "\n``````\n"
 	}
-	response := standIn(name, rendered, chat.SecretsOf(s.config).Scrub(text))
+	return s.commandAnswered(r, rendered, text, started), nil
+}
+
+func (s *Server) commandAnswered(r role, rendered *generatorv1.Prompt, text string, started time.Time) *generatorv1.GenerateResponse {
+	response := standIn("command:"+filepath.Base(r.Command[0]), rendered, chat.SecretsOf(s.config).Scrub(text))
 	response.Usage.Seconds = time.Since(started).Seconds()
 	response.Unsandboxed, response.Caveats = true, []string{"an external command answered, and it ran outside the sandbox"}
-	return response, nil
+	return response
 }
 
 // keptItsCode reports whether a command that was asked to revise chose to leave the code as it is.
@@ -64,17 +65,24 @@ func keptItsCode(version rules.Version, turn *generatorv1.Turn, printed string) 
 
 func commandFiles(turn *generatorv1.Turn, rendered *generatorv1.Prompt) map[string]string {
 	files := workspace.Files(taskOf(turn))
-	var messages []string
-	for _, message := range rendered.GetMessages() {
-		messages = append(messages, message.GetContent())
-	}
-	files[workspace.Prompt] = strings.Join(messages, "\n\n") + "\n"
+	files[workspace.Prompt] = promptText(rendered)
 	files[workspace.In(taskOf(turn).GetLanguage(), workspace.Solution)] = cmp.Or(turn.GetRepair().GetCode(), turn.GetHypothesize().GetCode(), turn.GetReview().GetCode(), turn.GetRevise().GetCode(),
 		anchorOf(turn), taskOf(turn).GetStarter())
 	return files
 }
 
+func promptText(rendered *generatorv1.Prompt) string {
+	var messages []string
+	for _, message := range rendered.GetMessages() {
+		messages = append(messages, message.GetContent())
+	}
+	return strings.Join(messages, "\n\n") + "\n"
+}
+
 func (s *Server) runCommand(ctx context.Context, r role, folder, stdin string) (string, error) {
+	if len(r.Command) == 0 {
+		return "", chat.Errorf("NO_MODEL", "no external command is set: set %s where the Generator runs", r.CommandSetting)
+	}
 	limited, cancel := context.WithTimeout(ctx, s.config.CommandTimeout)
 	defer cancel()
 	var stdout, stderr cappedBuffer

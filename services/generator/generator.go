@@ -87,6 +87,8 @@ func (s *Server) Generate(ctx context.Context, request *generatorv1.GenerateRequ
 	case request.ScriptedReply != nil:
 		response = standIn(rules.ScriptedModel, rendered, request.GetScriptedReply())
 		response.Priced = true
+	case request.GetOptions().GetExternal() && request.GetTurn().GetEditProject() != nil:
+		response, err = s.askCommandToEdit(ctx, r, request.GetFolder(), rendered)
 	case request.GetOptions().GetExternal():
 		response, err = s.askCommand(ctx, r, version, request.GetTurn(), rendered)
 	default:
@@ -125,7 +127,7 @@ func (s *Server) askModel(ctx context.Context, r role, request *generatorv1.Gene
 		call.Schema = prompt.ReviewSchema
 	}
 	if len(rendered.GetTools()) > 0 {
-		for _, tool := range prompt.Tools() {
+		for _, tool := range prompt.Tools(request.GetTurn()) {
 			description := strings.ReplaceAll(tool.Description, "Python", languageOf(taskOf(request.GetTurn())).Title)
 			function := &openai.FunctionDefinition{Name: tool.Name, Description: description, Parameters: tool.Parameters}
 			call.Tools = append(call.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: function})

@@ -82,9 +82,9 @@ func parseFinding(item any) (*generatorv1.Finding, error) {
 	return &generatorv1.Finding{Description: description, Severity: severity, Confidence: confidence, Reproducer: strings.TrimSpace(reproducer)}, nil
 }
 
-func parseToolCalls(calls []*generatorv1.ToolCall) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
+func parseToolCalls(turn *generatorv1.Turn, calls []*generatorv1.ToolCall) (*generatorv1.Answer, *generatorv1.ProtocolFailure) {
 	for _, call := range calls {
-		if !slices.ContainsFunc(prompt.Tools(), func(tool prompt.Tool) bool { return tool.Name == call.GetName() }) {
+		if !slices.ContainsFunc(prompt.Tools(turn), func(tool prompt.Tool) bool { return tool.Name == call.GetName() }) {
 			return nil, fault(generatorv1.Fault_FAULT_TOOL_USE, "the model called the tool %.64q, which was not offered", call.GetName())
 		}
 		if _, ok := object(call.GetArguments()); !ok {

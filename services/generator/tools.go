@@ -30,6 +30,8 @@ func (s *Server) AnswerTool(_ context.Context, request *generatorv1.AnswerToolRe
 	switch {
 	case call == nil:
 		return say("out of calls", nil)
+	case request.GetView() != nil:
+		return say("tree_view.tmpl", request.GetView())
 	case request.GetTests() != nil:
 		return say("tested", request)
 	case json.Unmarshal([]byte(call.GetArguments()), &arguments) != nil:

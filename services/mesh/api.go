@@ -19,6 +19,7 @@ var restRoutes = []gateway.Routes{
 	api.RegisterPlainServiceHandler, api.RegisterEvalServiceHandler, api.RegisterDemoServiceHandler,
 	api.RegisterAskServiceHandler, api.RegisterReviewServiceHandler, api.RegisterSearchServiceHandler,
 	api.RegisterArtifactServiceHandler, api.RegisterDatasetServiceHandler, api.RegisterProjectServiceHandler, gateway.RunCodeRoute,
+	api.RegisterFixServiceHandler,
 }
 
 // buildOrchestrator registers each public service as soon as it has what it needs, so that a wrong
@@ -76,5 +77,6 @@ func (s *System) buildOrchestrator(r *localRole, log *zap.Logger) error {
 	api.RegisterDemoServiceServer(r, orchestrator.Demo(solver))
 	api.RegisterEvalServiceServer(r, o.Eval(defaults))
 	api.RegisterAskServiceServer(r, o.Ask(defaults))
+	api.RegisterFixServiceServer(r, o.Fix(defaults))
 	return nil
 }

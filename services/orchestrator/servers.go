@@ -11,6 +11,7 @@ import (
 	"github.com/assay/assay/services/orchestrator/internal/datasets"
 	"github.com/assay/assay/services/orchestrator/internal/demo"
 	"github.com/assay/assay/services/orchestrator/internal/experiment"
+	"github.com/assay/assay/services/orchestrator/internal/fix"
 	"github.com/assay/assay/services/orchestrator/internal/plain"
 	"github.com/assay/assay/services/orchestrator/internal/project"
 	"github.com/assay/assay/services/orchestrator/internal/review"
@@ -33,6 +34,11 @@ func (o *Orchestrator) Check() orchestratorv1.CheckServiceServer { return check.
 // Projects returns the server that verifies repositories and patches.
 func (o *Orchestrator) Projects(instances verifierv1.SweBenchServiceClient) orchestratorv1.ProjectServiceServer {
 	return project.New(o.engine, instances)
+}
+
+// Fix returns the server of the verified flow on a project.
+func (o *Orchestrator) Fix(defaults Defaults) orchestratorv1.FixServiceServer {
+	return fix.New(o.engine, defaults)
 }
 
 // Score returns the server that verifies files of samples.

@@ -78,8 +78,9 @@ func (s *Server) TestProject(request *verifierv1.TestProjectRequest, stream grpc
 	r.execution.Language = chosen.language
 	p, err := chosen.open(ctx, r)
 	if err == nil {
-		r.sortChanges(p)
-		err = r.test(ctx, p)
+		if r.sortChanges(p); !request.GetOnlySort() {
+			err = r.test(ctx, p)
+		}
 	}
 	if stopped, isFault := errors.AsType[*fault](err); isFault {
 		r.execution.Fault, r.execution.Output, err = stopped.kind, stopped.output, nil

@@ -1,121 +1,128 @@
-// Package projectfiles reads a project from a user's disk, and uploads what the services lack of it.
+// Package projectfiles uploads what the services lack of a user's project.
 package projectfiles
 
 import (
 	"cmp"
 	"context"
-	"io/fs"
+	"io"
 	"os"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
+	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/patch"
+	"github.com/assay/assay/services/internal/snapshot"
 	"github.com/assay/assay/services/internal/tree"
-	"github.com/assay/assay/services/internal/userfile"
 )
 
-// Snapshot is a project's files at one time.
-type Snapshot struct {
-	Name  string
-	Files tree.Tree
-	// GitDescription is what `git describe` says of it, where it is in a repository.
-	GitDescription string
+const batchBytes = 16 << 20
 
-	size int
-	// contents has a way to get each content, by its blob.
-	contents map[string]func() ([]byte, error)
+// Upload sends the contents that the services lack, and returns what names the project in a request.
+func Upload(ctx context.Context, conn grpc.ClientConnInterface, s *snapshot.Snapshot, settings *corev1.ProjectSettings) (*orchestratorv1.ProjectSource, error) {
+	settings = proto.CloneOf(cmp.Or(settings, &corev1.ProjectSettings{}))
+	settings.GitDescription = s.GitDescription
+	files := s.Files.Files()
+	return &orchestratorv1.ProjectSource{Name: s.Name, Stored: files, Settings: settings}, send(ctx, conn, s, files)
 }
 
-func newSnapshot(place string) *Snapshot {
-	absolute, _ := filepath.Abs(place) // Without it, the name is "."
-	return &Snapshot{Name: strings.ToValidUTF8(filepath.Base(absolute), "?"), Files: tree.Tree{}, contents: map[string]func() ([]byte, error){}}
-}
-
-// admit refuses a file before it is read, if it would take the project over a limit.
-func (s *Snapshot) admit(name string, size int64) error {
-	if len(s.Files) >= tree.MaxFiles {
-		return userfile.Errorf(s.Name, 0, "has more than the limit of %d files; name what the tests don't need in .gitignore", tree.MaxFiles)
-	}
-	return cmp.Or(tree.CheckPath(name), tree.CheckSize(name, size, &s.size))
-}
-
-// add takes a file. Where reread is nil, the content is kept in memory.
-func (s *Snapshot) add(name string, content []byte, mode fs.FileMode, reread func() ([]byte, error)) {
-	if mode&fs.ModeSymlink != 0 {
-		s.Files[name] = &corev1.TreeFile{Path: name, Link: strings.ToValidUTF8(filepath.ToSlash(string(content)), "?")}
-		return
-	}
-	if reread == nil {
-		reread = func() ([]byte, error) { return content, nil }
-	}
-	s.Files[name] = tree.NewFile(name, content, mode&0o100 != 0)
-	s.contents[s.Files[name].GetBlob()] = reread
-}
-
-// Read takes a folder as it is now, without what git ignores, or a source archive.
-func Read(ctx context.Context, place string) (*Snapshot, error) {
-	info, err := os.Stat(place)
+func send(ctx context.Context, conn grpc.ClientConnInterface, s *snapshot.Snapshot, files []*corev1.TreeFile) error {
+	client := orchestratorv1.NewProjectServiceClient(conn)
+	reply, err := client.PutFiles(ctx, &orchestratorv1.PutFilesRequest{Wanted: tree.Blobs(files)})
 	if err != nil {
-		return nil, userfile.Errorf(place, 0, "no such file or folder")
+		return err
 	}
-	s := newSnapshot(place)
-	if !info.IsDir() {
-		return s, s.readArchive(place)
+	batch, size := &orchestratorv1.PutFilesRequest{}, 0
+	for i, blob := range reply.GetMissing() {
+		content, err := s.Content(&corev1.TreeFile{Blob: blob})
+		if err != nil {
+			return err
+		}
+		batch.Contents, batch.Wanted, size = append(batch.Contents, content), append(batch.Wanted, blob), size+len(content)
+		if size < batchBytes && i < len(reply.GetMissing())-1 {
+			continue
+		}
+		stored, err := client.PutFiles(ctx, batch)
+		if err != nil {
+			return err
+		}
+		if len(stored.GetMissing()) > 0 {
+			return status.Errorf(codes.InvalidArgument, "a file in %s changed while it was read; try again", s.Name)
+		}
+		batch, size = &orchestratorv1.PutFilesRequest{}, 0
 	}
-	names, isCheckout, err := list(ctx, place)
+	return nil
+}
+
+// Order names a project, and a change to it, as a user does.
+type Order struct {
+	// Place is a folder or an archive.
+	Place string
+	// Base is a commit. Without a Diff, the change is from there to the folder as it is now.
+	Base string
+	// Diff is nil where there is none.
+	Diff     []byte
+	Settings *corev1.ProjectSettings
+}
+
+// Upload reads and sends the project, and returns what names it and its patch, if it has one.
+func (o Order) Upload(ctx context.Context, conn grpc.ClientConnInterface) (project *orchestratorv1.ProjectSource, change *orchestratorv1.PatchSource, err error) {
+	var base *snapshot.Snapshot
+	if o.Base == "" {
+		base, err = snapshot.Read(ctx, o.Place)
+	} else {
+		base, err = snapshot.ReadCommit(ctx, o.Place, o.Base)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	switch {
+	case o.Diff != nil:
+		change = &orchestratorv1.PatchSource{Diff: o.Diff}
+	case o.Base != "":
+		now, err := snapshot.Read(ctx, o.Place)
+		if err != nil {
+			return nil, nil, err
+		}
+		change = &orchestratorv1.PatchSource{Stored: base.Files.ChangesTo(now.Files)}
+		if err := send(ctx, conn, now, change.GetStored()); err != nil {
+			return nil, nil, err
+		}
+	}
+	project, err = Upload(ctx, conn, base, o.Settings)
+	return project, change, err
+}
+
+// Check returns the last message of a check, and hands those before it to progress.
+func Check(ctx context.Context, conn grpc.ClientConnInterface, request *orchestratorv1.CheckProjectRequest, progress func(*orchestratorv1.CheckProjectResponse)) (*orchestratorv1.CheckProjectResponse, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := orchestratorv1.NewProjectServiceClient(conn).CheckProject(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	if isCheckout {
-		s.GitDescription = describe(ctx, place, "HEAD")
+	for {
+		response, err := stream.Recv()
+		if err != nil || response.GetRun() != nil {
+			return response, err
+		}
+		progress(response)
 	}
-	for _, name := range names {
-		if err := s.readFile(place, name); err != nil {
+}
+
+// ReadDiff reads a patch from a file, or with the name "-" from stdin.
+func ReadDiff(name string, stdin io.Reader) ([]byte, error) {
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
 			return nil, err
 		}
+		defer file.Close()
+		stdin = file
 	}
-	return s, nil
-}
-
-func (s *Snapshot) readFile(folder, name string) error {
-	place := filepath.Join(folder, filepath.FromSlash(name))
-	info, err := os.Lstat(place)
-	switch {
-	case os.IsNotExist(err):
-		return nil // Git still lists a file that was deleted.
-	case err != nil:
-		return err
-	case info.Mode()&fs.ModeSymlink != 0:
-		// It stays a link, so nothing outside the project is read.
-		target, err := os.Readlink(place)
-		s.add(name, []byte(target), info.Mode(), nil)
-		return cmp.Or(err, s.admit(name, 0))
-	case !info.Mode().IsRegular():
-		return nil
-	}
-	if err := s.admit(name, info.Size()); err != nil {
-		return err
-	}
-	read := func() ([]byte, error) { return os.ReadFile(place) }
-	content, err := read()
-	s.add(name, content, info.Mode(), read)
-	return err
-}
-
-// caches are the folders that tools fill, and that no project needs.
-var caches = []string{".git", ".hg", ".svn", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", "__MACOSX"}
-
-// isClutter reports whether a folder or file that git does not track is a cache or an environment.
-func isClutter(folder, name string) bool {
-	if slices.Contains(caches, path.Base(name)) || name == "node_modules" || path.Base(name) == ".DS_Store" {
-		return true
-	}
-	return slices.ContainsFunc([]string{"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"}, func(mark string) bool { return exists(folder, name, mark) })
-}
-
-func exists(parts ...string) bool {
-	_, err := os.Lstat(filepath.Join(parts...))
-	return err == nil
+	// One byte more than a patch may have lets it be refused by name.
+	return io.ReadAll(io.LimitReader(stdin, patch.MaxBytes+1))
 }

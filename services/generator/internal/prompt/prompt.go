@@ -86,14 +86,21 @@ type Tool struct {
 	Parameters  json.RawMessage `json:"parameters"`
 }
 
-// Tools returns the tools of the tool loop.
-var Tools = sync.OnceValue(func() []Tool {
-	var tools []Tool
-	if err := json.Unmarshal([]byte(For(rules.Current).sources["tools.json"]), &tools); err != nil {
+// toolsFile names the file that describes a turn's tools.
+func toolsFile(turn *generatorv1.Turn) string {
+	if turn.GetEditProject() != nil {
+		return "project_tools.json"
+	}
+	return "tools.json"
+}
+
+// Tools returns the tools of a turn's loop.
+func Tools(turn *generatorv1.Turn) (tools []Tool) {
+	if err := json.Unmarshal([]byte(For(rules.Current).sources[toolsFile(turn)]), &tools); err != nil {
 		panic(err)
 	}
 	return tools
-})
+}
 
 // Render returns the prompt for a turn. An error is a mistake in the turn.
 func (s *Set) Render(turn *generatorv1.Turn) (*generatorv1.Prompt, error) {
@@ -123,7 +130,10 @@ func (s *Set) Render(turn *generatorv1.Turn) (*generatorv1.Prompt, error) {
 	}
 	b.ask(b.prompt.Template, data)
 	if loop := turn.GetUseTools(); loop != nil {
-		b.addRounds(loop)
+		b.addRounds(turn, loop, "no_more_tools")
+	}
+	if loop := turn.GetEditProject(); loop != nil && !loop.GetInFolder() {
+		b.addRounds(turn, loop, "no_more_project_tools")
 	}
 	if retry := turn.GetRetry(); retry != nil {
 		b.add(&generatorv1.Message{Role: "assistant", Content: clip(retry.GetReply(), 4000)})
@@ -150,7 +160,14 @@ func (b *builder) ask(name string, data any) {
 	b.add(&generatorv1.Message{Role: "user", Content: tidy(text)})
 }
 
-func (b *builder) addRounds(loop *generatorv1.UseTools) {
+// A toolLoop is a kind of turn in which the model may call tools.
+type toolLoop interface {
+	GetRounds() []*generatorv1.ToolRound
+	GetCallsLeft() int32
+}
+
+// addRounds adds the earlier turns, and then offers the tools, or says with the template last that none are left.
+func (b *builder) addRounds(turn *generatorv1.Turn, loop toolLoop, last string) {
 	for i, round := range loop.GetRounds() {
 		if len(round.GetResults()) != len(round.GetCalls()) {
 			b.err = fmt.Errorf("rounds[%d] must have one result for each call", i)
@@ -160,13 +177,16 @@ func (b *builder) addRounds(loop *generatorv1.UseTools) {
 		for j, call := range round.GetCalls() {
 			b.add(&generatorv1.Message{Role: "tool", Content: clip(round.GetResults()[j], 20_000), ToolCallId: call.GetId()})
 		}
+		if round.GetRefusal() != "" {
+			b.ask("retry", &generatorv1.Retry{Reason: round.GetRefusal()})
+		}
 	}
 	if loop.GetCallsLeft() == 0 {
-		b.ask("no_more_tools", loop)
+		b.ask(last, loop)
 		return
 	}
-	b.sources = append(b.sources, b.set.sources["tools.json"])
-	for _, tool := range Tools() {
+	b.sources = append(b.sources, b.set.sources[toolsFile(turn)])
+	for _, tool := range Tools(turn) {
 		b.prompt.Tools = append(b.prompt.Tools, tool.Name)
 	}
 }

@@ -183,6 +183,8 @@ func (c *comparison) findUnmet() {
 		}
 		switch after := change.GetWithPatch(); {
 		case !isNamed:
+		case change.GetOnBase() == outcome.TestError && after == outcome.TestGone && c.patched.passesWithin(id):
+			// A file that did not load now does.
 		case c.patched.varies(id):
 			c.namedFlaky = true
 		case after == outcome.TestPassed, c.request.GetOnlyNamed() && c.isExcused(change):

@@ -65,6 +65,20 @@ func (s side) varies(id string) bool {
 	return passes > 0 && others > 0
 }
 
+// passesWithin reports whether some test of a file or package passes in the first run, and none fails.
+func (s side) passesWithin(container string) bool {
+	passes := false
+	for id, test := range s.runs[0] {
+		if slices.Contains(containers(id), container) {
+			if outcome.TestFails(test.GetOutcome()) {
+				return false
+			}
+			passes = passes || test.GetOutcome() == outcome.TestPassed
+		}
+	}
+	return passes
+}
+
 // containers lists the folders, the file and the classes that an id lies in.
 func containers(id string) []string {
 	var found []string

@@ -12,6 +12,10 @@ import (
 // checkCalls renders each prompt again from its inputs, and parses each reply again.
 func (r *runAudit) checkCalls(ctx context.Context) error {
 	for event, call := range export.Each[*orchestratorv1.ModelCall](r.Record) {
+		if event.Redacted && r.folder != nil && r.folder.Manifest.Withheld && call.GetResponse().GetPrompt() == nil {
+			r.skip("prompts that quote a project's files were withheld, so they and their replies were not checked")
+			continue
+		}
 		if err := cmp.Or(r.checkPrompt(ctx, event, call), r.checkReply(ctx, event, call)); err != nil {
 			return err
 		}

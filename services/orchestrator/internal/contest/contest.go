@@ -108,14 +108,19 @@ func Answered(attempt *Attempt, response *generatorv1.GenerateResponse, parentID
 	return attempt
 }
 
-// Generate makes one turn of the coder. A seed in the settings is varied by the step's key, so that
-// candidates differ from each other and a repeat of the run does not.
+// Generate makes one turn of the coder.
 func (c *Contest) Generate(ctx context.Context, key string, turn *generatorv1.Turn) (*generatorv1.GenerateResponse, error) {
-	options := proto.CloneOf(c.Settings.GetModel())
+	return c.Run.Generate(ctx, key, CoderRequest(c.Settings.GetModel(), key, turn))
+}
+
+// CoderRequest returns the request for one turn of the coder. A seed in the options is varied by the step's key,
+// so that candidates differ from each other and a repeat of the run does not.
+func CoderRequest(options *generatorv1.ModelOptions, key string, turn *generatorv1.Turn) *generatorv1.GenerateRequest {
+	options = proto.CloneOf(options)
 	if options != nil && options.Seed != nil {
 		options.Seed = proto.Int32(Seed(options.GetSeed(), key))
 	}
-	return c.Run.Generate(ctx, key, &generatorv1.GenerateRequest{Turn: turn, Role: generatorv1.Role_ROLE_CODER, Options: options})
+	return &generatorv1.GenerateRequest{Turn: turn, Role: generatorv1.Role_ROLE_CODER, Options: options}
 }
 
 // Seed derives the seed of one named part of some work from the seed of the whole.

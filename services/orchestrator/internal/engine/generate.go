@@ -39,6 +39,11 @@ func (r *Run) Generate(ctx context.Context, key string, request *generatorv1.Gen
 }
 
 func (r *Run) callModel(ctx context.Context, key string, request *generatorv1.GenerateRequest) (*generatorv1.GenerateResponse, error) {
+	// A project's files are on record already, by hash.
+	folder := request.GetFolder()
+	if folder != nil {
+		request = &generatorv1.GenerateRequest{Turn: request.GetTurn(), Role: request.GetRole(), Options: request.GetOptions()}
+	}
 	if script := request.GetOptions().GetScript(); len(script) > 0 {
 		request = proto.CloneOf(request)
 		request.ScriptedReply, request.Options.Script = new(script[key]), nil
@@ -49,7 +54,7 @@ func (r *Run) callModel(ctx context.Context, key string, request *generatorv1.Ge
 		}
 		// The version is on record once, with the run.
 		sent := proto.CloneOf(request)
-		sent.RulesVersion = int32(r.Rules())
+		sent.RulesVersion, sent.Folder = int32(r.Rules()), folder
 		response, err := r.Generator.Generate(ctx, sent)
 		r.meter.settle(response.GetUsage())
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	evidencev1 "github.com/assay/assay/gen/go/assay/evidence/v1"
+	generatorv1 "github.com/assay/assay/gen/go/assay/generator/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/rpc"
 )
@@ -47,6 +48,12 @@ func Redact(message proto.Message) {
 		for _, test := range message.GetFailures() {
 			test.Message = ""
 		}
+	case *orchestratorv1.ModelCall:
+		// Its prompt quotes the project's files, and what their tests printed.
+		if turn := message.GetRequest().GetTurn(); turn.GetEditProject() != nil && message.GetResponse() != nil {
+			turn.Kind, message.Response.Prompt = &generatorv1.Turn_EditProject{EditProject: &generatorv1.EditProject{}}, nil
+		}
+		message.ProtoReflect().Range(redactField)
 	case *corev1.Observation:
 		if message.GetVisibility() == corev1.Visibility_VISIBILITY_PRIVATE && message.GetTests() == nil {
 			message.Value, message.Provenance = nil, ""

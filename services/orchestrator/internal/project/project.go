@@ -90,6 +90,18 @@ func (p *Project) Change(ctx context.Context, contents map[string][]byte) ([]*co
 	return p.Files.ChangesTo(changed), p.run.Retry(ctx, func() error { return p.store.PutContents(ctx, slices.Collect(maps.Values(contents))) })
 }
 
+// Apply stores what a diff makes of some files, and returns the changes. One that does not apply is InvalidArgument.
+func (p *Project) Apply(ctx context.Context, files tree.Tree, diff string) ([]*corev1.TreeFile, error) {
+	changes, contents, err := patch.Apply(files, []byte(diff), func(file *corev1.TreeFile) ([]byte, error) { return p.Read(ctx, file) })
+	if err != nil {
+		return nil, err
+	}
+	for _, content := range contents {
+		p.written.Store(tree.NewFile("", content, false).GetBlob(), content)
+	}
+	return changes, p.run.Retry(ctx, func() error { return p.store.PutContents(ctx, contents) })
+}
+
 // Diff writes changes as a patch that `git apply` takes.
 func (p *Project) Diff(ctx context.Context, changes []*corev1.TreeFile) (string, error) {
 	return patch.Diff(p.Files, changes, func(file *corev1.TreeFile) ([]byte, error) { return p.Read(ctx, file) })
@@ -109,6 +121,15 @@ func (p *Project) Base(ctx context.Context) (_ *Tested, err error) {
 		p.base, err = p.Test(ctx, p.key+"base", &verifierv1.TestProjectRequest{})
 	}
 	return p.base, err
+}
+
+// Sort is the step that says which of some changes are to tests or their settings. It runs nothing.
+func (p *Project) Sort(ctx context.Context, key string, changes []*corev1.TreeFile) (*corev1.ProjectExecution, error) {
+	sorted, err := p.Test(ctx, key, &verifierv1.TestProjectRequest{Changes: changes, OnlySort: true})
+	if err != nil {
+		return nil, err
+	}
+	return sorted.Execution, nil
 }
 
 // Test is the step that runs the tests once. It fills in the request's project, and its time if that is unset.

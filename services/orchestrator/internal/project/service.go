@@ -105,8 +105,8 @@ func (s *Service) CheckProject(request *orchestratorv1.CheckProjectRequest, stre
 
 // freeze stores what a request holds, and returns the settings of its run.
 func (s *Service) freeze(ctx context.Context, request *orchestratorv1.CheckProjectRequest) (*orchestratorv1.ProjectSpec, error) {
-	if request.GetAssurance() == outcome.Separate {
-		return nil, status.Error(codes.InvalidArgument, "a project's tests share a process with its code, so the verdict is guarded and can't be separate")
+	if err := CheckAssurance(request.GetAssurance()); err != nil {
+		return nil, err
 	}
 	if request.GetInstance() != nil {
 		return s.freezeInstance(ctx, request)
@@ -120,4 +120,12 @@ func (s *Service) freeze(ctx context.Context, request *orchestratorv1.CheckProje
 		spec.Patch, err = stored.Patch(ctx, request.GetPatch())
 	}
 	return spec, err
+}
+
+// CheckAssurance refuses an assurance that no project's verdict has.
+func CheckAssurance(least string) error {
+	if least == outcome.Separate {
+		return status.Error(codes.InvalidArgument, "a project's tests share a process with its code, so the verdict is guarded and can't be separate")
+	}
+	return nil
 }

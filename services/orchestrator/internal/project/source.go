@@ -10,7 +10,9 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/patch"
+	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/internal/tree"
 	"github.com/assay/assay/services/orchestrator/internal/engine"
 )
@@ -47,6 +49,15 @@ func Store(ctx context.Context, e *engine.Engine, source *orchestratorv1.Project
 	return s, err
 }
 
+// Recognize refuses files that are no kind of project, for a caller that would otherwise queue a run only to have it fail.
+func (s *Stored) Recognize(ctx context.Context, e *engine.Engine) error {
+	stream, err := e.Projects.TestProject(ctx, &verifierv1.TestProjectRequest{Project: s.Project, OnlySort: true, WallSeconds: 1})
+	if err != nil {
+		return err
+	}
+	return rpc.Each(stream, func(*verifierv1.TestProjectResponse) error { return nil })
+}
+
 // Patch applies a caller's patch to the project, and stores the files that it changes.
 func (s *Stored) Patch(ctx context.Context, source *orchestratorv1.PatchSource) (*orchestratorv1.StoredPatch, error) {
 	if len(source.GetDiff()) > 0 && len(source.GetStored()) > 0 {
@@ -63,5 +74,10 @@ func (s *Stored) Patch(ctx context.Context, source *orchestratorv1.PatchSource) 
 		return nil, err
 	}
 	diff, err := patch.Diff(s.Files, changes, read)
-	return &orchestratorv1.StoredPatch{Changes: changes, Diff: strings.ToValidUTF8(diff[:min(len(diff), maxShownDiffBytes)], "\ufffd")}, err
+	return NewPatch(changes, diff), err
+}
+
+// NewPatch returns changes with as much of their diff as is kept for reading.
+func NewPatch(changes []*corev1.TreeFile, diff string) *orchestratorv1.StoredPatch {
+	return &orchestratorv1.StoredPatch{Changes: changes, Diff: strings.ToValidUTF8(diff[:min(len(diff), maxShownDiffBytes)], "\ufffd")}
 }

@@ -36,6 +36,15 @@ func (p *Project) Check(ctx context.Context, rules *orchestratorv1.PatchRules) (
 	return &orchestratorv1.ProjectResult{Judgement: judgement, Base: base.Execution, Caveats: base.Execution.GetCaveats()}, err
 }
 
+// Compare has one run judged against the base's, with no repeats.
+func (p *Project) Compare(ctx context.Context, other *Tested) (*judgev1.JudgePatchResponse, error) {
+	base, err := p.Base(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return p.judge(ctx, &judgev1.JudgePatchRequest{Base: []*corev1.ProjectReport{base.Report}, Patched: []*corev1.ProjectReport{other.Report}})
+}
+
 // verification is a patch while it is verified.
 type verification struct {
 	*Project

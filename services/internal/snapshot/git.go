@@ -1,4 +1,4 @@
-package projectfiles
+package snapshot
 
 import (
 	"bufio"
