@@ -76,6 +76,62 @@ func (Severity) EnumDescriptor() ([]byte, []int) {
 	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{0}
 }
 
+type TreeView_Problem int32
+
+const (
+	TreeView_PROBLEM_UNSPECIFIED   TreeView_Problem = 0
+	TreeView_PROBLEM_BAD_ARGUMENTS TreeView_Problem = 1
+	TreeView_PROBLEM_NO_SUCH_PATH  TreeView_Problem = 2
+	// It is binary, or a link.
+	TreeView_PROBLEM_NOT_TEXT    TreeView_Problem = 3
+	TreeView_PROBLEM_BAD_PATTERN TreeView_Problem = 4
+)
+
+// Enum value maps for TreeView_Problem.
+var (
+	TreeView_Problem_name = map[int32]string{
+		0: "PROBLEM_UNSPECIFIED",
+		1: "PROBLEM_BAD_ARGUMENTS",
+		2: "PROBLEM_NO_SUCH_PATH",
+		3: "PROBLEM_NOT_TEXT",
+		4: "PROBLEM_BAD_PATTERN",
+	}
+	TreeView_Problem_value = map[string]int32{
+		"PROBLEM_UNSPECIFIED":   0,
+		"PROBLEM_BAD_ARGUMENTS": 1,
+		"PROBLEM_NO_SUCH_PATH":  2,
+		"PROBLEM_NOT_TEXT":      3,
+		"PROBLEM_BAD_PATTERN":   4,
+	}
+)
+
+func (x TreeView_Problem) Enum() *TreeView_Problem {
+	p := new(TreeView_Problem)
+	*p = x
+	return p
+}
+
+func (x TreeView_Problem) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (TreeView_Problem) Descriptor() protoreflect.EnumDescriptor {
+	return file_assay_generator_v1_turn_proto_enumTypes[1].Descriptor()
+}
+
+func (TreeView_Problem) Type() protoreflect.EnumType {
+	return &file_assay_generator_v1_turn_proto_enumTypes[1]
+}
+
+func (x TreeView_Problem) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use TreeView_Problem.Descriptor instead.
+func (TreeView_Problem) EnumDescriptor() ([]byte, []int) {
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{15, 0}
+}
+
 // Everything that one prompt is rendered from. It has no field for a private suite's content.
 type Turn struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -89,6 +145,7 @@ type Turn struct {
 	//	*Turn_Revise
 	//	*Turn_UseTools
 	//	*Turn_Search
+	//	*Turn_EditProject
 	Kind isTurn_Kind `protobuf_oneof:"kind"`
 	// Set when the turn is asked again, because its first reply was malformed.
 	Retry         *Retry `protobuf:"bytes,15,opt,name=retry,proto3" json:"retry,omitempty"`
@@ -205,6 +262,15 @@ func (x *Turn) GetSearch() *Search {
 	return nil
 }
 
+func (x *Turn) GetEditProject() *EditProject {
+	if x != nil {
+		if x, ok := x.Kind.(*Turn_EditProject); ok {
+			return x.EditProject
+		}
+	}
+	return nil
+}
+
 func (x *Turn) GetRetry() *Retry {
 	if x != nil {
 		return x.Retry
@@ -256,6 +322,12 @@ type Turn_Search struct {
 	Search *Search `protobuf:"bytes,8,opt,name=search,proto3,oneof"`
 }
 
+type Turn_EditProject struct {
+	// Answered in `Answer.tool_calls`, or when the model has finished in `Answer.edits` and `Answer.notes`.
+	// An external command that edits its folder is answered in `Answer.diff`.
+	EditProject *EditProject `protobuf:"bytes,9,opt,name=edit_project,json=editProject,proto3,oneof"`
+}
+
 func (*Turn_Write) isTurn_Kind() {}
 
 func (*Turn_Repair) isTurn_Kind() {}
@@ -271,6 +343,8 @@ func (*Turn_Revise) isTurn_Kind() {}
 func (*Turn_UseTools) isTurn_Kind() {}
 
 func (*Turn_Search) isTurn_Kind() {}
+
+func (*Turn_EditProject) isTurn_Kind() {}
 
 // A reply that could not be used, shown to the model with the reason.
 type Retry struct {
@@ -973,8 +1047,10 @@ type ToolRound struct {
 	// A JSON object of the message's fields that are the provider's own, such as `reasoning_content`.
 	// Some providers refuse the next turn unless they get these back. Empty where there are none.
 	ProviderFields string `protobuf:"bytes,4,opt,name=provider_fields,json=providerFields,proto3" json:"provider_fields,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// For a round with no calls: why its answer could not be used.
+	Refusal       string `protobuf:"bytes,5,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ToolRound) Reset() {
@@ -1035,6 +1111,322 @@ func (x *ToolRound) GetProviderFields() string {
 	return ""
 }
 
+func (x *ToolRound) GetRefusal() string {
+	if x != nil {
+		return x.Refusal
+	}
+	return ""
+}
+
+// One turn of a coder that changes a project. Its tools are `list_files`, `read_file` and `search_files`, which the caller runs.
+type EditProject struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Name     string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Language string                 `protobuf:"bytes,2,opt,name=language,proto3" json:"language,omitempty"`
+	// The project's files, or its top folders where those are many.
+	Files *TreeView `protobuf:"bytes,3,opt,name=files,proto3" json:"files,omitempty"`
+	Issue string    `protobuf:"bytes,4,opt,name=issue,proto3" json:"issue,omitempty"`
+	// Asks for a test that shows the issue, in place of a fix.
+	WantsTest bool `protobuf:"varint,5,opt,name=wants_test,json=wantsTest,proto3" json:"wants_test,omitempty"`
+	// The first of the tests to fix, as they fail on the base.
+	Failing      []*v1.ProjectTest `protobuf:"bytes,6,rep,name=failing,proto3" json:"failing,omitempty"`
+	FailingCount int32             `protobuf:"varint,7,opt,name=failing_count,json=failingCount,proto3" json:"failing_count,omitempty"`
+	// The file of those tests, where a model wrote it.
+	WrittenTest string       `protobuf:"bytes,8,opt,name=written_test,json=writtenTest,proto3" json:"written_test,omitempty"`
+	Earlier     *EarlierEdit `protobuf:"bytes,9,opt,name=earlier,proto3" json:"earlier,omitempty"`
+	// The earlier turns, in order.
+	Rounds []*ToolRound `protobuf:"bytes,10,rep,name=rounds,proto3" json:"rounds,omitempty"`
+	// How many more tool calls the caller will run. At zero no tool is offered.
+	CallsLeft int32 `protobuf:"varint,11,opt,name=calls_left,json=callsLeft,proto3" json:"calls_left,omitempty"`
+	// The coder is a command that works in a copy of the project, with tools of its own.
+	InFolder      bool `protobuf:"varint,12,opt,name=in_folder,json=inFolder,proto3" json:"in_folder,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EditProject) Reset() {
+	*x = EditProject{}
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EditProject) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EditProject) ProtoMessage() {}
+
+func (x *EditProject) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EditProject.ProtoReflect.Descriptor instead.
+func (*EditProject) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *EditProject) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *EditProject) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+func (x *EditProject) GetFiles() *TreeView {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *EditProject) GetIssue() string {
+	if x != nil {
+		return x.Issue
+	}
+	return ""
+}
+
+func (x *EditProject) GetWantsTest() bool {
+	if x != nil {
+		return x.WantsTest
+	}
+	return false
+}
+
+func (x *EditProject) GetFailing() []*v1.ProjectTest {
+	if x != nil {
+		return x.Failing
+	}
+	return nil
+}
+
+func (x *EditProject) GetFailingCount() int32 {
+	if x != nil {
+		return x.FailingCount
+	}
+	return 0
+}
+
+func (x *EditProject) GetWrittenTest() string {
+	if x != nil {
+		return x.WrittenTest
+	}
+	return ""
+}
+
+func (x *EditProject) GetEarlier() *EarlierEdit {
+	if x != nil {
+		return x.Earlier
+	}
+	return nil
+}
+
+func (x *EditProject) GetRounds() []*ToolRound {
+	if x != nil {
+		return x.Rounds
+	}
+	return nil
+}
+
+func (x *EditProject) GetCallsLeft() int32 {
+	if x != nil {
+		return x.CallsLeft
+	}
+	return 0
+}
+
+func (x *EditProject) GetInFolder() bool {
+	if x != nil {
+		return x.InFolder
+	}
+	return false
+}
+
+// An attempt that fell short. A patch's changes are in the files that the coder sees, and a test's are not.
+type EarlierEdit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty where its reply could not be used.
+	Diff   string `protobuf:"bytes,1,opt,name=diff,proto3" json:"diff,omitempty"`
+	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Tests that passed before it, and those that it had to fix and did not.
+	Broken    []*v1.ProjectTest `protobuf:"bytes,3,rep,name=broken,proto3" json:"broken,omitempty"`
+	Unmet     []*v1.ProjectTest `protobuf:"bytes,4,rep,name=unmet,proto3" json:"unmet,omitempty"`
+	Tampering []string          `protobuf:"bytes,5,rep,name=tampering,proto3" json:"tampering,omitempty"`
+	// The end of what the build or the runner printed, where one stopped short.
+	Output string `protobuf:"bytes,6,opt,name=output,proto3" json:"output,omitempty"`
+	// Tests and their settings that it changed in vain.
+	LeftOut       []string `protobuf:"bytes,7,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EarlierEdit) Reset() {
+	*x = EarlierEdit{}
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EarlierEdit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EarlierEdit) ProtoMessage() {}
+
+func (x *EarlierEdit) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EarlierEdit.ProtoReflect.Descriptor instead.
+func (*EarlierEdit) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *EarlierEdit) GetDiff() string {
+	if x != nil {
+		return x.Diff
+	}
+	return ""
+}
+
+func (x *EarlierEdit) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *EarlierEdit) GetBroken() []*v1.ProjectTest {
+	if x != nil {
+		return x.Broken
+	}
+	return nil
+}
+
+func (x *EarlierEdit) GetUnmet() []*v1.ProjectTest {
+	if x != nil {
+		return x.Unmet
+	}
+	return nil
+}
+
+func (x *EarlierEdit) GetTampering() []string {
+	if x != nil {
+		return x.Tampering
+	}
+	return nil
+}
+
+func (x *EarlierEdit) GetOutput() string {
+	if x != nil {
+		return x.Output
+	}
+	return ""
+}
+
+func (x *EarlierEdit) GetLeftOut() []string {
+	if x != nil {
+		return x.LeftOut
+	}
+	return nil
+}
+
+// What a coder sees of a project through one call of a tool.
+type TreeView struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Paths, a file's lines, or matches.
+	Lines []string `protobuf:"bytes,1,rep,name=lines,proto3" json:"lines,omitempty"`
+	// How many more there are.
+	Omitted int32 `protobuf:"varint,2,opt,name=omitted,proto3" json:"omitted,omitempty"`
+	// For a file that goes on: the line to read from next.
+	NextLine      int32            `protobuf:"varint,3,opt,name=next_line,json=nextLine,proto3" json:"next_line,omitempty"`
+	Problem       TreeView_Problem `protobuf:"varint,4,opt,name=problem,proto3,enum=assay.generator.v1.TreeView_Problem" json:"problem,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TreeView) Reset() {
+	*x = TreeView{}
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TreeView) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TreeView) ProtoMessage() {}
+
+func (x *TreeView) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TreeView.ProtoReflect.Descriptor instead.
+func (*TreeView) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *TreeView) GetLines() []string {
+	if x != nil {
+		return x.Lines
+	}
+	return nil
+}
+
+func (x *TreeView) GetOmitted() int32 {
+	if x != nil {
+		return x.Omitted
+	}
+	return 0
+}
+
+func (x *TreeView) GetNextLine() int32 {
+	if x != nil {
+		return x.NextLine
+	}
+	return 0
+}
+
+func (x *TreeView) GetProblem() TreeView_Problem {
+	if x != nil {
+		return x.Problem
+	}
+	return TreeView_PROBLEM_UNSPECIFIED
+}
+
 type ToolCall struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -1049,7 +1441,7 @@ type ToolCall struct {
 
 func (x *ToolCall) Reset() {
 	*x = ToolCall{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[13]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1061,7 +1453,7 @@ func (x *ToolCall) String() string {
 func (*ToolCall) ProtoMessage() {}
 
 func (x *ToolCall) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[13]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1074,7 +1466,7 @@ func (x *ToolCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolCall.ProtoReflect.Descriptor instead.
 func (*ToolCall) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{13}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ToolCall) GetId() string {
@@ -1131,7 +1523,7 @@ type Search struct {
 
 func (x *Search) Reset() {
 	*x = Search{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[14]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1143,7 +1535,7 @@ func (x *Search) String() string {
 func (*Search) ProtoMessage() {}
 
 func (x *Search) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[14]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1156,7 +1548,7 @@ func (x *Search) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Search.ProtoReflect.Descriptor instead.
 func (*Search) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{14}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Search) GetProblem() string {
@@ -1269,7 +1661,7 @@ type DataFile struct {
 
 func (x *DataFile) Reset() {
 	*x = DataFile{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[15]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1281,7 +1673,7 @@ func (x *DataFile) String() string {
 func (*DataFile) ProtoMessage() {}
 
 func (x *DataFile) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[15]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1294,7 +1686,7 @@ func (x *DataFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DataFile.ProtoReflect.Descriptor instead.
 func (*DataFile) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{15}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *DataFile) GetPath() string {
@@ -1329,7 +1721,7 @@ type Draft struct {
 
 func (x *Draft) Reset() {
 	*x = Draft{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[16]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1341,7 +1733,7 @@ func (x *Draft) String() string {
 func (*Draft) ProtoMessage() {}
 
 func (x *Draft) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[16]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1354,7 +1746,7 @@ func (x *Draft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Draft.ProtoReflect.Descriptor instead.
 func (*Draft) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{16}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Draft) GetTried() []string {
@@ -1380,7 +1772,7 @@ type Improve struct {
 
 func (x *Improve) Reset() {
 	*x = Improve{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[17]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1392,7 +1784,7 @@ func (x *Improve) String() string {
 func (*Improve) ProtoMessage() {}
 
 func (x *Improve) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[17]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1405,7 +1797,7 @@ func (x *Improve) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improve.ProtoReflect.Descriptor instead.
 func (*Improve) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{17}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Improve) GetCode() string {
@@ -1447,7 +1839,7 @@ type OtherProgram struct {
 
 func (x *OtherProgram) Reset() {
 	*x = OtherProgram{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[18]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1459,7 +1851,7 @@ func (x *OtherProgram) String() string {
 func (*OtherProgram) ProtoMessage() {}
 
 func (x *OtherProgram) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[18]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1472,7 +1864,7 @@ func (x *OtherProgram) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OtherProgram.ProtoReflect.Descriptor instead.
 func (*OtherProgram) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{18}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *OtherProgram) GetCode() string {
@@ -1500,7 +1892,7 @@ type Debug struct {
 
 func (x *Debug) Reset() {
 	*x = Debug{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[19]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1512,7 +1904,7 @@ func (x *Debug) String() string {
 func (*Debug) ProtoMessage() {}
 
 func (x *Debug) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[19]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1525,7 +1917,7 @@ func (x *Debug) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Debug.ProtoReflect.Descriptor instead.
 func (*Debug) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{19}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Debug) GetCode() string {
@@ -1556,14 +1948,16 @@ type Answer struct {
 	// The first lines of prose beside the code.
 	Notes string `protobuf:"bytes,6,opt,name=notes,proto3" json:"notes,omitempty"`
 	// In the order in which they apply.
-	Edits         []*Edit `protobuf:"bytes,7,rep,name=edits,proto3" json:"edits,omitempty"`
+	Edits []*Edit `protobuf:"bytes,7,rep,name=edits,proto3" json:"edits,omitempty"`
+	// What an external command did to a project's files, as `git diff` writes it.
+	Diff          string `protobuf:"bytes,10,opt,name=diff,proto3" json:"diff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[20]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1575,7 +1969,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[20]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1588,7 +1982,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{20}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Answer) GetCode() string {
@@ -1640,6 +2034,13 @@ func (x *Answer) GetEdits() []*Edit {
 	return nil
 }
 
+func (x *Answer) GetDiff() string {
+	if x != nil {
+		return x.Diff
+	}
+	return ""
+}
+
 // One change to one file: a SEARCH/REPLACE block, a hunk of a unified diff, or a whole file.
 type Edit struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1659,7 +2060,7 @@ type Edit struct {
 
 func (x *Edit) Reset() {
 	*x = Edit{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[21]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1671,7 +2072,7 @@ func (x *Edit) String() string {
 func (*Edit) ProtoMessage() {}
 
 func (x *Edit) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[21]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1684,7 +2085,7 @@ func (x *Edit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Edit.ProtoReflect.Descriptor instead.
 func (*Edit) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{21}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Edit) GetPath() string {
@@ -1742,7 +2143,7 @@ type Hypothesis struct {
 
 func (x *Hypothesis) Reset() {
 	*x = Hypothesis{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[22]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1754,7 +2155,7 @@ func (x *Hypothesis) String() string {
 func (*Hypothesis) ProtoMessage() {}
 
 func (x *Hypothesis) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[22]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1767,7 +2168,7 @@ func (x *Hypothesis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hypothesis.ProtoReflect.Descriptor instead.
 func (*Hypothesis) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{22}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Hypothesis) GetCause() string {
@@ -1806,7 +2207,7 @@ type Finding struct {
 
 func (x *Finding) Reset() {
 	*x = Finding{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[23]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1818,7 +2219,7 @@ func (x *Finding) String() string {
 func (*Finding) ProtoMessage() {}
 
 func (x *Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[23]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1831,7 +2232,7 @@ func (x *Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finding.ProtoReflect.Descriptor instead.
 func (*Finding) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{23}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Finding) GetDescription() string {
@@ -1866,7 +2267,7 @@ var File_assay_generator_v1_turn_proto protoreflect.FileDescriptor
 
 const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\n" +
-	"\x1dassay/generator/v1/turn.proto\x12\x12assay.generator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1fassay/verifier/v1/problem.proto\x1a\x1bbuf/validate/validate.proto\"\x9c\x04\n" +
+	"\x1dassay/generator/v1/turn.proto\x12\x12assay.generator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1bassay/core/v1/project.proto\x1a\x1fassay/verifier/v1/problem.proto\x1a\x1bbuf/validate/validate.proto\"\xe2\x04\n" +
 	"\x04Turn\x121\n" +
 	"\x05write\x18\x01 \x01(\v2\x19.assay.generator.v1.WriteH\x00R\x05write\x124\n" +
 	"\x06repair\x18\x02 \x01(\v2\x1a.assay.generator.v1.RepairH\x00R\x06repair\x12C\n" +
@@ -1875,7 +2276,8 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\x06review\x18\x05 \x01(\v2\x1a.assay.generator.v1.ReviewH\x00R\x06review\x124\n" +
 	"\x06revise\x18\x06 \x01(\v2\x1a.assay.generator.v1.ReviseH\x00R\x06revise\x12;\n" +
 	"\tuse_tools\x18\a \x01(\v2\x1c.assay.generator.v1.UseToolsH\x00R\buseTools\x124\n" +
-	"\x06search\x18\b \x01(\v2\x1a.assay.generator.v1.SearchH\x00R\x06search\x12/\n" +
+	"\x06search\x18\b \x01(\v2\x1a.assay.generator.v1.SearchH\x00R\x06search\x12D\n" +
+	"\fedit_project\x18\t \x01(\v2\x1f.assay.generator.v1.EditProjectH\x00R\veditProject\x12/\n" +
 	"\x05retry\x18\x0f \x01(\v2\x19.assay.generator.v1.RetryR\x05retryB\r\n" +
 	"\x04kind\x12\x05\xbaH\x02\b\x01\"5\n" +
 	"\x05Retry\x12\x14\n" +
@@ -1926,12 +2328,48 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\x06rounds\x18\x02 \x03(\v2\x1d.assay.generator.v1.ToolRoundB\b\xbaH\x05\x92\x01\x02\x10dR\x06rounds\x12&\n" +
 	"\n" +
 	"calls_left\x18\x03 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\tcallsLeft\x12\x14\n" +
-	"\x05files\x18\x04 \x03(\tR\x05files\"\x96\x01\n" +
+	"\x05files\x18\x04 \x03(\tR\x05files\"\xb0\x01\n" +
 	"\tToolRound\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x122\n" +
 	"\x05calls\x18\x02 \x03(\v2\x1c.assay.generator.v1.ToolCallR\x05calls\x12\x18\n" +
 	"\aresults\x18\x03 \x03(\tR\aresults\x12'\n" +
-	"\x0fprovider_fields\x18\x04 \x01(\tR\x0eproviderFields\"u\n" +
+	"\x0fprovider_fields\x18\x04 \x01(\tR\x0eproviderFields\x12\x18\n" +
+	"\arefusal\x18\x05 \x01(\tR\arefusal\"\xe5\x03\n" +
+	"\vEditProject\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\blanguage\x18\x02 \x01(\tR\blanguage\x122\n" +
+	"\x05files\x18\x03 \x01(\v2\x1c.assay.generator.v1.TreeViewR\x05files\x12\x14\n" +
+	"\x05issue\x18\x04 \x01(\tR\x05issue\x12\x1d\n" +
+	"\n" +
+	"wants_test\x18\x05 \x01(\bR\twantsTest\x124\n" +
+	"\afailing\x18\x06 \x03(\v2\x1a.assay.core.v1.ProjectTestR\afailing\x12#\n" +
+	"\rfailing_count\x18\a \x01(\x05R\ffailingCount\x12!\n" +
+	"\fwritten_test\x18\b \x01(\tR\vwrittenTest\x129\n" +
+	"\aearlier\x18\t \x01(\v2\x1f.assay.generator.v1.EarlierEditR\aearlier\x12?\n" +
+	"\x06rounds\x18\n" +
+	" \x03(\v2\x1d.assay.generator.v1.ToolRoundB\b\xbaH\x05\x92\x01\x02\x10dR\x06rounds\x12&\n" +
+	"\n" +
+	"calls_left\x18\v \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\tcallsLeft\x12\x1b\n" +
+	"\tin_folder\x18\f \x01(\bR\binFolder\"\xf0\x01\n" +
+	"\vEarlierEdit\x12\x12\n" +
+	"\x04diff\x18\x01 \x01(\tR\x04diff\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\x122\n" +
+	"\x06broken\x18\x03 \x03(\v2\x1a.assay.core.v1.ProjectTestR\x06broken\x120\n" +
+	"\x05unmet\x18\x04 \x03(\v2\x1a.assay.core.v1.ProjectTestR\x05unmet\x12\x1c\n" +
+	"\ttampering\x18\x05 \x03(\tR\ttampering\x12\x16\n" +
+	"\x06output\x18\x06 \x01(\tR\x06output\x12\x19\n" +
+	"\bleft_out\x18\a \x03(\tR\aleftOut\"\xa0\x02\n" +
+	"\bTreeView\x12\x14\n" +
+	"\x05lines\x18\x01 \x03(\tR\x05lines\x12\x18\n" +
+	"\aomitted\x18\x02 \x01(\x05R\aomitted\x12\x1b\n" +
+	"\tnext_line\x18\x03 \x01(\x05R\bnextLine\x12>\n" +
+	"\aproblem\x18\x04 \x01(\x0e2$.assay.generator.v1.TreeView.ProblemR\aproblem\"\x86\x01\n" +
+	"\aProblem\x12\x17\n" +
+	"\x13PROBLEM_UNSPECIFIED\x10\x00\x12\x19\n" +
+	"\x15PROBLEM_BAD_ARGUMENTS\x10\x01\x12\x18\n" +
+	"\x14PROBLEM_NO_SUCH_PATH\x10\x02\x12\x14\n" +
+	"\x10PROBLEM_NOT_TEXT\x10\x03\x12\x17\n" +
+	"\x13PROBLEM_BAD_PATTERN\x10\x04\"u\n" +
 	"\bToolCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
@@ -1966,7 +2404,7 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\x05facts\x18\x02 \x03(\tR\x05facts\"1\n" +
 	"\x05Debug\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x14\n" +
-	"\x05error\x18\x02 \x01(\tR\x05error\"\xae\x02\n" +
+	"\x05error\x18\x02 \x01(\tR\x05error\"\xc2\x02\n" +
 	"\x06Answer\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x14\n" +
 	"\x05tests\x18\x02 \x03(\tR\x05tests\x12>\n" +
@@ -1977,7 +2415,9 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\n" +
 	"tool_calls\x18\x05 \x03(\v2\x1c.assay.generator.v1.ToolCallR\ttoolCalls\x12\x14\n" +
 	"\x05notes\x18\x06 \x01(\tR\x05notes\x12.\n" +
-	"\x05edits\x18\a \x03(\v2\x18.assay.generator.v1.EditR\x05edits\"\xa0\x01\n" +
+	"\x05edits\x18\a \x03(\v2\x18.assay.generator.v1.EditR\x05edits\x12\x12\n" +
+	"\x04diff\x18\n" +
+	" \x01(\tR\x04diff\"\xa0\x01\n" +
 	"\x04Edit\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
 	"\x06search\x18\x02 \x01(\tR\x06search\x12\x18\n" +
@@ -2019,79 +2459,92 @@ func file_assay_generator_v1_turn_proto_rawDescGZIP() []byte {
 	return file_assay_generator_v1_turn_proto_rawDescData
 }
 
-var file_assay_generator_v1_turn_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_assay_generator_v1_turn_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_assay_generator_v1_turn_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_assay_generator_v1_turn_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_assay_generator_v1_turn_proto_goTypes = []any{
 	(Severity)(0),          // 0: assay.generator.v1.Severity
-	(*Turn)(nil),           // 1: assay.generator.v1.Turn
-	(*Retry)(nil),          // 2: assay.generator.v1.Retry
-	(*Write)(nil),          // 3: assay.generator.v1.Write
-	(*FailedTest)(nil),     // 4: assay.generator.v1.FailedTest
-	(*PrivateFailure)(nil), // 5: assay.generator.v1.PrivateFailure
-	(*Feedback)(nil),       // 6: assay.generator.v1.Feedback
-	(*Repair)(nil),         // 7: assay.generator.v1.Repair
-	(*Hypothesize)(nil),    // 8: assay.generator.v1.Hypothesize
-	(*ProposeTests)(nil),   // 9: assay.generator.v1.ProposeTests
-	(*Review)(nil),         // 10: assay.generator.v1.Review
-	(*Revise)(nil),         // 11: assay.generator.v1.Revise
-	(*UseTools)(nil),       // 12: assay.generator.v1.UseTools
-	(*ToolRound)(nil),      // 13: assay.generator.v1.ToolRound
-	(*ToolCall)(nil),       // 14: assay.generator.v1.ToolCall
-	(*Search)(nil),         // 15: assay.generator.v1.Search
-	(*DataFile)(nil),       // 16: assay.generator.v1.DataFile
-	(*Draft)(nil),          // 17: assay.generator.v1.Draft
-	(*Improve)(nil),        // 18: assay.generator.v1.Improve
-	(*OtherProgram)(nil),   // 19: assay.generator.v1.OtherProgram
-	(*Debug)(nil),          // 20: assay.generator.v1.Debug
-	(*Answer)(nil),         // 21: assay.generator.v1.Answer
-	(*Edit)(nil),           // 22: assay.generator.v1.Edit
-	(*Hypothesis)(nil),     // 23: assay.generator.v1.Hypothesis
-	(*Finding)(nil),        // 24: assay.generator.v1.Finding
-	(*v1.Task)(nil),        // 25: assay.core.v1.Task
-	(v1.Cause)(0),          // 26: assay.core.v1.Cause
-	(*v11.Contract)(nil),   // 27: assay.verifier.v1.Contract
+	(TreeView_Problem)(0),  // 1: assay.generator.v1.TreeView.Problem
+	(*Turn)(nil),           // 2: assay.generator.v1.Turn
+	(*Retry)(nil),          // 3: assay.generator.v1.Retry
+	(*Write)(nil),          // 4: assay.generator.v1.Write
+	(*FailedTest)(nil),     // 5: assay.generator.v1.FailedTest
+	(*PrivateFailure)(nil), // 6: assay.generator.v1.PrivateFailure
+	(*Feedback)(nil),       // 7: assay.generator.v1.Feedback
+	(*Repair)(nil),         // 8: assay.generator.v1.Repair
+	(*Hypothesize)(nil),    // 9: assay.generator.v1.Hypothesize
+	(*ProposeTests)(nil),   // 10: assay.generator.v1.ProposeTests
+	(*Review)(nil),         // 11: assay.generator.v1.Review
+	(*Revise)(nil),         // 12: assay.generator.v1.Revise
+	(*UseTools)(nil),       // 13: assay.generator.v1.UseTools
+	(*ToolRound)(nil),      // 14: assay.generator.v1.ToolRound
+	(*EditProject)(nil),    // 15: assay.generator.v1.EditProject
+	(*EarlierEdit)(nil),    // 16: assay.generator.v1.EarlierEdit
+	(*TreeView)(nil),       // 17: assay.generator.v1.TreeView
+	(*ToolCall)(nil),       // 18: assay.generator.v1.ToolCall
+	(*Search)(nil),         // 19: assay.generator.v1.Search
+	(*DataFile)(nil),       // 20: assay.generator.v1.DataFile
+	(*Draft)(nil),          // 21: assay.generator.v1.Draft
+	(*Improve)(nil),        // 22: assay.generator.v1.Improve
+	(*OtherProgram)(nil),   // 23: assay.generator.v1.OtherProgram
+	(*Debug)(nil),          // 24: assay.generator.v1.Debug
+	(*Answer)(nil),         // 25: assay.generator.v1.Answer
+	(*Edit)(nil),           // 26: assay.generator.v1.Edit
+	(*Hypothesis)(nil),     // 27: assay.generator.v1.Hypothesis
+	(*Finding)(nil),        // 28: assay.generator.v1.Finding
+	(*v1.Task)(nil),        // 29: assay.core.v1.Task
+	(v1.Cause)(0),          // 30: assay.core.v1.Cause
+	(*v1.ProjectTest)(nil), // 31: assay.core.v1.ProjectTest
+	(*v11.Contract)(nil),   // 32: assay.verifier.v1.Contract
 }
 var file_assay_generator_v1_turn_proto_depIdxs = []int32{
-	3,  // 0: assay.generator.v1.Turn.write:type_name -> assay.generator.v1.Write
-	7,  // 1: assay.generator.v1.Turn.repair:type_name -> assay.generator.v1.Repair
-	8,  // 2: assay.generator.v1.Turn.hypothesize:type_name -> assay.generator.v1.Hypothesize
-	9,  // 3: assay.generator.v1.Turn.propose_tests:type_name -> assay.generator.v1.ProposeTests
-	10, // 4: assay.generator.v1.Turn.review:type_name -> assay.generator.v1.Review
-	11, // 5: assay.generator.v1.Turn.revise:type_name -> assay.generator.v1.Revise
-	12, // 6: assay.generator.v1.Turn.use_tools:type_name -> assay.generator.v1.UseTools
-	15, // 7: assay.generator.v1.Turn.search:type_name -> assay.generator.v1.Search
-	2,  // 8: assay.generator.v1.Turn.retry:type_name -> assay.generator.v1.Retry
-	25, // 9: assay.generator.v1.Write.task:type_name -> assay.core.v1.Task
-	26, // 10: assay.generator.v1.PrivateFailure.cause:type_name -> assay.core.v1.Cause
-	4,  // 11: assay.generator.v1.Feedback.tests:type_name -> assay.generator.v1.FailedTest
-	5,  // 12: assay.generator.v1.Feedback.private_failure:type_name -> assay.generator.v1.PrivateFailure
-	25, // 13: assay.generator.v1.Repair.task:type_name -> assay.core.v1.Task
-	6,  // 14: assay.generator.v1.Repair.feedback:type_name -> assay.generator.v1.Feedback
-	25, // 15: assay.generator.v1.Hypothesize.task:type_name -> assay.core.v1.Task
-	6,  // 16: assay.generator.v1.Hypothesize.feedback:type_name -> assay.generator.v1.Feedback
-	25, // 17: assay.generator.v1.ProposeTests.task:type_name -> assay.core.v1.Task
-	25, // 18: assay.generator.v1.Review.task:type_name -> assay.core.v1.Task
-	25, // 19: assay.generator.v1.Revise.task:type_name -> assay.core.v1.Task
-	24, // 20: assay.generator.v1.Revise.findings:type_name -> assay.generator.v1.Finding
-	25, // 21: assay.generator.v1.UseTools.task:type_name -> assay.core.v1.Task
-	13, // 22: assay.generator.v1.UseTools.rounds:type_name -> assay.generator.v1.ToolRound
-	14, // 23: assay.generator.v1.ToolRound.calls:type_name -> assay.generator.v1.ToolCall
-	27, // 24: assay.generator.v1.Search.artifact:type_name -> assay.verifier.v1.Contract
-	16, // 25: assay.generator.v1.Search.files:type_name -> assay.generator.v1.DataFile
-	17, // 26: assay.generator.v1.Search.draft:type_name -> assay.generator.v1.Draft
-	18, // 27: assay.generator.v1.Search.improve:type_name -> assay.generator.v1.Improve
-	20, // 28: assay.generator.v1.Search.debug:type_name -> assay.generator.v1.Debug
-	19, // 29: assay.generator.v1.Improve.others:type_name -> assay.generator.v1.OtherProgram
-	23, // 30: assay.generator.v1.Answer.hypotheses:type_name -> assay.generator.v1.Hypothesis
-	24, // 31: assay.generator.v1.Answer.findings:type_name -> assay.generator.v1.Finding
-	14, // 32: assay.generator.v1.Answer.tool_calls:type_name -> assay.generator.v1.ToolCall
-	22, // 33: assay.generator.v1.Answer.edits:type_name -> assay.generator.v1.Edit
-	0,  // 34: assay.generator.v1.Finding.severity:type_name -> assay.generator.v1.Severity
-	35, // [35:35] is the sub-list for method output_type
-	35, // [35:35] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	4,  // 0: assay.generator.v1.Turn.write:type_name -> assay.generator.v1.Write
+	8,  // 1: assay.generator.v1.Turn.repair:type_name -> assay.generator.v1.Repair
+	9,  // 2: assay.generator.v1.Turn.hypothesize:type_name -> assay.generator.v1.Hypothesize
+	10, // 3: assay.generator.v1.Turn.propose_tests:type_name -> assay.generator.v1.ProposeTests
+	11, // 4: assay.generator.v1.Turn.review:type_name -> assay.generator.v1.Review
+	12, // 5: assay.generator.v1.Turn.revise:type_name -> assay.generator.v1.Revise
+	13, // 6: assay.generator.v1.Turn.use_tools:type_name -> assay.generator.v1.UseTools
+	19, // 7: assay.generator.v1.Turn.search:type_name -> assay.generator.v1.Search
+	15, // 8: assay.generator.v1.Turn.edit_project:type_name -> assay.generator.v1.EditProject
+	3,  // 9: assay.generator.v1.Turn.retry:type_name -> assay.generator.v1.Retry
+	29, // 10: assay.generator.v1.Write.task:type_name -> assay.core.v1.Task
+	30, // 11: assay.generator.v1.PrivateFailure.cause:type_name -> assay.core.v1.Cause
+	5,  // 12: assay.generator.v1.Feedback.tests:type_name -> assay.generator.v1.FailedTest
+	6,  // 13: assay.generator.v1.Feedback.private_failure:type_name -> assay.generator.v1.PrivateFailure
+	29, // 14: assay.generator.v1.Repair.task:type_name -> assay.core.v1.Task
+	7,  // 15: assay.generator.v1.Repair.feedback:type_name -> assay.generator.v1.Feedback
+	29, // 16: assay.generator.v1.Hypothesize.task:type_name -> assay.core.v1.Task
+	7,  // 17: assay.generator.v1.Hypothesize.feedback:type_name -> assay.generator.v1.Feedback
+	29, // 18: assay.generator.v1.ProposeTests.task:type_name -> assay.core.v1.Task
+	29, // 19: assay.generator.v1.Review.task:type_name -> assay.core.v1.Task
+	29, // 20: assay.generator.v1.Revise.task:type_name -> assay.core.v1.Task
+	28, // 21: assay.generator.v1.Revise.findings:type_name -> assay.generator.v1.Finding
+	29, // 22: assay.generator.v1.UseTools.task:type_name -> assay.core.v1.Task
+	14, // 23: assay.generator.v1.UseTools.rounds:type_name -> assay.generator.v1.ToolRound
+	18, // 24: assay.generator.v1.ToolRound.calls:type_name -> assay.generator.v1.ToolCall
+	17, // 25: assay.generator.v1.EditProject.files:type_name -> assay.generator.v1.TreeView
+	31, // 26: assay.generator.v1.EditProject.failing:type_name -> assay.core.v1.ProjectTest
+	16, // 27: assay.generator.v1.EditProject.earlier:type_name -> assay.generator.v1.EarlierEdit
+	14, // 28: assay.generator.v1.EditProject.rounds:type_name -> assay.generator.v1.ToolRound
+	31, // 29: assay.generator.v1.EarlierEdit.broken:type_name -> assay.core.v1.ProjectTest
+	31, // 30: assay.generator.v1.EarlierEdit.unmet:type_name -> assay.core.v1.ProjectTest
+	1,  // 31: assay.generator.v1.TreeView.problem:type_name -> assay.generator.v1.TreeView.Problem
+	32, // 32: assay.generator.v1.Search.artifact:type_name -> assay.verifier.v1.Contract
+	20, // 33: assay.generator.v1.Search.files:type_name -> assay.generator.v1.DataFile
+	21, // 34: assay.generator.v1.Search.draft:type_name -> assay.generator.v1.Draft
+	22, // 35: assay.generator.v1.Search.improve:type_name -> assay.generator.v1.Improve
+	24, // 36: assay.generator.v1.Search.debug:type_name -> assay.generator.v1.Debug
+	23, // 37: assay.generator.v1.Improve.others:type_name -> assay.generator.v1.OtherProgram
+	27, // 38: assay.generator.v1.Answer.hypotheses:type_name -> assay.generator.v1.Hypothesis
+	28, // 39: assay.generator.v1.Answer.findings:type_name -> assay.generator.v1.Finding
+	18, // 40: assay.generator.v1.Answer.tool_calls:type_name -> assay.generator.v1.ToolCall
+	26, // 41: assay.generator.v1.Answer.edits:type_name -> assay.generator.v1.Edit
+	0,  // 42: assay.generator.v1.Finding.severity:type_name -> assay.generator.v1.Severity
+	43, // [43:43] is the sub-list for method output_type
+	43, // [43:43] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_assay_generator_v1_turn_proto_init() }
@@ -2108,8 +2561,9 @@ func file_assay_generator_v1_turn_proto_init() {
 		(*Turn_Revise)(nil),
 		(*Turn_UseTools)(nil),
 		(*Turn_Search)(nil),
+		(*Turn_EditProject)(nil),
 	}
-	file_assay_generator_v1_turn_proto_msgTypes[14].OneofWrappers = []any{
+	file_assay_generator_v1_turn_proto_msgTypes[17].OneofWrappers = []any{
 		(*Search_Draft)(nil),
 		(*Search_Improve)(nil),
 		(*Search_Debug)(nil),
@@ -2119,8 +2573,8 @@ func file_assay_generator_v1_turn_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_generator_v1_turn_proto_rawDesc), len(file_assay_generator_v1_turn_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   24,
+			NumEnums:      2,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -35,7 +35,9 @@ type TestProjectRequest struct {
 	// Runs only the test files that it adds or changes.
 	OnlyOwnTests bool `protobuf:"varint,5,opt,name=only_own_tests,json=onlyOwnTests,proto3" json:"only_own_tests,omitempty"`
 	// The time that the tests may take.
-	WallSeconds   float64 `protobuf:"fixed64,6,opt,name=wall_seconds,json=wallSeconds,proto3" json:"wall_seconds,omitempty"`
+	WallSeconds float64 `protobuf:"fixed64,6,opt,name=wall_seconds,json=wallSeconds,proto3" json:"wall_seconds,omitempty"`
+	// Runs nothing, and only says which of the changes are to tests.
+	OnlySort      bool `protobuf:"varint,7,opt,name=only_sort,json=onlySort,proto3" json:"only_sort,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -110,6 +112,13 @@ func (x *TestProjectRequest) GetWallSeconds() float64 {
 		return x.WallSeconds
 	}
 	return 0
+}
+
+func (x *TestProjectRequest) GetOnlySort() bool {
+	if x != nil {
+		return x.OnlySort
+	}
+	return false
 }
 
 type TestProjectResponse struct {
@@ -302,7 +311,7 @@ var File_assay_verifier_v1_project_proto protoreflect.FileDescriptor
 
 const file_assay_verifier_v1_project_proto_rawDesc = "" +
 	"\n" +
-	"\x1fassay/verifier/v1/project.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1bassay/core/v1/project.proto\x1a\x1bbuf/validate/validate.proto\"\xa3\x02\n" +
+	"\x1fassay/verifier/v1/project.proto\x12\x11assay.verifier.v1\x1a\x18assay/core/v1/core.proto\x1a\x1bassay/core/v1/project.proto\x1a\x1bbuf/validate/validate.proto\"\xc0\x02\n" +
 	"\x12TestProjectRequest\x128\n" +
 	"\aproject\x18\x01 \x01(\v2\x16.assay.core.v1.ProjectB\x06\xbaH\x03\xc8\x01\x01R\aproject\x121\n" +
 	"\achanges\x18\x02 \x03(\v2\x17.assay.core.v1.TreeFileR\achanges\x12\x1d\n" +
@@ -311,7 +320,8 @@ const file_assay_verifier_v1_project_proto_rawDesc = "" +
 	"\vapply_tests\x18\x04 \x01(\bR\n" +
 	"applyTests\x12$\n" +
 	"\x0eonly_own_tests\x18\x05 \x01(\bR\fonlyOwnTests\x12:\n" +
-	"\fwall_seconds\x18\x06 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00 \xcc@!\x00\x00\x00\x00\x00\x00\x00\x00R\vwallSeconds\"\xcc\x01\n" +
+	"\fwall_seconds\x18\x06 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00 \xcc@!\x00\x00\x00\x00\x00\x00\x00\x00R\vwallSeconds\x12\x1b\n" +
+	"\tonly_sort\x18\a \x01(\bR\bonlySort\"\xcc\x01\n" +
 	"\x13TestProjectResponse\x12\x1a\n" +
 	"\bactivity\x18\x01 \x01(\tR\bactivity\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\x05R\x04done\x12\x14\n" +

@@ -23,10 +23,11 @@ _sym_db = _symbol_database.Default()
 
 
 from assay.core.v1 import core_pb2 as assay_dot_core_dot_v1_dot_core__pb2
+from assay.core.v1 import project_pb2 as assay_dot_core_dot_v1_dot_project__pb2
 from assay.generator.v1 import turn_pb2 as assay_dot_generator_dot_v1_dot_turn__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"assay/generator/v1/generator.proto\x12\x12\x61ssay.generator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1d\x61ssay/generator/v1/turn.proto\"\x8f\x01\n\x06Pacing\x12.\n\x13requests_per_minute\x18\x01 \x01(\x05R\x11requestsPerMinute\x12*\n\x11tokens_per_minute\x18\x02 \x01(\x05R\x0ftokensPerMinute\x12)\n\x10\x63oncurrent_calls\x18\x03 \x01(\x05R\x0f\x63oncurrentCalls\"\xb2\x03\n\x0cModelOptions\x12\x14\n\x05model\x18\x01 \x01(\tR\x05model\x12%\n\x0btemperature\x18\x02 \x01(\x01H\x00R\x0btemperature\x88\x01\x01\x12\x1d\n\nmax_tokens\x18\x03 \x01(\x05R\tmaxTokens\x12\x17\n\x04seed\x18\x04 \x01(\x05H\x01R\x04seed\x88\x01\x01\x12\x32\n\x06pacing\x18\x05 \x01(\x0b\x32\x1a.assay.generator.v1.PacingR\x06pacing\x12\x1a\n\x08\x65xternal\x18\x06 \x01(\x08R\x08\x65xternal\x12\x44\n\x06script\x18\x07 \x03(\x0b\x32,.assay.generator.v1.ModelOptions.ScriptEntryR\x06script\x12.\n\x10reasoning_effort\x18\x08 \x01(\tH\x02R\x0freasoningEffort\x88\x01\x01\x1a\x39\n\x0bScriptEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x42\x0e\n\x0c_temperatureB\x07\n\x05_seedB\x13\n\x11_reasoning_effort\"\x8d\x02\n\x0fGenerateRequest\x12,\n\x04turn\x18\x01 \x01(\x0b\x32\x18.assay.generator.v1.TurnR\x04turn\x12,\n\x04role\x18\x02 \x01(\x0e\x32\x18.assay.generator.v1.RoleR\x04role\x12:\n\x07options\x18\x03 \x01(\x0b\x32 .assay.generator.v1.ModelOptionsR\x07options\x12*\n\x0escripted_reply\x18\x04 \x01(\tH\x00R\rscriptedReply\x88\x01\x01\x12#\n\rrules_version\x18\x05 \x01(\x05R\x0crulesVersionB\x11\n\x0f_scripted_reply\"\xbf\x01\n\x07Message\x12\x12\n\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n\x07\x63ontent\x18\x02 \x01(\tR\x07\x63ontent\x12;\n\ntool_calls\x18\x03 \x03(\x0b\x32\x1c.assay.generator.v1.ToolCallR\ttoolCalls\x12 \n\x0ctool_call_id\x18\x04 \x01(\tR\ntoolCallId\x12\'\n\x0fprovider_fields\x18\x05 \x01(\tR\x0eproviderFields\"\xac\x01\n\x06Prompt\x12\x37\n\x08messages\x18\x01 \x03(\x0b\x32\x1b.assay.generator.v1.MessageR\x08messages\x12\x14\n\x05tools\x18\x02 \x03(\tR\x05tools\x12\x1a\n\x08template\x18\x03 \x01(\tR\x08template\x12#\n\rtemplate_hash\x18\x04 \x01(\tR\x0ctemplateHash\x12\x12\n\x04hash\x18\x05 \x01(\tR\x04hash\"\\\n\x0fProtocolFailure\x12/\n\x05\x66\x61ult\x18\x01 \x01(\x0e\x32\x19.assay.generator.v1.FaultR\x05\x66\x61ult\x12\x18\n\x07message\x18\x02 \x01(\tR\x07message\"Z\n\x07\x41ttempt\x12\x1f\n\x0bhttp_status\x18\x01 \x01(\x05R\nhttpStatus\x12\x14\n\x05\x65rror\x18\x02 \x01(\tR\x05\x65rror\x12\x18\n\x07seconds\x18\x03 \x01(\x01R\x07seconds\"\x83\x05\n\x10GenerateResponse\x12\x32\n\x06prompt\x18\x01 \x01(\x0b\x32\x1a.assay.generator.v1.PromptR\x06prompt\x12\x14\n\x05reply\x18\x02 \x01(\tR\x05reply\x12\x1c\n\treasoning\x18\x03 \x01(\tR\treasoning\x12\'\n\x0frequested_model\x18\x04 \x01(\tR\x0erequestedModel\x12\'\n\x0f\x61nswering_model\x18\x05 \x01(\tR\x0e\x61nsweringModel\x12#\n\rfinish_reason\x18\x06 \x01(\tR\x0c\x66inishReason\x12*\n\x05usage\x18\x07 \x01(\x0b\x32\x14.assay.core.v1.UsageR\x05usage\x12\x37\n\x08\x61ttempts\x18\x08 \x03(\x0b\x32\x1b.assay.generator.v1.AttemptR\x08\x61ttempts\x12\x32\n\x06\x61nswer\x18\t \x01(\x0b\x32\x1a.assay.generator.v1.AnswerR\x06\x61nswer\x12=\n\x07\x66\x61ilure\x18\n \x01(\x0b\x32#.assay.generator.v1.ProtocolFailureR\x07\x66\x61ilure\x12 \n\x0bunsandboxed\x18\x0b \x01(\x08R\x0bunsandboxed\x12\x18\n\x07\x63\x61veats\x18\x0c \x03(\tR\x07\x63\x61veats\x12\x16\n\x06priced\x18\r \x01(\x08R\x06priced\x12;\n\ntool_calls\x18\x0e \x03(\x0b\x32\x1c.assay.generator.v1.ToolCallR\ttoolCalls\x12\'\n\x0fprovider_fields\x18\x0f \x01(\tR\x0eproviderFields\"d\n\rRenderRequest\x12.\n\x05turns\x18\x01 \x03(\x0b\x32\x18.assay.generator.v1.TurnR\x05turns\x12#\n\rrules_version\x18\x02 \x01(\x05R\x0crulesVersion\"F\n\x0eRenderResponse\x12\x34\n\x07prompts\x18\x01 \x03(\x0b\x32\x1a.assay.generator.v1.PromptR\x07prompts\"z\n\x08\x45xchange\x12,\n\x04turn\x18\x01 \x01(\x0b\x32\x18.assay.generator.v1.TurnR\x04turn\x12@\n\x08response\x18\x02 \x01(\x0b\x32$.assay.generator.v1.GenerateResponseR\x08response\"o\n\x0cParseRequest\x12:\n\texchanges\x18\x01 \x03(\x0b\x32\x1c.assay.generator.v1.ExchangeR\texchanges\x12#\n\rrules_version\x18\x02 \x01(\x05R\x0crulesVersion\"{\n\x06Parsed\x12\x32\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x1a.assay.generator.v1.AnswerR\x06\x61nswer\x12=\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32#.assay.generator.v1.ProtocolFailureR\x07\x66\x61ilure\"E\n\rParseResponse\x12\x34\n\x07results\x18\x01 \x03(\x0b\x32\x1a.assay.generator.v1.ParsedR\x07results\"G\n\x08RawReply\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\"m\n\x0e\x45xtractRequest\x12\x36\n\x07replies\x18\x01 \x03(\x0b\x32\x1c.assay.generator.v1.RawReplyR\x07replies\x12#\n\rrules_version\x18\x02 \x01(\x05R\x0crulesVersion\"_\n\nExtraction\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12=\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32#.assay.generator.v1.ProtocolFailureR\x07\x66\x61ilure\"S\n\x0f\x45xtractResponse\x12@\n\x0b\x65xtractions\x18\x01 \x03(\x0b\x32\x1e.assay.generator.v1.ExtractionR\x0b\x65xtractions\"\xff\x01\n\x11\x41nswerToolRequest\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x30\n\x04\x63\x61ll\x18\x02 \x01(\x0b\x32\x1c.assay.generator.v1.ToolCallR\x04\x63\x61ll\x12\x30\n\x05tests\x18\x03 \x01(\x0b\x32\x1a.assay.core.v1.TestResultsR\x05tests\x12\x38\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x04 \x01(\x0b\x32\x1c.assay.generator.v1.FeedbackR\x08\x66\x65\x65\x64\x62\x61\x63k\x12#\n\rrules_version\x18\x05 \x01(\x05R\x0crulesVersion\"@\n\x12\x41nswerToolResponse\x12\x16\n\x06result\x18\x01 \x01(\tR\x06result\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\"\'\n\x0f\x44\x65scribeRequest\x12\x14\n\x05probe\x18\x01 \x01(\x08R\x05probe\"\xc0\x02\n\tModelInfo\x12\x14\n\x05model\x18\x01 \x01(\tR\x05model\x12\x19\n\x08\x62\x61se_url\x18\x02 \x01(\tR\x07\x62\x61seUrl\x12\x17\n\x07has_key\x18\x03 \x01(\x08R\x06hasKey\x12\x1c\n\treachable\x18\x04 \x01(\x08R\treachable\x12\x18\n\x07problem\x18\x05 \x01(\tR\x07problem\x12\x18\n\x07\x63ommand\x18\x06 \x01(\tR\x07\x63ommand\x12\x16\n\x06priced\x18\x07 \x01(\x08R\x06priced\x12\x1d\n\nmax_tokens\x18\x08 \x01(\x05R\tmaxTokens\x12%\n\x0btemperature\x18\t \x01(\x01H\x00R\x0btemperature\x88\x01\x01\x12)\n\x10reasoning_effort\x18\n \x01(\tR\x0freasoningEffortB\x0e\n\x0c_temperature\"\x82\x01\n\x10\x44\x65scribeResponse\x12\x33\n\x05\x63oder\x18\x01 \x01(\x0b\x32\x1d.assay.generator.v1.ModelInfoR\x05\x63oder\x12\x39\n\x08reviewer\x18\x02 \x01(\x0b\x32\x1d.assay.generator.v1.ModelInfoR\x08reviewer*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0e\n\nROLE_CODER\x10\x01\x12\x11\n\rROLE_REVIEWER\x10\x02*\x94\x01\n\x05\x46\x61ult\x12\x15\n\x11\x46\x41ULT_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x46\x41ULT_TRUNCATED\x10\x01\x12\x0f\n\x0b\x46\x41ULT_EMPTY\x10\x02\x12\x11\n\rFAULT_NO_CODE\x10\x03\x12\x13\n\x0f\x46\x41ULT_MALFORMED\x10\x04\x12\x12\n\x0e\x46\x41ULT_TOOL_USE\x10\x05\x12\x12\n\x0e\x46\x41ULT_BAD_EDIT\x10\x06\x32\x90\x04\n\x10GeneratorService\x12U\n\x08Generate\x12#.assay.generator.v1.GenerateRequest\x1a$.assay.generator.v1.GenerateResponse\x12O\n\x06Render\x12!.assay.generator.v1.RenderRequest\x1a\".assay.generator.v1.RenderResponse\x12L\n\x05Parse\x12 .assay.generator.v1.ParseRequest\x1a!.assay.generator.v1.ParseResponse\x12R\n\x07\x45xtract\x12\".assay.generator.v1.ExtractRequest\x1a#.assay.generator.v1.ExtractResponse\x12[\n\nAnswerTool\x12%.assay.generator.v1.AnswerToolRequest\x1a&.assay.generator.v1.AnswerToolResponse\x12U\n\x08\x44\x65scribe\x12#.assay.generator.v1.DescribeRequest\x1a$.assay.generator.v1.DescribeResponseBFZDgithub.com/assay/assay/gen/go/assay/generator/v1;generatorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"assay/generator/v1/generator.proto\x12\x12\x61ssay.generator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1b\x61ssay/core/v1/project.proto\x1a\x1d\x61ssay/generator/v1/turn.proto\"\x8f\x01\n\x06Pacing\x12.\n\x13requests_per_minute\x18\x01 \x01(\x05R\x11requestsPerMinute\x12*\n\x11tokens_per_minute\x18\x02 \x01(\x05R\x0ftokensPerMinute\x12)\n\x10\x63oncurrent_calls\x18\x03 \x01(\x05R\x0f\x63oncurrentCalls\"\xb2\x03\n\x0cModelOptions\x12\x14\n\x05model\x18\x01 \x01(\tR\x05model\x12%\n\x0btemperature\x18\x02 \x01(\x01H\x00R\x0btemperature\x88\x01\x01\x12\x1d\n\nmax_tokens\x18\x03 \x01(\x05R\tmaxTokens\x12\x17\n\x04seed\x18\x04 \x01(\x05H\x01R\x04seed\x88\x01\x01\x12\x32\n\x06pacing\x18\x05 \x01(\x0b\x32\x1a.assay.generator.v1.PacingR\x06pacing\x12\x1a\n\x08\x65xternal\x18\x06 \x01(\x08R\x08\x65xternal\x12\x44\n\x06script\x18\x07 \x03(\x0b\x32,.assay.generator.v1.ModelOptions.ScriptEntryR\x06script\x12.\n\x10reasoning_effort\x18\x08 \x01(\tH\x02R\x0freasoningEffort\x88\x01\x01\x1a\x39\n\x0bScriptEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x42\x0e\n\x0c_temperatureB\x07\n\x05_seedB\x13\n\x11_reasoning_effort\"\xc5\x02\n\x0fGenerateRequest\x12,\n\x04turn\x18\x01 \x01(\x0b\x32\x18.assay.generator.v1.TurnR\x04turn\x12,\n\x04role\x18\x02 \x01(\x0e\x32\x18.assay.generator.v1.RoleR\x04role\x12:\n\x07options\x18\x03 \x01(\x0b\x32 .assay.generator.v1.ModelOptionsR\x07options\x12*\n\x0escripted_reply\x18\x04 \x01(\tH\x00R\rscriptedReply\x88\x01\x01\x12#\n\rrules_version\x18\x05 \x01(\x05R\x0crulesVersion\x12\x36\n\x06\x66older\x18\x06 \x03(\x0b\x32\x1e.assay.generator.v1.FolderFileR\x06\x66olderB\x11\n\x0f_scripted_reply\"S\n\nFolderFile\x12+\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x17.assay.core.v1.TreeFileR\x04\x66ile\x12\x18\n\x07\x63ontent\x18\x02 \x01(\x0cR\x07\x63ontent\"\xbf\x01\n\x07Message\x12\x12\n\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n\x07\x63ontent\x18\x02 \x01(\tR\x07\x63ontent\x12;\n\ntool_calls\x18\x03 \x03(\x0b\x32\x1c.assay.generator.v1.ToolCallR\ttoolCalls\x12 \n\x0ctool_call_id\x18\x04 \x01(\tR\ntoolCallId\x12\'\n\x0fprovider_fields\x18\x05 \x01(\tR\x0eproviderFields\"\xac\x01\n\x06Prompt\x12\x37\n\x08messages\x18\x01 \x03(\x0b\x32\x1b.assay.generator.v1.MessageR\x08messages\x12\x14\n\x05tools\x18\x02 \x03(\tR\x05tools\x12\x1a\n\x08template\x18\x03 \x01(\tR\x08template\x12#\n\rtemplate_hash\x18\x04 \x01(\tR\x0ctemplateHash\x12\x12\n\x04hash\x18\x05 \x01(\tR\x04hash\"\\\n\x0fProtocolFailure\x12/\n\x05\x66\x61ult\x18\x01 \x01(\x0e\x32\x19.assay.generator.v1.FaultR\x05\x66\x61ult\x12\x18\n\x07message\x18\x02 \x01(\tR\x07message\"Z\n\x07\x41ttempt\x12\x1f\n\x0bhttp_status\x18\x01 \x01(\x05R\nhttpStatus\x12\x14\n\x05\x65rror\x18\x02 \x01(\tR\x05\x65rror\x12\x18\n\x07seconds\x18\x03 \x01(\x01R\x07seconds\"\x83\x05\n\x10GenerateResponse\x12\x32\n\x06prompt\x18\x01 \x01(\x0b\x32\x1a.assay.generator.v1.PromptR\x06prompt\x12\x14\n\x05reply\x18\x02 \x01(\tR\x05reply\x12\x1c\n\treasoning\x18\x03 \x01(\tR\treasoning\x12\'\n\x0frequested_model\x18\x04 \x01(\tR\x0erequestedModel\x12\'\n\x0f\x61nswering_model\x18\x05 \x01(\tR\x0e\x61nsweringModel\x12#\n\rfinish_reason\x18\x06 \x01(\tR\x0c\x66inishReason\x12*\n\x05usage\x18\x07 \x01(\x0b\x32\x14.assay.core.v1.UsageR\x05usage\x12\x37\n\x08\x61ttempts\x18\x08 \x03(\x0b\x32\x1b.assay.generator.v1.AttemptR\x08\x61ttempts\x12\x32\n\x06\x61nswer\x18\t \x01(\x0b\x32\x1a.assay.generator.v1.AnswerR\x06\x61nswer\x12=\n\x07\x66\x61ilure\x18\n \x01(\x0b\x32#.assay.generator.v1.ProtocolFailureR\x07\x66\x61ilure\x12 \n\x0bunsandboxed\x18\x0b \x01(\x08R\x0bunsandboxed\x12\x18\n\x07\x63\x61veats\x18\x0c \x03(\tR\x07\x63\x61veats\x12\x16\n\x06priced\x18\r \x01(\x08R\x06priced\x12;\n\ntool_calls\x18\x0e \x03(\x0b\x32\x1c.assay.generator.v1.ToolCallR\ttoolCalls\x12\'\n\x0fprovider_fields\x18\x0f \x01(\tR\x0eproviderFields\"d\n\rRenderRequest\x12.\n\x05turns\x18\x01 \x03(\x0b\x32\x18.assay.generator.v1.TurnR\x05turns\x12#\n\rrules_version\x18\x02 \x01(\x05R\x0crulesVersion\"F\n\x0eRenderResponse\x12\x34\n\x07prompts\x18\x01 \x03(\x0b\x32\x1a.assay.generator.v1.PromptR\x07prompts\"z\n\x08\x45xchange\x12,\n\x04turn\x18\x01 \x01(\x0b\x32\x18.assay.generator.v1.TurnR\x04turn\x12@\n\x08response\x18\x02 \x01(\x0b\x32$.assay.generator.v1.GenerateResponseR\x08response\"o\n\x0cParseRequest\x12:\n\texchanges\x18\x01 \x03(\x0b\x32\x1c.assay.generator.v1.ExchangeR\texchanges\x12#\n\rrules_version\x18\x02 \x01(\x05R\x0crulesVersion\"{\n\x06Parsed\x12\x32\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x1a.assay.generator.v1.AnswerR\x06\x61nswer\x12=\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32#.assay.generator.v1.ProtocolFailureR\x07\x66\x61ilure\"E\n\rParseResponse\x12\x34\n\x07results\x18\x01 \x03(\x0b\x32\x1a.assay.generator.v1.ParsedR\x07results\"G\n\x08RawReply\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04text\x18\x02 \x01(\tR\x04text\"m\n\x0e\x45xtractRequest\x12\x36\n\x07replies\x18\x01 \x03(\x0b\x32\x1c.assay.generator.v1.RawReplyR\x07replies\x12#\n\rrules_version\x18\x02 \x01(\x05R\x0crulesVersion\"_\n\nExtraction\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12=\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32#.assay.generator.v1.ProtocolFailureR\x07\x66\x61ilure\"S\n\x0f\x45xtractResponse\x12@\n\x0b\x65xtractions\x18\x01 \x03(\x0b\x32\x1e.assay.generator.v1.ExtractionR\x0b\x65xtractions\"\xb1\x02\n\x11\x41nswerToolRequest\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x30\n\x04\x63\x61ll\x18\x02 \x01(\x0b\x32\x1c.assay.generator.v1.ToolCallR\x04\x63\x61ll\x12\x30\n\x05tests\x18\x03 \x01(\x0b\x32\x1a.assay.core.v1.TestResultsR\x05tests\x12\x38\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x04 \x01(\x0b\x32\x1c.assay.generator.v1.FeedbackR\x08\x66\x65\x65\x64\x62\x61\x63k\x12#\n\rrules_version\x18\x05 \x01(\x05R\x0crulesVersion\x12\x30\n\x04view\x18\x06 \x01(\x0b\x32\x1c.assay.generator.v1.TreeViewR\x04view\"@\n\x12\x41nswerToolResponse\x12\x16\n\x06result\x18\x01 \x01(\tR\x06result\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\"\'\n\x0f\x44\x65scribeRequest\x12\x14\n\x05probe\x18\x01 \x01(\x08R\x05probe\"\xc0\x02\n\tModelInfo\x12\x14\n\x05model\x18\x01 \x01(\tR\x05model\x12\x19\n\x08\x62\x61se_url\x18\x02 \x01(\tR\x07\x62\x61seUrl\x12\x17\n\x07has_key\x18\x03 \x01(\x08R\x06hasKey\x12\x1c\n\treachable\x18\x04 \x01(\x08R\treachable\x12\x18\n\x07problem\x18\x05 \x01(\tR\x07problem\x12\x18\n\x07\x63ommand\x18\x06 \x01(\tR\x07\x63ommand\x12\x16\n\x06priced\x18\x07 \x01(\x08R\x06priced\x12\x1d\n\nmax_tokens\x18\x08 \x01(\x05R\tmaxTokens\x12%\n\x0btemperature\x18\t \x01(\x01H\x00R\x0btemperature\x88\x01\x01\x12)\n\x10reasoning_effort\x18\n \x01(\tR\x0freasoningEffortB\x0e\n\x0c_temperature\"\x82\x01\n\x10\x44\x65scribeResponse\x12\x33\n\x05\x63oder\x18\x01 \x01(\x0b\x32\x1d.assay.generator.v1.ModelInfoR\x05\x63oder\x12\x39\n\x08reviewer\x18\x02 \x01(\x0b\x32\x1d.assay.generator.v1.ModelInfoR\x08reviewer*?\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0e\n\nROLE_CODER\x10\x01\x12\x11\n\rROLE_REVIEWER\x10\x02*\x94\x01\n\x05\x46\x61ult\x12\x15\n\x11\x46\x41ULT_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x46\x41ULT_TRUNCATED\x10\x01\x12\x0f\n\x0b\x46\x41ULT_EMPTY\x10\x02\x12\x11\n\rFAULT_NO_CODE\x10\x03\x12\x13\n\x0f\x46\x41ULT_MALFORMED\x10\x04\x12\x12\n\x0e\x46\x41ULT_TOOL_USE\x10\x05\x12\x12\n\x0e\x46\x41ULT_BAD_EDIT\x10\x06\x32\x90\x04\n\x10GeneratorService\x12U\n\x08Generate\x12#.assay.generator.v1.GenerateRequest\x1a$.assay.generator.v1.GenerateResponse\x12O\n\x06Render\x12!.assay.generator.v1.RenderRequest\x1a\".assay.generator.v1.RenderResponse\x12L\n\x05Parse\x12 .assay.generator.v1.ParseRequest\x1a!.assay.generator.v1.ParseResponse\x12R\n\x07\x45xtract\x12\".assay.generator.v1.ExtractRequest\x1a#.assay.generator.v1.ExtractResponse\x12[\n\nAnswerTool\x12%.assay.generator.v1.AnswerToolRequest\x1a&.assay.generator.v1.AnswerToolResponse\x12U\n\x08\x44\x65scribe\x12#.assay.generator.v1.DescribeRequest\x1a$.assay.generator.v1.DescribeResponseBFZDgithub.com/assay/assay/gen/go/assay/generator/v1;generatorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,58 +37,60 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'ZDgithub.com/assay/assay/gen/go/assay/generator/v1;generatorv1'
   _globals['_MODELOPTIONS_SCRIPTENTRY']._loaded_options = None
   _globals['_MODELOPTIONS_SCRIPTENTRY']._serialized_options = b'8\001'
-  _globals['_ROLE']._serialized_start=3965
-  _globals['_ROLE']._serialized_end=4028
-  _globals['_FAULT']._serialized_start=4031
-  _globals['_FAULT']._serialized_end=4179
-  _globals['_PACING']._serialized_start=116
-  _globals['_PACING']._serialized_end=259
-  _globals['_MODELOPTIONS']._serialized_start=262
-  _globals['_MODELOPTIONS']._serialized_end=696
-  _globals['_MODELOPTIONS_SCRIPTENTRY']._serialized_start=593
-  _globals['_MODELOPTIONS_SCRIPTENTRY']._serialized_end=650
-  _globals['_GENERATEREQUEST']._serialized_start=699
-  _globals['_GENERATEREQUEST']._serialized_end=968
-  _globals['_MESSAGE']._serialized_start=971
-  _globals['_MESSAGE']._serialized_end=1162
-  _globals['_PROMPT']._serialized_start=1165
-  _globals['_PROMPT']._serialized_end=1337
-  _globals['_PROTOCOLFAILURE']._serialized_start=1339
-  _globals['_PROTOCOLFAILURE']._serialized_end=1431
-  _globals['_ATTEMPT']._serialized_start=1433
-  _globals['_ATTEMPT']._serialized_end=1523
-  _globals['_GENERATERESPONSE']._serialized_start=1526
-  _globals['_GENERATERESPONSE']._serialized_end=2169
-  _globals['_RENDERREQUEST']._serialized_start=2171
-  _globals['_RENDERREQUEST']._serialized_end=2271
-  _globals['_RENDERRESPONSE']._serialized_start=2273
-  _globals['_RENDERRESPONSE']._serialized_end=2343
-  _globals['_EXCHANGE']._serialized_start=2345
-  _globals['_EXCHANGE']._serialized_end=2467
-  _globals['_PARSEREQUEST']._serialized_start=2469
-  _globals['_PARSEREQUEST']._serialized_end=2580
-  _globals['_PARSED']._serialized_start=2582
-  _globals['_PARSED']._serialized_end=2705
-  _globals['_PARSERESPONSE']._serialized_start=2707
-  _globals['_PARSERESPONSE']._serialized_end=2776
-  _globals['_RAWREPLY']._serialized_start=2778
-  _globals['_RAWREPLY']._serialized_end=2849
-  _globals['_EXTRACTREQUEST']._serialized_start=2851
-  _globals['_EXTRACTREQUEST']._serialized_end=2960
-  _globals['_EXTRACTION']._serialized_start=2962
-  _globals['_EXTRACTION']._serialized_end=3057
-  _globals['_EXTRACTRESPONSE']._serialized_start=3059
-  _globals['_EXTRACTRESPONSE']._serialized_end=3142
-  _globals['_ANSWERTOOLREQUEST']._serialized_start=3145
-  _globals['_ANSWERTOOLREQUEST']._serialized_end=3400
-  _globals['_ANSWERTOOLRESPONSE']._serialized_start=3402
-  _globals['_ANSWERTOOLRESPONSE']._serialized_end=3466
-  _globals['_DESCRIBEREQUEST']._serialized_start=3468
-  _globals['_DESCRIBEREQUEST']._serialized_end=3507
-  _globals['_MODELINFO']._serialized_start=3510
-  _globals['_MODELINFO']._serialized_end=3830
-  _globals['_DESCRIBERESPONSE']._serialized_start=3833
-  _globals['_DESCRIBERESPONSE']._serialized_end=3963
-  _globals['_GENERATORSERVICE']._serialized_start=4182
-  _globals['_GENERATORSERVICE']._serialized_end=4710
+  _globals['_ROLE']._serialized_start=4185
+  _globals['_ROLE']._serialized_end=4248
+  _globals['_FAULT']._serialized_start=4251
+  _globals['_FAULT']._serialized_end=4399
+  _globals['_PACING']._serialized_start=145
+  _globals['_PACING']._serialized_end=288
+  _globals['_MODELOPTIONS']._serialized_start=291
+  _globals['_MODELOPTIONS']._serialized_end=725
+  _globals['_MODELOPTIONS_SCRIPTENTRY']._serialized_start=622
+  _globals['_MODELOPTIONS_SCRIPTENTRY']._serialized_end=679
+  _globals['_GENERATEREQUEST']._serialized_start=728
+  _globals['_GENERATEREQUEST']._serialized_end=1053
+  _globals['_FOLDERFILE']._serialized_start=1055
+  _globals['_FOLDERFILE']._serialized_end=1138
+  _globals['_MESSAGE']._serialized_start=1141
+  _globals['_MESSAGE']._serialized_end=1332
+  _globals['_PROMPT']._serialized_start=1335
+  _globals['_PROMPT']._serialized_end=1507
+  _globals['_PROTOCOLFAILURE']._serialized_start=1509
+  _globals['_PROTOCOLFAILURE']._serialized_end=1601
+  _globals['_ATTEMPT']._serialized_start=1603
+  _globals['_ATTEMPT']._serialized_end=1693
+  _globals['_GENERATERESPONSE']._serialized_start=1696
+  _globals['_GENERATERESPONSE']._serialized_end=2339
+  _globals['_RENDERREQUEST']._serialized_start=2341
+  _globals['_RENDERREQUEST']._serialized_end=2441
+  _globals['_RENDERRESPONSE']._serialized_start=2443
+  _globals['_RENDERRESPONSE']._serialized_end=2513
+  _globals['_EXCHANGE']._serialized_start=2515
+  _globals['_EXCHANGE']._serialized_end=2637
+  _globals['_PARSEREQUEST']._serialized_start=2639
+  _globals['_PARSEREQUEST']._serialized_end=2750
+  _globals['_PARSED']._serialized_start=2752
+  _globals['_PARSED']._serialized_end=2875
+  _globals['_PARSERESPONSE']._serialized_start=2877
+  _globals['_PARSERESPONSE']._serialized_end=2946
+  _globals['_RAWREPLY']._serialized_start=2948
+  _globals['_RAWREPLY']._serialized_end=3019
+  _globals['_EXTRACTREQUEST']._serialized_start=3021
+  _globals['_EXTRACTREQUEST']._serialized_end=3130
+  _globals['_EXTRACTION']._serialized_start=3132
+  _globals['_EXTRACTION']._serialized_end=3227
+  _globals['_EXTRACTRESPONSE']._serialized_start=3229
+  _globals['_EXTRACTRESPONSE']._serialized_end=3312
+  _globals['_ANSWERTOOLREQUEST']._serialized_start=3315
+  _globals['_ANSWERTOOLREQUEST']._serialized_end=3620
+  _globals['_ANSWERTOOLRESPONSE']._serialized_start=3622
+  _globals['_ANSWERTOOLRESPONSE']._serialized_end=3686
+  _globals['_DESCRIBEREQUEST']._serialized_start=3688
+  _globals['_DESCRIBEREQUEST']._serialized_end=3727
+  _globals['_MODELINFO']._serialized_start=3730
+  _globals['_MODELINFO']._serialized_end=4050
+  _globals['_DESCRIBERESPONSE']._serialized_start=4053
+  _globals['_DESCRIBERESPONSE']._serialized_end=4183
+  _globals['_GENERATORSERVICE']._serialized_start=4402
+  _globals['_GENERATORSERVICE']._serialized_end=4930
 # @@protoc_insertion_point(module_scope)

@@ -23,10 +23,11 @@ _sym_db = _symbol_database.Default()
 
 
 from assay.core.v1 import core_pb2 as assay_dot_core_dot_v1_dot_core__pb2
+from assay.core.v1 import project_pb2 as assay_dot_core_dot_v1_dot_project__pb2
 from assay.verifier.v1 import problem_pb2 as assay_dot_verifier_dot_v1_dot_problem__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x61ssay/generator/v1/turn.proto\x12\x12\x61ssay.generator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1f\x61ssay/verifier/v1/problem.proto\"\x95\x04\n\x04Turn\x12\x31\n\x05write\x18\x01 \x01(\x0b\x32\x19.assay.generator.v1.WriteH\x00R\x05write\x12\x34\n\x06repair\x18\x02 \x01(\x0b\x32\x1a.assay.generator.v1.RepairH\x00R\x06repair\x12\x43\n\x0bhypothesize\x18\x03 \x01(\x0b\x32\x1f.assay.generator.v1.HypothesizeH\x00R\x0bhypothesize\x12G\n\rpropose_tests\x18\x04 \x01(\x0b\x32 .assay.generator.v1.ProposeTestsH\x00R\x0cproposeTests\x12\x34\n\x06review\x18\x05 \x01(\x0b\x32\x1a.assay.generator.v1.ReviewH\x00R\x06review\x12\x34\n\x06revise\x18\x06 \x01(\x0b\x32\x1a.assay.generator.v1.ReviseH\x00R\x06revise\x12;\n\tuse_tools\x18\x07 \x01(\x0b\x32\x1c.assay.generator.v1.UseToolsH\x00R\x08useTools\x12\x34\n\x06search\x18\x08 \x01(\x0b\x32\x1a.assay.generator.v1.SearchH\x00R\x06search\x12/\n\x05retry\x18\x0f \x01(\x0b\x32\x19.assay.generator.v1.RetryR\x05retryB\x06\n\x04kind\"5\n\x05Retry\x12\x14\n\x05reply\x18\x01 \x01(\tR\x05reply\x12\x16\n\x06reason\x18\x02 \x01(\tR\x06reason\"Q\n\x05Write\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x1f\n\x0bwith_checks\x18\x02 \x01(\x08R\nwithChecks\"\x95\x01\n\nFailedTest\x12\x14\n\x05input\x18\x01 \x01(\tR\x05input\x12\x1a\n\x08\x65xpected\x18\x02 \x01(\tR\x08\x65xpected\x12\x16\n\x06\x61\x63tual\x18\x03 \x01(\tR\x06\x61\x63tual\x12\x18\n\x07message\x18\x04 \x01(\tR\x07message\x12#\n\rmodel_written\x18\x05 \x01(\x08R\x0cmodelWritten\"\x97\x01\n\x0ePrivateFailure\x12\x16\n\x06passed\x18\x01 \x01(\x05R\x06passed\x12\x14\n\x05total\x18\x02 \x01(\x05R\x05total\x12*\n\x05\x63\x61use\x18\x03 \x01(\x0e\x32\x14.assay.core.v1.CauseR\x05\x63\x61use\x12+\n\x11\x62uiltin_exception\x18\x04 \x01(\tR\x10\x62uiltinException\"\xa3\x01\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x34\n\x05tests\x18\x01 \x03(\x0b\x32\x1e.assay.generator.v1.FailedTestR\x05tests\x12\x14\n\x05\x65rror\x18\x02 \x01(\tR\x05\x65rror\x12K\n\x0fprivate_failure\x18\x03 \x01(\x0b\x32\".assay.generator.v1.PrivateFailureR\x0eprivateFailure\"\x7f\n\x06Repair\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x38\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x03 \x01(\x0b\x32\x1c.assay.generator.v1.FeedbackR\x08\x66\x65\x65\x64\x62\x61\x63k\"\x9a\x01\n\x0bHypothesize\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x38\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x03 \x01(\x0b\x32\x1c.assay.generator.v1.FeedbackR\x08\x66\x65\x65\x64\x62\x61\x63k\x12\x14\n\x05\x63ount\x18\x04 \x01(\x05R\x05\x63ount\"M\n\x0cProposeTests\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x14\n\x05\x63ount\x18\x02 \x01(\x05R\x05\x63ount\"E\n\x06Review\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\"~\n\x06Revise\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x37\n\x08\x66indings\x18\x03 \x03(\x0b\x32\x1b.assay.generator.v1.FindingR\x08\x66indings\"\x9f\x01\n\x08UseTools\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x35\n\x06rounds\x18\x02 \x03(\x0b\x32\x1d.assay.generator.v1.ToolRoundR\x06rounds\x12\x1d\n\ncalls_left\x18\x03 \x01(\x05R\tcallsLeft\x12\x14\n\x05\x66iles\x18\x04 \x03(\tR\x05\x66iles\"\x96\x01\n\tToolRound\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text\x12\x32\n\x05\x63\x61lls\x18\x02 \x03(\x0b\x32\x1c.assay.generator.v1.ToolCallR\x05\x63\x61lls\x12\x18\n\x07results\x18\x03 \x03(\tR\x07results\x12\'\n\x0fprovider_fields\x18\x04 \x01(\tR\x0eproviderFields\"u\n\x08ToolCall\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n\targuments\x18\x03 \x01(\tR\targuments\x12\'\n\x0fprovider_fields\x18\x04 \x01(\tR\x0eproviderFields\"\x89\x03\n\x06Search\x12\x18\n\x07problem\x18\x01 \x01(\tR\x07problem\x12\x1a\n\x08\x63ontract\x18\x02 \x01(\tR\x08\x63ontract\x12\x37\n\x08\x61rtifact\x18\x08 \x01(\x0b\x32\x1b.assay.verifier.v1.ContractR\x08\x61rtifact\x12\x14\n\x05goals\x18\x03 \x03(\tR\x05goals\x12\x32\n\x05\x66iles\x18\x04 \x03(\x0b\x32\x1c.assay.generator.v1.DataFileR\x05\x66iles\x12\x31\n\x05\x64raft\x18\x05 \x01(\x0b\x32\x19.assay.generator.v1.DraftH\x00R\x05\x64raft\x12\x37\n\x07improve\x18\x06 \x01(\x0b\x32\x1b.assay.generator.v1.ImproveH\x00R\x07improve\x12\x31\n\x05\x64\x65\x62ug\x18\x07 \x01(\x0b\x32\x19.assay.generator.v1.DebugH\x00R\x05\x64\x65\x62ug\x12\x1f\n\x0b\x66\x61iled_edit\x18\t \x01(\tR\nfailedEditB\x06\n\x04step\"W\n\x08\x44\x61taFile\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x1d\n\nsize_bytes\x18\x02 \x01(\x05R\tsizeBytes\x12\x18\n\x07preview\x18\x03 \x01(\tR\x07preview\"\x1d\n\x05\x44raft\x12\x14\n\x05tried\x18\x01 \x03(\tR\x05tried\"\x83\x01\n\x07Improve\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05\x66\x61\x63ts\x18\x02 \x03(\tR\x05\x66\x61\x63ts\x12\x14\n\x05tried\x18\x03 \x03(\tR\x05tried\x12\x38\n\x06others\x18\x04 \x03(\x0b\x32 .assay.generator.v1.OtherProgramR\x06others\"8\n\x0cOtherProgram\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05\x66\x61\x63ts\x18\x02 \x03(\tR\x05\x66\x61\x63ts\"1\n\x05\x44\x65\x62ug\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05\x65rror\x18\x02 \x01(\tR\x05\x65rror\"\xae\x02\n\x06\x41nswer\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05tests\x18\x02 \x03(\tR\x05tests\x12>\n\nhypotheses\x18\x03 \x03(\x0b\x32\x1e.assay.generator.v1.HypothesisR\nhypotheses\x12\x37\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x1b.assay.generator.v1.FindingR\x08\x66indings\x12;\n\ntool_calls\x18\x05 \x03(\x0b\x32\x1c.assay.generator.v1.ToolCallR\ttoolCalls\x12\x14\n\x05notes\x18\x06 \x01(\tR\x05notes\x12.\n\x05\x65\x64its\x18\x07 \x03(\x0b\x32\x18.assay.generator.v1.EditR\x05\x65\x64its\"\xa0\x01\n\x04\x45\x64it\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n\x06search\x18\x02 \x01(\tR\x06search\x12\x18\n\x07replace\x18\x03 \x01(\tR\x07replace\x12\x12\n\x04line\x18\x04 \x01(\x05R\x04line\x12\x1d\n\nwhole_file\x18\x05 \x01(\x08R\twholeFile\x12\x1f\n\x0b\x64\x65lete_file\x18\x06 \x01(\x08R\ndeleteFile\"J\n\nHypothesis\x12\x14\n\x05\x63\x61use\x18\x01 \x01(\tR\x05\x63\x61use\x12\x10\n\x03\x66ix\x18\x02 \x01(\tR\x03\x66ix\x12\x14\n\x05probe\x18\x03 \x01(\tR\x05probe\"\xa5\x01\n\x07\x46inding\x12 \n\x0b\x64\x65scription\x18\x01 \x01(\tR\x0b\x64\x65scription\x12\x38\n\x08severity\x18\x02 \x01(\x0e\x32\x1c.assay.generator.v1.SeverityR\x08severity\x12\x1e\n\nconfidence\x18\x03 \x01(\x01R\nconfidence\x12\x1e\n\nreproducer\x18\x04 \x01(\tR\nreproducer*^\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x10\n\x0cSEVERITY_LOW\x10\x01\x12\x13\n\x0fSEVERITY_MEDIUM\x10\x02\x12\x11\n\rSEVERITY_HIGH\x10\x03\x42\x46ZDgithub.com/assay/assay/gen/go/assay/generator/v1;generatorv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x61ssay/generator/v1/turn.proto\x12\x12\x61ssay.generator.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1b\x61ssay/core/v1/project.proto\x1a\x1f\x61ssay/verifier/v1/problem.proto\"\xdb\x04\n\x04Turn\x12\x31\n\x05write\x18\x01 \x01(\x0b\x32\x19.assay.generator.v1.WriteH\x00R\x05write\x12\x34\n\x06repair\x18\x02 \x01(\x0b\x32\x1a.assay.generator.v1.RepairH\x00R\x06repair\x12\x43\n\x0bhypothesize\x18\x03 \x01(\x0b\x32\x1f.assay.generator.v1.HypothesizeH\x00R\x0bhypothesize\x12G\n\rpropose_tests\x18\x04 \x01(\x0b\x32 .assay.generator.v1.ProposeTestsH\x00R\x0cproposeTests\x12\x34\n\x06review\x18\x05 \x01(\x0b\x32\x1a.assay.generator.v1.ReviewH\x00R\x06review\x12\x34\n\x06revise\x18\x06 \x01(\x0b\x32\x1a.assay.generator.v1.ReviseH\x00R\x06revise\x12;\n\tuse_tools\x18\x07 \x01(\x0b\x32\x1c.assay.generator.v1.UseToolsH\x00R\x08useTools\x12\x34\n\x06search\x18\x08 \x01(\x0b\x32\x1a.assay.generator.v1.SearchH\x00R\x06search\x12\x44\n\x0c\x65\x64it_project\x18\t \x01(\x0b\x32\x1f.assay.generator.v1.EditProjectH\x00R\x0b\x65\x64itProject\x12/\n\x05retry\x18\x0f \x01(\x0b\x32\x19.assay.generator.v1.RetryR\x05retryB\x06\n\x04kind\"5\n\x05Retry\x12\x14\n\x05reply\x18\x01 \x01(\tR\x05reply\x12\x16\n\x06reason\x18\x02 \x01(\tR\x06reason\"Q\n\x05Write\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x1f\n\x0bwith_checks\x18\x02 \x01(\x08R\nwithChecks\"\x95\x01\n\nFailedTest\x12\x14\n\x05input\x18\x01 \x01(\tR\x05input\x12\x1a\n\x08\x65xpected\x18\x02 \x01(\tR\x08\x65xpected\x12\x16\n\x06\x61\x63tual\x18\x03 \x01(\tR\x06\x61\x63tual\x12\x18\n\x07message\x18\x04 \x01(\tR\x07message\x12#\n\rmodel_written\x18\x05 \x01(\x08R\x0cmodelWritten\"\x97\x01\n\x0ePrivateFailure\x12\x16\n\x06passed\x18\x01 \x01(\x05R\x06passed\x12\x14\n\x05total\x18\x02 \x01(\x05R\x05total\x12*\n\x05\x63\x61use\x18\x03 \x01(\x0e\x32\x14.assay.core.v1.CauseR\x05\x63\x61use\x12+\n\x11\x62uiltin_exception\x18\x04 \x01(\tR\x10\x62uiltinException\"\xa3\x01\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x34\n\x05tests\x18\x01 \x03(\x0b\x32\x1e.assay.generator.v1.FailedTestR\x05tests\x12\x14\n\x05\x65rror\x18\x02 \x01(\tR\x05\x65rror\x12K\n\x0fprivate_failure\x18\x03 \x01(\x0b\x32\".assay.generator.v1.PrivateFailureR\x0eprivateFailure\"\x7f\n\x06Repair\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x38\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x03 \x01(\x0b\x32\x1c.assay.generator.v1.FeedbackR\x08\x66\x65\x65\x64\x62\x61\x63k\"\x9a\x01\n\x0bHypothesize\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x38\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x03 \x01(\x0b\x32\x1c.assay.generator.v1.FeedbackR\x08\x66\x65\x65\x64\x62\x61\x63k\x12\x14\n\x05\x63ount\x18\x04 \x01(\x05R\x05\x63ount\"M\n\x0cProposeTests\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x14\n\x05\x63ount\x18\x02 \x01(\x05R\x05\x63ount\"E\n\x06Review\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\"~\n\x06Revise\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x12\n\x04\x63ode\x18\x02 \x01(\tR\x04\x63ode\x12\x37\n\x08\x66indings\x18\x03 \x03(\x0b\x32\x1b.assay.generator.v1.FindingR\x08\x66indings\"\x9f\x01\n\x08UseTools\x12\'\n\x04task\x18\x01 \x01(\x0b\x32\x13.assay.core.v1.TaskR\x04task\x12\x35\n\x06rounds\x18\x02 \x03(\x0b\x32\x1d.assay.generator.v1.ToolRoundR\x06rounds\x12\x1d\n\ncalls_left\x18\x03 \x01(\x05R\tcallsLeft\x12\x14\n\x05\x66iles\x18\x04 \x03(\tR\x05\x66iles\"\xb0\x01\n\tToolRound\x12\x12\n\x04text\x18\x01 \x01(\tR\x04text\x12\x32\n\x05\x63\x61lls\x18\x02 \x03(\x0b\x32\x1c.assay.generator.v1.ToolCallR\x05\x63\x61lls\x12\x18\n\x07results\x18\x03 \x03(\tR\x07results\x12\'\n\x0fprovider_fields\x18\x04 \x01(\tR\x0eproviderFields\x12\x18\n\x07refusal\x18\x05 \x01(\tR\x07refusal\"\xd2\x03\n\x0b\x45\x64itProject\x12\x12\n\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n\x08language\x18\x02 \x01(\tR\x08language\x12\x32\n\x05\x66iles\x18\x03 \x01(\x0b\x32\x1c.assay.generator.v1.TreeViewR\x05\x66iles\x12\x14\n\x05issue\x18\x04 \x01(\tR\x05issue\x12\x1d\n\nwants_test\x18\x05 \x01(\x08R\twantsTest\x12\x34\n\x07\x66\x61iling\x18\x06 \x03(\x0b\x32\x1a.assay.core.v1.ProjectTestR\x07\x66\x61iling\x12#\n\rfailing_count\x18\x07 \x01(\x05R\x0c\x66\x61ilingCount\x12!\n\x0cwritten_test\x18\x08 \x01(\tR\x0bwrittenTest\x12\x39\n\x07\x65\x61rlier\x18\t \x01(\x0b\x32\x1f.assay.generator.v1.EarlierEditR\x07\x65\x61rlier\x12\x35\n\x06rounds\x18\n \x03(\x0b\x32\x1d.assay.generator.v1.ToolRoundR\x06rounds\x12\x1d\n\ncalls_left\x18\x0b \x01(\x05R\tcallsLeft\x12\x1b\n\tin_folder\x18\x0c \x01(\x08R\x08inFolder\"\xf0\x01\n\x0b\x45\x61rlierEdit\x12\x12\n\x04\x64iff\x18\x01 \x01(\tR\x04\x64iff\x12\x16\n\x06reason\x18\x02 \x01(\tR\x06reason\x12\x32\n\x06\x62roken\x18\x03 \x03(\x0b\x32\x1a.assay.core.v1.ProjectTestR\x06\x62roken\x12\x30\n\x05unmet\x18\x04 \x03(\x0b\x32\x1a.assay.core.v1.ProjectTestR\x05unmet\x12\x1c\n\ttampering\x18\x05 \x03(\tR\ttampering\x12\x16\n\x06output\x18\x06 \x01(\tR\x06output\x12\x19\n\x08left_out\x18\x07 \x03(\tR\x07leftOut\"\xa0\x02\n\x08TreeView\x12\x14\n\x05lines\x18\x01 \x03(\tR\x05lines\x12\x18\n\x07omitted\x18\x02 \x01(\x05R\x07omitted\x12\x1b\n\tnext_line\x18\x03 \x01(\x05R\x08nextLine\x12>\n\x07problem\x18\x04 \x01(\x0e\x32$.assay.generator.v1.TreeView.ProblemR\x07problem\"\x86\x01\n\x07Problem\x12\x17\n\x13PROBLEM_UNSPECIFIED\x10\x00\x12\x19\n\x15PROBLEM_BAD_ARGUMENTS\x10\x01\x12\x18\n\x14PROBLEM_NO_SUCH_PATH\x10\x02\x12\x14\n\x10PROBLEM_NOT_TEXT\x10\x03\x12\x17\n\x13PROBLEM_BAD_PATTERN\x10\x04\"u\n\x08ToolCall\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n\targuments\x18\x03 \x01(\tR\targuments\x12\'\n\x0fprovider_fields\x18\x04 \x01(\tR\x0eproviderFields\"\x89\x03\n\x06Search\x12\x18\n\x07problem\x18\x01 \x01(\tR\x07problem\x12\x1a\n\x08\x63ontract\x18\x02 \x01(\tR\x08\x63ontract\x12\x37\n\x08\x61rtifact\x18\x08 \x01(\x0b\x32\x1b.assay.verifier.v1.ContractR\x08\x61rtifact\x12\x14\n\x05goals\x18\x03 \x03(\tR\x05goals\x12\x32\n\x05\x66iles\x18\x04 \x03(\x0b\x32\x1c.assay.generator.v1.DataFileR\x05\x66iles\x12\x31\n\x05\x64raft\x18\x05 \x01(\x0b\x32\x19.assay.generator.v1.DraftH\x00R\x05\x64raft\x12\x37\n\x07improve\x18\x06 \x01(\x0b\x32\x1b.assay.generator.v1.ImproveH\x00R\x07improve\x12\x31\n\x05\x64\x65\x62ug\x18\x07 \x01(\x0b\x32\x19.assay.generator.v1.DebugH\x00R\x05\x64\x65\x62ug\x12\x1f\n\x0b\x66\x61iled_edit\x18\t \x01(\tR\nfailedEditB\x06\n\x04step\"W\n\x08\x44\x61taFile\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x1d\n\nsize_bytes\x18\x02 \x01(\x05R\tsizeBytes\x12\x18\n\x07preview\x18\x03 \x01(\tR\x07preview\"\x1d\n\x05\x44raft\x12\x14\n\x05tried\x18\x01 \x03(\tR\x05tried\"\x83\x01\n\x07Improve\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05\x66\x61\x63ts\x18\x02 \x03(\tR\x05\x66\x61\x63ts\x12\x14\n\x05tried\x18\x03 \x03(\tR\x05tried\x12\x38\n\x06others\x18\x04 \x03(\x0b\x32 .assay.generator.v1.OtherProgramR\x06others\"8\n\x0cOtherProgram\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05\x66\x61\x63ts\x18\x02 \x03(\tR\x05\x66\x61\x63ts\"1\n\x05\x44\x65\x62ug\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05\x65rror\x18\x02 \x01(\tR\x05\x65rror\"\xc2\x02\n\x06\x41nswer\x12\x12\n\x04\x63ode\x18\x01 \x01(\tR\x04\x63ode\x12\x14\n\x05tests\x18\x02 \x03(\tR\x05tests\x12>\n\nhypotheses\x18\x03 \x03(\x0b\x32\x1e.assay.generator.v1.HypothesisR\nhypotheses\x12\x37\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x1b.assay.generator.v1.FindingR\x08\x66indings\x12;\n\ntool_calls\x18\x05 \x03(\x0b\x32\x1c.assay.generator.v1.ToolCallR\ttoolCalls\x12\x14\n\x05notes\x18\x06 \x01(\tR\x05notes\x12.\n\x05\x65\x64its\x18\x07 \x03(\x0b\x32\x18.assay.generator.v1.EditR\x05\x65\x64its\x12\x12\n\x04\x64iff\x18\n \x01(\tR\x04\x64iff\"\xa0\x01\n\x04\x45\x64it\x12\x12\n\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n\x06search\x18\x02 \x01(\tR\x06search\x12\x18\n\x07replace\x18\x03 \x01(\tR\x07replace\x12\x12\n\x04line\x18\x04 \x01(\x05R\x04line\x12\x1d\n\nwhole_file\x18\x05 \x01(\x08R\twholeFile\x12\x1f\n\x0b\x64\x65lete_file\x18\x06 \x01(\x08R\ndeleteFile\"J\n\nHypothesis\x12\x14\n\x05\x63\x61use\x18\x01 \x01(\tR\x05\x63\x61use\x12\x10\n\x03\x66ix\x18\x02 \x01(\tR\x03\x66ix\x12\x14\n\x05probe\x18\x03 \x01(\tR\x05probe\"\xa5\x01\n\x07\x46inding\x12 \n\x0b\x64\x65scription\x18\x01 \x01(\tR\x0b\x64\x65scription\x12\x38\n\x08severity\x18\x02 \x01(\x0e\x32\x1c.assay.generator.v1.SeverityR\x08severity\x12\x1e\n\nconfidence\x18\x03 \x01(\x01R\nconfidence\x12\x1e\n\nreproducer\x18\x04 \x01(\tR\nreproducer*^\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x10\n\x0cSEVERITY_LOW\x10\x01\x12\x13\n\x0fSEVERITY_MEDIUM\x10\x02\x12\x11\n\rSEVERITY_HIGH\x10\x03\x42\x46ZDgithub.com/assay/assay/gen/go/assay/generator/v1;generatorv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,54 +35,62 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'assay.generator.v1.turn_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZDgithub.com/assay/assay/gen/go/assay/generator/v1;generatorv1'
-  _globals['_SEVERITY']._serialized_start=3727
-  _globals['_SEVERITY']._serialized_end=3821
-  _globals['_TURN']._serialized_start=113
-  _globals['_TURN']._serialized_end=646
-  _globals['_RETRY']._serialized_start=648
-  _globals['_RETRY']._serialized_end=701
-  _globals['_WRITE']._serialized_start=703
-  _globals['_WRITE']._serialized_end=784
-  _globals['_FAILEDTEST']._serialized_start=787
-  _globals['_FAILEDTEST']._serialized_end=936
-  _globals['_PRIVATEFAILURE']._serialized_start=939
-  _globals['_PRIVATEFAILURE']._serialized_end=1090
-  _globals['_FEEDBACK']._serialized_start=1093
-  _globals['_FEEDBACK']._serialized_end=1256
-  _globals['_REPAIR']._serialized_start=1258
-  _globals['_REPAIR']._serialized_end=1385
-  _globals['_HYPOTHESIZE']._serialized_start=1388
-  _globals['_HYPOTHESIZE']._serialized_end=1542
-  _globals['_PROPOSETESTS']._serialized_start=1544
-  _globals['_PROPOSETESTS']._serialized_end=1621
-  _globals['_REVIEW']._serialized_start=1623
-  _globals['_REVIEW']._serialized_end=1692
-  _globals['_REVISE']._serialized_start=1694
-  _globals['_REVISE']._serialized_end=1820
-  _globals['_USETOOLS']._serialized_start=1823
-  _globals['_USETOOLS']._serialized_end=1982
-  _globals['_TOOLROUND']._serialized_start=1985
-  _globals['_TOOLROUND']._serialized_end=2135
-  _globals['_TOOLCALL']._serialized_start=2137
-  _globals['_TOOLCALL']._serialized_end=2254
-  _globals['_SEARCH']._serialized_start=2257
-  _globals['_SEARCH']._serialized_end=2650
-  _globals['_DATAFILE']._serialized_start=2652
-  _globals['_DATAFILE']._serialized_end=2739
-  _globals['_DRAFT']._serialized_start=2741
-  _globals['_DRAFT']._serialized_end=2770
-  _globals['_IMPROVE']._serialized_start=2773
-  _globals['_IMPROVE']._serialized_end=2904
-  _globals['_OTHERPROGRAM']._serialized_start=2906
-  _globals['_OTHERPROGRAM']._serialized_end=2962
-  _globals['_DEBUG']._serialized_start=2964
-  _globals['_DEBUG']._serialized_end=3013
-  _globals['_ANSWER']._serialized_start=3016
-  _globals['_ANSWER']._serialized_end=3318
-  _globals['_EDIT']._serialized_start=3321
-  _globals['_EDIT']._serialized_end=3481
-  _globals['_HYPOTHESIS']._serialized_start=3483
-  _globals['_HYPOTHESIS']._serialized_end=3557
-  _globals['_FINDING']._serialized_start=3560
-  _globals['_FINDING']._serialized_end=3725
+  _globals['_SEVERITY']._serialized_start=4875
+  _globals['_SEVERITY']._serialized_end=4969
+  _globals['_TURN']._serialized_start=142
+  _globals['_TURN']._serialized_end=745
+  _globals['_RETRY']._serialized_start=747
+  _globals['_RETRY']._serialized_end=800
+  _globals['_WRITE']._serialized_start=802
+  _globals['_WRITE']._serialized_end=883
+  _globals['_FAILEDTEST']._serialized_start=886
+  _globals['_FAILEDTEST']._serialized_end=1035
+  _globals['_PRIVATEFAILURE']._serialized_start=1038
+  _globals['_PRIVATEFAILURE']._serialized_end=1189
+  _globals['_FEEDBACK']._serialized_start=1192
+  _globals['_FEEDBACK']._serialized_end=1355
+  _globals['_REPAIR']._serialized_start=1357
+  _globals['_REPAIR']._serialized_end=1484
+  _globals['_HYPOTHESIZE']._serialized_start=1487
+  _globals['_HYPOTHESIZE']._serialized_end=1641
+  _globals['_PROPOSETESTS']._serialized_start=1643
+  _globals['_PROPOSETESTS']._serialized_end=1720
+  _globals['_REVIEW']._serialized_start=1722
+  _globals['_REVIEW']._serialized_end=1791
+  _globals['_REVISE']._serialized_start=1793
+  _globals['_REVISE']._serialized_end=1919
+  _globals['_USETOOLS']._serialized_start=1922
+  _globals['_USETOOLS']._serialized_end=2081
+  _globals['_TOOLROUND']._serialized_start=2084
+  _globals['_TOOLROUND']._serialized_end=2260
+  _globals['_EDITPROJECT']._serialized_start=2263
+  _globals['_EDITPROJECT']._serialized_end=2729
+  _globals['_EARLIEREDIT']._serialized_start=2732
+  _globals['_EARLIEREDIT']._serialized_end=2972
+  _globals['_TREEVIEW']._serialized_start=2975
+  _globals['_TREEVIEW']._serialized_end=3263
+  _globals['_TREEVIEW_PROBLEM']._serialized_start=3129
+  _globals['_TREEVIEW_PROBLEM']._serialized_end=3263
+  _globals['_TOOLCALL']._serialized_start=3265
+  _globals['_TOOLCALL']._serialized_end=3382
+  _globals['_SEARCH']._serialized_start=3385
+  _globals['_SEARCH']._serialized_end=3778
+  _globals['_DATAFILE']._serialized_start=3780
+  _globals['_DATAFILE']._serialized_end=3867
+  _globals['_DRAFT']._serialized_start=3869
+  _globals['_DRAFT']._serialized_end=3898
+  _globals['_IMPROVE']._serialized_start=3901
+  _globals['_IMPROVE']._serialized_end=4032
+  _globals['_OTHERPROGRAM']._serialized_start=4034
+  _globals['_OTHERPROGRAM']._serialized_end=4090
+  _globals['_DEBUG']._serialized_start=4092
+  _globals['_DEBUG']._serialized_end=4141
+  _globals['_ANSWER']._serialized_start=4144
+  _globals['_ANSWER']._serialized_end=4466
+  _globals['_EDIT']._serialized_start=4469
+  _globals['_EDIT']._serialized_end=4629
+  _globals['_HYPOTHESIS']._serialized_start=4631
+  _globals['_HYPOTHESIS']._serialized_end=4705
+  _globals['_FINDING']._serialized_start=4708
+  _globals['_FINDING']._serialized_end=4873
 # @@protoc_insertion_point(module_scope)

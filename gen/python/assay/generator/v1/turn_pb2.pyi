@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 import assay.core.v1.core_pb2
+import assay.core.v1.project_pb2
 import assay.verifier.v1.problem_pb2
 import builtins
 import collections.abc
@@ -54,6 +55,7 @@ class Turn(google.protobuf.message.Message):
     REVISE_FIELD_NUMBER: builtins.int
     USE_TOOLS_FIELD_NUMBER: builtins.int
     SEARCH_FIELD_NUMBER: builtins.int
+    EDIT_PROJECT_FIELD_NUMBER: builtins.int
     RETRY_FIELD_NUMBER: builtins.int
     @property
     def write(self) -> global___Write:
@@ -88,6 +90,12 @@ class Turn(google.protobuf.message.Message):
         """Answered in `Answer.code` and `Answer.notes`, with any `Answer.edits` that made the code."""
 
     @property
+    def edit_project(self) -> global___EditProject:
+        """Answered in `Answer.tool_calls`, or when the model has finished in `Answer.edits` and `Answer.notes`.
+        An external command that edits its folder is answered in `Answer.diff`.
+        """
+
+    @property
     def retry(self) -> global___Retry:
         """Set when the turn is asked again, because its first reply was malformed."""
 
@@ -102,11 +110,12 @@ class Turn(google.protobuf.message.Message):
         revise: global___Revise | None = ...,
         use_tools: global___UseTools | None = ...,
         search: global___Search | None = ...,
+        edit_project: global___EditProject | None = ...,
         retry: global___Retry | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["hypothesize", b"hypothesize", "kind", b"kind", "propose_tests", b"propose_tests", "repair", b"repair", "retry", b"retry", "review", b"review", "revise", b"revise", "search", b"search", "use_tools", b"use_tools", "write", b"write"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["hypothesize", b"hypothesize", "kind", b"kind", "propose_tests", b"propose_tests", "repair", b"repair", "retry", b"retry", "review", b"review", "revise", b"revise", "search", b"search", "use_tools", b"use_tools", "write", b"write"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["write", "repair", "hypothesize", "propose_tests", "review", "revise", "use_tools", "search"] | None: ...
+    def HasField(self, field_name: typing.Literal["edit_project", b"edit_project", "hypothesize", b"hypothesize", "kind", b"kind", "propose_tests", b"propose_tests", "repair", b"repair", "retry", b"retry", "review", b"review", "revise", b"revise", "search", b"search", "use_tools", b"use_tools", "write", b"write"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["edit_project", b"edit_project", "hypothesize", b"hypothesize", "kind", b"kind", "propose_tests", b"propose_tests", "repair", b"repair", "retry", b"retry", "review", b"review", "revise", b"revise", "search", b"search", "use_tools", b"use_tools", "write", b"write"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["write", "repair", "hypothesize", "propose_tests", "review", "revise", "use_tools", "search", "edit_project"] | None: ...
 
 global___Turn = Turn
 
@@ -412,12 +421,15 @@ class ToolRound(google.protobuf.message.Message):
     CALLS_FIELD_NUMBER: builtins.int
     RESULTS_FIELD_NUMBER: builtins.int
     PROVIDER_FIELDS_FIELD_NUMBER: builtins.int
+    REFUSAL_FIELD_NUMBER: builtins.int
     text: builtins.str
     """What the model said beside its calls."""
     provider_fields: builtins.str
     """A JSON object of the message's fields that are the provider's own, such as `reasoning_content`.
     Some providers refuse the next turn unless they get these back. Empty where there are none.
     """
+    refusal: builtins.str
+    """For a round with no calls: why its answer could not be used."""
     @property
     def calls(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ToolCall]: ...
     @property
@@ -431,10 +443,173 @@ class ToolRound(google.protobuf.message.Message):
         calls: collections.abc.Iterable[global___ToolCall] | None = ...,
         results: collections.abc.Iterable[builtins.str] | None = ...,
         provider_fields: builtins.str = ...,
+        refusal: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["calls", b"calls", "provider_fields", b"provider_fields", "results", b"results", "text", b"text"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["calls", b"calls", "provider_fields", b"provider_fields", "refusal", b"refusal", "results", b"results", "text", b"text"]) -> None: ...
 
 global___ToolRound = ToolRound
+
+@typing.final
+class EditProject(google.protobuf.message.Message):
+    """One turn of a coder that changes a project. Its tools are `list_files`, `read_file` and `search_files`, which the caller runs."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
+    FILES_FIELD_NUMBER: builtins.int
+    ISSUE_FIELD_NUMBER: builtins.int
+    WANTS_TEST_FIELD_NUMBER: builtins.int
+    FAILING_FIELD_NUMBER: builtins.int
+    FAILING_COUNT_FIELD_NUMBER: builtins.int
+    WRITTEN_TEST_FIELD_NUMBER: builtins.int
+    EARLIER_FIELD_NUMBER: builtins.int
+    ROUNDS_FIELD_NUMBER: builtins.int
+    CALLS_LEFT_FIELD_NUMBER: builtins.int
+    IN_FOLDER_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    language: builtins.str
+    issue: builtins.str
+    wants_test: builtins.bool
+    """Asks for a test that shows the issue, in place of a fix."""
+    failing_count: builtins.int
+    written_test: builtins.str
+    """The file of those tests, where a model wrote it."""
+    calls_left: builtins.int
+    """How many more tool calls the caller will run. At zero no tool is offered."""
+    in_folder: builtins.bool
+    """The coder is a command that works in a copy of the project, with tools of its own."""
+    @property
+    def files(self) -> global___TreeView:
+        """The project's files, or its top folders where those are many."""
+
+    @property
+    def failing(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.project_pb2.ProjectTest]:
+        """The first of the tests to fix, as they fail on the base."""
+
+    @property
+    def earlier(self) -> global___EarlierEdit: ...
+    @property
+    def rounds(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ToolRound]:
+        """The earlier turns, in order."""
+
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        language: builtins.str = ...,
+        files: global___TreeView | None = ...,
+        issue: builtins.str = ...,
+        wants_test: builtins.bool = ...,
+        failing: collections.abc.Iterable[assay.core.v1.project_pb2.ProjectTest] | None = ...,
+        failing_count: builtins.int = ...,
+        written_test: builtins.str = ...,
+        earlier: global___EarlierEdit | None = ...,
+        rounds: collections.abc.Iterable[global___ToolRound] | None = ...,
+        calls_left: builtins.int = ...,
+        in_folder: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["earlier", b"earlier", "files", b"files"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["calls_left", b"calls_left", "earlier", b"earlier", "failing", b"failing", "failing_count", b"failing_count", "files", b"files", "in_folder", b"in_folder", "issue", b"issue", "language", b"language", "name", b"name", "rounds", b"rounds", "wants_test", b"wants_test", "written_test", b"written_test"]) -> None: ...
+
+global___EditProject = EditProject
+
+@typing.final
+class EarlierEdit(google.protobuf.message.Message):
+    """An attempt that fell short. A patch's changes are in the files that the coder sees, and a test's are not."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DIFF_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    BROKEN_FIELD_NUMBER: builtins.int
+    UNMET_FIELD_NUMBER: builtins.int
+    TAMPERING_FIELD_NUMBER: builtins.int
+    OUTPUT_FIELD_NUMBER: builtins.int
+    LEFT_OUT_FIELD_NUMBER: builtins.int
+    diff: builtins.str
+    """Empty where its reply could not be used."""
+    reason: builtins.str
+    output: builtins.str
+    """The end of what the build or the runner printed, where one stopped short."""
+    @property
+    def broken(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.project_pb2.ProjectTest]:
+        """Tests that passed before it, and those that it had to fix and did not."""
+
+    @property
+    def unmet(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.core.v1.project_pb2.ProjectTest]: ...
+    @property
+    def tampering(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @property
+    def left_out(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Tests and their settings that it changed in vain."""
+
+    def __init__(
+        self,
+        *,
+        diff: builtins.str = ...,
+        reason: builtins.str = ...,
+        broken: collections.abc.Iterable[assay.core.v1.project_pb2.ProjectTest] | None = ...,
+        unmet: collections.abc.Iterable[assay.core.v1.project_pb2.ProjectTest] | None = ...,
+        tampering: collections.abc.Iterable[builtins.str] | None = ...,
+        output: builtins.str = ...,
+        left_out: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["broken", b"broken", "diff", b"diff", "left_out", b"left_out", "output", b"output", "reason", b"reason", "tampering", b"tampering", "unmet", b"unmet"]) -> None: ...
+
+global___EarlierEdit = EarlierEdit
+
+@typing.final
+class TreeView(google.protobuf.message.Message):
+    """What a coder sees of a project through one call of a tool."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    class _Problem:
+        ValueType = typing.NewType("ValueType", builtins.int)
+        V: typing_extensions.TypeAlias = ValueType
+
+    class _ProblemEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[TreeView._Problem.ValueType], builtins.type):
+        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+        PROBLEM_UNSPECIFIED: TreeView._Problem.ValueType  # 0
+        PROBLEM_BAD_ARGUMENTS: TreeView._Problem.ValueType  # 1
+        PROBLEM_NO_SUCH_PATH: TreeView._Problem.ValueType  # 2
+        PROBLEM_NOT_TEXT: TreeView._Problem.ValueType  # 3
+        """It is binary, or a link."""
+        PROBLEM_BAD_PATTERN: TreeView._Problem.ValueType  # 4
+
+    class Problem(_Problem, metaclass=_ProblemEnumTypeWrapper): ...
+    PROBLEM_UNSPECIFIED: TreeView.Problem.ValueType  # 0
+    PROBLEM_BAD_ARGUMENTS: TreeView.Problem.ValueType  # 1
+    PROBLEM_NO_SUCH_PATH: TreeView.Problem.ValueType  # 2
+    PROBLEM_NOT_TEXT: TreeView.Problem.ValueType  # 3
+    """It is binary, or a link."""
+    PROBLEM_BAD_PATTERN: TreeView.Problem.ValueType  # 4
+
+    LINES_FIELD_NUMBER: builtins.int
+    OMITTED_FIELD_NUMBER: builtins.int
+    NEXT_LINE_FIELD_NUMBER: builtins.int
+    PROBLEM_FIELD_NUMBER: builtins.int
+    omitted: builtins.int
+    """How many more there are."""
+    next_line: builtins.int
+    """For a file that goes on: the line to read from next."""
+    problem: global___TreeView.Problem.ValueType
+    @property
+    def lines(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Paths, a file's lines, or matches."""
+
+    def __init__(
+        self,
+        *,
+        lines: collections.abc.Iterable[builtins.str] | None = ...,
+        omitted: builtins.int = ...,
+        next_line: builtins.int = ...,
+        problem: global___TreeView.Problem.ValueType = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["lines", b"lines", "next_line", b"next_line", "omitted", b"omitted", "problem", b"problem"]) -> None: ...
+
+global___TreeView = TreeView
 
 @typing.final
 class ToolCall(google.protobuf.message.Message):
@@ -649,10 +824,13 @@ class Answer(google.protobuf.message.Message):
     TOOL_CALLS_FIELD_NUMBER: builtins.int
     NOTES_FIELD_NUMBER: builtins.int
     EDITS_FIELD_NUMBER: builtins.int
+    DIFF_FIELD_NUMBER: builtins.int
     code: builtins.str
     """A whole module, with the imports and helpers of the task's starter."""
     notes: builtins.str
     """The first lines of prose beside the code."""
+    diff: builtins.str
+    """What an external command did to a project's files, as `git diff` writes it."""
     @property
     def tests(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Asserts that each stand alone."""
@@ -679,8 +857,9 @@ class Answer(google.protobuf.message.Message):
         tool_calls: collections.abc.Iterable[global___ToolCall] | None = ...,
         notes: builtins.str = ...,
         edits: collections.abc.Iterable[global___Edit] | None = ...,
+        diff: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["code", b"code", "edits", b"edits", "findings", b"findings", "hypotheses", b"hypotheses", "notes", b"notes", "tests", b"tests", "tool_calls", b"tool_calls"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["code", b"code", "diff", b"diff", "edits", b"edits", "findings", b"findings", "hypotheses", b"hypotheses", "notes", b"notes", "tests", b"tests", "tool_calls", b"tool_calls"]) -> None: ...
 
 global___Answer = Answer
 

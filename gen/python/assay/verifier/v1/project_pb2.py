@@ -26,7 +26,7 @@ from assay.core.v1 import core_pb2 as assay_dot_core_dot_v1_dot_core__pb2
 from assay.core.v1 import project_pb2 as assay_dot_core_dot_v1_dot_project__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61ssay/verifier/v1/project.proto\x12\x11\x61ssay.verifier.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1b\x61ssay/core/v1/project.proto\"\x82\x02\n\x12TestProjectRequest\x12\x30\n\x07project\x18\x01 \x01(\x0b\x32\x16.assay.core.v1.ProjectR\x07project\x12\x31\n\x07\x63hanges\x18\x02 \x03(\x0b\x32\x17.assay.core.v1.TreeFileR\x07\x63hanges\x12\x1d\n\napply_code\x18\x03 \x01(\x08R\tapplyCode\x12\x1f\n\x0b\x61pply_tests\x18\x04 \x01(\x08R\napplyTests\x12$\n\x0eonly_own_tests\x18\x05 \x01(\x08R\x0conlyOwnTests\x12!\n\x0cwall_seconds\x18\x06 \x01(\x01R\x0bwallSeconds\"\xcc\x01\n\x13TestProjectResponse\x12\x1a\n\x08\x61\x63tivity\x18\x01 \x01(\tR\x08\x61\x63tivity\x12\x12\n\x04\x64one\x18\x02 \x01(\x05R\x04\x64one\x12\x14\n\x05total\x18\x03 \x01(\x05R\x05total\x12=\n\texecution\x18\x04 \x01(\x0b\x32\x1f.assay.core.v1.ProjectExecutionR\texecution\x12\x30\n\x05tests\x18\x05 \x03(\x0b\x32\x1a.assay.core.v1.ProjectTestR\x05tests\"V\n\x10ReadImageRequest\x12\x14\n\x05image\x18\x01 \x01(\tR\x05image\x12\x16\n\x06\x66older\x18\x02 \x01(\tR\x06\x66older\x12\x14\n\x05paths\x18\x03 \x03(\tR\x05paths\">\n\x11ReadImageResponse\x12)\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles2\xc8\x01\n\x0eProjectService\x12^\n\x0bTestProject\x12%.assay.verifier.v1.TestProjectRequest\x1a&.assay.verifier.v1.TestProjectResponse0\x01\x12V\n\tReadImage\x12#.assay.verifier.v1.ReadImageRequest\x1a$.assay.verifier.v1.ReadImageResponseBDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61ssay/verifier/v1/project.proto\x12\x11\x61ssay.verifier.v1\x1a\x18\x61ssay/core/v1/core.proto\x1a\x1b\x61ssay/core/v1/project.proto\"\x9f\x02\n\x12TestProjectRequest\x12\x30\n\x07project\x18\x01 \x01(\x0b\x32\x16.assay.core.v1.ProjectR\x07project\x12\x31\n\x07\x63hanges\x18\x02 \x03(\x0b\x32\x17.assay.core.v1.TreeFileR\x07\x63hanges\x12\x1d\n\napply_code\x18\x03 \x01(\x08R\tapplyCode\x12\x1f\n\x0b\x61pply_tests\x18\x04 \x01(\x08R\napplyTests\x12$\n\x0eonly_own_tests\x18\x05 \x01(\x08R\x0conlyOwnTests\x12!\n\x0cwall_seconds\x18\x06 \x01(\x01R\x0bwallSeconds\x12\x1b\n\tonly_sort\x18\x07 \x01(\x08R\x08onlySort\"\xcc\x01\n\x13TestProjectResponse\x12\x1a\n\x08\x61\x63tivity\x18\x01 \x01(\tR\x08\x61\x63tivity\x12\x12\n\x04\x64one\x18\x02 \x01(\x05R\x04\x64one\x12\x14\n\x05total\x18\x03 \x01(\x05R\x05total\x12=\n\texecution\x18\x04 \x01(\x0b\x32\x1f.assay.core.v1.ProjectExecutionR\texecution\x12\x30\n\x05tests\x18\x05 \x03(\x0b\x32\x1a.assay.core.v1.ProjectTestR\x05tests\"V\n\x10ReadImageRequest\x12\x14\n\x05image\x18\x01 \x01(\tR\x05image\x12\x16\n\x06\x66older\x18\x02 \x01(\tR\x06\x66older\x12\x14\n\x05paths\x18\x03 \x03(\tR\x05paths\">\n\x11ReadImageResponse\x12)\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x13.assay.core.v1.FileR\x05\x66iles2\xc8\x01\n\x0eProjectService\x12^\n\x0bTestProject\x12%.assay.verifier.v1.TestProjectRequest\x1a&.assay.verifier.v1.TestProjectResponse0\x01\x12V\n\tReadImage\x12#.assay.verifier.v1.ReadImageRequest\x1a$.assay.verifier.v1.ReadImageResponseBDZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,13 +35,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'ZBgithub.com/assay/assay/gen/go/assay/verifier/v1;verifierv1'
   _globals['_TESTPROJECTREQUEST']._serialized_start=110
-  _globals['_TESTPROJECTREQUEST']._serialized_end=368
-  _globals['_TESTPROJECTRESPONSE']._serialized_start=371
-  _globals['_TESTPROJECTRESPONSE']._serialized_end=575
-  _globals['_READIMAGEREQUEST']._serialized_start=577
-  _globals['_READIMAGEREQUEST']._serialized_end=663
-  _globals['_READIMAGERESPONSE']._serialized_start=665
-  _globals['_READIMAGERESPONSE']._serialized_end=727
-  _globals['_PROJECTSERVICE']._serialized_start=730
-  _globals['_PROJECTSERVICE']._serialized_end=930
+  _globals['_TESTPROJECTREQUEST']._serialized_end=397
+  _globals['_TESTPROJECTRESPONSE']._serialized_start=400
+  _globals['_TESTPROJECTRESPONSE']._serialized_end=604
+  _globals['_READIMAGEREQUEST']._serialized_start=606
+  _globals['_READIMAGEREQUEST']._serialized_end=692
+  _globals['_READIMAGERESPONSE']._serialized_start=694
+  _globals['_READIMAGERESPONSE']._serialized_end=756
+  _globals['_PROJECTSERVICE']._serialized_start=759
+  _globals['_PROJECTSERVICE']._serialized_end=959
 # @@protoc_insertion_point(module_scope)

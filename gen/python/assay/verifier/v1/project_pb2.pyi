@@ -24,6 +24,7 @@ class TestProjectRequest(google.protobuf.message.Message):
     APPLY_TESTS_FIELD_NUMBER: builtins.int
     ONLY_OWN_TESTS_FIELD_NUMBER: builtins.int
     WALL_SECONDS_FIELD_NUMBER: builtins.int
+    ONLY_SORT_FIELD_NUMBER: builtins.int
     apply_code: builtins.bool
     """Applies its changes to the code."""
     apply_tests: builtins.bool
@@ -32,6 +33,8 @@ class TestProjectRequest(google.protobuf.message.Message):
     """Runs only the test files that it adds or changes."""
     wall_seconds: builtins.float
     """The time that the tests may take."""
+    only_sort: builtins.bool
+    """Runs nothing, and only says which of the changes are to tests."""
     @property
     def project(self) -> assay.core.v1.project_pb2.Project: ...
     @property
@@ -47,9 +50,10 @@ class TestProjectRequest(google.protobuf.message.Message):
         apply_tests: builtins.bool = ...,
         only_own_tests: builtins.bool = ...,
         wall_seconds: builtins.float = ...,
+        only_sort: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["project", b"project"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["apply_code", b"apply_code", "apply_tests", b"apply_tests", "changes", b"changes", "only_own_tests", b"only_own_tests", "project", b"project", "wall_seconds", b"wall_seconds"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["apply_code", b"apply_code", "apply_tests", b"apply_tests", "changes", b"changes", "only_own_tests", b"only_own_tests", "only_sort", b"only_sort", "project", b"project", "wall_seconds", b"wall_seconds"]) -> None: ...
 
 global___TestProjectRequest = TestProjectRequest
 

@@ -5,6 +5,7 @@
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import type { Message } from "@bufbuild/protobuf";
 import type { Cause, Task } from "../../core/v1/core_pb.js";
+import type { ProjectTest } from "../../core/v1/project_pb.js";
 import type { Contract } from "../../verifier/v1/problem_pb.js";
 
 /**
@@ -85,6 +86,15 @@ export declare type Turn = Message<"assay.generator.v1.Turn"> & {
      */
     value: Search;
     case: "search";
+  } | {
+    /**
+     * Answered in `Answer.tool_calls`, or when the model has finished in `Answer.edits` and `Answer.notes`.
+     * An external command that edits its folder is answered in `Answer.diff`.
+     *
+     * @generated from field: assay.generator.v1.EditProject edit_project = 9;
+     */
+    value: EditProject;
+    case: "editProject";
   } | { case: undefined; value?: undefined };
 
   /**
@@ -468,6 +478,13 @@ export declare type ToolRound = Message<"assay.generator.v1.ToolRound"> & {
    * @generated from field: string provider_fields = 4;
    */
   providerFields: string;
+
+  /**
+   * For a round with no calls: why its answer could not be used.
+   *
+   * @generated from field: string refusal = 5;
+   */
+  refusal: string;
 };
 
 /**
@@ -475,6 +492,225 @@ export declare type ToolRound = Message<"assay.generator.v1.ToolRound"> & {
  * Use `create(ToolRoundSchema)` to create a new message.
  */
 export declare const ToolRoundSchema: GenMessage<ToolRound>;
+
+/**
+ * One turn of a coder that changes a project. Its tools are `list_files`, `read_file` and `search_files`, which the caller runs.
+ *
+ * @generated from message assay.generator.v1.EditProject
+ */
+export declare type EditProject = Message<"assay.generator.v1.EditProject"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: string language = 2;
+   */
+  language: string;
+
+  /**
+   * The project's files, or its top folders where those are many.
+   *
+   * @generated from field: assay.generator.v1.TreeView files = 3;
+   */
+  files?: TreeView;
+
+  /**
+   * @generated from field: string issue = 4;
+   */
+  issue: string;
+
+  /**
+   * Asks for a test that shows the issue, in place of a fix.
+   *
+   * @generated from field: bool wants_test = 5;
+   */
+  wantsTest: boolean;
+
+  /**
+   * The first of the tests to fix, as they fail on the base.
+   *
+   * @generated from field: repeated assay.core.v1.ProjectTest failing = 6;
+   */
+  failing: ProjectTest[];
+
+  /**
+   * @generated from field: int32 failing_count = 7;
+   */
+  failingCount: number;
+
+  /**
+   * The file of those tests, where a model wrote it.
+   *
+   * @generated from field: string written_test = 8;
+   */
+  writtenTest: string;
+
+  /**
+   * @generated from field: assay.generator.v1.EarlierEdit earlier = 9;
+   */
+  earlier?: EarlierEdit;
+
+  /**
+   * The earlier turns, in order.
+   *
+   * @generated from field: repeated assay.generator.v1.ToolRound rounds = 10;
+   */
+  rounds: ToolRound[];
+
+  /**
+   * How many more tool calls the caller will run. At zero no tool is offered.
+   *
+   * @generated from field: int32 calls_left = 11;
+   */
+  callsLeft: number;
+
+  /**
+   * The coder is a command that works in a copy of the project, with tools of its own.
+   *
+   * @generated from field: bool in_folder = 12;
+   */
+  inFolder: boolean;
+};
+
+/**
+ * Describes the message assay.generator.v1.EditProject.
+ * Use `create(EditProjectSchema)` to create a new message.
+ */
+export declare const EditProjectSchema: GenMessage<EditProject>;
+
+/**
+ * An attempt that fell short. A patch's changes are in the files that the coder sees, and a test's are not.
+ *
+ * @generated from message assay.generator.v1.EarlierEdit
+ */
+export declare type EarlierEdit = Message<"assay.generator.v1.EarlierEdit"> & {
+  /**
+   * Empty where its reply could not be used.
+   *
+   * @generated from field: string diff = 1;
+   */
+  diff: string;
+
+  /**
+   * @generated from field: string reason = 2;
+   */
+  reason: string;
+
+  /**
+   * Tests that passed before it, and those that it had to fix and did not.
+   *
+   * @generated from field: repeated assay.core.v1.ProjectTest broken = 3;
+   */
+  broken: ProjectTest[];
+
+  /**
+   * @generated from field: repeated assay.core.v1.ProjectTest unmet = 4;
+   */
+  unmet: ProjectTest[];
+
+  /**
+   * @generated from field: repeated string tampering = 5;
+   */
+  tampering: string[];
+
+  /**
+   * The end of what the build or the runner printed, where one stopped short.
+   *
+   * @generated from field: string output = 6;
+   */
+  output: string;
+
+  /**
+   * Tests and their settings that it changed in vain.
+   *
+   * @generated from field: repeated string left_out = 7;
+   */
+  leftOut: string[];
+};
+
+/**
+ * Describes the message assay.generator.v1.EarlierEdit.
+ * Use `create(EarlierEditSchema)` to create a new message.
+ */
+export declare const EarlierEditSchema: GenMessage<EarlierEdit>;
+
+/**
+ * What a coder sees of a project through one call of a tool.
+ *
+ * @generated from message assay.generator.v1.TreeView
+ */
+export declare type TreeView = Message<"assay.generator.v1.TreeView"> & {
+  /**
+   * Paths, a file's lines, or matches.
+   *
+   * @generated from field: repeated string lines = 1;
+   */
+  lines: string[];
+
+  /**
+   * How many more there are.
+   *
+   * @generated from field: int32 omitted = 2;
+   */
+  omitted: number;
+
+  /**
+   * For a file that goes on: the line to read from next.
+   *
+   * @generated from field: int32 next_line = 3;
+   */
+  nextLine: number;
+
+  /**
+   * @generated from field: assay.generator.v1.TreeView.Problem problem = 4;
+   */
+  problem: TreeView_Problem;
+};
+
+/**
+ * Describes the message assay.generator.v1.TreeView.
+ * Use `create(TreeViewSchema)` to create a new message.
+ */
+export declare const TreeViewSchema: GenMessage<TreeView>;
+
+/**
+ * @generated from enum assay.generator.v1.TreeView.Problem
+ */
+export enum TreeView_Problem {
+  /**
+   * @generated from enum value: PROBLEM_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * @generated from enum value: PROBLEM_BAD_ARGUMENTS = 1;
+   */
+  BAD_ARGUMENTS = 1,
+
+  /**
+   * @generated from enum value: PROBLEM_NO_SUCH_PATH = 2;
+   */
+  NO_SUCH_PATH = 2,
+
+  /**
+   * It is binary, or a link.
+   *
+   * @generated from enum value: PROBLEM_NOT_TEXT = 3;
+   */
+  NOT_TEXT = 3,
+
+  /**
+   * @generated from enum value: PROBLEM_BAD_PATTERN = 4;
+   */
+  BAD_PATTERN = 4,
+}
+
+/**
+ * Describes the enum assay.generator.v1.TreeView.Problem.
+ */
+export declare const TreeView_ProblemSchema: GenEnum<TreeView_Problem>;
 
 /**
  * @generated from message assay.generator.v1.ToolCall
@@ -770,6 +1006,13 @@ export declare type Answer = Message<"assay.generator.v1.Answer"> & {
    * @generated from field: repeated assay.generator.v1.Edit edits = 7;
    */
   edits: Edit[];
+
+  /**
+   * What an external command did to a project's files, as `git diff` writes it.
+   *
+   * @generated from field: string diff = 10;
+   */
+  diff: string;
 };
 
 /**

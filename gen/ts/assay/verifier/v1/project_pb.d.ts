@@ -55,6 +55,13 @@ export declare type TestProjectRequest = Message<"assay.verifier.v1.TestProjectR
    * @generated from field: double wall_seconds = 6;
    */
   wallSeconds: number;
+
+  /**
+   * Runs nothing, and only says which of the changes are to tests.
+   *
+   * @generated from field: bool only_sort = 7;
+   */
+  onlySort: boolean;
 };
 
 /**
