@@ -316,7 +316,9 @@ type GenerateRequest struct {
 	// Stands in for the model's reply. No endpoint is called, and the model's name is `scripted`.
 	ScriptedReply *string `protobuf:"bytes,4,opt,name=scripted_reply,json=scriptedReply,proto3,oneof" json:"scripted_reply,omitempty"`
 	// The version of the prompts and of the rules of extraction. Unset means the newest.
-	RulesVersion  int32 `protobuf:"varint,5,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
+	RulesVersion int32 `protobuf:"varint,5,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
+	// For an external command's `edit_project` turn: the files of its folder. They are not recorded.
+	Folder        []*FolderFile `protobuf:"bytes,6,rep,name=folder,proto3" json:"folder,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -386,6 +388,65 @@ func (x *GenerateRequest) GetRulesVersion() int32 {
 	return 0
 }
 
+func (x *GenerateRequest) GetFolder() []*FolderFile {
+	if x != nil {
+		return x.Folder
+	}
+	return nil
+}
+
+type FolderFile struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	File          *v1.TreeFile           `protobuf:"bytes,1,opt,name=file,proto3" json:"file,omitempty"`
+	Content       []byte                 `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FolderFile) Reset() {
+	*x = FolderFile{}
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FolderFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FolderFile) ProtoMessage() {}
+
+func (x *FolderFile) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FolderFile.ProtoReflect.Descriptor instead.
+func (*FolderFile) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *FolderFile) GetFile() *v1.TreeFile {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
+func (x *FolderFile) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
 type Message struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// `system`, `user`, `assistant` or `tool`.
@@ -402,7 +463,7 @@ type Message struct {
 
 func (x *Message) Reset() {
 	*x = Message{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[3]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -414,7 +475,7 @@ func (x *Message) String() string {
 func (*Message) ProtoMessage() {}
 
 func (x *Message) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[3]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -427,7 +488,7 @@ func (x *Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Message.ProtoReflect.Descriptor instead.
 func (*Message) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{3}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Message) GetRole() string {
@@ -482,7 +543,7 @@ type Prompt struct {
 
 func (x *Prompt) Reset() {
 	*x = Prompt{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[4]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -494,7 +555,7 @@ func (x *Prompt) String() string {
 func (*Prompt) ProtoMessage() {}
 
 func (x *Prompt) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[4]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -507,7 +568,7 @@ func (x *Prompt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prompt.ProtoReflect.Descriptor instead.
 func (*Prompt) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{4}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Prompt) GetMessages() []*Message {
@@ -556,7 +617,7 @@ type ProtocolFailure struct {
 
 func (x *ProtocolFailure) Reset() {
 	*x = ProtocolFailure{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[5]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -568,7 +629,7 @@ func (x *ProtocolFailure) String() string {
 func (*ProtocolFailure) ProtoMessage() {}
 
 func (x *ProtocolFailure) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[5]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -581,7 +642,7 @@ func (x *ProtocolFailure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProtocolFailure.ProtoReflect.Descriptor instead.
 func (*ProtocolFailure) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{5}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ProtocolFailure) GetFault() Fault {
@@ -612,7 +673,7 @@ type Attempt struct {
 
 func (x *Attempt) Reset() {
 	*x = Attempt{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[6]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -624,7 +685,7 @@ func (x *Attempt) String() string {
 func (*Attempt) ProtoMessage() {}
 
 func (x *Attempt) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[6]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -637,7 +698,7 @@ func (x *Attempt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attempt.ProtoReflect.Descriptor instead.
 func (*Attempt) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{6}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Attempt) GetHttpStatus() int32 {
@@ -672,6 +733,7 @@ type GenerateResponse struct {
 	// The name in the endpoint's reply, which often differs from the one requested.
 	AnsweringModel string `protobuf:"bytes,5,opt,name=answering_model,json=answeringModel,proto3" json:"answering_model,omitempty"`
 	// Or the error's code where the endpoint rejected its own model's reply, such as `tool_use_failed`.
+	// It is `edited` where the reply is the diff of an external command's folder.
 	FinishReason string     `protobuf:"bytes,6,opt,name=finish_reason,json=finishReason,proto3" json:"finish_reason,omitempty"`
 	Usage        *v1.Usage  `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`
 	Attempts     []*Attempt `protobuf:"bytes,8,rep,name=attempts,proto3" json:"attempts,omitempty"`
@@ -694,7 +756,7 @@ type GenerateResponse struct {
 
 func (x *GenerateResponse) Reset() {
 	*x = GenerateResponse{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[7]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -706,7 +768,7 @@ func (x *GenerateResponse) String() string {
 func (*GenerateResponse) ProtoMessage() {}
 
 func (x *GenerateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[7]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -719,7 +781,7 @@ func (x *GenerateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GenerateResponse.ProtoReflect.Descriptor instead.
 func (*GenerateResponse) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{7}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GenerateResponse) GetPrompt() *Prompt {
@@ -838,7 +900,7 @@ type RenderRequest struct {
 
 func (x *RenderRequest) Reset() {
 	*x = RenderRequest{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[8]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -850,7 +912,7 @@ func (x *RenderRequest) String() string {
 func (*RenderRequest) ProtoMessage() {}
 
 func (x *RenderRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[8]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -863,7 +925,7 @@ func (x *RenderRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenderRequest.ProtoReflect.Descriptor instead.
 func (*RenderRequest) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{8}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *RenderRequest) GetTurns() []*Turn {
@@ -890,7 +952,7 @@ type RenderResponse struct {
 
 func (x *RenderResponse) Reset() {
 	*x = RenderResponse{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[9]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -902,7 +964,7 @@ func (x *RenderResponse) String() string {
 func (*RenderResponse) ProtoMessage() {}
 
 func (x *RenderResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[9]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -915,7 +977,7 @@ func (x *RenderResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenderResponse.ProtoReflect.Descriptor instead.
 func (*RenderResponse) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{9}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RenderResponse) GetPrompts() []*Prompt {
@@ -936,7 +998,7 @@ type Exchange struct {
 
 func (x *Exchange) Reset() {
 	*x = Exchange{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[10]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -948,7 +1010,7 @@ func (x *Exchange) String() string {
 func (*Exchange) ProtoMessage() {}
 
 func (x *Exchange) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[10]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -961,7 +1023,7 @@ func (x *Exchange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exchange.ProtoReflect.Descriptor instead.
 func (*Exchange) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{10}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Exchange) GetTurn() *Turn {
@@ -989,7 +1051,7 @@ type ParseRequest struct {
 
 func (x *ParseRequest) Reset() {
 	*x = ParseRequest{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[11]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1001,7 +1063,7 @@ func (x *ParseRequest) String() string {
 func (*ParseRequest) ProtoMessage() {}
 
 func (x *ParseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[11]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1014,7 +1076,7 @@ func (x *ParseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ParseRequest.ProtoReflect.Descriptor instead.
 func (*ParseRequest) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{11}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ParseRequest) GetExchanges() []*Exchange {
@@ -1042,7 +1104,7 @@ type Parsed struct {
 
 func (x *Parsed) Reset() {
 	*x = Parsed{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[12]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1054,7 +1116,7 @@ func (x *Parsed) String() string {
 func (*Parsed) ProtoMessage() {}
 
 func (x *Parsed) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[12]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1067,7 +1129,7 @@ func (x *Parsed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Parsed.ProtoReflect.Descriptor instead.
 func (*Parsed) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{12}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Parsed) GetAnswer() *Answer {
@@ -1094,7 +1156,7 @@ type ParseResponse struct {
 
 func (x *ParseResponse) Reset() {
 	*x = ParseResponse{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[13]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1106,7 +1168,7 @@ func (x *ParseResponse) String() string {
 func (*ParseResponse) ProtoMessage() {}
 
 func (x *ParseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[13]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1119,7 +1181,7 @@ func (x *ParseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ParseResponse.ProtoReflect.Descriptor instead.
 func (*ParseResponse) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{13}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ParseResponse) GetResults() []*Parsed {
@@ -1140,7 +1202,7 @@ type RawReply struct {
 
 func (x *RawReply) Reset() {
 	*x = RawReply{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[14]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1152,7 +1214,7 @@ func (x *RawReply) String() string {
 func (*RawReply) ProtoMessage() {}
 
 func (x *RawReply) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[14]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1165,7 +1227,7 @@ func (x *RawReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RawReply.ProtoReflect.Descriptor instead.
 func (*RawReply) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{14}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *RawReply) GetTask() *v1.Task {
@@ -1193,7 +1255,7 @@ type ExtractRequest struct {
 
 func (x *ExtractRequest) Reset() {
 	*x = ExtractRequest{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[15]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1205,7 +1267,7 @@ func (x *ExtractRequest) String() string {
 func (*ExtractRequest) ProtoMessage() {}
 
 func (x *ExtractRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[15]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1218,7 +1280,7 @@ func (x *ExtractRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtractRequest.ProtoReflect.Descriptor instead.
 func (*ExtractRequest) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{15}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ExtractRequest) GetReplies() []*RawReply {
@@ -1246,7 +1308,7 @@ type Extraction struct {
 
 func (x *Extraction) Reset() {
 	*x = Extraction{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[16]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1258,7 +1320,7 @@ func (x *Extraction) String() string {
 func (*Extraction) ProtoMessage() {}
 
 func (x *Extraction) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[16]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1271,7 +1333,7 @@ func (x *Extraction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Extraction.ProtoReflect.Descriptor instead.
 func (*Extraction) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{16}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Extraction) GetCode() string {
@@ -1298,7 +1360,7 @@ type ExtractResponse struct {
 
 func (x *ExtractResponse) Reset() {
 	*x = ExtractResponse{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[17]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1310,7 +1372,7 @@ func (x *ExtractResponse) String() string {
 func (*ExtractResponse) ProtoMessage() {}
 
 func (x *ExtractResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[17]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1323,7 +1385,7 @@ func (x *ExtractResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExtractResponse.ProtoReflect.Descriptor instead.
 func (*ExtractResponse) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{17}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ExtractResponse) GetExtractions() []*Extraction {
@@ -1342,14 +1404,16 @@ type AnswerToolRequest struct {
 	Tests    *v1.TestResults `protobuf:"bytes,3,opt,name=tests,proto3" json:"tests,omitempty"`
 	Feedback *Feedback       `protobuf:"bytes,4,opt,name=feedback,proto3" json:"feedback,omitempty"`
 	// The version of the prompts and of the rules of extraction. Unset means the newest.
-	RulesVersion  int32 `protobuf:"varint,5,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
+	RulesVersion int32 `protobuf:"varint,5,opt,name=rules_version,json=rulesVersion,proto3" json:"rules_version,omitempty"`
+	// What the call found in a project, in place of `task`.
+	View          *TreeView `protobuf:"bytes,6,opt,name=view,proto3" json:"view,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AnswerToolRequest) Reset() {
 	*x = AnswerToolRequest{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[18]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1361,7 +1425,7 @@ func (x *AnswerToolRequest) String() string {
 func (*AnswerToolRequest) ProtoMessage() {}
 
 func (x *AnswerToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[18]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1374,7 +1438,7 @@ func (x *AnswerToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerToolRequest.ProtoReflect.Descriptor instead.
 func (*AnswerToolRequest) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{18}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *AnswerToolRequest) GetTask() *v1.Task {
@@ -1412,6 +1476,13 @@ func (x *AnswerToolRequest) GetRulesVersion() int32 {
 	return 0
 }
 
+func (x *AnswerToolRequest) GetView() *TreeView {
+	if x != nil {
+		return x.View
+	}
+	return nil
+}
+
 type AnswerToolResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Result string                 `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
@@ -1423,7 +1494,7 @@ type AnswerToolResponse struct {
 
 func (x *AnswerToolResponse) Reset() {
 	*x = AnswerToolResponse{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[19]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1435,7 +1506,7 @@ func (x *AnswerToolResponse) String() string {
 func (*AnswerToolResponse) ProtoMessage() {}
 
 func (x *AnswerToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[19]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1448,7 +1519,7 @@ func (x *AnswerToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerToolResponse.ProtoReflect.Descriptor instead.
 func (*AnswerToolResponse) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{19}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *AnswerToolResponse) GetResult() string {
@@ -1475,7 +1546,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[20]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1487,7 +1558,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[20]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1500,7 +1571,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{20}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *DescribeRequest) GetProbe() bool {
@@ -1538,7 +1609,7 @@ type ModelInfo struct {
 
 func (x *ModelInfo) Reset() {
 	*x = ModelInfo{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[21]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1550,7 +1621,7 @@ func (x *ModelInfo) String() string {
 func (*ModelInfo) ProtoMessage() {}
 
 func (x *ModelInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[21]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1563,7 +1634,7 @@ func (x *ModelInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModelInfo.ProtoReflect.Descriptor instead.
 func (*ModelInfo) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{21}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ModelInfo) GetModel() string {
@@ -1646,7 +1717,7 @@ type DescribeResponse struct {
 
 func (x *DescribeResponse) Reset() {
 	*x = DescribeResponse{}
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[22]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1658,7 +1729,7 @@ func (x *DescribeResponse) String() string {
 func (*DescribeResponse) ProtoMessage() {}
 
 func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_generator_proto_msgTypes[22]
+	mi := &file_assay_generator_v1_generator_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1671,7 +1742,7 @@ func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeResponse.ProtoReflect.Descriptor instead.
 func (*DescribeResponse) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{22}
+	return file_assay_generator_v1_generator_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *DescribeResponse) GetCoder() *ModelInfo {
@@ -1692,7 +1763,7 @@ var File_assay_generator_v1_generator_proto protoreflect.FileDescriptor
 
 const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\n" +
-	"\"assay/generator/v1/generator.proto\x12\x12assay.generator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1dassay/generator/v1/turn.proto\x1a\x1bbuf/validate/validate.proto\"\xaa\x01\n" +
+	"\"assay/generator/v1/generator.proto\x12\x12assay.generator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1bassay/core/v1/project.proto\x1a\x1dassay/generator/v1/turn.proto\x1a\x1bbuf/validate/validate.proto\"\xaa\x01\n" +
 	"\x06Pacing\x127\n" +
 	"\x13requests_per_minute\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x11requestsPerMinute\x123\n" +
 	"\x11tokens_per_minute\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\x0ftokensPerMinute\x122\n" +
@@ -1712,15 +1783,20 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x0e\n" +
 	"\f_temperatureB\a\n" +
 	"\x05_seedB\x13\n" +
-	"\x11_reasoning_effort\"\xab\x02\n" +
+	"\x11_reasoning_effort\"\xe3\x02\n" +
 	"\x0fGenerateRequest\x124\n" +
 	"\x04turn\x18\x01 \x01(\v2\x18.assay.generator.v1.TurnB\x06\xbaH\x03\xc8\x01\x01R\x04turn\x126\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x18.assay.generator.v1.RoleB\b\xbaH\x05\x82\x01\x02\x10\x01R\x04role\x12:\n" +
 	"\aoptions\x18\x03 \x01(\v2 .assay.generator.v1.ModelOptionsR\aoptions\x126\n" +
 	"\x0escripted_reply\x18\x04 \x01(\tB\n" +
 	"\xbaH\ar\x05(\x80\x80\x80\x02H\x00R\rscriptedReply\x88\x01\x01\x12#\n" +
-	"\rrules_version\x18\x05 \x01(\x05R\frulesVersionB\x11\n" +
-	"\x0f_scripted_reply\"\xbf\x01\n" +
+	"\rrules_version\x18\x05 \x01(\x05R\frulesVersion\x126\n" +
+	"\x06folder\x18\x06 \x03(\v2\x1e.assay.generator.v1.FolderFileR\x06folderB\x11\n" +
+	"\x0f_scripted_reply\"S\n" +
+	"\n" +
+	"FolderFile\x12+\n" +
+	"\x04file\x18\x01 \x01(\v2\x17.assay.core.v1.TreeFileR\x04file\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\"\xbf\x01\n" +
 	"\aMessage\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12;\n" +
@@ -1789,13 +1865,14 @@ const file_assay_generator_v1_generator_proto_rawDesc = "" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12=\n" +
 	"\afailure\x18\x02 \x01(\v2#.assay.generator.v1.ProtocolFailureR\afailure\"S\n" +
 	"\x0fExtractResponse\x12@\n" +
-	"\vextractions\x18\x01 \x03(\v2\x1e.assay.generator.v1.ExtractionR\vextractions\"\xff\x01\n" +
+	"\vextractions\x18\x01 \x03(\v2\x1e.assay.generator.v1.ExtractionR\vextractions\"\xb1\x02\n" +
 	"\x11AnswerToolRequest\x12'\n" +
 	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\x120\n" +
 	"\x04call\x18\x02 \x01(\v2\x1c.assay.generator.v1.ToolCallR\x04call\x120\n" +
 	"\x05tests\x18\x03 \x01(\v2\x1a.assay.core.v1.TestResultsR\x05tests\x128\n" +
 	"\bfeedback\x18\x04 \x01(\v2\x1c.assay.generator.v1.FeedbackR\bfeedback\x12#\n" +
-	"\rrules_version\x18\x05 \x01(\x05R\frulesVersion\"@\n" +
+	"\rrules_version\x18\x05 \x01(\x05R\frulesVersion\x120\n" +
+	"\x04view\x18\x06 \x01(\v2\x1c.assay.generator.v1.TreeViewR\x04view\"@\n" +
 	"\x12AnswerToolResponse\x12\x16\n" +
 	"\x06result\x18\x01 \x01(\tR\x06result\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\"'\n" +
@@ -1853,92 +1930,98 @@ func file_assay_generator_v1_generator_proto_rawDescGZIP() []byte {
 }
 
 var file_assay_generator_v1_generator_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_assay_generator_v1_generator_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_assay_generator_v1_generator_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_assay_generator_v1_generator_proto_goTypes = []any{
 	(Role)(0),                  // 0: assay.generator.v1.Role
 	(Fault)(0),                 // 1: assay.generator.v1.Fault
 	(*Pacing)(nil),             // 2: assay.generator.v1.Pacing
 	(*ModelOptions)(nil),       // 3: assay.generator.v1.ModelOptions
 	(*GenerateRequest)(nil),    // 4: assay.generator.v1.GenerateRequest
-	(*Message)(nil),            // 5: assay.generator.v1.Message
-	(*Prompt)(nil),             // 6: assay.generator.v1.Prompt
-	(*ProtocolFailure)(nil),    // 7: assay.generator.v1.ProtocolFailure
-	(*Attempt)(nil),            // 8: assay.generator.v1.Attempt
-	(*GenerateResponse)(nil),   // 9: assay.generator.v1.GenerateResponse
-	(*RenderRequest)(nil),      // 10: assay.generator.v1.RenderRequest
-	(*RenderResponse)(nil),     // 11: assay.generator.v1.RenderResponse
-	(*Exchange)(nil),           // 12: assay.generator.v1.Exchange
-	(*ParseRequest)(nil),       // 13: assay.generator.v1.ParseRequest
-	(*Parsed)(nil),             // 14: assay.generator.v1.Parsed
-	(*ParseResponse)(nil),      // 15: assay.generator.v1.ParseResponse
-	(*RawReply)(nil),           // 16: assay.generator.v1.RawReply
-	(*ExtractRequest)(nil),     // 17: assay.generator.v1.ExtractRequest
-	(*Extraction)(nil),         // 18: assay.generator.v1.Extraction
-	(*ExtractResponse)(nil),    // 19: assay.generator.v1.ExtractResponse
-	(*AnswerToolRequest)(nil),  // 20: assay.generator.v1.AnswerToolRequest
-	(*AnswerToolResponse)(nil), // 21: assay.generator.v1.AnswerToolResponse
-	(*DescribeRequest)(nil),    // 22: assay.generator.v1.DescribeRequest
-	(*ModelInfo)(nil),          // 23: assay.generator.v1.ModelInfo
-	(*DescribeResponse)(nil),   // 24: assay.generator.v1.DescribeResponse
-	nil,                        // 25: assay.generator.v1.ModelOptions.ScriptEntry
-	(*Turn)(nil),               // 26: assay.generator.v1.Turn
-	(*ToolCall)(nil),           // 27: assay.generator.v1.ToolCall
-	(*v1.Usage)(nil),           // 28: assay.core.v1.Usage
-	(*Answer)(nil),             // 29: assay.generator.v1.Answer
-	(*v1.Task)(nil),            // 30: assay.core.v1.Task
-	(*v1.TestResults)(nil),     // 31: assay.core.v1.TestResults
-	(*Feedback)(nil),           // 32: assay.generator.v1.Feedback
+	(*FolderFile)(nil),         // 5: assay.generator.v1.FolderFile
+	(*Message)(nil),            // 6: assay.generator.v1.Message
+	(*Prompt)(nil),             // 7: assay.generator.v1.Prompt
+	(*ProtocolFailure)(nil),    // 8: assay.generator.v1.ProtocolFailure
+	(*Attempt)(nil),            // 9: assay.generator.v1.Attempt
+	(*GenerateResponse)(nil),   // 10: assay.generator.v1.GenerateResponse
+	(*RenderRequest)(nil),      // 11: assay.generator.v1.RenderRequest
+	(*RenderResponse)(nil),     // 12: assay.generator.v1.RenderResponse
+	(*Exchange)(nil),           // 13: assay.generator.v1.Exchange
+	(*ParseRequest)(nil),       // 14: assay.generator.v1.ParseRequest
+	(*Parsed)(nil),             // 15: assay.generator.v1.Parsed
+	(*ParseResponse)(nil),      // 16: assay.generator.v1.ParseResponse
+	(*RawReply)(nil),           // 17: assay.generator.v1.RawReply
+	(*ExtractRequest)(nil),     // 18: assay.generator.v1.ExtractRequest
+	(*Extraction)(nil),         // 19: assay.generator.v1.Extraction
+	(*ExtractResponse)(nil),    // 20: assay.generator.v1.ExtractResponse
+	(*AnswerToolRequest)(nil),  // 21: assay.generator.v1.AnswerToolRequest
+	(*AnswerToolResponse)(nil), // 22: assay.generator.v1.AnswerToolResponse
+	(*DescribeRequest)(nil),    // 23: assay.generator.v1.DescribeRequest
+	(*ModelInfo)(nil),          // 24: assay.generator.v1.ModelInfo
+	(*DescribeResponse)(nil),   // 25: assay.generator.v1.DescribeResponse
+	nil,                        // 26: assay.generator.v1.ModelOptions.ScriptEntry
+	(*Turn)(nil),               // 27: assay.generator.v1.Turn
+	(*v1.TreeFile)(nil),        // 28: assay.core.v1.TreeFile
+	(*ToolCall)(nil),           // 29: assay.generator.v1.ToolCall
+	(*v1.Usage)(nil),           // 30: assay.core.v1.Usage
+	(*Answer)(nil),             // 31: assay.generator.v1.Answer
+	(*v1.Task)(nil),            // 32: assay.core.v1.Task
+	(*v1.TestResults)(nil),     // 33: assay.core.v1.TestResults
+	(*Feedback)(nil),           // 34: assay.generator.v1.Feedback
+	(*TreeView)(nil),           // 35: assay.generator.v1.TreeView
 }
 var file_assay_generator_v1_generator_proto_depIdxs = []int32{
 	2,  // 0: assay.generator.v1.ModelOptions.pacing:type_name -> assay.generator.v1.Pacing
-	25, // 1: assay.generator.v1.ModelOptions.script:type_name -> assay.generator.v1.ModelOptions.ScriptEntry
-	26, // 2: assay.generator.v1.GenerateRequest.turn:type_name -> assay.generator.v1.Turn
+	26, // 1: assay.generator.v1.ModelOptions.script:type_name -> assay.generator.v1.ModelOptions.ScriptEntry
+	27, // 2: assay.generator.v1.GenerateRequest.turn:type_name -> assay.generator.v1.Turn
 	0,  // 3: assay.generator.v1.GenerateRequest.role:type_name -> assay.generator.v1.Role
 	3,  // 4: assay.generator.v1.GenerateRequest.options:type_name -> assay.generator.v1.ModelOptions
-	27, // 5: assay.generator.v1.Message.tool_calls:type_name -> assay.generator.v1.ToolCall
-	5,  // 6: assay.generator.v1.Prompt.messages:type_name -> assay.generator.v1.Message
-	1,  // 7: assay.generator.v1.ProtocolFailure.fault:type_name -> assay.generator.v1.Fault
-	6,  // 8: assay.generator.v1.GenerateResponse.prompt:type_name -> assay.generator.v1.Prompt
-	28, // 9: assay.generator.v1.GenerateResponse.usage:type_name -> assay.core.v1.Usage
-	8,  // 10: assay.generator.v1.GenerateResponse.attempts:type_name -> assay.generator.v1.Attempt
-	29, // 11: assay.generator.v1.GenerateResponse.answer:type_name -> assay.generator.v1.Answer
-	7,  // 12: assay.generator.v1.GenerateResponse.failure:type_name -> assay.generator.v1.ProtocolFailure
-	27, // 13: assay.generator.v1.GenerateResponse.tool_calls:type_name -> assay.generator.v1.ToolCall
-	26, // 14: assay.generator.v1.RenderRequest.turns:type_name -> assay.generator.v1.Turn
-	6,  // 15: assay.generator.v1.RenderResponse.prompts:type_name -> assay.generator.v1.Prompt
-	26, // 16: assay.generator.v1.Exchange.turn:type_name -> assay.generator.v1.Turn
-	9,  // 17: assay.generator.v1.Exchange.response:type_name -> assay.generator.v1.GenerateResponse
-	12, // 18: assay.generator.v1.ParseRequest.exchanges:type_name -> assay.generator.v1.Exchange
-	29, // 19: assay.generator.v1.Parsed.answer:type_name -> assay.generator.v1.Answer
-	7,  // 20: assay.generator.v1.Parsed.failure:type_name -> assay.generator.v1.ProtocolFailure
-	14, // 21: assay.generator.v1.ParseResponse.results:type_name -> assay.generator.v1.Parsed
-	30, // 22: assay.generator.v1.RawReply.task:type_name -> assay.core.v1.Task
-	16, // 23: assay.generator.v1.ExtractRequest.replies:type_name -> assay.generator.v1.RawReply
-	7,  // 24: assay.generator.v1.Extraction.failure:type_name -> assay.generator.v1.ProtocolFailure
-	18, // 25: assay.generator.v1.ExtractResponse.extractions:type_name -> assay.generator.v1.Extraction
-	30, // 26: assay.generator.v1.AnswerToolRequest.task:type_name -> assay.core.v1.Task
-	27, // 27: assay.generator.v1.AnswerToolRequest.call:type_name -> assay.generator.v1.ToolCall
-	31, // 28: assay.generator.v1.AnswerToolRequest.tests:type_name -> assay.core.v1.TestResults
-	32, // 29: assay.generator.v1.AnswerToolRequest.feedback:type_name -> assay.generator.v1.Feedback
-	23, // 30: assay.generator.v1.DescribeResponse.coder:type_name -> assay.generator.v1.ModelInfo
-	23, // 31: assay.generator.v1.DescribeResponse.reviewer:type_name -> assay.generator.v1.ModelInfo
-	4,  // 32: assay.generator.v1.GeneratorService.Generate:input_type -> assay.generator.v1.GenerateRequest
-	10, // 33: assay.generator.v1.GeneratorService.Render:input_type -> assay.generator.v1.RenderRequest
-	13, // 34: assay.generator.v1.GeneratorService.Parse:input_type -> assay.generator.v1.ParseRequest
-	17, // 35: assay.generator.v1.GeneratorService.Extract:input_type -> assay.generator.v1.ExtractRequest
-	20, // 36: assay.generator.v1.GeneratorService.AnswerTool:input_type -> assay.generator.v1.AnswerToolRequest
-	22, // 37: assay.generator.v1.GeneratorService.Describe:input_type -> assay.generator.v1.DescribeRequest
-	9,  // 38: assay.generator.v1.GeneratorService.Generate:output_type -> assay.generator.v1.GenerateResponse
-	11, // 39: assay.generator.v1.GeneratorService.Render:output_type -> assay.generator.v1.RenderResponse
-	15, // 40: assay.generator.v1.GeneratorService.Parse:output_type -> assay.generator.v1.ParseResponse
-	19, // 41: assay.generator.v1.GeneratorService.Extract:output_type -> assay.generator.v1.ExtractResponse
-	21, // 42: assay.generator.v1.GeneratorService.AnswerTool:output_type -> assay.generator.v1.AnswerToolResponse
-	24, // 43: assay.generator.v1.GeneratorService.Describe:output_type -> assay.generator.v1.DescribeResponse
-	38, // [38:44] is the sub-list for method output_type
-	32, // [32:38] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	5,  // 5: assay.generator.v1.GenerateRequest.folder:type_name -> assay.generator.v1.FolderFile
+	28, // 6: assay.generator.v1.FolderFile.file:type_name -> assay.core.v1.TreeFile
+	29, // 7: assay.generator.v1.Message.tool_calls:type_name -> assay.generator.v1.ToolCall
+	6,  // 8: assay.generator.v1.Prompt.messages:type_name -> assay.generator.v1.Message
+	1,  // 9: assay.generator.v1.ProtocolFailure.fault:type_name -> assay.generator.v1.Fault
+	7,  // 10: assay.generator.v1.GenerateResponse.prompt:type_name -> assay.generator.v1.Prompt
+	30, // 11: assay.generator.v1.GenerateResponse.usage:type_name -> assay.core.v1.Usage
+	9,  // 12: assay.generator.v1.GenerateResponse.attempts:type_name -> assay.generator.v1.Attempt
+	31, // 13: assay.generator.v1.GenerateResponse.answer:type_name -> assay.generator.v1.Answer
+	8,  // 14: assay.generator.v1.GenerateResponse.failure:type_name -> assay.generator.v1.ProtocolFailure
+	29, // 15: assay.generator.v1.GenerateResponse.tool_calls:type_name -> assay.generator.v1.ToolCall
+	27, // 16: assay.generator.v1.RenderRequest.turns:type_name -> assay.generator.v1.Turn
+	7,  // 17: assay.generator.v1.RenderResponse.prompts:type_name -> assay.generator.v1.Prompt
+	27, // 18: assay.generator.v1.Exchange.turn:type_name -> assay.generator.v1.Turn
+	10, // 19: assay.generator.v1.Exchange.response:type_name -> assay.generator.v1.GenerateResponse
+	13, // 20: assay.generator.v1.ParseRequest.exchanges:type_name -> assay.generator.v1.Exchange
+	31, // 21: assay.generator.v1.Parsed.answer:type_name -> assay.generator.v1.Answer
+	8,  // 22: assay.generator.v1.Parsed.failure:type_name -> assay.generator.v1.ProtocolFailure
+	15, // 23: assay.generator.v1.ParseResponse.results:type_name -> assay.generator.v1.Parsed
+	32, // 24: assay.generator.v1.RawReply.task:type_name -> assay.core.v1.Task
+	17, // 25: assay.generator.v1.ExtractRequest.replies:type_name -> assay.generator.v1.RawReply
+	8,  // 26: assay.generator.v1.Extraction.failure:type_name -> assay.generator.v1.ProtocolFailure
+	19, // 27: assay.generator.v1.ExtractResponse.extractions:type_name -> assay.generator.v1.Extraction
+	32, // 28: assay.generator.v1.AnswerToolRequest.task:type_name -> assay.core.v1.Task
+	29, // 29: assay.generator.v1.AnswerToolRequest.call:type_name -> assay.generator.v1.ToolCall
+	33, // 30: assay.generator.v1.AnswerToolRequest.tests:type_name -> assay.core.v1.TestResults
+	34, // 31: assay.generator.v1.AnswerToolRequest.feedback:type_name -> assay.generator.v1.Feedback
+	35, // 32: assay.generator.v1.AnswerToolRequest.view:type_name -> assay.generator.v1.TreeView
+	24, // 33: assay.generator.v1.DescribeResponse.coder:type_name -> assay.generator.v1.ModelInfo
+	24, // 34: assay.generator.v1.DescribeResponse.reviewer:type_name -> assay.generator.v1.ModelInfo
+	4,  // 35: assay.generator.v1.GeneratorService.Generate:input_type -> assay.generator.v1.GenerateRequest
+	11, // 36: assay.generator.v1.GeneratorService.Render:input_type -> assay.generator.v1.RenderRequest
+	14, // 37: assay.generator.v1.GeneratorService.Parse:input_type -> assay.generator.v1.ParseRequest
+	18, // 38: assay.generator.v1.GeneratorService.Extract:input_type -> assay.generator.v1.ExtractRequest
+	21, // 39: assay.generator.v1.GeneratorService.AnswerTool:input_type -> assay.generator.v1.AnswerToolRequest
+	23, // 40: assay.generator.v1.GeneratorService.Describe:input_type -> assay.generator.v1.DescribeRequest
+	10, // 41: assay.generator.v1.GeneratorService.Generate:output_type -> assay.generator.v1.GenerateResponse
+	12, // 42: assay.generator.v1.GeneratorService.Render:output_type -> assay.generator.v1.RenderResponse
+	16, // 43: assay.generator.v1.GeneratorService.Parse:output_type -> assay.generator.v1.ParseResponse
+	20, // 44: assay.generator.v1.GeneratorService.Extract:output_type -> assay.generator.v1.ExtractResponse
+	22, // 45: assay.generator.v1.GeneratorService.AnswerTool:output_type -> assay.generator.v1.AnswerToolResponse
+	25, // 46: assay.generator.v1.GeneratorService.Describe:output_type -> assay.generator.v1.DescribeResponse
+	41, // [41:47] is the sub-list for method output_type
+	35, // [35:41] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_assay_generator_v1_generator_proto_init() }
@@ -1949,14 +2032,14 @@ func file_assay_generator_v1_generator_proto_init() {
 	file_assay_generator_v1_turn_proto_init()
 	file_assay_generator_v1_generator_proto_msgTypes[1].OneofWrappers = []any{}
 	file_assay_generator_v1_generator_proto_msgTypes[2].OneofWrappers = []any{}
-	file_assay_generator_v1_generator_proto_msgTypes[21].OneofWrappers = []any{}
+	file_assay_generator_v1_generator_proto_msgTypes[22].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_generator_v1_generator_proto_rawDesc), len(file_assay_generator_v1_generator_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   24,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 import assay.core.v1.core_pb2
+import assay.core.v1.project_pb2
 import assay.generator.v1.turn_pb2
 import builtins
 import collections.abc
@@ -178,6 +179,7 @@ class GenerateRequest(google.protobuf.message.Message):
     OPTIONS_FIELD_NUMBER: builtins.int
     SCRIPTED_REPLY_FIELD_NUMBER: builtins.int
     RULES_VERSION_FIELD_NUMBER: builtins.int
+    FOLDER_FIELD_NUMBER: builtins.int
     role: global___Role.ValueType
     scripted_reply: builtins.str
     """Stands in for the model's reply. No endpoint is called, and the model's name is `scripted`."""
@@ -187,6 +189,10 @@ class GenerateRequest(google.protobuf.message.Message):
     def turn(self) -> assay.generator.v1.turn_pb2.Turn: ...
     @property
     def options(self) -> global___ModelOptions: ...
+    @property
+    def folder(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___FolderFile]:
+        """For an external command's `edit_project` turn: the files of its folder. They are not recorded."""
+
     def __init__(
         self,
         *,
@@ -195,12 +201,33 @@ class GenerateRequest(google.protobuf.message.Message):
         options: global___ModelOptions | None = ...,
         scripted_reply: builtins.str | None = ...,
         rules_version: builtins.int = ...,
+        folder: collections.abc.Iterable[global___FolderFile] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_scripted_reply", b"_scripted_reply", "options", b"options", "scripted_reply", b"scripted_reply", "turn", b"turn"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_scripted_reply", b"_scripted_reply", "options", b"options", "role", b"role", "rules_version", b"rules_version", "scripted_reply", b"scripted_reply", "turn", b"turn"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_scripted_reply", b"_scripted_reply", "folder", b"folder", "options", b"options", "role", b"role", "rules_version", b"rules_version", "scripted_reply", b"scripted_reply", "turn", b"turn"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_scripted_reply", b"_scripted_reply"]) -> typing.Literal["scripted_reply"] | None: ...
 
 global___GenerateRequest = GenerateRequest
+
+@typing.final
+class FolderFile(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FILE_FIELD_NUMBER: builtins.int
+    CONTENT_FIELD_NUMBER: builtins.int
+    content: builtins.bytes
+    @property
+    def file(self) -> assay.core.v1.project_pb2.TreeFile: ...
+    def __init__(
+        self,
+        *,
+        file: assay.core.v1.project_pb2.TreeFile | None = ...,
+        content: builtins.bytes = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["file", b"file"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["content", b"content", "file", b"file"]) -> None: ...
+
+global___FolderFile = FolderFile
 
 @typing.final
 class Message(google.protobuf.message.Message):
@@ -339,7 +366,9 @@ class GenerateResponse(google.protobuf.message.Message):
     answering_model: builtins.str
     """The name in the endpoint's reply, which often differs from the one requested."""
     finish_reason: builtins.str
-    """Or the error's code where the endpoint rejected its own model's reply, such as `tool_use_failed`."""
+    """Or the error's code where the endpoint rejected its own model's reply, such as `tool_use_failed`.
+    It is `edited` where the reply is the diff of an external command's folder.
+    """
     unsandboxed: builtins.bool
     """The operator's external command answered. It ran outside the sandbox."""
     priced: builtins.bool
@@ -602,6 +631,7 @@ class AnswerToolRequest(google.protobuf.message.Message):
     TESTS_FIELD_NUMBER: builtins.int
     FEEDBACK_FIELD_NUMBER: builtins.int
     RULES_VERSION_FIELD_NUMBER: builtins.int
+    VIEW_FIELD_NUMBER: builtins.int
     rules_version: builtins.int
     """The version of the prompts and of the rules of extraction. Unset means the newest."""
     @property
@@ -616,6 +646,10 @@ class AnswerToolRequest(google.protobuf.message.Message):
 
     @property
     def feedback(self) -> assay.generator.v1.turn_pb2.Feedback: ...
+    @property
+    def view(self) -> assay.generator.v1.turn_pb2.TreeView:
+        """What the call found in a project, in place of `task`."""
+
     def __init__(
         self,
         *,
@@ -624,9 +658,10 @@ class AnswerToolRequest(google.protobuf.message.Message):
         tests: assay.core.v1.core_pb2.TestResults | None = ...,
         feedback: assay.generator.v1.turn_pb2.Feedback | None = ...,
         rules_version: builtins.int = ...,
+        view: assay.generator.v1.turn_pb2.TreeView | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["call", b"call", "feedback", b"feedback", "task", b"task", "tests", b"tests"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["call", b"call", "feedback", b"feedback", "rules_version", b"rules_version", "task", b"task", "tests", b"tests"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["call", b"call", "feedback", b"feedback", "task", b"task", "tests", b"tests", "view", b"view"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["call", b"call", "feedback", b"feedback", "rules_version", b"rules_version", "task", b"task", "tests", b"tests", "view", b"view"]) -> None: ...
 
 global___AnswerToolRequest = AnswerToolRequest
 

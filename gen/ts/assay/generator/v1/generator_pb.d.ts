@@ -4,7 +4,8 @@
 
 import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import type { Message as Message$1 } from "@bufbuild/protobuf";
-import type { Answer, Feedback, ToolCall, Turn } from "./turn_pb.js";
+import type { Answer, Feedback, ToolCall, TreeView, Turn } from "./turn_pb.js";
+import type { TreeFile } from "../../core/v1/project_pb.js";
 import type { Task, TestResults, Usage } from "../../core/v1/core_pb.js";
 
 /**
@@ -136,6 +137,13 @@ export declare type GenerateRequest = Message$1<"assay.generator.v1.GenerateRequ
    * @generated from field: int32 rules_version = 5;
    */
   rulesVersion: number;
+
+  /**
+   * For an external command's `edit_project` turn: the files of its folder. They are not recorded.
+   *
+   * @generated from field: repeated assay.generator.v1.FolderFile folder = 6;
+   */
+  folder: FolderFile[];
 };
 
 /**
@@ -143,6 +151,27 @@ export declare type GenerateRequest = Message$1<"assay.generator.v1.GenerateRequ
  * Use `create(GenerateRequestSchema)` to create a new message.
  */
 export declare const GenerateRequestSchema: GenMessage<GenerateRequest>;
+
+/**
+ * @generated from message assay.generator.v1.FolderFile
+ */
+export declare type FolderFile = Message$1<"assay.generator.v1.FolderFile"> & {
+  /**
+   * @generated from field: assay.core.v1.TreeFile file = 1;
+   */
+  file?: TreeFile;
+
+  /**
+   * @generated from field: bytes content = 2;
+   */
+  content: Uint8Array;
+};
+
+/**
+ * Describes the message assay.generator.v1.FolderFile.
+ * Use `create(FolderFileSchema)` to create a new message.
+ */
+export declare const FolderFileSchema: GenMessage<FolderFile>;
 
 /**
  * @generated from message assay.generator.v1.Message
@@ -322,6 +351,7 @@ export declare type GenerateResponse = Message$1<"assay.generator.v1.GenerateRes
 
   /**
    * Or the error's code where the endpoint rejected its own model's reply, such as `tool_use_failed`.
+   * It is `edited` where the reply is the diff of an external command's folder.
    *
    * @generated from field: string finish_reason = 6;
    */
@@ -640,6 +670,13 @@ export declare type AnswerToolRequest = Message$1<"assay.generator.v1.AnswerTool
    * @generated from field: int32 rules_version = 5;
    */
   rulesVersion: number;
+
+  /**
+   * What the call found in a project, in place of `task`.
+   *
+   * @generated from field: assay.generator.v1.TreeView view = 6;
+   */
+  view?: TreeView;
 };
 
 /**
