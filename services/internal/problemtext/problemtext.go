@@ -104,6 +104,9 @@ func condition(gate *judgev1.Gate) string {
 // Unjudged words the failure of a program on whose artifact the verifier failed. Its own message may be private.
 const Unjudged = "the verifier could not judge its result"
 
+// TooLong words, for the model, the failure of a reply that met the token cap.
+const TooLong = "it was cut off for its length, so give only the lines that change"
+
 // Repeated words the outcome of a program that was not run, since it is an earlier one.
 const Repeated = "it gave a program that had been tried already"
 

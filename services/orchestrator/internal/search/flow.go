@@ -48,6 +48,9 @@ type attempt struct {
 	err        error
 }
 
+// wasAskedFor is false for a starting program, and for a candidate of the search that this one continues.
+func (a *attempt) wasAskedFor() bool { return a.done != nil }
+
 func (s *Server) flow(ctx context.Context, run *engine.Run, spec *orchestratorv1.SearchSpec) (engine.Outcome, error) {
 	seed, err := engine.Step(ctx, run, seedKey, func(context.Context) (*orchestratorv1.SearchSeed, error) {
 		if given := spec.GetSettings().Seed; given != nil {

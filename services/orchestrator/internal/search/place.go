@@ -12,6 +12,7 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/problemtext"
+	"github.com/assay/assay/services/internal/rules"
 	"github.com/assay/assay/services/orchestrator/internal/artifacts"
 )
 
@@ -24,8 +25,11 @@ func (s *search) place(ctx context.Context, a *attempt) error {
 	switch {
 	case a.unusable != nil:
 		n.fail(corev1.FailureKind_FAILURE_KIND_PROTOCOL, a.unusable.GetMessage())
-		if a.unusable.GetFault() == generatorv1.Fault_FAULT_BAD_EDIT {
-			s.failedEdit = n
+		if n.parent != nil && a.wasAskedFor() && s.run.Rules() >= rules.Second {
+			s.failedEdit, n.trouble = n, a.unusable.GetMessage()
+			if a.unusable.GetFault() == generatorv1.Fault_FAULT_TRUNCATED {
+				n.trouble = problemtext.TooLong
+			}
 		}
 	case n.GetSameAs() != "":
 		first := s.byID[n.GetSameAs()]
@@ -53,7 +57,7 @@ func (s *search) place(ctx context.Context, a *attempt) error {
 		return err
 	}
 	// A failure that an earlier attempt stopped at does not stop the one that resumes it.
-	isNew := !s.run.Done(n.GetId()) && s.run.Unrepeatable() == nil && a.done != nil
+	isNew := !s.run.Done(n.GetId()) && s.run.Unrepeatable() == nil && a.wasAskedFor()
 	if n.GetFailureKind() == corev1.FailureKind_FAILURE_KIND_SYSTEM && s.verifierFailures >= maxVerifierFailures && isNew {
 		return fmt.Errorf("the problem's verifier failed on %d artifacts in a row, the last of them %s's", s.verifierFailures, n.GetId())
 	}

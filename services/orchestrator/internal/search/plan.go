@@ -49,7 +49,7 @@ type tree struct {
 	broken  []*node
 	drafted []string
 
-	// failedEdit is the latest candidate whose edit did not apply, until a prompt has explained that.
+	// failedEdit is the latest candidate whose change could not be used, until a prompt has explained that.
 	failedEdit *node
 	models     roster
 	// noisy is set once an objective is known to vary between verifications, and challenges counts the
@@ -123,7 +123,7 @@ func (s *search) turn(next, failedEdit *node) *generatorv1.Search {
 		turn.Files = append(turn.Files, &generatorv1.DataFile{Path: file.GetPath(), SizeBytes: file.GetSizeBytes(), Preview: file.GetPreview()})
 	}
 	if failedEdit != nil {
-		turn.FailedEdit = failedEdit.GetReasons()[0]
+		turn.FailedEdit = failedEdit.trouble
 	}
 	switch parent := next.parent; next.GetMove() {
 	case orchestratorv1.SearchMove_SEARCH_MOVE_DRAFT:
