@@ -123,34 +123,86 @@ func TestSearchNamesAMistakeBeforeAnyModelCall(t *testing.T) {
 	require.Regexp(t, `verifier.py:\d+: ZeroDivisionError`, stderr)
 }
 
-func TestWriteAVerifierRunsAsWritten(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "write-a-verifier.md"))
-	require.NoError(t, err)
-	d := newDesk(t)
-	d.useModel(scripted.Sequence(scripted.Code(`import json
-json.dump({"order": [0, 2, 4, 1, 7, 5, 3, 6]}, open("tour.json", "w"))`)))
-	ownLines, commands := 0, 0
+// follow writes the files that a page of the manual names and runs its commands. It counts the commands, and the files' lines.
+func (d desk) follow(page []byte) (commands, lines int) {
 	for _, block := range regexp.MustCompile("(?s)(?:`([\\w./]+)`\n\n)?```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
-		switch file, language, text := block[1], block[2], block[3]; language {
-		case "console":
+		switch file, language, text := block[1], block[2], block[3]; {
+		case language == "console":
 			for _, exchange := range strings.Split(text, "$ assay ")[1:] {
 				line, want, _ := strings.Cut(exchange, "\n")
 				stdout, _ := d.assay(0, line)
-				require.Equal(t, want, stdout)
+				require.Equal(d, want, stdout)
 				commands++
 			}
-		case "sh":
+		case language == "sh":
 			for line := range strings.Lines(text) {
 				d.assay(0, strings.TrimPrefix(line, "assay "))
 				commands++
 			}
-		default:
+		case file != "":
 			d.write(file, text)
-			ownLines += strings.Count(text, "\n")
+			lines += strings.Count(text, "\n")
 		}
 	}
+	return commands, lines
+}
+
+func projectFile(t *testing.T, name string) []byte {
+	content, err := os.ReadFile(filepath.Join(testenv.Root(t), filepath.FromSlash(name)))
+	require.NoError(t, err)
+	return content
+}
+
+func TestWriteAVerifierRunsAsWritten(t *testing.T) {
+	page := projectFile(t, "docs/write-a-verifier.md")
+	d := newDesk(t)
+	d.useModel(scripted.Sequence(scripted.Code(`import json
+json.dump({"order": [0, 2, 4, 1, 7, 5, 3, 6]}, open("tour.json", "w"))`)))
+	commands, lines := d.follow(page)
 	require.Equal(t, 4, commands)
-	require.Less(t, ownLines, 40)
+	require.Less(t, lines, 40)
 	require.Equal(t, "the best of 12 candidates is c1, with length = 24", d.summary("results").GetRun().GetMessage())
 	require.FileExists(t, "results/tour.json")
+}
+
+func replaces(old, with string) scripted.Reply {
+	return scripted.Reply{Text: fmt.Sprintf("<<<<<<< SEARCH\n%s\n=======\n%s\n>>>>>>> REPLACE\n", old, with)}
+}
+
+func TestComingFromOpenEvolveRunsAsWritten(t *testing.T) {
+	page := projectFile(t, "docs/openevolve.md")
+	d := newDesk(t)
+	const line = "(i / (n - 1), 0.5)"
+	model := d.useModel(scripted.Sequence(replaces(line, "i"), replaces(line, "(i, i)"), replaces(line, "(i % 3 / 2, i // 3 / 2)")))
+	commands, lines := d.follow(page)
+	require.Equal(t, 3, commands)
+	require.Less(t, lines, 25)
+	require.Len(t, model.Requests(), 30)
+	search := d.summary("results")
+	require.InDelta(t, 0.5-0.125, search.GetResult().GetFigures().GetDifferences()[0].GetMean().GetNumber(), 0)
+	for _, candidate := range search.GetCandidates() {
+		require.NotEqual(t, "the problem's verifier failed", candidate.GetReasons()[0])
+	}
+	require.Contains(t, d.read("results/best.diff"), "+    return [(i % 3 / 2, i // 3 / 2)")
+}
+
+func TestAOneLineEditImprovesTheNaiveKnapsack(t *testing.T) {
+	program := string(projectFile(t, "examples/programs/knapsack.py"))
+	const sorted = `items = sorted(problem["items"], key=lambda item: item["weight"] / item["value"])`
+	d := newDesk(t)
+	d.useModel(scripted.Sequence(replaces(`items = problem["items"]`, sorted)))
+	d.write("naive.py", "\ufeff"+strings.ReplaceAll(program, "\n", "\r\n"))
+	stdout, _ := d.assay(0, "search knapsack --from naive.py --candidates 1 --out results")
+	require.Regexp(t, `Best: c1, value = 867\nStart: s1, value = \d+\nImprovement: value \+\d+ \(\+[\d.]+%\)`, stdout)
+	require.Contains(t, stdout, "-items = problem[\"items\"]\n+"+sorted+"\n room")
+	stdout, _ = d.assay(0, "replay results/record.json")
+	require.Contains(t, stdout, "REPRODUCIBLE\n  knapsack: accepted, value = 867")
+	d.assay(0, "verify results/solution.json --problem knapsack")
+	d.assay(0, "audit 1")
+
+	for content, why := range map[string]string{" \n": "it is empty", "# EVOLVE-BLOCK-START\n": "has no EVOLVE-BLOCK-END"} {
+		d.write("bad.py", content)
+		_, stderr := d.assay(2, "search knapsack --from bad.py")
+		require.Regexp(t, "bad.py.*"+why, stderr)
+	}
 }

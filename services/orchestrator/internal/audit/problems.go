@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -34,9 +35,11 @@ func (r *runAudit) checkProblem(problem *verifierv1.Problem) {
 		r.compare(checkSettings, event, "request.spec", recorded, frozen, "the problem gives")
 	}
 	executions := map[string][]*corev1.Execution{}
-	for _, evaluation := range export.Each[*orchestratorv1.ArtifactEvaluation](r.Record) {
-		execution := evaluation.GetResponse().GetExecution()
-		executions[execution.GetCandidateId()] = append(executions[execution.GetCandidateId()], execution)
+	for event, evaluation := range export.Each[*orchestratorv1.ArtifactEvaluation](r.Record) {
+		// Repeats, and verifications on the final set, are in no judgement. The replay of the flow checks them.
+		if execution := evaluation.GetResponse().GetExecution(); path.Base(event.GetKey()) == "evaluate" {
+			executions[execution.GetCandidateId()] = append(executions[execution.GetCandidateId()], execution)
+		}
 	}
 	for _, candidate := range export.Each[*orchestratorv1.SearchCandidate](r.Record) {
 		if first := candidate.GetSameAs(); first != "" {

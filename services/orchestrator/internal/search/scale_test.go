@@ -17,9 +17,10 @@ func BenchmarkThousandCandidates(b *testing.B) {
 		judge  string
 		policy judgev1.AnchorPolicy
 	}{
-		"greedy": {maximizeA, judgev1.AnchorPolicy_ANCHOR_POLICY_GREEDY},
-		"top-k":  {maximizeA, judgev1.AnchorPolicy_ANCHOR_POLICY_TOP_K},
-		"pareto": {twoGoals, judgev1.AnchorPolicy_ANCHOR_POLICY_PARETO},
+		"greedy":  {maximizeA, judgev1.AnchorPolicy_ANCHOR_POLICY_GREEDY},
+		"top-k":   {maximizeA, judgev1.AnchorPolicy_ANCHOR_POLICY_TOP_K},
+		"islands": {maximizeA + "archive: [b]\n", judgev1.AnchorPolicy_ANCHOR_POLICY_ISLANDS},
+		"pareto":  {twoGoals, judgev1.AnchorPolicy_ANCHOR_POLICY_PARETO},
 	} {
 		b.Run(name, func(b *testing.B) {
 			l := newLab(b, func(request scripted.Request) scripted.Reply {

@@ -3,15 +3,14 @@ package search_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"net/http"
-	"time"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	judgev1 "github.com/assay/assay/gen/go/assay/judge/v1"
@@ -57,13 +56,14 @@ type lab struct {
 	orchestratorv1.SearchServiceClient
 	runs  orchestratorv1.RunServiceClient
 	model *scripted.Server
+	audit orchestratorv1.AuditServiceClient
 }
 
 func newLab(t testing.TB, script scripted.Script) lab {
 	model := scripted.Start(script)
 	t.Cleanup(model.Close)
 	api := meshtest.Start(t, config.Values{"LLM_BASE_URL": model.URL, "LLM_MODEL": scripted.Model}).API()
-	return lab{t, orchestratorv1.NewSearchServiceClient(api), orchestratorv1.NewRunServiceClient(api), model}
+	return lab{t, orchestratorv1.NewSearchServiceClient(api), orchestratorv1.NewRunServiceClient(api), model, orchestratorv1.NewAuditServiceClient(api)}
 }
 
 func (l lab) search(source *verifierv1.ProblemSource, settings *orchestratorv1.SearchSettings) *orchestratorv1.GetSearchResponse {
@@ -85,6 +85,12 @@ func (l lab) wait(id string) *orchestratorv1.GetSearchResponse {
 	search, err := l.GetSearch(l.Context(), &orchestratorv1.GetSearchRequest{RunId: id})
 	require.NoError(l, err)
 	return search
+}
+
+func (l lab) requireAudits(search *orchestratorv1.GetSearchResponse) {
+	report, err := l.audit.AuditRun(l.Context(), &orchestratorv1.AuditRunRequest{RunId: search.GetRun().GetId()})
+	require.NoError(l, err)
+	require.Equal(l, corev1.Verdict_VERDICT_ACCEPTED, report.GetAudit().GetVerdict(), report.GetAudit())
 }
 
 // lineage spells each candidate as its move's first letters and its parent.
