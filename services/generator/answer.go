@@ -40,10 +40,10 @@ func parse(version rules.Version, turn *generatorv1.Turn, r *generatorv1.Generat
 		failure = fault(generatorv1.Fault_FAULT_EMPTY, "the reply is empty")
 	case strings.TrimSpace(text) == "":
 		failure = fault(generatorv1.Fault_FAULT_EMPTY, "the reply holds reasoning and no answer")
-	case turn.GetReview() != nil:
-		answer, failure = parseReview(text)
 	case turn.GetEditProject() != nil:
 		answer, failure = parseEdits(text, cutOff)
+	case isReview(turn):
+		answer, failure = parseReview(text, turn.GetReviewChange())
 	case turn.GetHypothesize() != nil:
 		answer, failure = parseHypotheses(reader, text, turn.GetHypothesize(), cutOff)
 	case turn.GetProposeTests() != nil:

@@ -42,7 +42,7 @@ func (s *Server) askCommand(ctx context.Context, r role, version rules.Version, 
 		return nil, err
 	}
 	solution := workspace.In(taskOf(turn).GetLanguage(), workspace.Solution)
-	if turn.GetReview() != nil {
+	if isReview(turn) {
 		text = cmp.Or(readAnswer(folder, workspace.Findings), text)
 	} else if code := readAnswer(folder, solution); code != "" && (code != files[solution] || keptItsCode(version, turn, text)) {
 		text = "``````" + languageOf(taskOf(turn)).Name + "\n" + code + "\n``````\n"

@@ -125,6 +125,8 @@ func (s *Server) askModel(ctx context.Context, r role, request *generatorv1.Gene
 	}
 	if request.GetTurn().GetReview() != nil {
 		call.Schema = prompt.ReviewSchema
+	} else if request.GetTurn().GetReviewChange() != nil {
+		call.Schema = prompt.ChangeReviewSchema
 	}
 	if len(rendered.GetTools()) > 0 {
 		for _, tool := range prompt.Tools(request.GetTurn()) {

@@ -32,6 +32,11 @@ var files embed.FS
 //go:embed templates/review.schema.json
 var ReviewSchema []byte
 
+// ChangeReviewSchema is that of the review of a change.
+//
+//go:embed templates/review_change.schema.json
+var ChangeReviewSchema []byte
+
 // Set is the templates of one version of the rules.
 type Set struct {
 	// sources holds each file by name.

@@ -26,7 +26,7 @@ func (r *runAudit) checkFlow(ctx context.Context) error {
 	switch spec := r.Spec().(type) {
 	case *orchestratorv1.SolveSpec, *orchestratorv1.ReviewSpec, *orchestratorv1.AskSpec:
 		return r.replay(ctx)
-	case *orchestratorv1.ProjectSpec, *orchestratorv1.FixSpec:
+	case *orchestratorv1.ProjectSpec, *orchestratorv1.FixSpec, *orchestratorv1.ChangeReviewSpec:
 		return r.replayProject(ctx)
 	case *orchestratorv1.CheckSpec:
 		r.checkCheck(spec)

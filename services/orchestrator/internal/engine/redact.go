@@ -46,14 +46,18 @@ func Redact(message proto.Message) {
 	case *corev1.ProjectExecution:
 		message.Output = ""
 		for _, test := range message.GetFailures() {
-			test.Message = ""
+			Redact(test)
 		}
 	case *orchestratorv1.ModelCall:
 		// Its prompt quotes the project's files, and what their tests printed.
 		if turn := message.GetRequest().GetTurn(); turn.GetEditProject() != nil && message.GetResponse() != nil {
 			turn.Kind, message.Response.Prompt = &generatorv1.Turn_EditProject{EditProject: &generatorv1.EditProject{}}, nil
+		} else if turn.GetReviewChange() != nil && message.GetResponse() != nil {
+			turn.Kind, message.Response.Prompt = &generatorv1.Turn_ReviewChange{ReviewChange: &generatorv1.ReviewChange{}}, nil
 		}
 		message.ProtoReflect().Range(redactField)
+	case *corev1.ProjectTest:
+		message.Message = ""
 	case *corev1.Observation:
 		if message.GetVisibility() == corev1.Visibility_VISIBILITY_PRIVATE && message.GetTests() == nil {
 			message.Value, message.Provenance = nil, ""

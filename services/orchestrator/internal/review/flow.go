@@ -73,7 +73,7 @@ func (f *flow) decide(ctx context.Context) (orchestratorv1.ReviewEnding, error) 
 	if err := f.reproduce(ctx); err != nil {
 		return 0, err
 	}
-	if err := f.flag(ctx); err != nil || !f.outcome.GetFlagged() {
+	if err := flag(ctx, f.Run, f.spec.GetSettings().GetRule(), f.result); err != nil || !f.outcome.GetFlagged() {
 		return orchestratorv1.ReviewEnding_REVIEW_ENDING_CLEAR, err
 	}
 	if f.spec.GetSettings().GetNoRevision() {
@@ -127,38 +127,42 @@ func (f *flow) accept(ctx context.Context, attempt *contest.Attempt, facts ...*c
 	return judgement.GetVerdict() == corev1.Verdict_VERDICT_ACCEPTED, err
 }
 
-func (f *flow) review(ctx context.Context) error {
-	response, err := f.Run.Generate(ctx, "review", &generatorv1.GenerateRequest{
-		Role: generatorv1.Role_ROLE_REVIEWER, Options: f.spec.GetSettings().GetReviewer(),
-		Turn: &generatorv1.Turn{Kind: &generatorv1.Turn_Review{Review: &generatorv1.Review{Task: f.Task, Code: f.solution.GetCandidate().GetCode()}}},
-	})
-	f.reviewUsage, f.result.ReviewFailure, f.outcome.ReviewUnusable = response.GetUsage(), response.GetFailure(), response.GetFailure() != nil
-	for _, finding := range response.GetAnswer().GetFindings() {
-		f.result.Findings = append(f.result.Findings, &orchestratorv1.ReviewedFinding{Finding: finding})
-	}
+func (f *flow) review(ctx context.Context) (err error) {
+	turn := &generatorv1.Turn{Kind: &generatorv1.Turn_Review{Review: &generatorv1.Review{Task: f.Task, Code: f.solution.GetCandidate().GetCode()}}}
+	f.reviewUsage, err = askReviewer(ctx, f.Run, f.spec.GetSettings().GetReviewer(), turn, f.result)
 	return err
 }
 
-// flag has the Judge apply the frozen rule.
-func (f *flow) flag(ctx context.Context) error {
-	request := &judgev1.FlagRequest{Rule: f.spec.GetSettings().GetRule()}
-	for _, found := range f.result.GetFindings() {
+// askReviewer adds the reviewer's findings to a result.
+func askReviewer(ctx context.Context, run *engine.Run, reviewer *generatorv1.ModelOptions, turn *generatorv1.Turn, result *orchestratorv1.ReviewResult) (*corev1.Usage, error) {
+	response, err := run.Generate(ctx, "review", &generatorv1.GenerateRequest{Role: generatorv1.Role_ROLE_REVIEWER, Options: reviewer, Turn: turn})
+	result.ReviewFailure, result.Outcome.ReviewUnusable = response.GetFailure(), response.GetFailure() != nil
+	for _, finding := range response.GetAnswer().GetFindings() {
+		result.Findings = append(result.Findings, &orchestratorv1.ReviewedFinding{Finding: finding})
+	}
+	return response.GetUsage(), err
+}
+
+// flag has the Judge apply the frozen rule to a result's findings.
+func flag(ctx context.Context, run *engine.Run, rule *judgev1.ReviewRule, result *orchestratorv1.ReviewResult) error {
+	request := &judgev1.FlagRequest{Rule: rule}
+	for _, found := range result.GetFindings() {
 		request.Findings = append(request.Findings, &judgev1.Finding{
 			Severity:   judgev1.Severity(judgev1.Severity_value[found.GetFinding().GetSeverity().String()]),
 			Confidence: found.GetFinding().GetConfidence(),
 			Reproduced: found.GetReproduction() == orchestratorv1.Reproduction_REPRODUCTION_REPRODUCED,
 		})
 	}
-	flagging, err := engine.Step(ctx, f.Run, "flag", func(ctx context.Context) (*orchestratorv1.Flagging, error) {
-		response, err := f.Run.Clients.Judge.Flag(ctx, request)
+	flagging, err := engine.Step(ctx, run, "flag", func(ctx context.Context) (*orchestratorv1.Flagging, error) {
+		response, err := run.Clients.Judge.Flag(ctx, request)
 		return &orchestratorv1.Flagging{Request: request, Response: response}, err
 	})
 	if err != nil {
 		return err
 	}
 	decision := flagging.GetResponse()
-	f.outcome.Flagged = decision.GetFlagged()
-	for i, found := range f.result.GetFindings() {
+	result.Outcome.Flagged = decision.GetFlagged()
+	for i, found := range result.GetFindings() {
 		found.Flagging, found.Reason = slices.Contains(decision.GetFlagging(), int32(i)), decision.GetReasons()[i]
 	}
 	return nil

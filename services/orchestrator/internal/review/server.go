@@ -26,9 +26,10 @@ type Server struct {
 	engine *engine.Engine
 }
 
-// New defines the flow on e, and returns its server.
+// New defines the flows on e, and returns its server.
 func New(e *engine.Engine) *Server {
 	engine.Define(e, work)
+	engine.Define(e, reviewChange)
 	return &Server{engine: e}
 }
 
