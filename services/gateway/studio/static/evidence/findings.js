@@ -1,8 +1,8 @@
 // What an independent reviewer found, and what running its reproducers showed.
 import { h } from '../lib/dom.js';
 import { capital, sentence, word } from '../lib/format.js';
-import { code } from '../ui/code.js';
-import { section } from '../ui/layout.js';
+import { code, listing } from '../ui/code.js';
+import { bullets, section } from '../ui/layout.js';
 import { hallmark, mark } from '../ui/marks.js';
 import { empty, notice } from '../ui/states.js';
 
@@ -14,10 +14,11 @@ const REPRODUCTIONS = {
   REPRODUCTION_REPRODUCED: mark('fail', 'cross', 'Reproduced'),
   REPRODUCTION_NOT_REPRODUCED: mark('idle', 'dash', 'Not reproduced'),
   REPRODUCTION_INVALID: mark('open', 'question', 'Broken reproducer'),
+  REPRODUCTION_ALREADY_FAILING: mark('open', 'question', 'Fails on the base too'),
 };
 
 /** @param {Message} reviewed a `ReviewedFinding` @returns {HTMLElement} */
-function finding({ finding: claim, flagging, reason, reproduction, detail, cured }) {
+function finding({ finding: claim, flagging, reason, reproduction, detail, cured, tests, failure }) {
   return h(
     'div.card.padded.stack',
     h(
@@ -29,7 +30,11 @@ function finding({ finding: claim, flagging, reason, reproduction, detail, cured
       h('span.muted', `${capital(word(claim.severity, 'SEVERITY'))} severity, confidence ${claim.confidence}`),
     ),
     h('p.as-written', claim.description),
-    claim.reproducer && code(claim.reproducer),
+    claim.reproducer && (claim.reproducer_path ? listing(claim.reproducer_path, claim.reproducer) : code(claim.reproducer)),
+    bullets(
+      tests.map((/** @type {Message} */ test) => `${test.id}: ${test.on_base} on the base, ${test.with_patch} with the patch`),
+    ),
+    failure?.message && listing('With the patch', failure.message, 'text'),
     h('p.muted.as-written', [detail, sentence(reason)].filter(Boolean).join(' · ')),
   );
 }

@@ -1,4 +1,4 @@
-// The results of runs that have no candidates to compare: scores, artifacts, experiments and searches.
+// The results of runs that have no candidates to compare: scores, projects, artifacts, experiments and searches.
 import { typeOf } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { number, sentence } from '../lib/format.js';
@@ -9,7 +9,9 @@ import { prose } from '../ui/states.js';
 import { answer } from './answer.js';
 import { observationTable } from './execution.js';
 import { failedSamples } from './failed-samples.js';
+import { findings } from './findings.js';
 import { metricTable, notices } from './metrics.js';
+import { fixView, projectView } from './project.js';
 
 /** @import {Message} from '../lib/api.js' */
 /** @import {Child} from '../lib/dom.js' */
@@ -29,6 +31,9 @@ const COUNTS = {
 /** @type {Record<string, (result: Message, run: Message) => Child>} */
 const VIEWS = {
   EvalResult: ({ metrics }) => notices(metrics),
+  FixResult: fixView,
+  ProjectResult: projectView,
+  ReviewResult: (result, run) => [findings(result), projectView(result.project, run)],
   ScoreSummary: (summary, run) => [
     facts(
       Object.entries(COUNTS).map(([name, label]) => summary[name] > 0 && [label, number(summary[name])]),

@@ -9,6 +9,7 @@ import { OUTCOMES, VERDICTS, hallmark, punch } from '../ui/marks.js';
 import { recordView } from '../ui/record.js';
 import { notice, prose } from '../ui/states.js';
 import { executionSummary, executionView } from './execution.js';
+import { testCounts, testFailures } from './project.js';
 
 /** @import {Message} from '../lib/api.js' */
 /** @import {Child} from '../lib/dom.js' */
@@ -84,6 +85,11 @@ const STEPS = {
         executions.length > 1 && h('h3.mono', each.candidate_id),
         executionView(each),
       ]),
+  }),
+  ProjectTested: ({ response }) => ({
+    title: 'Tests',
+    remark: testCounts(response),
+    body: () => testFailures(response),
   }),
   Judgement: ({ response }) => ({
     title: 'Judgement',

@@ -50,7 +50,7 @@ function about(run) {
 
 /** @param {Message} run @returns {HTMLElement} what the run was given */
 function inputs({ spec }) {
-  const text = spec?.question || spec?.task?.spec || spec?.problem?.prompt;
+  const text = spec?.question || spec?.task?.spec || spec?.problem?.prompt || spec?.issue || spec?.spec;
   const starter = spec?.task?.starter;
   const statement = () => [text && h('p.as-written', prose(text.trim())), starter && code(starter.trim())];
   return h(
@@ -109,7 +109,7 @@ async function pageThrough(run, timeline) {
 /** @param {HTMLElement} main */
 export async function show(main) {
   const run = await getRun(idInPath());
-  const contest = CONTESTS.includes(run.kind) ? new ContestView(run) : null;
+  const contest = CONTESTS.includes(run.kind) && !run.spec?.project ? new ContestView(run) : null;
   const timeline = h('ol.card.divided.timeline', { id: 'timeline' });
   const pages = contest ? null : await pageThrough(run, timeline);
   const [top, figures, result] = [region(head), region(about), region(resultView)];

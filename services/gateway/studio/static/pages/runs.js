@@ -19,6 +19,8 @@ const KINDS = [
   'reviewed',
   'review',
   'check',
+  'project',
+  'fix',
   'score',
   'reward',
   'eval',

@@ -14,15 +14,20 @@ import { empty, load, notice } from '../ui/states.js';
 import { candidateView } from './search/candidate.js';
 import { Lineage } from './search/lineage.js';
 import { frontierPlot, progressPlot } from './search/plots.js';
-import { Search } from './search/search.js';
+import { Search, measured } from './search/search.js';
 
 /** @import {Message} from '../lib/api.js' */
 /** @import {Child} from '../lib/dom.js' */
+
+/** The endings of files that are not their language's name. @type {Record<string, string>} */
+const ENDINGS = { javascript: 'js', typescript: 'ts', rust: 'rs' };
 
 /** @param {Search} search @returns {Child} */
 function figures(search) {
   const { spec, result, candidates, seconds } = search;
   const best = search.get(result.best_id);
+  const { figures: own, final_figures: final } = result;
+  const gain = result.improved ? measured(own?.differences ?? [], true) : 'None shown';
   const spent = candidates.reduce((sum, { usage }) => sum + tokenCount(usage), 0);
   return [
     h('p.lead', spec.problem.summary),
@@ -30,8 +35,10 @@ function figures(search) {
     result.out_of_budget && notice('open', h('p', 'The budget ended this search before it had all its candidates.')),
     facts(
       [
-        [best ? `Best, ${best.id}` : 'Best', best ? search.scoreOf(best, true) : NONE],
-        ['Candidates', `${number(candidates.length)} of ${number(spec.settings.candidates)}`],
+        [best ? `Best, ${best.id}` : 'Best', best ? measured(own?.values ?? []) || search.scoreOf(best, true) : NONE],
+        result.start_id && ['Gain on the start', gain],
+        final && ['On the final set', measured(final.values) || 'Not feasible'],
+        ['Candidates', `${number(result.candidates)} of ${number(spec.settings.candidates)}`],
         ['Feasible', number(result.feasible)],
         ['Tokens', `${candidates.some(({ usage }) => usage?.tokens_estimated) ? '≈ ' : ''}${number(spent)}`],
         ['Time', duration(seconds.at(-1) ?? 0)],
@@ -43,8 +50,9 @@ function figures(search) {
 
 /** @param {Search} search */
 async function saveBest({ id, spec, result }) {
+  const { language } = spec.problem.contract;
   const { code } = await get(path`/v1/searches/${id}/candidates/${result.best_id}`);
-  save(`${spec.problem.name}-${result.best_id}.py`, new Blob([code]));
+  save(`${spec.problem.name}-${result.best_id}.${ENDINGS[language] ?? (language || 'py')}`, new Blob([code]));
 }
 
 /** @param {HTMLElement} main */

@@ -1,9 +1,10 @@
 // /searches: the searches so far, and a form that starts one.
+import { cellOptions } from '../evidence/cell-options.js';
 import { launcher } from '../evidence/launcher.js';
 import { pageOf } from '../lib/address.js';
 import { get, postOnce } from '../lib/api.js';
 import { fill, h } from '../lib/dom.js';
-import { field, form, numberIn, select } from '../ui/forms.js';
+import { codeArea, field, form, numberIn, select } from '../ui/forms.js';
 import { pageHead } from '../ui/layout.js';
 import { empty } from '../ui/states.js';
 
@@ -14,6 +15,7 @@ const POLICIES = [
   ['ANCHOR_POLICY_GREEDY', 'The best so far'],
   ['ANCHOR_POLICY_TOP_K', 'The best of several families'],
   ['ANCHOR_POLICY_PARETO', 'The Pareto frontier'],
+  ['ANCHOR_POLICY_ISLANDS', 'Islands of varied programs'],
 ];
 
 async function searchForm() {
@@ -27,9 +29,13 @@ async function searchForm() {
   );
   const candidates = h('input', { type: 'number', id: 'candidates', min: 1, max: 10_000, value: 20 });
   const policy = select(POLICIES, POLICIES[0][0]);
+  const program = codeArea({ id: 'program', rows: 6 });
+  const options = cellOptions('The problem’s own');
   const start = async () => {
     const { run } = await postOnce('/v1/searches', {
       problem: { builtin: problem.value },
+      starts: program.value.trim() ? [{ name: 'program', code: `${program.value.trimEnd()}\n` }] : [],
+      ...options.read(),
       settings: { candidates: numberIn(candidates), policy: policy.value },
     });
     location.assign(pageOf(run));
@@ -39,8 +45,10 @@ async function searchForm() {
     'Start',
     start,
     field('Problem', problem, summary),
+    field('Start from', program, 'A program of yours to improve. With none, the model writes drafts.'),
     field('Candidates', candidates, 'One model call each.'),
     field('Build on', policy),
+    options.element,
   );
 }
 

@@ -7,7 +7,7 @@ import { diff, listing } from '../../ui/code.js';
 import { bullets, disclosure } from '../../ui/layout.js';
 import { hallmark } from '../../ui/marks.js';
 import { load } from '../../ui/states.js';
-import { markOf } from './search.js';
+import { markOf, measured } from './search.js';
 
 /** @import {Message} from '../../lib/api.js' */
 /** @import {Child} from '../../lib/dom.js' */
@@ -35,21 +35,30 @@ export async function candidateView(search, id, onPick) {
       h('button.link', { type: 'button', 'data-key': 'parent', onclick: () => onPick(parent) }, parent),
     ],
   ];
-  const change = () => load(h('div'), async () => diff(`${parent} → ${id}`, (await read(parent)).code, code));
+  const change = async (/** @type {string} */ from) => diff(`${from} → ${id}`, (await read(from)).code, code);
+  const start = search.get(candidate.family)?.move === 'SEARCH_MOVE_START' && candidate.family;
   const artifact = record?.artifact?.text;
   const extras = [
-    code && parent && disclosure(`What changed from ${parent}`, change),
+    code && start && ![id, parent].includes(start) && disclosure(`What changed from the start, ${start}`, () => load(h('div'), () => change(start))),
     artifact &&
       artifact !== code &&
       disclosure('The artifact', () => listing(search.spec.problem.contract.path, artifact, 'text')),
+  ].filter(Boolean);
+  const { same_as: sameAs, repeated, model } = candidate;
+  const remarks = [
+    sameAs && `The same program as ${sameAs}, so it was not run`,
+    repeated && `Measured again: ${measured(repeated.values)}`,
+    repeated?.reason && capital(repeated.reason),
+    model && `Written by ${model}`,
   ].filter(Boolean);
   return [
     h(
       'div.card.padded.stack',
       h('div.cluster', h('h3.mono', id), hallmark(markOf(candidate)), h('span.muted', origin)),
       candidate.notes && h('p.as-written', candidate.notes),
-      bullets([...candidate.reasons, ...candidate.comparisons.map(comparison)]),
+      bullets([...candidate.reasons, ...candidate.comparisons.map(comparison), ...remarks]),
     ),
+    code && parent && (await change(parent)),
     code && listing(`Code of ${id}`, code),
     extras.length > 0 && h('div.card.divided', extras),
     execution && executionView(execution),

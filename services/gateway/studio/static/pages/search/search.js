@@ -1,5 +1,5 @@
 // A search as it stands, with look-ups by candidate.
-import { observed } from '../../lib/format.js';
+import { number, observed } from '../../lib/format.js';
 import { SYSTEM_FAILURE, UNUSABLE, VERDICTS, mark } from '../../ui/marks.js';
 
 /** @import {Message} from '../../lib/api.js' */
@@ -24,6 +24,13 @@ export function valueOf(candidate, objective) {
   return observation?.tests
     ? observation.tests.passed / observation.tests.total
     : Number(observation?.number ?? observation?.flag);
+}
+
+/** @param {Message[]} values each a `MeasuredValue` @param {boolean} [signed] @returns {string} the means, with their 95% intervals */
+export function measured(values, signed = false) {
+  const one = (/** @type {Message} */ { mean, margin }) =>
+    `${mean.name} ${signed && mean.number > 0 ? '+' : ''}${observed(mean)}${margin ? ` ± ${number(margin)}` : ''}`;
+  return values.map(one).join(' · ');
 }
 
 export class Search {
