@@ -1,7 +1,6 @@
 package sandbox_test
 
 import (
-	"archive/zip"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,38 +13,13 @@ import (
 	"google.golang.org/grpc/status"
 
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
+	"github.com/assay/assay/services/internal/testing/testenv"
 )
-
-// writeWheel puts version 1.2 of a package with one module in folder.
-func writeWheel(t *testing.T, folder, name, source string, needs ...string) {
-	file, err := os.Create(filepath.Join(folder, name+"-1.2-py3-none-any.whl"))
-	require.NoError(t, err)
-	metadata := "Metadata-Version: 2.1\nName: " + name + "\nVersion: 1.2\n"
-	for _, need := range needs {
-		metadata += "Requires-Dist: " + need + "\n"
-	}
-	archive := zip.NewWriter(file)
-	for path, content := range map[string]string{
-		name + ".py":                     source,
-		name + "-1.2.dist-info/METADATA": metadata,
-		name + "-1.2.dist-info/WHEEL":    "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-		name + "-1.2.dist-info/RECORD":   "",
-	} {
-		entry, err := archive.Create(path)
-		require.NoError(t, err)
-		_, err = entry.Write([]byte(content))
-		require.NoError(t, err)
-	}
-	require.NoError(t, archive.Close())
-	require.NoError(t, file.Close())
-}
 
 // offerWheel makes pip's only source a folder with the package trinket, and returns the folder.
 func offerWheel(t *testing.T, source string) string {
-	folder := t.TempDir()
-	writeWheel(t, folder, "trinket", source)
-	t.Setenv("PIP_NO_INDEX", "1")
-	t.Setenv("PIP_FIND_LINKS", folder)
+	folder := testenv.OfferWheels(t)
+	testenv.WriteWheel(t, folder, "trinket", source)
 	return folder
 }
 
