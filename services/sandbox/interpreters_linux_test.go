@@ -16,7 +16,7 @@ import (
 )
 
 func TestSetsOfRequirementsShareFiles(t *testing.T) {
-	writeWheel(t, offerWheel(t, ""), "chain", "import trinket", "trinket")
+	testenv.WriteWheel(t, offerWheel(t, ""), "chain", "import trinket", "trinket")
 	box := open(t, nativeConfig(t))
 	inodes := func(requirement string) string {
 		response, err := box.Run(t.Context(), &sandboxv1.RunRequest{
@@ -36,7 +36,7 @@ func TestAnEnvironmentWithoutPipInstallsByItsOwnSettings(t *testing.T) {
 	venv, wheels := t.TempDir(), t.TempDir()
 	output, err := exec.Command(testenv.Python(t), "-m", "venv", "--without-pip", venv).CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	writeWheel(t, wheels, "trinket", "")
+	testenv.WriteWheel(t, wheels, "trinket", "")
 	require.NoError(t, os.WriteFile(filepath.Join(venv, "pip.conf"), fmt.Appendf(nil, "[global]\nno-index = true\nfind-links = %s\n", wheels), 0o644))
 
 	config := nativeConfig(t)
@@ -50,8 +50,8 @@ func TestAnEnvironmentWithoutPipInstallsByItsOwnSettings(t *testing.T) {
 
 func TestMarkersAreEvaluatedForTheInterpreterThatImports(t *testing.T) {
 	wheels := offerWheel(t, "")
-	writeWheel(t, wheels, "backport", "")
-	writeWheel(t, wheels, "chain", "", `backport; python_version < "3.9"`, `absent; python_version >= "3.9"`)
+	testenv.WriteWheel(t, wheels, "backport", "")
+	testenv.WriteWheel(t, wheels, "chain", "", `backport; python_version < "3.9"`, `absent; python_version >= "3.9"`)
 	installer := pip.Installer{Dir: t.TempDir(), Python: testenv.Python(t), Foreign: pip.Foreign{
 		Options: []string{"--python-version=3.8.1", "--platform=manylinux2014_s390x"},
 		Markers: map[string]string{"python_version": "3.8", "platform_machine": "s390x"},

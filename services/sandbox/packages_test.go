@@ -2,8 +2,6 @@ package sandbox_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 	"testing"
 
