@@ -20,13 +20,17 @@ import (
 func newReviewCommand(a *app) *cobra.Command {
 	request := &orchestratorv1.StartReviewRequest{Options: &orchestratorv1.RunOptions{}}
 	cmd := &cobra.Command{
-		Use:   "review CODE_FILE --spec FILE",
-		Short: "Have a model review code against its spec, and run what it claims",
+		Use:   "review {CODE_FILE --spec FILE | DIR --base REF | DIR --patch FILE}",
+		Short: "Have a model review code or a change, and run what it claims",
 		Long: `Runs your tests, if any, and then has a reviewer look for defects. A finding's reproducer runs in
 the sandbox. A fixed rule, not the model, decides whether the code is flagged; flagged code gets
-one suggested revision. CODE_FILE is never changed.`,
+one suggested revision. CODE_FILE is never changed.
+
+With --base or --patch it reviews a change to a project, once that breaks none of the project's
+tests. Each reproducer then runs on the base and on the patch.`,
 		Example: `  assay review slug.py --spec slug.md --tests test_slug.py
-  assay review slug.py --spec slug.md --require-reproduced --out slug_revised.py`,
+  assay review slug.py --spec slug.md --require-reproduced --out slug_revised.py
+  assay review . --base origin/main`,
 		Args: cobra.ExactArgs(1),
 	}
 	flags := cmd.Flags()
@@ -40,9 +44,10 @@ one suggested revision. CODE_FILE is never changed.`,
 	roles.reviewFlags(flags)
 	languageFlag(flags, &roles.review.Language, "the code, if its ending misleads")
 	flags.BoolVar(&roles.review.NoRevision, "no-revision", false, "only review")
+	change := newChangeReview(flags)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := a.readReview(request, roles.review.GetLanguage(), args[0], *spec, *tests, *out); err != nil {
+		if err := change.refuseMisplaced(flags); err != nil {
 			return err
 		}
 		reviewed, overrides, err := a.applyRoles(roles, settings)
@@ -51,12 +56,18 @@ one suggested revision. CODE_FILE is never changed.`,
 		}
 		conn := a.api(overrides)
 		request.Settings, request.Options.Budget = reviewed, budget()
-		started, err := orchestratorv1.NewReviewServiceClient(conn).StartReview(cmd.Context(), request)
+		var run *orchestratorv1.Run
+		if change.isAsked() {
+			run, err = change.start(cmd.Context(), a, conn, args[0], *spec, request)
+		} else if err = a.readReview(request, reviewed.GetLanguage(), args[0], *spec, *tests, *out); err == nil {
+			var started *orchestratorv1.StartReviewResponse
+			started, err = orchestratorv1.NewReviewServiceClient(conn).StartReview(cmd.Context(), request)
+			run = started.GetRun()
+		}
 		if err != nil {
 			return err
 		}
-		run, err := a.runToEnd(cmd.Context(), conn, started.GetRun())
-		if err != nil {
+		if run, err = a.runToEnd(cmd.Context(), conn, run); err != nil {
 			return err
 		}
 		if err := a.emit(run, func(w io.Writer) { writeRun(w, run) }); err != nil {
@@ -68,6 +79,9 @@ one suggested revision. CODE_FILE is never changed.`,
 }
 
 func (a *app) readReview(request *orchestratorv1.StartReviewRequest, named, code, spec string, tests []string, out string) (err error) {
+	if info, err := os.Stat(code); err == nil && info.IsDir() {
+		return usageErrorf("%s is a folder: name the change to review with --base REF or --patch FILE", code)
+	}
 	if spec == "" {
 		return usageErrorf("review needs to know what the code should do: add --spec FILE")
 	}
@@ -123,6 +137,9 @@ func (a *app) saveRevision(run *orchestratorv1.Run, out string) error {
 
 // writeReview prints how each attempt did, the findings, and any code that a model wrote.
 func writeReview(w io.Writer, result *orchestratorv1.ReviewResult) {
+	if result.GetProject() != nil {
+		writeProjectResult(w, result.GetProject())
+	}
 	for _, attempt := range result.GetAttempts() {
 		fmt.Fprintf(w, "  %s\n", attemptLine(attempt, observe.Examples, observe.Hidden))
 		writeFailedTests(w, attempt, observe.Examples, "    ")
@@ -134,8 +151,17 @@ func writeReview(w io.Writer, result *orchestratorv1.ReviewResult) {
 		}
 		fmt.Fprintf(w, "\nFinding %d (%s severity, confidence %g): %s\n", i+1, word(finding.GetSeverity()), finding.GetConfidence(), decision)
 		printLabelled(w, "claim", finding.GetDescription())
+		printLabelled(w, "file", finding.GetReproducerPath())
 		printLabelled(w, "test", finding.GetReproducer())
-		printLabelled(w, "before", strings.TrimSuffix(word(found.GetReproduction())+": "+safeLine(found.GetDetail(), 200), ": "))
+		label := "before"
+		if result.GetProject() != nil {
+			label = "result"
+		}
+		printLabelled(w, label, strings.TrimSuffix(word(found.GetReproduction())+": "+safeLine(found.GetDetail(), 200), ": "))
+		for _, test := range found.GetTests()[:min(len(found.GetTests()), explainedTests)] {
+			printLabelled(w, "ran", fmt.Sprintf("%s (base: %s, patch: %s)", safeLine(test.GetId(), 200), test.GetOnBase(), test.GetWithPatch()))
+		}
+		printLabelled(w, "message", lastLines(found.GetFailure().GetMessage(), linesPerMessage))
 		if found.Cured != nil {
 			printLabelled(w, "after", map[bool]string{true: "cured", false: "not cured"}[found.GetCured()])
 		}

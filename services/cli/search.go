@@ -45,6 +45,7 @@ name its --out, and raise --candidates or the budget that ended it.`,
 	flags.StringVar(&out, "out", "", "the `FOLDER` for the results (default: search-PROBLEM)")
 	flags.StringArrayVar(&from, "from", nil, "a `PROGRAM` to start from; repeat it for several (default: the problem's initial_program)")
 	cellFlags(flags, &request.Assurance, &request.Requirements)
+	languageFlag(flags, &request.Language, "the programs, if neither --from nor the problem tells it")
 	settings, budget := searchFlags(flags), budgetFlags(flags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		request.Options = &orchestratorv1.RunOptions{Budget: budget()}

@@ -17,6 +17,7 @@ import (
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	"github.com/assay/assay/services/internal/fingerprint"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/problemfile"
 )
 
@@ -24,13 +25,14 @@ import (
 const (
 	searchStateFile   = "state.json"
 	searchSummaryFile = "search.json"
-	searchProgramFile = "program.py"
 	searchDiffFile    = "best.diff"
 	searchRecordFile  = "record.json"
 	searchFrontierDir = "frontier"
 )
 
-var searchFiles = []string{searchStateFile, searchSummaryFile, searchProgramFile, searchDiffFile, searchRecordFile, searchFrontierDir}
+var searchFiles = []string{searchStateFile, searchSummaryFile, searchDiffFile, searchRecordFile, searchFrontierDir}
+
+func searchProgramFile(described *language.Language) string { return "program" + described.Endings[0] }
 
 // searchFolder is the --out of a search.
 type searchFolder struct {
@@ -81,7 +83,12 @@ func readSearchFolder(path string, problem problemOrigin, request string) (*sear
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, err
 	}
-	for _, name := range append(searchFiles, problemfile.Manifest, problemfile.ShortManifest) {
+	taken := append(slices.Clone(searchFiles), problemfile.Manifest, problemfile.ShortManifest)
+	for _, name := range language.Names() {
+		described, _ := language.Named(name) // It is one of its own names.
+		taken = append(taken, searchProgramFile(described))
+	}
+	for _, name := range taken {
 		if _, err := os.Lstat(filepath.Join(path, name)); err == nil {
 			return nil, usageErrorf("%s has a %s that no search wrote; name another --out", path, name)
 		}
@@ -139,10 +146,14 @@ func (f *searchFolder) saveCandidate(ctx context.Context, client orchestratorv1.
 	}
 	record := found.GetRecord()
 	name := filepath.Base(record.GetProblem().GetContract().GetPath())
-	if slices.Contains(searchFiles, name) {
+	described, err := language.Named(record.GetProblem().GetContract().GetLanguage())
+	if err != nil {
+		return nil, "", err
+	}
+	if slices.Contains(searchFiles, name) || name == searchProgramFile(described) {
 		name = "artifact-" + name
 	}
-	program, artifact, recordFile := filepath.Join(dir, searchProgramFile), filepath.Join(dir, name), filepath.Join(dir, searchRecordFile)
+	program, artifact, recordFile := filepath.Join(dir, searchProgramFile(described)), filepath.Join(dir, name), filepath.Join(dir, searchRecordFile)
 	saved = []string{program, artifact, recordFile}
 	if diffFile := filepath.Join(dir, searchDiffFile); found.GetDiff() != "" {
 		saved, err = append(saved, diffFile), problemfile.Write(diffFile, []byte(found.GetDiff()))

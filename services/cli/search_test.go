@@ -206,3 +206,24 @@ func TestAOneLineEditImprovesTheNaiveKnapsack(t *testing.T) {
 		require.Regexp(t, "bad.py.*"+why, stderr)
 	}
 }
+
+func TestAProblemsOwnStartGivesItsLanguage(t *testing.T) {
+	testenv.Program(t, "node")
+	d := newDesk(t)
+	model := d.useModel(scripted.Sequence(replaces("slope: 1", "slope: 2")))
+	d.assay(0, "new-problem mine")
+	d.write("mine/initial_program.js", "require('fs').writeFileSync('line.json', JSON.stringify({slope: 1, intercept: 0}));\n")
+	d.write("other.rb", "puts 1\n")
+	for flags, why := range map[string]string{"--language python": "it is in JavaScript", "--from other.rb": "Ruby"} {
+		_, stderr := d.assay(2, "search mine "+flags)
+		require.Contains(t, stderr, why)
+	}
+	_, stderr := d.assay(2, "search speedup --language javascript")
+	require.Contains(t, stderr, "a code artifact is a Python module")
+	require.Empty(t, model.Requests())
+
+	d.assay(0, "search mine --candidates 1 --out results")
+	require.EqualValues(t, 1, d.summary("results").GetResult().GetFeasible())
+	require.Contains(t, d.read("results/program.js"), "line.json")
+	d.assay(0, "replay results/record.json")
+}

@@ -73,8 +73,11 @@ func extractCode(version rules.Version, task *corev1.Task, text string) *generat
 	return &generatorv1.Extraction{Code: answer.GetCode(), Failure: failure}
 }
 
-// taskOf returns the task of any turn that has one.
+// taskOf returns the task of any turn that has one. A search's holds only its language.
 func taskOf(turn *generatorv1.Turn) *corev1.Task {
+	if search := turn.GetSearch(); search != nil {
+		return &corev1.Task{Language: search.GetArtifact().GetLanguage()}
+	}
 	return cmp.Or(turn.GetWrite().GetTask(), turn.GetRepair().GetTask(), turn.GetHypothesize().GetTask(), turn.GetProposeTests().GetTask(),
 		turn.GetReview().GetTask(), turn.GetRevise().GetTask(), turn.GetUseTools().GetTask())
 }

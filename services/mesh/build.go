@@ -84,7 +84,7 @@ func (s *System) buildVerifier(r *localRole, log *zap.Logger) error {
 	external, problemsErr := s.settings.Problems()
 	if problemsErr == nil {
 		config := problems.Config{AllowedAddresses: external.ExternalVerifiers, AllowAnyAddress: !s.settings.Serving()}
-		verifierv1.RegisterProblemServiceServer(r, problems.New(config, cells, record))
+		verifierv1.RegisterProblemServiceServer(r, problems.New(config, cells, record).WithWorkshops(workshops))
 	}
 	datasets, tasksErr := s.settings.Datasets()
 	if tasksErr == nil {

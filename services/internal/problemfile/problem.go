@@ -12,6 +12,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/userfile"
 )
 
@@ -50,8 +51,7 @@ func Belongs(name string) bool {
 
 // IsStart says whether a file of a problem's folder is a starting program.
 func IsStart(name string) bool {
-	ending, found := strings.CutPrefix(name, Start+".")
-	return found && slices.Contains([]string{"py"}, ending)
+	return name == Start+filepath.Ext(name) && language.OfFile(name) != nil
 }
 
 func isClutter(base string) bool {

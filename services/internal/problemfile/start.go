@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/userfile"
 )
 
@@ -22,4 +23,14 @@ func StartingProgram(name string, content []byte) (*verifierv1.StartingProgram, 
 		return nil, userfile.Errorf(name, 0, "it goes over the limit of 1 MiB for a program")
 	}
 	return &verifierv1.StartingProgram{Name: filepath.Base(name), Code: code}, nil
+}
+
+// LanguageOf returns the language of the first starting program whose name tells it, or "".
+func LanguageOf(starts []*verifierv1.StartingProgram) string {
+	for _, start := range starts {
+		if described := language.OfFile(start.GetName()); described != nil {
+			return described.Name
+		}
+	}
+	return ""
 }

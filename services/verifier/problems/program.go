@@ -3,11 +3,13 @@ package problems
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/verifier/internal/polyglot"
 	"github.com/assay/assay/services/verifier/problems/artifact"
 	"github.com/assay/assay/services/verifier/problems/definition"
 )
@@ -18,6 +20,27 @@ const keptOutput = 4096
 // runProgram runs a candidate in a cell that holds the public data and nothing else of the
 // problem. Where the program fails, it returns no artifact and execution has the cause.
 func (s *Server) runProgram(ctx context.Context, problem *definition.Definition, request *verifierv1.EvaluateRequest, execution *corev1.Execution) (*verifierv1.Artifact, error) {
+	contract := problem.View.GetContract()
+	run := s.runPython
+	if contract.GetLanguage() != "" {
+		run = s.runOther
+	}
+	result, err := run(ctx, problem, request, execution)
+	if err != nil || execution.GetCause() != corev1.Cause_CAUSE_UNSPECIFIED {
+		return nil, err
+	}
+	if len(result.GetFiles()) != 1 {
+		return nil, fmt.Errorf("the sandbox said nothing of %s", contract.GetPath())
+	}
+	file := result.GetFiles()[0]
+	// What the contract will refuse unread need not fill the record.
+	if len(file.GetContent()) > int(contract.GetMaxBytes()) {
+		return &verifierv1.Artifact{Unread: artifact.TooLarge}, nil
+	}
+	return &verifierv1.Artifact{Content: file.GetContent(), Unread: file.GetRefusal()}, nil
+}
+
+func (s *Server) runPython(ctx context.Context, problem *definition.Definition, request *verifierv1.EvaluateRequest, execution *corev1.Execution) (*sandboxv1.CellResult, error) {
 	contract := problem.View.GetContract()
 	ran, err := s.sandbox.Run(ctx, &sandboxv1.RunRequest{
 		Main: &sandboxv1.Cell{
@@ -33,20 +56,31 @@ func (s *Server) runProgram(ctx context.Context, problem *definition.Definition,
 	if err != nil {
 		return nil, err
 	}
-	result := ran.GetMain()
-	describe(execution, result, ran.GetIsolation(), request.GetProgramSeed())
-	if execution.Cause, execution.Detail.Message = failure(result, ran.GetIsolation().GetLimits()); execution.GetCause() != corev1.Cause_CAUSE_UNSPECIFIED {
+	describe(execution, ran.GetMain(), ran.GetIsolation(), request.GetProgramSeed())
+	execution.Cause, execution.Detail.Message = failure(ran.GetMain(), ran.GetIsolation().GetLimits())
+	return ran.GetMain(), nil
+}
+
+// runOther builds and runs a program in a workshop.
+func (s *Server) runOther(ctx context.Context, problem *definition.Definition, request *verifierv1.EvaluateRequest, execution *corev1.Execution) (*sandboxv1.CellResult, error) {
+	contract := problem.View.GetContract()
+	ran, err := s.others.RunProgram(ctx, polyglot.Program{
+		Language: contract.GetLanguage(), Code: &corev1.Candidate{Code: request.GetProgram()}, Files: problem.Public, Limits: contract.GetLimits(),
+	}, &sandboxv1.Command{Collect: []string{contract.GetPath()}})
+	if err != nil {
+		return nil, err
+	}
+	if len(ran.Results) == 0 {
+		describe(execution, ran.Build, ran.Isolation, 0)
+		// Compilers differ in the stream that they write to, and their first error matters most.
+		said := slices.Concat(ran.Build.GetStdout(), ran.Build.GetStderr())
+		execution.Cause, execution.Detail.Message = corev1.Cause_CAUSE_LOAD_ERROR, "it does not build"
+		execution.Detail.Stdout, execution.Detail.Stderr = "", printable(said[:min(len(said), keptOutput)])
 		return nil, nil
 	}
-	if len(result.GetFiles()) != 1 {
-		return nil, fmt.Errorf("the sandbox said nothing of %s", contract.GetPath())
-	}
-	file := result.GetFiles()[0]
-	// What the contract will refuse unread need not fill the record.
-	if len(file.GetContent()) > int(contract.GetMaxBytes()) {
-		return &verifierv1.Artifact{Unread: artifact.TooLarge}, nil
-	}
-	return &verifierv1.Artifact{Content: file.GetContent(), Unread: file.GetRefusal()}, nil
+	describe(execution, ran.Results[0], ran.Isolation, 0)
+	execution.Cause, execution.Detail.Message = failure(ran.Results[0], contract.GetLimits())
+	return ran.Results[0], nil
 }
 
 func environment(problem *definition.Definition) *sandboxv1.Environment {

@@ -15,6 +15,7 @@ import (
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/outcome"
+	"github.com/assay/assay/services/verifier/internal/polyglot"
 	"github.com/assay/assay/services/verifier/problems/definition"
 )
 
@@ -35,6 +36,7 @@ type Server struct {
 	config   Config
 	sandbox  sandboxv1.SandboxServiceClient
 	evidence evidencev1.EvidenceServiceClient
+	others   *polyglot.Runner
 	stored   *lru.Cache[string, *definition.Definition]
 }
 
@@ -42,6 +44,12 @@ type Server struct {
 func New(config Config, sandbox sandboxv1.SandboxServiceClient, evidence evidencev1.EvidenceServiceClient) *Server {
 	stored, _ := lru.New[string, *definition.Definition](cachedProblems) // It fails only for a size below 1.
 	return &Server{config: config, sandbox: sandbox, evidence: evidence, stored: stored}
+}
+
+// WithWorkshops lets the server run programs in the languages other than Python, and returns it.
+func (s *Server) WithWorkshops(workshops sandboxv1.JobServiceClient) *Server {
+	s.others = polyglot.New(workshops)
+	return s
 }
 
 // ListProblems implements ProblemService.

@@ -3,6 +3,7 @@
 package prompt
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
@@ -120,11 +121,13 @@ func (s *Set) Render(turn *generatorv1.Turn) (*generatorv1.Prompt, error) {
 			return nil, errors.New("private_failure.builtin_exception is not the name of a built-in exception")
 		}
 	}
+	name := cmp.Or(turn.GetSearch().GetArtifact().GetLanguage(), turn.GetReviewChange().GetLanguage())
 	if withTask, ok := message.Get(kind).Message().Interface().(interface{ GetTask() *corev1.Task }); ok {
-		var err error
-		if s, err = s.In(withTask.GetTask().GetLanguage()); err != nil {
-			return nil, errors.New(rpc.Message(err))
-		}
+		name = withTask.GetTask().GetLanguage()
+	}
+	s, err := s.In(name)
+	if err != nil {
+		return nil, errors.New(rpc.Message(err))
 	}
 	b := builder{set: s, prompt: &generatorv1.Prompt{Template: string(kind.Name())}, sources: []string{s.sources["parts.tmpl"]}}
 	data := message.Get(kind).Message().Interface()

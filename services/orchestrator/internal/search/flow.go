@@ -16,6 +16,7 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/fingerprint"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/language/python"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/internal/rules"
@@ -33,6 +34,8 @@ type search struct {
 	settings  *orchestratorv1.SearchSettings
 	seed      uint32
 	earlier   *earlierSearch
+	// canonical gives one text for programs that differ only in layout and comments.
+	canonical func(string) string
 	// firstWith holds the first candidate with each program, by the hash of its canonical form.
 	firstWith map[string]string
 	tree
@@ -65,8 +68,16 @@ func (s *Server) flow(ctx context.Context, run *engine.Run, spec *orchestratorv1
 		run: run, evaluator: artifacts.Evaluator{Problems: s.problems, Judge: run.Clients.Judge},
 		problem: spec.GetProblem(), settings: spec.GetSettings(), seed: seed.GetSeed(),
 		earlier:   &earlierSearch{EarlierSearch: spec.GetEarlier(), engine: s.engine},
+		canonical: python.Canonical,
 		firstWith: map[string]string{},
 		tree:      tree{byID: map[string]*node{}, models: newRoster(spec.GetSettings().GetModels())},
+	}
+	if name := spec.GetProblem().GetContract().GetLanguage(); name != "" {
+		described, err := language.Named(name)
+		if err != nil {
+			return engine.Outcome{}, err
+		}
+		state.canonical = described.Syntax.Canonical
 	}
 	if err := state.begin(ctx, spec.GetStarts()); err != nil {
 		return engine.Outcome{}, err
@@ -178,7 +189,7 @@ func (s *search) noteRepeat(a *attempt) {
 	if a.code == "" || s.run.Rules() < rules.Second {
 		return
 	}
-	hash := fingerprint.Strings(python.Canonical(a.code))
+	hash := fingerprint.Strings(s.canonical(a.code))
 	if a.SameAs = s.firstWith[hash]; a.GetSameAs() == "" {
 		s.firstWith[hash] = a.GetId()
 	}

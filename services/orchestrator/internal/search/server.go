@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -15,6 +16,9 @@ import (
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/edit"
+	"github.com/assay/assay/services/internal/language"
+	"github.com/assay/assay/services/internal/problemfile"
+	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/internal/searchbudget"
 	"github.com/assay/assay/services/orchestrator/internal/artifacts"
 	"github.com/assay/assay/services/orchestrator/internal/contest"
@@ -75,7 +79,7 @@ func (s *Server) load(ctx context.Context, request *orchestratorv1.StartSearchRe
 	default:
 		return spec, nil
 	}
-	options := &verifierv1.ProblemOptions{Requirements: request.GetRequirements(), Language: request.GetLanguage()}
+	options := &verifierv1.ProblemOptions{Requirements: request.GetRequirements(), Language: cmp.Or(request.GetLanguage(), problemfile.LanguageOf(spec.GetStarts()))}
 	loaded, err := s.problems.LoadProblem(ctx, &verifierv1.LoadProblemRequest{Source: request.GetProblem(), Store: true, Options: options})
 	if err != nil {
 		return nil, err
@@ -83,12 +87,25 @@ func (s *Server) load(ctx context.Context, request *orchestratorv1.StartSearchRe
 	if spec.Problem = loaded.GetProblem(); len(spec.GetStarts()) == 0 && request.GetContinues() == "" {
 		spec.Starts = loaded.GetStarts()
 	}
+	name, err := contest.NeedLanguage(ctx, s.engine.Verifier, spec.GetProblem().GetContract().GetLanguage())
+	if err != nil {
+		return nil, err
+	}
 	for _, start := range spec.GetStarts() {
-		if err := edit.CheckBlocks(start.GetCode()); err != nil {
-			return nil, status.Errorf(codes.InvalidArgument, "%s: %v", cmp.Or(start.GetName(), "the starting program"), err)
+		if err := checkStart(start, name); err != nil {
+			return nil, status.Errorf(codes.InvalidArgument, "%s: %s", cmp.Or(start.GetName(), "the starting program"), rpc.Message(err))
 		}
 	}
 	return spec, nil
+}
+
+// checkStart takes the stored name of the search's language.
+func checkStart(start *verifierv1.StartingProgram, name string) error {
+	own, err := language.Choose("", start.GetName())
+	if err == nil && own.IsSource(start.GetName()) && own.Stored() != name {
+		err = fmt.Errorf("it is in %s, and the search's language is %s", own.Title, cmp.Or(name, language.Python))
+	}
+	return cmp.Or(err, edit.CheckBlocks(start.GetCode()))
 }
 
 func sameProgram(a, b *verifierv1.StartingProgram) bool { return a.GetCode() == b.GetCode() }

@@ -12,6 +12,7 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
+	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/problemfile"
 	"github.com/assay/assay/services/internal/userfile"
 	"github.com/assay/assay/services/verifier/problems/artifact"
@@ -93,7 +94,9 @@ func ReadWith(files []*corev1.File, options *verifierv1.ProblemOptions) (*Defini
 	if d.Starts, err = folder.starts(); err != nil {
 		return nil, err
 	}
-	d.apply(options)
+	if err := d.apply(options); err != nil {
+		return nil, err
+	}
 	d.View.Files = previews(d.Public)
 	final := folder.under(problemfile.Final)
 	if len(final) > 0 {
@@ -106,20 +109,35 @@ func ReadWith(files []*corev1.File, options *verifierv1.ProblemOptions) (*Defini
 }
 
 // apply adds what one use of the problem asks for. Options that change nothing leave it the same problem.
-func (d *Definition) apply(options *verifierv1.ProblemOptions) {
+func (d *Definition) apply(options *verifierv1.ProblemOptions) error {
 	contract, added := d.View.GetContract(), &verifierv1.ProblemOptions{}
 	for _, line := range options.GetRequirements() {
 		if !slices.Contains(contract.GetRequirements(), line) {
 			contract.Requirements, added.Requirements = append(contract.Requirements, line), append(added.Requirements, line)
 		}
 	}
+	own, err := language.Named(cmp.Or(contract.GetLanguage(), problemfile.LanguageOf(d.Starts)))
+	if err != nil {
+		return err
+	}
+	asked, err := language.Named(cmp.Or(options.GetLanguage(), own.Name))
+	if err != nil {
+		return err
+	}
+	if contract.Language = asked.Stored(); asked != own {
+		added.Language = asked.Name
+	}
+	if contract.GetLanguage() != "" && contract.GetFormat() == verifierv1.ArtifactFormat_ARTIFACT_FORMAT_CODE {
+		return userfile.Errorf(problemfile.Manifest, 0, "a code artifact is a Python module, so candidates can't be in %s: have them write a file", asked.Title)
+	}
 	if proto.Size(added) > 0 {
 		d.View.Options = added
 	}
+	return nil
 }
 
 func (d *Definition) readManifest(root node, folder folder) {
-	top := root.fields("name", "summary", "prompt", "artifact", "limits", "requirements", "verifier", "stages", "gates", "objectives", "compare", "archive", "report")
+	top := root.fields("name", "summary", "prompt", "artifact", "limits", "language", "requirements", "verifier", "stages", "gates", "objectives", "compare", "archive", "report")
 	d.View = &verifierv1.Problem{
 		Name:    top["name"].required().label(),
 		Summary: top["summary"].label(),
@@ -130,6 +148,10 @@ func (d *Definition) readManifest(root node, folder folder) {
 	}
 	d.readContract(top["artifact"].required(), folder)
 	d.View.Contract.Limits = readLimits(top["limits"], 10)
+	d.View.Contract.Language = top["language"].label()
+	if _, err := language.Named(d.View.GetContract().GetLanguage()); err != nil {
+		top["language"].failf("language must be one of %s", strings.Join(language.Names(), ", "))
+	}
 	d.Places.Requirements = top["requirements"].place()
 	for _, item := range top["requirements"].items(1000) {
 		d.View.Contract.Requirements = append(d.View.Contract.Requirements, item.required().label())

@@ -39,6 +39,8 @@ const (
 	Reproduction_REPRODUCTION_NOT_REPRODUCED Reproduction = 2
 	// It is broken, or does not call the code.
 	Reproduction_REPRODUCTION_INVALID Reproduction = 3
+	// It fails with a change, and on the base too.
+	Reproduction_REPRODUCTION_ALREADY_FAILING Reproduction = 4
 )
 
 // Enum value maps for Reproduction.
@@ -48,12 +50,14 @@ var (
 		1: "REPRODUCTION_REPRODUCED",
 		2: "REPRODUCTION_NOT_REPRODUCED",
 		3: "REPRODUCTION_INVALID",
+		4: "REPRODUCTION_ALREADY_FAILING",
 	}
 	Reproduction_value = map[string]int32{
-		"REPRODUCTION_UNSPECIFIED":    0,
-		"REPRODUCTION_REPRODUCED":     1,
-		"REPRODUCTION_NOT_REPRODUCED": 2,
-		"REPRODUCTION_INVALID":        3,
+		"REPRODUCTION_UNSPECIFIED":     0,
+		"REPRODUCTION_REPRODUCED":      1,
+		"REPRODUCTION_NOT_REPRODUCED":  2,
+		"REPRODUCTION_INVALID":         3,
+		"REPRODUCTION_ALREADY_FAILING": 4,
 	}
 )
 
@@ -540,6 +544,239 @@ func (x *StartReviewResponse) GetRun() *Run {
 	return nil
 }
 
+type StartChangeReviewRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Project *ProjectSource         `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	// As a diff, it may have 256 KiB.
+	Patch *PatchSource `protobuf:"bytes,2,opt,name=patch,proto3" json:"patch,omitempty"`
+	// What the change should do. With none, the reviewer goes by the code.
+	Spec     string           `protobuf:"bytes,3,opt,name=spec,proto3" json:"spec,omitempty"`
+	Rules    *PatchRules      `protobuf:"bytes,4,opt,name=rules,proto3" json:"rules,omitempty"`
+	Reviewer *v1.ModelOptions `protobuf:"bytes,5,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
+	// Which findings flag the change.
+	Rule *v11.ReviewRule `protobuf:"bytes,6,opt,name=rule,proto3" json:"rule,omitempty"`
+	// A project's verdict is `guarded`, so `separate` is refused.
+	Assurance     string      `protobuf:"bytes,7,opt,name=assurance,proto3" json:"assurance,omitempty"`
+	Options       *RunOptions `protobuf:"bytes,8,opt,name=options,proto3" json:"options,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartChangeReviewRequest) Reset() {
+	*x = StartChangeReviewRequest{}
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartChangeReviewRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartChangeReviewRequest) ProtoMessage() {}
+
+func (x *StartChangeReviewRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartChangeReviewRequest.ProtoReflect.Descriptor instead.
+func (*StartChangeReviewRequest) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_review_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *StartChangeReviewRequest) GetProject() *ProjectSource {
+	if x != nil {
+		return x.Project
+	}
+	return nil
+}
+
+func (x *StartChangeReviewRequest) GetPatch() *PatchSource {
+	if x != nil {
+		return x.Patch
+	}
+	return nil
+}
+
+func (x *StartChangeReviewRequest) GetSpec() string {
+	if x != nil {
+		return x.Spec
+	}
+	return ""
+}
+
+func (x *StartChangeReviewRequest) GetRules() *PatchRules {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *StartChangeReviewRequest) GetReviewer() *v1.ModelOptions {
+	if x != nil {
+		return x.Reviewer
+	}
+	return nil
+}
+
+func (x *StartChangeReviewRequest) GetRule() *v11.ReviewRule {
+	if x != nil {
+		return x.Rule
+	}
+	return nil
+}
+
+func (x *StartChangeReviewRequest) GetAssurance() string {
+	if x != nil {
+		return x.Assurance
+	}
+	return ""
+}
+
+func (x *StartChangeReviewRequest) GetOptions() *RunOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+type StartChangeReviewResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Run           *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartChangeReviewResponse) Reset() {
+	*x = StartChangeReviewResponse{}
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartChangeReviewResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartChangeReviewResponse) ProtoMessage() {}
+
+func (x *StartChangeReviewResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartChangeReviewResponse.ProtoReflect.Descriptor instead.
+func (*StartChangeReviewResponse) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_review_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *StartChangeReviewResponse) GetRun() *Run {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+// The frozen settings of the review of a change.
+type ChangeReviewSpec struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Project       *v12.Project           `protobuf:"bytes,1,opt,name=project,proto3" json:"project,omitempty"`
+	Patch         *StoredPatch           `protobuf:"bytes,2,opt,name=patch,proto3" json:"patch,omitempty"`
+	Spec          string                 `protobuf:"bytes,3,opt,name=spec,proto3" json:"spec,omitempty"`
+	Rules         *PatchRules            `protobuf:"bytes,4,opt,name=rules,proto3" json:"rules,omitempty"`
+	Reviewer      *v1.ModelOptions       `protobuf:"bytes,5,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
+	Rule          *v11.ReviewRule        `protobuf:"bytes,6,opt,name=rule,proto3" json:"rule,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangeReviewSpec) Reset() {
+	*x = ChangeReviewSpec{}
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeReviewSpec) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeReviewSpec) ProtoMessage() {}
+
+func (x *ChangeReviewSpec) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeReviewSpec.ProtoReflect.Descriptor instead.
+func (*ChangeReviewSpec) Descriptor() ([]byte, []int) {
+	return file_assay_orchestrator_v1_review_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ChangeReviewSpec) GetProject() *v12.Project {
+	if x != nil {
+		return x.Project
+	}
+	return nil
+}
+
+func (x *ChangeReviewSpec) GetPatch() *StoredPatch {
+	if x != nil {
+		return x.Patch
+	}
+	return nil
+}
+
+func (x *ChangeReviewSpec) GetSpec() string {
+	if x != nil {
+		return x.Spec
+	}
+	return ""
+}
+
+func (x *ChangeReviewSpec) GetRules() *PatchRules {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *ChangeReviewSpec) GetReviewer() *v1.ModelOptions {
+	if x != nil {
+		return x.Reviewer
+	}
+	return nil
+}
+
+func (x *ChangeReviewSpec) GetRule() *v11.ReviewRule {
+	if x != nil {
+		return x.Rule
+	}
+	return nil
+}
+
 type ReviewSpec struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Task     *v12.Task              `protobuf:"bytes,1,opt,name=task,proto3" json:"task,omitempty"`
@@ -556,7 +793,7 @@ type ReviewSpec struct {
 
 func (x *ReviewSpec) Reset() {
 	*x = ReviewSpec{}
-	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[5]
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -568,7 +805,7 @@ func (x *ReviewSpec) String() string {
 func (*ReviewSpec) ProtoMessage() {}
 
 func (x *ReviewSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[5]
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -581,7 +818,7 @@ func (x *ReviewSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReviewSpec.ProtoReflect.Descriptor instead.
 func (*ReviewSpec) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_review_proto_rawDescGZIP(), []int{5}
+	return file_assay_orchestrator_v1_review_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ReviewSpec) GetTask() *v12.Task {
@@ -637,7 +874,7 @@ type Flagging struct {
 
 func (x *Flagging) Reset() {
 	*x = Flagging{}
-	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[6]
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -649,7 +886,7 @@ func (x *Flagging) String() string {
 func (*Flagging) ProtoMessage() {}
 
 func (x *Flagging) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[6]
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -662,7 +899,7 @@ func (x *Flagging) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Flagging.ProtoReflect.Descriptor instead.
 func (*Flagging) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_review_proto_rawDescGZIP(), []int{6}
+	return file_assay_orchestrator_v1_review_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Flagging) GetRequest() *v11.FlagRequest {
@@ -690,14 +927,18 @@ type ReviewedFinding struct {
 	// What the reproducer gave, in a line.
 	Detail string `protobuf:"bytes,5,opt,name=detail,proto3" json:"detail,omitempty"`
 	// The revision passes the reproducer. Set where it reproduced and there is a revision.
-	Cured         *bool `protobuf:"varint,6,opt,name=cured,proto3,oneof" json:"cured,omitempty"`
+	Cured *bool `protobuf:"varint,6,opt,name=cured,proto3,oneof" json:"cured,omitempty"`
+	// For a change: each test of the reproducer that does not pass on both sides.
+	Tests []*v11.TestChange `protobuf:"bytes,7,rep,name=tests,proto3" json:"tests,omitempty"`
+	// The first of those that fails with the change.
+	Failure       *v12.ProjectTest `protobuf:"bytes,8,opt,name=failure,proto3" json:"failure,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReviewedFinding) Reset() {
 	*x = ReviewedFinding{}
-	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[7]
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -709,7 +950,7 @@ func (x *ReviewedFinding) String() string {
 func (*ReviewedFinding) ProtoMessage() {}
 
 func (x *ReviewedFinding) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[7]
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -722,7 +963,7 @@ func (x *ReviewedFinding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReviewedFinding.ProtoReflect.Descriptor instead.
 func (*ReviewedFinding) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_review_proto_rawDescGZIP(), []int{7}
+	return file_assay_orchestrator_v1_review_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ReviewedFinding) GetFinding() *v1.Finding {
@@ -767,6 +1008,20 @@ func (x *ReviewedFinding) GetCured() bool {
 	return false
 }
 
+func (x *ReviewedFinding) GetTests() []*v11.TestChange {
+	if x != nil {
+		return x.Tests
+	}
+	return nil
+}
+
+func (x *ReviewedFinding) GetFailure() *v12.ProjectTest {
+	if x != nil {
+		return x.Failure
+	}
+	return nil
+}
+
 type ReviewResult struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	TaskId string                 `protobuf:"bytes,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
@@ -784,14 +1039,16 @@ type ReviewResult struct {
 	// An external command took part. It ran outside the sandbox.
 	Unsandboxed bool `protobuf:"varint,9,opt,name=unsandboxed,proto3" json:"unsandboxed,omitempty"`
 	// The flow's working time, without that of `label_all`.
-	Seconds       float64 `protobuf:"fixed64,10,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	Seconds float64 `protobuf:"fixed64,10,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	// For a change: how it did on the project's own tests.
+	Project       *ProjectResult `protobuf:"bytes,11,opt,name=project,proto3" json:"project,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReviewResult) Reset() {
 	*x = ReviewResult{}
-	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[8]
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -803,7 +1060,7 @@ func (x *ReviewResult) String() string {
 func (*ReviewResult) ProtoMessage() {}
 
 func (x *ReviewResult) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[8]
+	mi := &file_assay_orchestrator_v1_review_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -816,7 +1073,7 @@ func (x *ReviewResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReviewResult.ProtoReflect.Descriptor instead.
 func (*ReviewResult) Descriptor() ([]byte, []int) {
-	return file_assay_orchestrator_v1_review_proto_rawDescGZIP(), []int{8}
+	return file_assay_orchestrator_v1_review_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ReviewResult) GetTaskId() string {
@@ -889,11 +1146,18 @@ func (x *ReviewResult) GetSeconds() float64 {
 	return 0
 }
 
+func (x *ReviewResult) GetProject() *ProjectResult {
+	if x != nil {
+		return x.Project
+	}
+	return nil
+}
+
 var File_assay_orchestrator_v1_review_proto protoreflect.FileDescriptor
 
 const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
 	"\n" +
-	"\"assay/orchestrator/v1/review.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1dassay/generator/v1/turn.proto\x1a\x1aassay/judge/v1/judge.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xe7\x03\n" +
+	"\"assay/orchestrator/v1/review.proto\x12\x15assay.orchestrator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1bassay/core/v1/project.proto\x1a\"assay/generator/v1/generator.proto\x1a\x1dassay/generator/v1/turn.proto\x1a\x1aassay/judge/v1/judge.proto\x1a\x1aassay/judge/v1/patch.proto\x1a\x1fassay/judge/v1/statistics.proto\x1a#assay/orchestrator/v1/project.proto\x1a\x1fassay/orchestrator/v1/run.proto\x1a!assay/orchestrator/v1/solve.proto\x1a\x1cassay/verifier/v1/task.proto\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\"\xe7\x03\n" +
 	"\x10ReviewedSettings\x126\n" +
 	"\x05model\x18\x01 \x01(\v2 .assay.generator.v1.ModelOptionsR\x05model\x12(\n" +
 	"\n" +
@@ -925,7 +1189,25 @@ const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
 	"\aoptions\x18\x06 \x01(\v2!.assay.orchestrator.v1.RunOptionsR\aoptions\x12-\n" +
 	"\frequirements\x18\a \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\frequirements\"C\n" +
 	"\x13StartReviewResponse\x12,\n" +
-	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\xec\x01\n" +
+	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\xe3\x03\n" +
+	"\x18StartChangeReviewRequest\x12F\n" +
+	"\aproject\x18\x01 \x01(\v2$.assay.orchestrator.v1.ProjectSourceB\x06\xbaH\x03\xc8\x01\x01R\aproject\x12@\n" +
+	"\x05patch\x18\x02 \x01(\v2\".assay.orchestrator.v1.PatchSourceB\x06\xbaH\x03\xc8\x01\x01R\x05patch\x12\x1d\n" +
+	"\x04spec\x18\x03 \x01(\tB\t\xbaH\x06r\x04(\x80\x80@R\x04spec\x127\n" +
+	"\x05rules\x18\x04 \x01(\v2!.assay.orchestrator.v1.PatchRulesR\x05rules\x12<\n" +
+	"\breviewer\x18\x05 \x01(\v2 .assay.generator.v1.ModelOptionsR\breviewer\x12.\n" +
+	"\x04rule\x18\x06 \x01(\v2\x1a.assay.judge.v1.ReviewRuleR\x04rule\x12:\n" +
+	"\tassurance\x18\a \x01(\tB\x1c\xbaH\x19r\x172\x15^(separate|guarded)?$R\tassurance\x12;\n" +
+	"\aoptions\x18\b \x01(\v2!.assay.orchestrator.v1.RunOptionsR\aoptions\"I\n" +
+	"\x19StartChangeReviewResponse\x12,\n" +
+	"\x03run\x18\x01 \x01(\v2\x1a.assay.orchestrator.v1.RunR\x03run\"\xb9\x02\n" +
+	"\x10ChangeReviewSpec\x120\n" +
+	"\aproject\x18\x01 \x01(\v2\x16.assay.core.v1.ProjectR\aproject\x128\n" +
+	"\x05patch\x18\x02 \x01(\v2\".assay.orchestrator.v1.StoredPatchR\x05patch\x12\x12\n" +
+	"\x04spec\x18\x03 \x01(\tR\x04spec\x127\n" +
+	"\x05rules\x18\x04 \x01(\v2!.assay.orchestrator.v1.PatchRulesR\x05rules\x12<\n" +
+	"\breviewer\x18\x05 \x01(\v2 .assay.generator.v1.ModelOptionsR\breviewer\x12.\n" +
+	"\x04rule\x18\x06 \x01(\v2\x1a.assay.judge.v1.ReviewRuleR\x04rule\"\xec\x01\n" +
 	"\n" +
 	"ReviewSpec\x12'\n" +
 	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskR\x04task\x12C\n" +
@@ -936,15 +1218,17 @@ const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
 	"\frequirements\x18\x06 \x03(\tR\frequirements\"{\n" +
 	"\bFlagging\x125\n" +
 	"\arequest\x18\x01 \x01(\v2\x1b.assay.judge.v1.FlagRequestR\arequest\x128\n" +
-	"\bresponse\x18\x02 \x01(\v2\x1c.assay.judge.v1.FlagResponseR\bresponse\"\x82\x02\n" +
+	"\bresponse\x18\x02 \x01(\v2\x1c.assay.judge.v1.FlagResponseR\bresponse\"\xea\x02\n" +
 	"\x0fReviewedFinding\x125\n" +
 	"\afinding\x18\x01 \x01(\v2\x1b.assay.generator.v1.FindingR\afinding\x12\x1a\n" +
 	"\bflagging\x18\x02 \x01(\bR\bflagging\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12G\n" +
 	"\freproduction\x18\x04 \x01(\x0e2#.assay.orchestrator.v1.ReproductionR\freproduction\x12\x16\n" +
 	"\x06detail\x18\x05 \x01(\tR\x06detail\x12\x19\n" +
-	"\x05cured\x18\x06 \x01(\bH\x00R\x05cured\x88\x01\x01B\b\n" +
-	"\x06_cured\"\xda\x03\n" +
+	"\x05cured\x18\x06 \x01(\bH\x00R\x05cured\x88\x01\x01\x120\n" +
+	"\x05tests\x18\a \x03(\v2\x1a.assay.judge.v1.TestChangeR\x05tests\x124\n" +
+	"\afailure\x18\b \x01(\v2\x1a.assay.core.v1.ProjectTestR\afailureB\b\n" +
+	"\x06_cured\"\x9a\x04\n" +
 	"\fReviewResult\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12;\n" +
 	"\x06ending\x18\x02 \x01(\x0e2#.assay.orchestrator.v1.ReviewEndingR\x06ending\x12:\n" +
@@ -957,12 +1241,14 @@ const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
 	"\aoutcome\x18\b \x01(\v2\x1d.assay.judge.v1.ReviewOutcomeR\aoutcome\x12 \n" +
 	"\vunsandboxed\x18\t \x01(\bR\vunsandboxed\x12\x18\n" +
 	"\aseconds\x18\n" +
-	" \x01(\x01R\aseconds*\x84\x01\n" +
+	" \x01(\x01R\aseconds\x12>\n" +
+	"\aproject\x18\v \x01(\v2$.assay.orchestrator.v1.ProjectResultR\aproject*\xa6\x01\n" +
 	"\fReproduction\x12\x1c\n" +
 	"\x18REPRODUCTION_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17REPRODUCTION_REPRODUCED\x10\x01\x12\x1f\n" +
 	"\x1bREPRODUCTION_NOT_REPRODUCED\x10\x02\x12\x18\n" +
-	"\x14REPRODUCTION_INVALID\x10\x03*\x9f\x02\n" +
+	"\x14REPRODUCTION_INVALID\x10\x03\x12 \n" +
+	"\x1cREPRODUCTION_ALREADY_FAILING\x10\x04*\x9f\x02\n" +
 	"\fReviewEnding\x12\x1d\n" +
 	"\x19REVIEW_ENDING_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17REVIEW_ENDING_NO_ANSWER\x10\x01\x12 \n" +
@@ -972,11 +1258,12 @@ const file_assay_orchestrator_v1_review_proto_rawDesc = "" +
 	"\x15REVIEW_ENDING_FLAGGED\x10\x05\x12\x19\n" +
 	"\x15REVIEW_ENDING_REVISED\x10\x06\x12\x1b\n" +
 	"\x17REVIEW_ENDING_UNCHANGED\x10\a\x12\"\n" +
-	"\x1eREVIEW_ENDING_REVISION_REFUSED\x10\b2\x92\x02\n" +
+	"\x1eREVIEW_ENDING_REVISION_REFUSED\x10\b2\xab\x03\n" +
 	"\rReviewService\x12\x83\x01\n" +
 	"\rStartReviewed\x12+.assay.orchestrator.v1.StartReviewedRequest\x1a,.assay.orchestrator.v1.StartReviewedResponse\"\x17\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/reviewed\x12{\n" +
 	"\vStartReview\x12).assay.orchestrator.v1.StartReviewRequest\x1a*.assay.orchestrator.v1.StartReviewResponse\"\x15\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
-	"/v1/reviewBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3"
+	"/v1/review\x12\x96\x01\n" +
+	"\x11StartChangeReview\x12/.assay.orchestrator.v1.StartChangeReviewRequest\x1a0.assay.orchestrator.v1.StartChangeReviewResponse\"\x1e\x82\xd3\xe4\x93\x02\x18:\x01*\"\x13/v1/projects/reviewBLZJgithub.com/assay/assay/gen/go/assay/orchestrator/v1;orchestratorv1b\x06proto3"
 
 var (
 	file_assay_orchestrator_v1_review_proto_rawDescOnce sync.Once
@@ -991,67 +1278,95 @@ func file_assay_orchestrator_v1_review_proto_rawDescGZIP() []byte {
 }
 
 var file_assay_orchestrator_v1_review_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_assay_orchestrator_v1_review_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_assay_orchestrator_v1_review_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_assay_orchestrator_v1_review_proto_goTypes = []any{
-	(Reproduction)(0),             // 0: assay.orchestrator.v1.Reproduction
-	(ReviewEnding)(0),             // 1: assay.orchestrator.v1.ReviewEnding
-	(*ReviewedSettings)(nil),      // 2: assay.orchestrator.v1.ReviewedSettings
-	(*StartReviewedRequest)(nil),  // 3: assay.orchestrator.v1.StartReviewedRequest
-	(*StartReviewedResponse)(nil), // 4: assay.orchestrator.v1.StartReviewedResponse
-	(*StartReviewRequest)(nil),    // 5: assay.orchestrator.v1.StartReviewRequest
-	(*StartReviewResponse)(nil),   // 6: assay.orchestrator.v1.StartReviewResponse
-	(*ReviewSpec)(nil),            // 7: assay.orchestrator.v1.ReviewSpec
-	(*Flagging)(nil),              // 8: assay.orchestrator.v1.Flagging
-	(*ReviewedFinding)(nil),       // 9: assay.orchestrator.v1.ReviewedFinding
-	(*ReviewResult)(nil),          // 10: assay.orchestrator.v1.ReviewResult
-	(*v1.ModelOptions)(nil),       // 11: assay.generator.v1.ModelOptions
-	(*v11.ReviewRule)(nil),        // 12: assay.judge.v1.ReviewRule
-	(*v12.Limits)(nil),            // 13: assay.core.v1.Limits
-	(*v13.DatasetSource)(nil),     // 14: assay.verifier.v1.DatasetSource
-	(*RunOptions)(nil),            // 15: assay.orchestrator.v1.RunOptions
-	(*Run)(nil),                   // 16: assay.orchestrator.v1.Run
-	(*v12.File)(nil),              // 17: assay.core.v1.File
-	(*v12.Task)(nil),              // 18: assay.core.v1.Task
-	(*v11.FlagRequest)(nil),       // 19: assay.judge.v1.FlagRequest
-	(*v11.FlagResponse)(nil),      // 20: assay.judge.v1.FlagResponse
-	(*v1.Finding)(nil),            // 21: assay.generator.v1.Finding
-	(*Attempt)(nil),               // 22: assay.orchestrator.v1.Attempt
-	(*v1.ProtocolFailure)(nil),    // 23: assay.generator.v1.ProtocolFailure
-	(*v11.ReviewOutcome)(nil),     // 24: assay.judge.v1.ReviewOutcome
+	(Reproduction)(0),                 // 0: assay.orchestrator.v1.Reproduction
+	(ReviewEnding)(0),                 // 1: assay.orchestrator.v1.ReviewEnding
+	(*ReviewedSettings)(nil),          // 2: assay.orchestrator.v1.ReviewedSettings
+	(*StartReviewedRequest)(nil),      // 3: assay.orchestrator.v1.StartReviewedRequest
+	(*StartReviewedResponse)(nil),     // 4: assay.orchestrator.v1.StartReviewedResponse
+	(*StartReviewRequest)(nil),        // 5: assay.orchestrator.v1.StartReviewRequest
+	(*StartReviewResponse)(nil),       // 6: assay.orchestrator.v1.StartReviewResponse
+	(*StartChangeReviewRequest)(nil),  // 7: assay.orchestrator.v1.StartChangeReviewRequest
+	(*StartChangeReviewResponse)(nil), // 8: assay.orchestrator.v1.StartChangeReviewResponse
+	(*ChangeReviewSpec)(nil),          // 9: assay.orchestrator.v1.ChangeReviewSpec
+	(*ReviewSpec)(nil),                // 10: assay.orchestrator.v1.ReviewSpec
+	(*Flagging)(nil),                  // 11: assay.orchestrator.v1.Flagging
+	(*ReviewedFinding)(nil),           // 12: assay.orchestrator.v1.ReviewedFinding
+	(*ReviewResult)(nil),              // 13: assay.orchestrator.v1.ReviewResult
+	(*v1.ModelOptions)(nil),           // 14: assay.generator.v1.ModelOptions
+	(*v11.ReviewRule)(nil),            // 15: assay.judge.v1.ReviewRule
+	(*v12.Limits)(nil),                // 16: assay.core.v1.Limits
+	(*v13.DatasetSource)(nil),         // 17: assay.verifier.v1.DatasetSource
+	(*RunOptions)(nil),                // 18: assay.orchestrator.v1.RunOptions
+	(*Run)(nil),                       // 19: assay.orchestrator.v1.Run
+	(*v12.File)(nil),                  // 20: assay.core.v1.File
+	(*ProjectSource)(nil),             // 21: assay.orchestrator.v1.ProjectSource
+	(*PatchSource)(nil),               // 22: assay.orchestrator.v1.PatchSource
+	(*PatchRules)(nil),                // 23: assay.orchestrator.v1.PatchRules
+	(*v12.Project)(nil),               // 24: assay.core.v1.Project
+	(*StoredPatch)(nil),               // 25: assay.orchestrator.v1.StoredPatch
+	(*v12.Task)(nil),                  // 26: assay.core.v1.Task
+	(*v11.FlagRequest)(nil),           // 27: assay.judge.v1.FlagRequest
+	(*v11.FlagResponse)(nil),          // 28: assay.judge.v1.FlagResponse
+	(*v1.Finding)(nil),                // 29: assay.generator.v1.Finding
+	(*v11.TestChange)(nil),            // 30: assay.judge.v1.TestChange
+	(*v12.ProjectTest)(nil),           // 31: assay.core.v1.ProjectTest
+	(*Attempt)(nil),                   // 32: assay.orchestrator.v1.Attempt
+	(*v1.ProtocolFailure)(nil),        // 33: assay.generator.v1.ProtocolFailure
+	(*v11.ReviewOutcome)(nil),         // 34: assay.judge.v1.ReviewOutcome
+	(*ProjectResult)(nil),             // 35: assay.orchestrator.v1.ProjectResult
 }
 var file_assay_orchestrator_v1_review_proto_depIdxs = []int32{
-	11, // 0: assay.orchestrator.v1.ReviewedSettings.model:type_name -> assay.generator.v1.ModelOptions
-	11, // 1: assay.orchestrator.v1.ReviewedSettings.reviewer:type_name -> assay.generator.v1.ModelOptions
-	12, // 2: assay.orchestrator.v1.ReviewedSettings.rule:type_name -> assay.judge.v1.ReviewRule
-	13, // 3: assay.orchestrator.v1.ReviewedSettings.limits:type_name -> assay.core.v1.Limits
-	14, // 4: assay.orchestrator.v1.StartReviewedRequest.dataset:type_name -> assay.verifier.v1.DatasetSource
+	14, // 0: assay.orchestrator.v1.ReviewedSettings.model:type_name -> assay.generator.v1.ModelOptions
+	14, // 1: assay.orchestrator.v1.ReviewedSettings.reviewer:type_name -> assay.generator.v1.ModelOptions
+	15, // 2: assay.orchestrator.v1.ReviewedSettings.rule:type_name -> assay.judge.v1.ReviewRule
+	16, // 3: assay.orchestrator.v1.ReviewedSettings.limits:type_name -> assay.core.v1.Limits
+	17, // 4: assay.orchestrator.v1.StartReviewedRequest.dataset:type_name -> assay.verifier.v1.DatasetSource
 	2,  // 5: assay.orchestrator.v1.StartReviewedRequest.settings:type_name -> assay.orchestrator.v1.ReviewedSettings
-	15, // 6: assay.orchestrator.v1.StartReviewedRequest.options:type_name -> assay.orchestrator.v1.RunOptions
-	16, // 7: assay.orchestrator.v1.StartReviewedResponse.run:type_name -> assay.orchestrator.v1.Run
-	17, // 8: assay.orchestrator.v1.StartReviewRequest.tests:type_name -> assay.core.v1.File
+	18, // 6: assay.orchestrator.v1.StartReviewedRequest.options:type_name -> assay.orchestrator.v1.RunOptions
+	19, // 7: assay.orchestrator.v1.StartReviewedResponse.run:type_name -> assay.orchestrator.v1.Run
+	20, // 8: assay.orchestrator.v1.StartReviewRequest.tests:type_name -> assay.core.v1.File
 	2,  // 9: assay.orchestrator.v1.StartReviewRequest.settings:type_name -> assay.orchestrator.v1.ReviewedSettings
-	15, // 10: assay.orchestrator.v1.StartReviewRequest.options:type_name -> assay.orchestrator.v1.RunOptions
-	16, // 11: assay.orchestrator.v1.StartReviewResponse.run:type_name -> assay.orchestrator.v1.Run
-	18, // 12: assay.orchestrator.v1.ReviewSpec.task:type_name -> assay.core.v1.Task
-	2,  // 13: assay.orchestrator.v1.ReviewSpec.settings:type_name -> assay.orchestrator.v1.ReviewedSettings
-	19, // 14: assay.orchestrator.v1.Flagging.request:type_name -> assay.judge.v1.FlagRequest
-	20, // 15: assay.orchestrator.v1.Flagging.response:type_name -> assay.judge.v1.FlagResponse
-	21, // 16: assay.orchestrator.v1.ReviewedFinding.finding:type_name -> assay.generator.v1.Finding
-	0,  // 17: assay.orchestrator.v1.ReviewedFinding.reproduction:type_name -> assay.orchestrator.v1.Reproduction
-	1,  // 18: assay.orchestrator.v1.ReviewResult.ending:type_name -> assay.orchestrator.v1.ReviewEnding
-	22, // 19: assay.orchestrator.v1.ReviewResult.attempts:type_name -> assay.orchestrator.v1.Attempt
-	9,  // 20: assay.orchestrator.v1.ReviewResult.findings:type_name -> assay.orchestrator.v1.ReviewedFinding
-	23, // 21: assay.orchestrator.v1.ReviewResult.review_failure:type_name -> assay.generator.v1.ProtocolFailure
-	24, // 22: assay.orchestrator.v1.ReviewResult.outcome:type_name -> assay.judge.v1.ReviewOutcome
-	3,  // 23: assay.orchestrator.v1.ReviewService.StartReviewed:input_type -> assay.orchestrator.v1.StartReviewedRequest
-	5,  // 24: assay.orchestrator.v1.ReviewService.StartReview:input_type -> assay.orchestrator.v1.StartReviewRequest
-	4,  // 25: assay.orchestrator.v1.ReviewService.StartReviewed:output_type -> assay.orchestrator.v1.StartReviewedResponse
-	6,  // 26: assay.orchestrator.v1.ReviewService.StartReview:output_type -> assay.orchestrator.v1.StartReviewResponse
-	25, // [25:27] is the sub-list for method output_type
-	23, // [23:25] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	18, // 10: assay.orchestrator.v1.StartReviewRequest.options:type_name -> assay.orchestrator.v1.RunOptions
+	19, // 11: assay.orchestrator.v1.StartReviewResponse.run:type_name -> assay.orchestrator.v1.Run
+	21, // 12: assay.orchestrator.v1.StartChangeReviewRequest.project:type_name -> assay.orchestrator.v1.ProjectSource
+	22, // 13: assay.orchestrator.v1.StartChangeReviewRequest.patch:type_name -> assay.orchestrator.v1.PatchSource
+	23, // 14: assay.orchestrator.v1.StartChangeReviewRequest.rules:type_name -> assay.orchestrator.v1.PatchRules
+	14, // 15: assay.orchestrator.v1.StartChangeReviewRequest.reviewer:type_name -> assay.generator.v1.ModelOptions
+	15, // 16: assay.orchestrator.v1.StartChangeReviewRequest.rule:type_name -> assay.judge.v1.ReviewRule
+	18, // 17: assay.orchestrator.v1.StartChangeReviewRequest.options:type_name -> assay.orchestrator.v1.RunOptions
+	19, // 18: assay.orchestrator.v1.StartChangeReviewResponse.run:type_name -> assay.orchestrator.v1.Run
+	24, // 19: assay.orchestrator.v1.ChangeReviewSpec.project:type_name -> assay.core.v1.Project
+	25, // 20: assay.orchestrator.v1.ChangeReviewSpec.patch:type_name -> assay.orchestrator.v1.StoredPatch
+	23, // 21: assay.orchestrator.v1.ChangeReviewSpec.rules:type_name -> assay.orchestrator.v1.PatchRules
+	14, // 22: assay.orchestrator.v1.ChangeReviewSpec.reviewer:type_name -> assay.generator.v1.ModelOptions
+	15, // 23: assay.orchestrator.v1.ChangeReviewSpec.rule:type_name -> assay.judge.v1.ReviewRule
+	26, // 24: assay.orchestrator.v1.ReviewSpec.task:type_name -> assay.core.v1.Task
+	2,  // 25: assay.orchestrator.v1.ReviewSpec.settings:type_name -> assay.orchestrator.v1.ReviewedSettings
+	27, // 26: assay.orchestrator.v1.Flagging.request:type_name -> assay.judge.v1.FlagRequest
+	28, // 27: assay.orchestrator.v1.Flagging.response:type_name -> assay.judge.v1.FlagResponse
+	29, // 28: assay.orchestrator.v1.ReviewedFinding.finding:type_name -> assay.generator.v1.Finding
+	0,  // 29: assay.orchestrator.v1.ReviewedFinding.reproduction:type_name -> assay.orchestrator.v1.Reproduction
+	30, // 30: assay.orchestrator.v1.ReviewedFinding.tests:type_name -> assay.judge.v1.TestChange
+	31, // 31: assay.orchestrator.v1.ReviewedFinding.failure:type_name -> assay.core.v1.ProjectTest
+	1,  // 32: assay.orchestrator.v1.ReviewResult.ending:type_name -> assay.orchestrator.v1.ReviewEnding
+	32, // 33: assay.orchestrator.v1.ReviewResult.attempts:type_name -> assay.orchestrator.v1.Attempt
+	12, // 34: assay.orchestrator.v1.ReviewResult.findings:type_name -> assay.orchestrator.v1.ReviewedFinding
+	33, // 35: assay.orchestrator.v1.ReviewResult.review_failure:type_name -> assay.generator.v1.ProtocolFailure
+	34, // 36: assay.orchestrator.v1.ReviewResult.outcome:type_name -> assay.judge.v1.ReviewOutcome
+	35, // 37: assay.orchestrator.v1.ReviewResult.project:type_name -> assay.orchestrator.v1.ProjectResult
+	3,  // 38: assay.orchestrator.v1.ReviewService.StartReviewed:input_type -> assay.orchestrator.v1.StartReviewedRequest
+	5,  // 39: assay.orchestrator.v1.ReviewService.StartReview:input_type -> assay.orchestrator.v1.StartReviewRequest
+	7,  // 40: assay.orchestrator.v1.ReviewService.StartChangeReview:input_type -> assay.orchestrator.v1.StartChangeReviewRequest
+	4,  // 41: assay.orchestrator.v1.ReviewService.StartReviewed:output_type -> assay.orchestrator.v1.StartReviewedResponse
+	6,  // 42: assay.orchestrator.v1.ReviewService.StartReview:output_type -> assay.orchestrator.v1.StartReviewResponse
+	8,  // 43: assay.orchestrator.v1.ReviewService.StartChangeReview:output_type -> assay.orchestrator.v1.StartChangeReviewResponse
+	41, // [41:44] is the sub-list for method output_type
+	38, // [38:41] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_assay_orchestrator_v1_review_proto_init() }
@@ -1059,16 +1374,17 @@ func file_assay_orchestrator_v1_review_proto_init() {
 	if File_assay_orchestrator_v1_review_proto != nil {
 		return
 	}
+	file_assay_orchestrator_v1_project_proto_init()
 	file_assay_orchestrator_v1_run_proto_init()
 	file_assay_orchestrator_v1_solve_proto_init()
-	file_assay_orchestrator_v1_review_proto_msgTypes[7].OneofWrappers = []any{}
+	file_assay_orchestrator_v1_review_proto_msgTypes[10].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_orchestrator_v1_review_proto_rawDesc), len(file_assay_orchestrator_v1_review_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   9,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,21 +19,25 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ReviewService_StartReviewed_FullMethodName = "/assay.orchestrator.v1.ReviewService/StartReviewed"
-	ReviewService_StartReview_FullMethodName   = "/assay.orchestrator.v1.ReviewService/StartReview"
+	ReviewService_StartReviewed_FullMethodName     = "/assay.orchestrator.v1.ReviewService/StartReviewed"
+	ReviewService_StartReview_FullMethodName       = "/assay.orchestrator.v1.ReviewService/StartReview"
+	ReviewService_StartChangeReview_FullMethodName = "/assay.orchestrator.v1.ReviewService/StartChangeReview"
 )
 
 // ReviewServiceClient is the client API for ReviewService service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Independent review of code that passes its visible tests. Both RPCs start a run whose spec is a
-// `ReviewSpec` and whose result is a `ReviewResult`.
+// Independent review of code that passes its visible tests. Each RPC starts a run whose result is a
+// `ReviewResult`, and whose spec is a `ReviewSpec` or, for a change, a `ChangeReviewSpec`.
 type ReviewServiceClient interface {
 	// Has a coder solve one task, and reviews its solution. The hidden tests give the verdict, and reach no prompt and no decision.
 	StartReviewed(ctx context.Context, in *StartReviewedRequest, opts ...grpc.CallOption) (*StartReviewedResponse, error)
 	// Reviews code that exists. The verdict is on that code: rejected if it fails its tests or is flagged.
 	StartReview(ctx context.Context, in *StartReviewRequest, opts ...grpc.CallOption) (*StartReviewResponse, error)
+	// Reviews a change to a project. Each reproducer runs on the base and on the patch. The change is
+	// rejected if it breaks the project's tests or is flagged.
+	StartChangeReview(ctx context.Context, in *StartChangeReviewRequest, opts ...grpc.CallOption) (*StartChangeReviewResponse, error)
 }
 
 type reviewServiceClient struct {
@@ -64,17 +68,30 @@ func (c *reviewServiceClient) StartReview(ctx context.Context, in *StartReviewRe
 	return out, nil
 }
 
+func (c *reviewServiceClient) StartChangeReview(ctx context.Context, in *StartChangeReviewRequest, opts ...grpc.CallOption) (*StartChangeReviewResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StartChangeReviewResponse)
+	err := c.cc.Invoke(ctx, ReviewService_StartChangeReview_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ReviewServiceServer is the server API for ReviewService service.
 // All implementations must embed UnimplementedReviewServiceServer
 // for forward compatibility.
 //
-// Independent review of code that passes its visible tests. Both RPCs start a run whose spec is a
-// `ReviewSpec` and whose result is a `ReviewResult`.
+// Independent review of code that passes its visible tests. Each RPC starts a run whose result is a
+// `ReviewResult`, and whose spec is a `ReviewSpec` or, for a change, a `ChangeReviewSpec`.
 type ReviewServiceServer interface {
 	// Has a coder solve one task, and reviews its solution. The hidden tests give the verdict, and reach no prompt and no decision.
 	StartReviewed(context.Context, *StartReviewedRequest) (*StartReviewedResponse, error)
 	// Reviews code that exists. The verdict is on that code: rejected if it fails its tests or is flagged.
 	StartReview(context.Context, *StartReviewRequest) (*StartReviewResponse, error)
+	// Reviews a change to a project. Each reproducer runs on the base and on the patch. The change is
+	// rejected if it breaks the project's tests or is flagged.
+	StartChangeReview(context.Context, *StartChangeReviewRequest) (*StartChangeReviewResponse, error)
 	mustEmbedUnimplementedReviewServiceServer()
 }
 
@@ -90,6 +107,9 @@ func (UnimplementedReviewServiceServer) StartReviewed(context.Context, *StartRev
 }
 func (UnimplementedReviewServiceServer) StartReview(context.Context, *StartReviewRequest) (*StartReviewResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method StartReview not implemented")
+}
+func (UnimplementedReviewServiceServer) StartChangeReview(context.Context, *StartChangeReviewRequest) (*StartChangeReviewResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method StartChangeReview not implemented")
 }
 func (UnimplementedReviewServiceServer) mustEmbedUnimplementedReviewServiceServer() {}
 func (UnimplementedReviewServiceServer) testEmbeddedByValue()                       {}
@@ -148,6 +168,24 @@ func _ReviewService_StartReview_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ReviewService_StartChangeReview_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StartChangeReviewRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ReviewServiceServer).StartChangeReview(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ReviewService_StartChangeReview_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ReviewServiceServer).StartChangeReview(ctx, req.(*StartChangeReviewRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ReviewService_ServiceDesc is the grpc.ServiceDesc for ReviewService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -162,6 +200,10 @@ var ReviewService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "StartReview",
 			Handler:    _ReviewService_StartReview_Handler,
+		},
+		{
+			MethodName: "StartChangeReview",
+			Handler:    _ReviewService_StartChangeReview_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -4,10 +4,13 @@ isort:skip_file
 """
 
 import assay.core.v1.core_pb2
+import assay.core.v1.project_pb2
 import assay.generator.v1.generator_pb2
 import assay.generator.v1.turn_pb2
 import assay.judge.v1.judge_pb2
+import assay.judge.v1.patch_pb2
 import assay.judge.v1.statistics_pb2
+import assay.orchestrator.v1.project_pb2
 import assay.orchestrator.v1.run_pb2
 import assay.orchestrator.v1.solve_pb2
 import assay.verifier.v1.task_pb2
@@ -41,6 +44,8 @@ class _ReproductionEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._E
     """The code passes it."""
     REPRODUCTION_INVALID: _Reproduction.ValueType  # 3
     """It is broken, or does not call the code."""
+    REPRODUCTION_ALREADY_FAILING: _Reproduction.ValueType  # 4
+    """It fails with a change, and on the base too."""
 
 class Reproduction(_Reproduction, metaclass=_ReproductionEnumTypeWrapper):
     """What a finding's reproducer showed on the reviewed code."""
@@ -53,6 +58,8 @@ REPRODUCTION_NOT_REPRODUCED: Reproduction.ValueType  # 2
 """The code passes it."""
 REPRODUCTION_INVALID: Reproduction.ValueType  # 3
 """It is broken, or does not call the code."""
+REPRODUCTION_ALREADY_FAILING: Reproduction.ValueType  # 4
+"""It fails with a change, and on the base too."""
 global___Reproduction = Reproduction
 
 class _ReviewEnding:
@@ -274,6 +281,110 @@ class StartReviewResponse(google.protobuf.message.Message):
 global___StartReviewResponse = StartReviewResponse
 
 @typing.final
+class StartChangeReviewRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PROJECT_FIELD_NUMBER: builtins.int
+    PATCH_FIELD_NUMBER: builtins.int
+    SPEC_FIELD_NUMBER: builtins.int
+    RULES_FIELD_NUMBER: builtins.int
+    REVIEWER_FIELD_NUMBER: builtins.int
+    RULE_FIELD_NUMBER: builtins.int
+    ASSURANCE_FIELD_NUMBER: builtins.int
+    OPTIONS_FIELD_NUMBER: builtins.int
+    spec: builtins.str
+    """What the change should do. With none, the reviewer goes by the code."""
+    assurance: builtins.str
+    """A project's verdict is `guarded`, so `separate` is refused."""
+    @property
+    def project(self) -> assay.orchestrator.v1.project_pb2.ProjectSource: ...
+    @property
+    def patch(self) -> assay.orchestrator.v1.project_pb2.PatchSource:
+        """As a diff, it may have 256 KiB."""
+
+    @property
+    def rules(self) -> assay.orchestrator.v1.project_pb2.PatchRules: ...
+    @property
+    def reviewer(self) -> assay.generator.v1.generator_pb2.ModelOptions: ...
+    @property
+    def rule(self) -> assay.judge.v1.judge_pb2.ReviewRule:
+        """Which findings flag the change."""
+
+    @property
+    def options(self) -> assay.orchestrator.v1.run_pb2.RunOptions: ...
+    def __init__(
+        self,
+        *,
+        project: assay.orchestrator.v1.project_pb2.ProjectSource | None = ...,
+        patch: assay.orchestrator.v1.project_pb2.PatchSource | None = ...,
+        spec: builtins.str = ...,
+        rules: assay.orchestrator.v1.project_pb2.PatchRules | None = ...,
+        reviewer: assay.generator.v1.generator_pb2.ModelOptions | None = ...,
+        rule: assay.judge.v1.judge_pb2.ReviewRule | None = ...,
+        assurance: builtins.str = ...,
+        options: assay.orchestrator.v1.run_pb2.RunOptions | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["options", b"options", "patch", b"patch", "project", b"project", "reviewer", b"reviewer", "rule", b"rule", "rules", b"rules"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["assurance", b"assurance", "options", b"options", "patch", b"patch", "project", b"project", "reviewer", b"reviewer", "rule", b"rule", "rules", b"rules", "spec", b"spec"]) -> None: ...
+
+global___StartChangeReviewRequest = StartChangeReviewRequest
+
+@typing.final
+class StartChangeReviewResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RUN_FIELD_NUMBER: builtins.int
+    @property
+    def run(self) -> assay.orchestrator.v1.run_pb2.Run: ...
+    def __init__(
+        self,
+        *,
+        run: assay.orchestrator.v1.run_pb2.Run | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["run", b"run"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["run", b"run"]) -> None: ...
+
+global___StartChangeReviewResponse = StartChangeReviewResponse
+
+@typing.final
+class ChangeReviewSpec(google.protobuf.message.Message):
+    """The frozen settings of the review of a change."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PROJECT_FIELD_NUMBER: builtins.int
+    PATCH_FIELD_NUMBER: builtins.int
+    SPEC_FIELD_NUMBER: builtins.int
+    RULES_FIELD_NUMBER: builtins.int
+    REVIEWER_FIELD_NUMBER: builtins.int
+    RULE_FIELD_NUMBER: builtins.int
+    spec: builtins.str
+    @property
+    def project(self) -> assay.core.v1.project_pb2.Project: ...
+    @property
+    def patch(self) -> assay.orchestrator.v1.project_pb2.StoredPatch: ...
+    @property
+    def rules(self) -> assay.orchestrator.v1.project_pb2.PatchRules: ...
+    @property
+    def reviewer(self) -> assay.generator.v1.generator_pb2.ModelOptions: ...
+    @property
+    def rule(self) -> assay.judge.v1.judge_pb2.ReviewRule: ...
+    def __init__(
+        self,
+        *,
+        project: assay.core.v1.project_pb2.Project | None = ...,
+        patch: assay.orchestrator.v1.project_pb2.StoredPatch | None = ...,
+        spec: builtins.str = ...,
+        rules: assay.orchestrator.v1.project_pb2.PatchRules | None = ...,
+        reviewer: assay.generator.v1.generator_pb2.ModelOptions | None = ...,
+        rule: assay.judge.v1.judge_pb2.ReviewRule | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["patch", b"patch", "project", b"project", "reviewer", b"reviewer", "rule", b"rule", "rules", b"rules"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["patch", b"patch", "project", b"project", "reviewer", b"reviewer", "rule", b"rule", "rules", b"rules", "spec", b"spec"]) -> None: ...
+
+global___ChangeReviewSpec = ChangeReviewSpec
+
+@typing.final
 class ReviewSpec(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -342,6 +453,8 @@ class ReviewedFinding(google.protobuf.message.Message):
     REPRODUCTION_FIELD_NUMBER: builtins.int
     DETAIL_FIELD_NUMBER: builtins.int
     CURED_FIELD_NUMBER: builtins.int
+    TESTS_FIELD_NUMBER: builtins.int
+    FAILURE_FIELD_NUMBER: builtins.int
     flagging: builtins.bool
     """It meets the rule."""
     reason: builtins.str
@@ -353,6 +466,14 @@ class ReviewedFinding(google.protobuf.message.Message):
     """The revision passes the reproducer. Set where it reproduced and there is a revision."""
     @property
     def finding(self) -> assay.generator.v1.turn_pb2.Finding: ...
+    @property
+    def tests(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[assay.judge.v1.patch_pb2.TestChange]:
+        """For a change: each test of the reproducer that does not pass on both sides."""
+
+    @property
+    def failure(self) -> assay.core.v1.project_pb2.ProjectTest:
+        """The first of those that fails with the change."""
+
     def __init__(
         self,
         *,
@@ -362,9 +483,11 @@ class ReviewedFinding(google.protobuf.message.Message):
         reproduction: global___Reproduction.ValueType = ...,
         detail: builtins.str = ...,
         cured: builtins.bool | None = ...,
+        tests: collections.abc.Iterable[assay.judge.v1.patch_pb2.TestChange] | None = ...,
+        failure: assay.core.v1.project_pb2.ProjectTest | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_cured", b"_cured", "cured", b"cured", "finding", b"finding"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_cured", b"_cured", "cured", b"cured", "detail", b"detail", "finding", b"finding", "flagging", b"flagging", "reason", b"reason", "reproduction", b"reproduction"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_cured", b"_cured", "cured", b"cured", "failure", b"failure", "finding", b"finding"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_cured", b"_cured", "cured", b"cured", "detail", b"detail", "failure", b"failure", "finding", b"finding", "flagging", b"flagging", "reason", b"reason", "reproduction", b"reproduction", "tests", b"tests"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_cured", b"_cured"]) -> typing.Literal["cured"] | None: ...
 
 global___ReviewedFinding = ReviewedFinding
@@ -383,6 +506,7 @@ class ReviewResult(google.protobuf.message.Message):
     OUTCOME_FIELD_NUMBER: builtins.int
     UNSANDBOXED_FIELD_NUMBER: builtins.int
     SECONDS_FIELD_NUMBER: builtins.int
+    PROJECT_FIELD_NUMBER: builtins.int
     task_id: builtins.str
     ending: global___ReviewEnding.ValueType
     selected_id: builtins.str
@@ -406,6 +530,10 @@ class ReviewResult(google.protobuf.message.Message):
     def outcome(self) -> assay.judge.v1.statistics_pb2.ReviewOutcome:
         """The decisions, the hidden tests' results where they were run, and what each stage used."""
 
+    @property
+    def project(self) -> assay.orchestrator.v1.project_pb2.ProjectResult:
+        """For a change: how it did on the project's own tests."""
+
     def __init__(
         self,
         *,
@@ -419,8 +547,9 @@ class ReviewResult(google.protobuf.message.Message):
         outcome: assay.judge.v1.statistics_pb2.ReviewOutcome | None = ...,
         unsandboxed: builtins.bool = ...,
         seconds: builtins.float = ...,
+        project: assay.orchestrator.v1.project_pb2.ProjectResult | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["outcome", b"outcome", "review_failure", b"review_failure"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["attempts", b"attempts", "code", b"code", "ending", b"ending", "findings", b"findings", "outcome", b"outcome", "review_failure", b"review_failure", "seconds", b"seconds", "selected_id", b"selected_id", "task_id", b"task_id", "unsandboxed", b"unsandboxed"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["outcome", b"outcome", "project", b"project", "review_failure", b"review_failure"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["attempts", b"attempts", "code", b"code", "ending", b"ending", "findings", b"findings", "outcome", b"outcome", "project", b"project", "review_failure", b"review_failure", "seconds", b"seconds", "selected_id", b"selected_id", "task_id", b"task_id", "unsandboxed", b"unsandboxed"]) -> None: ...
 
 global___ReviewResult = ReviewResult

@@ -26,8 +26,8 @@ if _version_not_supported:
 
 
 class ReviewServiceStub(object):
-    """Independent review of code that passes its visible tests. Both RPCs start a run whose spec is a
-    `ReviewSpec` and whose result is a `ReviewResult`.
+    """Independent review of code that passes its visible tests. Each RPC starts a run whose result is a
+    `ReviewResult`, and whose spec is a `ReviewSpec` or, for a change, a `ChangeReviewSpec`.
     """
 
     def __init__(self, channel):
@@ -46,11 +46,16 @@ class ReviewServiceStub(object):
                 request_serializer=assay_dot_orchestrator_dot_v1_dot_review__pb2.StartReviewRequest.SerializeToString,
                 response_deserializer=assay_dot_orchestrator_dot_v1_dot_review__pb2.StartReviewResponse.FromString,
                 _registered_method=True)
+        self.StartChangeReview = channel.unary_unary(
+                '/assay.orchestrator.v1.ReviewService/StartChangeReview',
+                request_serializer=assay_dot_orchestrator_dot_v1_dot_review__pb2.StartChangeReviewRequest.SerializeToString,
+                response_deserializer=assay_dot_orchestrator_dot_v1_dot_review__pb2.StartChangeReviewResponse.FromString,
+                _registered_method=True)
 
 
 class ReviewServiceServicer(object):
-    """Independent review of code that passes its visible tests. Both RPCs start a run whose spec is a
-    `ReviewSpec` and whose result is a `ReviewResult`.
+    """Independent review of code that passes its visible tests. Each RPC starts a run whose result is a
+    `ReviewResult`, and whose spec is a `ReviewSpec` or, for a change, a `ChangeReviewSpec`.
     """
 
     def StartReviewed(self, request, context):
@@ -62,6 +67,14 @@ class ReviewServiceServicer(object):
 
     def StartReview(self, request, context):
         """Reviews code that exists. The verdict is on that code: rejected if it fails its tests or is flagged.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StartChangeReview(self, request, context):
+        """Reviews a change to a project. Each reproducer runs on the base and on the patch. The change is
+        rejected if it breaks the project's tests or is flagged.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -80,6 +93,11 @@ def add_ReviewServiceServicer_to_server(servicer, server):
                     request_deserializer=assay_dot_orchestrator_dot_v1_dot_review__pb2.StartReviewRequest.FromString,
                     response_serializer=assay_dot_orchestrator_dot_v1_dot_review__pb2.StartReviewResponse.SerializeToString,
             ),
+            'StartChangeReview': grpc.unary_unary_rpc_method_handler(
+                    servicer.StartChangeReview,
+                    request_deserializer=assay_dot_orchestrator_dot_v1_dot_review__pb2.StartChangeReviewRequest.FromString,
+                    response_serializer=assay_dot_orchestrator_dot_v1_dot_review__pb2.StartChangeReviewResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'assay.orchestrator.v1.ReviewService', rpc_method_handlers)
@@ -89,8 +107,8 @@ def add_ReviewServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ReviewService(object):
-    """Independent review of code that passes its visible tests. Both RPCs start a run whose spec is a
-    `ReviewSpec` and whose result is a `ReviewResult`.
+    """Independent review of code that passes its visible tests. Each RPC starts a run whose result is a
+    `ReviewResult`, and whose spec is a `ReviewSpec` or, for a change, a `ChangeReviewSpec`.
     """
 
     @staticmethod
@@ -137,6 +155,33 @@ class ReviewService(object):
             '/assay.orchestrator.v1.ReviewService/StartReview',
             assay_dot_orchestrator_dot_v1_dot_review__pb2.StartReviewRequest.SerializeToString,
             assay_dot_orchestrator_dot_v1_dot_review__pb2.StartReviewResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StartChangeReview(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/assay.orchestrator.v1.ReviewService/StartChangeReview',
+            assay_dot_orchestrator_dot_v1_dot_review__pb2.StartChangeReviewRequest.SerializeToString,
+            assay_dot_orchestrator_dot_v1_dot_review__pb2.StartChangeReviewResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -18,8 +18,8 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class ReviewServiceStub:
-    """Independent review of code that passes its visible tests. Both RPCs start a run whose spec is a
-    `ReviewSpec` and whose result is a `ReviewResult`.
+    """Independent review of code that passes its visible tests. Each RPC starts a run whose result is a
+    `ReviewResult`, and whose spec is a `ReviewSpec` or, for a change, a `ChangeReviewSpec`.
     """
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
@@ -35,9 +35,17 @@ class ReviewServiceStub:
     ]
     """Reviews code that exists. The verdict is on that code: rejected if it fails its tests or is flagged."""
 
+    StartChangeReview: grpc.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.review_pb2.StartChangeReviewRequest,
+        assay.orchestrator.v1.review_pb2.StartChangeReviewResponse,
+    ]
+    """Reviews a change to a project. Each reproducer runs on the base and on the patch. The change is
+    rejected if it breaks the project's tests or is flagged.
+    """
+
 class ReviewServiceAsyncStub:
-    """Independent review of code that passes its visible tests. Both RPCs start a run whose spec is a
-    `ReviewSpec` and whose result is a `ReviewResult`.
+    """Independent review of code that passes its visible tests. Each RPC starts a run whose result is a
+    `ReviewResult`, and whose spec is a `ReviewSpec` or, for a change, a `ChangeReviewSpec`.
     """
 
     StartReviewed: grpc.aio.UnaryUnaryMultiCallable[
@@ -52,9 +60,17 @@ class ReviewServiceAsyncStub:
     ]
     """Reviews code that exists. The verdict is on that code: rejected if it fails its tests or is flagged."""
 
+    StartChangeReview: grpc.aio.UnaryUnaryMultiCallable[
+        assay.orchestrator.v1.review_pb2.StartChangeReviewRequest,
+        assay.orchestrator.v1.review_pb2.StartChangeReviewResponse,
+    ]
+    """Reviews a change to a project. Each reproducer runs on the base and on the patch. The change is
+    rejected if it breaks the project's tests or is flagged.
+    """
+
 class ReviewServiceServicer(metaclass=abc.ABCMeta):
-    """Independent review of code that passes its visible tests. Both RPCs start a run whose spec is a
-    `ReviewSpec` and whose result is a `ReviewResult`.
+    """Independent review of code that passes its visible tests. Each RPC starts a run whose result is a
+    `ReviewResult`, and whose spec is a `ReviewSpec` or, for a change, a `ChangeReviewSpec`.
     """
 
     @abc.abstractmethod
@@ -72,5 +88,15 @@ class ReviewServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[assay.orchestrator.v1.review_pb2.StartReviewResponse, collections.abc.Awaitable[assay.orchestrator.v1.review_pb2.StartReviewResponse]]:
         """Reviews code that exists. The verdict is on that code: rejected if it fails its tests or is flagged."""
+
+    @abc.abstractmethod
+    def StartChangeReview(
+        self,
+        request: assay.orchestrator.v1.review_pb2.StartChangeReviewRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[assay.orchestrator.v1.review_pb2.StartChangeReviewResponse, collections.abc.Awaitable[assay.orchestrator.v1.review_pb2.StartChangeReviewResponse]]:
+        """Reviews a change to a project. Each reproducer runs on the base and on the patch. The change is
+        rejected if it breaks the project's tests or is flagged.
+        """
 
 def add_ReviewServiceServicer_to_server(servicer: ReviewServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -9,7 +9,10 @@ import type { FlagRequest, FlagResponse, ReviewRule } from "../../judge/v1/judge
 import type { File, Limits, Task } from "../../core/v1/core_pb.js";
 import type { DatasetSource } from "../../verifier/v1/task_pb.js";
 import type { Run, RunOptions } from "./run_pb.js";
+import type { PatchRules, PatchSource, ProjectResult, ProjectSource, StoredPatch } from "./project_pb.js";
+import type { Project, ProjectTest } from "../../core/v1/project_pb.js";
 import type { Finding } from "../../generator/v1/turn_pb.js";
+import type { TestChange } from "../../judge/v1/patch_pb.js";
 import type { Attempt } from "./solve_pb.js";
 import type { ReviewOutcome } from "../../judge/v1/statistics_pb.js";
 
@@ -221,6 +224,124 @@ export declare type StartReviewResponse = Message<"assay.orchestrator.v1.StartRe
 export declare const StartReviewResponseSchema: GenMessage<StartReviewResponse>;
 
 /**
+ * @generated from message assay.orchestrator.v1.StartChangeReviewRequest
+ */
+export declare type StartChangeReviewRequest = Message<"assay.orchestrator.v1.StartChangeReviewRequest"> & {
+  /**
+   * @generated from field: assay.orchestrator.v1.ProjectSource project = 1;
+   */
+  project?: ProjectSource;
+
+  /**
+   * As a diff, it may have 256 KiB.
+   *
+   * @generated from field: assay.orchestrator.v1.PatchSource patch = 2;
+   */
+  patch?: PatchSource;
+
+  /**
+   * What the change should do. With none, the reviewer goes by the code.
+   *
+   * @generated from field: string spec = 3;
+   */
+  spec: string;
+
+  /**
+   * @generated from field: assay.orchestrator.v1.PatchRules rules = 4;
+   */
+  rules?: PatchRules;
+
+  /**
+   * @generated from field: assay.generator.v1.ModelOptions reviewer = 5;
+   */
+  reviewer?: ModelOptions;
+
+  /**
+   * Which findings flag the change.
+   *
+   * @generated from field: assay.judge.v1.ReviewRule rule = 6;
+   */
+  rule?: ReviewRule;
+
+  /**
+   * A project's verdict is `guarded`, so `separate` is refused.
+   *
+   * @generated from field: string assurance = 7;
+   */
+  assurance: string;
+
+  /**
+   * @generated from field: assay.orchestrator.v1.RunOptions options = 8;
+   */
+  options?: RunOptions;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.StartChangeReviewRequest.
+ * Use `create(StartChangeReviewRequestSchema)` to create a new message.
+ */
+export declare const StartChangeReviewRequestSchema: GenMessage<StartChangeReviewRequest>;
+
+/**
+ * @generated from message assay.orchestrator.v1.StartChangeReviewResponse
+ */
+export declare type StartChangeReviewResponse = Message<"assay.orchestrator.v1.StartChangeReviewResponse"> & {
+  /**
+   * @generated from field: assay.orchestrator.v1.Run run = 1;
+   */
+  run?: Run;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.StartChangeReviewResponse.
+ * Use `create(StartChangeReviewResponseSchema)` to create a new message.
+ */
+export declare const StartChangeReviewResponseSchema: GenMessage<StartChangeReviewResponse>;
+
+/**
+ * The frozen settings of the review of a change.
+ *
+ * @generated from message assay.orchestrator.v1.ChangeReviewSpec
+ */
+export declare type ChangeReviewSpec = Message<"assay.orchestrator.v1.ChangeReviewSpec"> & {
+  /**
+   * @generated from field: assay.core.v1.Project project = 1;
+   */
+  project?: Project;
+
+  /**
+   * @generated from field: assay.orchestrator.v1.StoredPatch patch = 2;
+   */
+  patch?: StoredPatch;
+
+  /**
+   * @generated from field: string spec = 3;
+   */
+  spec: string;
+
+  /**
+   * @generated from field: assay.orchestrator.v1.PatchRules rules = 4;
+   */
+  rules?: PatchRules;
+
+  /**
+   * @generated from field: assay.generator.v1.ModelOptions reviewer = 5;
+   */
+  reviewer?: ModelOptions;
+
+  /**
+   * @generated from field: assay.judge.v1.ReviewRule rule = 6;
+   */
+  rule?: ReviewRule;
+};
+
+/**
+ * Describes the message assay.orchestrator.v1.ChangeReviewSpec.
+ * Use `create(ChangeReviewSpecSchema)` to create a new message.
+ */
+export declare const ChangeReviewSpecSchema: GenMessage<ChangeReviewSpec>;
+
+/**
  * @generated from message assay.orchestrator.v1.ReviewSpec
  */
 export declare type ReviewSpec = Message<"assay.orchestrator.v1.ReviewSpec"> & {
@@ -329,6 +450,20 @@ export declare type ReviewedFinding = Message<"assay.orchestrator.v1.ReviewedFin
    * @generated from field: optional bool cured = 6;
    */
   cured?: boolean;
+
+  /**
+   * For a change: each test of the reproducer that does not pass on both sides.
+   *
+   * @generated from field: repeated assay.judge.v1.TestChange tests = 7;
+   */
+  tests: TestChange[];
+
+  /**
+   * The first of those that fails with the change.
+   *
+   * @generated from field: assay.core.v1.ProjectTest failure = 8;
+   */
+  failure?: ProjectTest;
 };
 
 /**
@@ -402,6 +537,13 @@ export declare type ReviewResult = Message<"assay.orchestrator.v1.ReviewResult">
    * @generated from field: double seconds = 10;
    */
   seconds: number;
+
+  /**
+   * For a change: how it did on the project's own tests.
+   *
+   * @generated from field: assay.orchestrator.v1.ProjectResult project = 11;
+   */
+  project?: ProjectResult;
 };
 
 /**
@@ -443,6 +585,13 @@ export enum Reproduction {
    * @generated from enum value: REPRODUCTION_INVALID = 3;
    */
   INVALID = 3,
+
+  /**
+   * It fails with a change, and on the base too.
+   *
+   * @generated from enum value: REPRODUCTION_ALREADY_FAILING = 4;
+   */
+  ALREADY_FAILING = 4,
 }
 
 /**
@@ -524,8 +673,8 @@ export enum ReviewEnding {
 export declare const ReviewEndingSchema: GenEnum<ReviewEnding>;
 
 /**
- * Independent review of code that passes its visible tests. Both RPCs start a run whose spec is a
- * `ReviewSpec` and whose result is a `ReviewResult`.
+ * Independent review of code that passes its visible tests. Each RPC starts a run whose result is a
+ * `ReviewResult`, and whose spec is a `ReviewSpec` or, for a change, a `ChangeReviewSpec`.
  *
  * @generated from service assay.orchestrator.v1.ReviewService
  */
@@ -549,6 +698,17 @@ export declare const ReviewService: GenService<{
     methodKind: "unary";
     input: typeof StartReviewRequestSchema;
     output: typeof StartReviewResponseSchema;
+  },
+  /**
+   * Reviews a change to a project. Each reproducer runs on the base and on the patch. The change is
+   * rejected if it breaks the project's tests or is flagged.
+   *
+   * @generated from rpc assay.orchestrator.v1.ReviewService.StartChangeReview
+   */
+  startChangeReview: {
+    methodKind: "unary";
+    input: typeof StartChangeReviewRequestSchema;
+    output: typeof StartChangeReviewResponseSchema;
   },
 }>;
 
