@@ -130,9 +130,12 @@ func axeSource(t *testing.T) string {
 }
 
 func TestEveryPageIsAccessibleAndFitsEveryWidth(t *testing.T) {
-	sharedBrowser(t)
-	axe := axeSource(t)
 	b, views := gallery(t)
+	requireAccessible(t, b, views)
+}
+
+func requireAccessible(t *testing.T, b *tab, views []view) {
+	axe := axeSource(t)
 	for _, v := range views {
 		v.open(b)
 		if v.name != "api" {
@@ -160,15 +163,19 @@ func TestScreenshots(t *testing.T) {
 	if *screenshots == "" {
 		t.Skip("only with -screenshots FOLDER")
 	}
+	b, views := gallery(t)
+	shoot(t, b, views)
+}
+
+func shoot(t *testing.T, b *tab, views []view) {
 	require.NoError(t, os.MkdirAll(*screenshots, 0o755))
 	published := map[string]struct {
 		theme  string
 		height float64
 	}{"ask": {"light", 1200}, "tasks": {"light", 1240}, "evaluation": {"light", 1120}, "search": {"dark", 1340}}
 
-	b, views := gallery(t)
 	for _, v := range views {
-		shoot := func(name, theme string, width int64, height float64) {
+		save := func(name, theme string, width int64, height float64) {
 			t.Helper()
 			b.resize(width)
 			b.prefer(theme)
@@ -182,12 +189,12 @@ func TestScreenshots(t *testing.T) {
 		}
 		if best, ok := published[v.name]; ok && !*everyView {
 			v.open(b)
-			shoot(v.name, best.theme, 1440, best.height)
+			save(v.name, best.theme, 1440, best.height)
 		} else if *everyView {
 			v.open(b)
 			for _, width := range widths {
 				for _, theme := range themes {
-					shoot(fmt.Sprintf("%s-%d-%s", v.name, width, theme), theme, width, 3600)
+					save(fmt.Sprintf("%s-%d-%s", v.name, width, theme), theme, width, 3600)
 				}
 			}
 		}

@@ -12,6 +12,9 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/assay/assay/services/internal/testing/scripted"
+	"github.com/assay/assay/services/internal/testing/testenv"
 )
 
 func TestWithNoModelHomeSaysHowToSetOneAndRunsTheDemo(t *testing.T) {
@@ -159,6 +162,26 @@ func TestASearchShowsItsLineageAndFrontier(t *testing.T) {
 		program, _ := os.ReadFile(strings.Join(saved, ""))
 		return strings.Contains(string(program), "solution.json")
 	}, patience, 40*time.Millisecond)
+}
+
+func TestASearchStartsFromAProgramAndShowsEachEdit(t *testing.T) {
+	program, err := os.ReadFile(filepath.Join(testenv.Root(t), "examples", "programs", "knapsack.py"))
+	require.NoError(t, err)
+	sorted := strings.Replace(string(program), `problem["items"]`, `sorted(problem["items"], key=lambda item: item["weight"] / item["value"])`, 1)
+	b := openTab(t, serve(t, scripted.Sequence(scripted.Code(sorted))).URL)
+	b.visit("/searches")
+	b.write("#program", string(program))
+	b.write("#candidates", "2")
+	b.press("button", "Start")
+	b.see(".figures", "2 of 2")
+	b.see(".figures", "Gain on the startvalue +319")
+	b.see("#candidate del", `items = problem["items"]`)
+	b.see("#candidate ins", "items = sorted(")
+	if *screenshots != "" {
+		shoot(t, b, []view{{"search-from-a-program", func(*tab) {}}})
+	}
+	b.visit(eval[string](b, `() => location.pathname`) + "?candidate=c2")
+	b.see("#candidate", "The same program as c1")
 }
 
 func TestTheReferenceListsEveryRouteAndSendsARequest(t *testing.T) {

@@ -86,11 +86,10 @@ const STEPS = {
         executionView(each),
       ]),
   }),
-  ProjectTested: ({ response }) => ({
-    title: 'Tests',
-    remark: testCounts(response),
-    body: () => testFailures(response),
-  }),
+  ProjectTested: ({ request, response }) =>
+    request.only_sort
+      ? { title: 'Changes sorted', remark: 'Into code and tests' }
+      : { title: 'Tests', remark: testCounts(response), body: () => testFailures(response) },
   Judgement: ({ response }) => ({
     title: 'Judgement',
     remark: sentence(reasonInWords(response.reasons[0] ?? '')),
