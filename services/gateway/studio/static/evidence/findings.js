@@ -30,9 +30,12 @@ function finding({ finding: claim, flagging, reason, reproduction, detail, cured
       h('span.muted', `${capital(word(claim.severity, 'SEVERITY'))} severity, confidence ${claim.confidence}`),
     ),
     h('p.as-written', claim.description),
-    claim.reproducer && (claim.reproducer_path ? listing(claim.reproducer_path, claim.reproducer) : code(claim.reproducer)),
+    claim.reproducer &&
+      (claim.reproducer_path ? listing(claim.reproducer_path, claim.reproducer) : code(claim.reproducer)),
     bullets(
-      tests.map((/** @type {Message} */ test) => `${test.id}: ${test.on_base} on the base, ${test.with_patch} with the patch`),
+      tests.map(
+        (/** @type {Message} */ test) => `${test.id}: ${test.on_base} on the base, ${test.with_patch} with the patch`,
+      ),
     ),
     failure?.message && listing('With the patch', failure.message, 'text'),
     h('p.muted.as-written', [detail, sentence(reason)].filter(Boolean).join(' · ')),

@@ -65,7 +65,8 @@ function tests({ judgement, base, patched }) {
   const [counts, last] = [h('b', testCounts(base)), patched ?? base];
   return [
     h('p', patched ? ['On the base: ', counts, '. With the patch: ', h('b', testCounts(patched)), '.'] : counts),
-    judgement?.tampering.length > 0 && notice('fail', h('p', 'The guards saw tampering:'), bullets(judgement.tampering)),
+    judgement?.tampering.length > 0 &&
+      notice('fail', h('p', 'The guards saw tampering:'), bullets(judgement.tampering)),
     judgement && (changedTests(judgement) || (patched && empty('No test changed its outcome'))),
     last.failures.length > 0 && h('h3', patched ? 'Failures with the patch' : 'Failures'),
     testFailures(last),

@@ -39,7 +39,10 @@ export async function candidateView(search, id, onPick) {
   const start = search.get(candidate.family)?.move === 'SEARCH_MOVE_START' && candidate.family;
   const artifact = record?.artifact?.text;
   const extras = [
-    code && start && ![id, parent].includes(start) && disclosure(`What changed from the start, ${start}`, () => load(h('div'), () => change(start))),
+    code &&
+      start &&
+      ![id, parent].includes(start) &&
+      disclosure(`What changed from the start, ${start}`, () => load(h('div'), () => change(start))),
     artifact &&
       artifact !== code &&
       disclosure('The artifact', () => listing(search.spec.problem.contract.path, artifact, 'text')),
