@@ -28,14 +28,17 @@ const (
 
 // StartChangeReview implements ReviewService.
 func (s *Server) StartChangeReview(ctx context.Context, request *orchestratorv1.StartChangeReviewRequest) (*orchestratorv1.StartChangeReviewResponse, error) {
-	if request.GetAssurance() == outcome.Separate {
-		return nil, status.Error(codes.InvalidArgument, "a project's tests share a process with its code, so the verdict is guarded and can't be separate")
+	if err := project.CheckAssurance(request.GetAssurance()); err != nil {
+		return nil, err
 	}
 	settings, err := freezeReviewer(ctx, s.engine, &orchestratorv1.ReviewedSettings{Reviewer: request.GetReviewer(), Rule: request.GetRule()})
 	if err != nil {
 		return nil, err
 	}
 	stored, err := project.Store(ctx, s.engine, request.GetProject())
+	if err == nil {
+		err = stored.Recognize(ctx, s.engine)
+	}
 	if err != nil {
 		return nil, err
 	}
