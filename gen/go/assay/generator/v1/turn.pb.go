@@ -129,7 +129,7 @@ func (x TreeView_Problem) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use TreeView_Problem.Descriptor instead.
 func (TreeView_Problem) EnumDescriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{15, 0}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{17, 0}
 }
 
 // Everything that one prompt is rendered from. It has no field for a private suite's content.
@@ -146,6 +146,7 @@ type Turn struct {
 	//	*Turn_UseTools
 	//	*Turn_Search
 	//	*Turn_EditProject
+	//	*Turn_ReviewChange
 	Kind isTurn_Kind `protobuf_oneof:"kind"`
 	// Set when the turn is asked again, because its first reply was malformed.
 	Retry         *Retry `protobuf:"bytes,15,opt,name=retry,proto3" json:"retry,omitempty"`
@@ -271,6 +272,15 @@ func (x *Turn) GetEditProject() *EditProject {
 	return nil
 }
 
+func (x *Turn) GetReviewChange() *ReviewChange {
+	if x != nil {
+		if x, ok := x.Kind.(*Turn_ReviewChange); ok {
+			return x.ReviewChange
+		}
+	}
+	return nil
+}
+
 func (x *Turn) GetRetry() *Retry {
 	if x != nil {
 		return x.Retry
@@ -328,6 +338,11 @@ type Turn_EditProject struct {
 	EditProject *EditProject `protobuf:"bytes,9,opt,name=edit_project,json=editProject,proto3,oneof"`
 }
 
+type Turn_ReviewChange struct {
+	// Answered in `Answer.findings`.
+	ReviewChange *ReviewChange `protobuf:"bytes,12,opt,name=review_change,json=reviewChange,proto3,oneof"`
+}
+
 func (*Turn_Write) isTurn_Kind() {}
 
 func (*Turn_Repair) isTurn_Kind() {}
@@ -345,6 +360,8 @@ func (*Turn_UseTools) isTurn_Kind() {}
 func (*Turn_Search) isTurn_Kind() {}
 
 func (*Turn_EditProject) isTurn_Kind() {}
+
+func (*Turn_ReviewChange) isTurn_Kind() {}
 
 // A reply that could not be used, shown to the model with the reason.
 type Retry struct {
@@ -904,6 +921,140 @@ func (x *Review) GetCode() string {
 	return ""
 }
 
+// Asks for defects in a change to a project.
+type ReviewChange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What the change should do. May be empty.
+	Spec string `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
+	// A unified diff.
+	Diff string `protobuf:"bytes,2,opt,name=diff,proto3" json:"diff,omitempty"`
+	// Changed files, whole and as they are with the change.
+	Files []*ShownFile `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
+	// A file of the project's tests, after which reproducers are to be modelled. May be unset.
+	Test *ShownFile `protobuf:"bytes,4,opt,name=test,proto3" json:"test,omitempty"`
+	// That of the project's tests.
+	Language      string `protobuf:"bytes,5,opt,name=language,proto3" json:"language,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReviewChange) Reset() {
+	*x = ReviewChange{}
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReviewChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReviewChange) ProtoMessage() {}
+
+func (x *ReviewChange) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReviewChange.ProtoReflect.Descriptor instead.
+func (*ReviewChange) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ReviewChange) GetSpec() string {
+	if x != nil {
+		return x.Spec
+	}
+	return ""
+}
+
+func (x *ReviewChange) GetDiff() string {
+	if x != nil {
+		return x.Diff
+	}
+	return ""
+}
+
+func (x *ReviewChange) GetFiles() []*ShownFile {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *ReviewChange) GetTest() *ShownFile {
+	if x != nil {
+		return x.Test
+	}
+	return nil
+}
+
+func (x *ReviewChange) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+type ShownFile struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Path          string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Text          string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShownFile) Reset() {
+	*x = ShownFile{}
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShownFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShownFile) ProtoMessage() {}
+
+func (x *ShownFile) ProtoReflect() protoreflect.Message {
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShownFile.ProtoReflect.Descriptor instead.
+func (*ShownFile) Descriptor() ([]byte, []int) {
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ShownFile) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *ShownFile) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // Asks for a revision that answers a review.
 type Revise struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -916,7 +1067,7 @@ type Revise struct {
 
 func (x *Revise) Reset() {
 	*x = Revise{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[10]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -928,7 +1079,7 @@ func (x *Revise) String() string {
 func (*Revise) ProtoMessage() {}
 
 func (x *Revise) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[10]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -941,7 +1092,7 @@ func (x *Revise) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Revise.ProtoReflect.Descriptor instead.
 func (*Revise) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{10}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Revise) GetTask() *v1.Task {
@@ -981,7 +1132,7 @@ type UseTools struct {
 
 func (x *UseTools) Reset() {
 	*x = UseTools{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[11]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -993,7 +1144,7 @@ func (x *UseTools) String() string {
 func (*UseTools) ProtoMessage() {}
 
 func (x *UseTools) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[11]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1006,7 +1157,7 @@ func (x *UseTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UseTools.ProtoReflect.Descriptor instead.
 func (*UseTools) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{11}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *UseTools) GetTask() *v1.Task {
@@ -1055,7 +1206,7 @@ type ToolRound struct {
 
 func (x *ToolRound) Reset() {
 	*x = ToolRound{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[12]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1067,7 +1218,7 @@ func (x *ToolRound) String() string {
 func (*ToolRound) ProtoMessage() {}
 
 func (x *ToolRound) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[12]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1080,7 +1231,7 @@ func (x *ToolRound) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolRound.ProtoReflect.Descriptor instead.
 func (*ToolRound) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{12}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ToolRound) GetText() string {
@@ -1146,7 +1297,7 @@ type EditProject struct {
 
 func (x *EditProject) Reset() {
 	*x = EditProject{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[13]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1158,7 +1309,7 @@ func (x *EditProject) String() string {
 func (*EditProject) ProtoMessage() {}
 
 func (x *EditProject) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[13]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1171,7 +1322,7 @@ func (x *EditProject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EditProject.ProtoReflect.Descriptor instead.
 func (*EditProject) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{13}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *EditProject) GetName() string {
@@ -1278,7 +1429,7 @@ type EarlierEdit struct {
 
 func (x *EarlierEdit) Reset() {
 	*x = EarlierEdit{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[14]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1290,7 +1441,7 @@ func (x *EarlierEdit) String() string {
 func (*EarlierEdit) ProtoMessage() {}
 
 func (x *EarlierEdit) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[14]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1303,7 +1454,7 @@ func (x *EarlierEdit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EarlierEdit.ProtoReflect.Descriptor instead.
 func (*EarlierEdit) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{14}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *EarlierEdit) GetDiff() string {
@@ -1371,7 +1522,7 @@ type TreeView struct {
 
 func (x *TreeView) Reset() {
 	*x = TreeView{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[15]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1383,7 +1534,7 @@ func (x *TreeView) String() string {
 func (*TreeView) ProtoMessage() {}
 
 func (x *TreeView) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[15]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1396,7 +1547,7 @@ func (x *TreeView) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TreeView.ProtoReflect.Descriptor instead.
 func (*TreeView) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{15}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *TreeView) GetLines() []string {
@@ -1441,7 +1592,7 @@ type ToolCall struct {
 
 func (x *ToolCall) Reset() {
 	*x = ToolCall{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[16]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1453,7 +1604,7 @@ func (x *ToolCall) String() string {
 func (*ToolCall) ProtoMessage() {}
 
 func (x *ToolCall) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[16]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1466,7 +1617,7 @@ func (x *ToolCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolCall.ProtoReflect.Descriptor instead.
 func (*ToolCall) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{16}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ToolCall) GetId() string {
@@ -1523,7 +1674,7 @@ type Search struct {
 
 func (x *Search) Reset() {
 	*x = Search{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[17]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1535,7 +1686,7 @@ func (x *Search) String() string {
 func (*Search) ProtoMessage() {}
 
 func (x *Search) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[17]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1548,7 +1699,7 @@ func (x *Search) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Search.ProtoReflect.Descriptor instead.
 func (*Search) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{17}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Search) GetProblem() string {
@@ -1661,7 +1812,7 @@ type DataFile struct {
 
 func (x *DataFile) Reset() {
 	*x = DataFile{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[18]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1673,7 +1824,7 @@ func (x *DataFile) String() string {
 func (*DataFile) ProtoMessage() {}
 
 func (x *DataFile) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[18]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1686,7 +1837,7 @@ func (x *DataFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DataFile.ProtoReflect.Descriptor instead.
 func (*DataFile) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{18}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *DataFile) GetPath() string {
@@ -1721,7 +1872,7 @@ type Draft struct {
 
 func (x *Draft) Reset() {
 	*x = Draft{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[19]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1733,7 +1884,7 @@ func (x *Draft) String() string {
 func (*Draft) ProtoMessage() {}
 
 func (x *Draft) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[19]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1746,7 +1897,7 @@ func (x *Draft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Draft.ProtoReflect.Descriptor instead.
 func (*Draft) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{19}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Draft) GetTried() []string {
@@ -1772,7 +1923,7 @@ type Improve struct {
 
 func (x *Improve) Reset() {
 	*x = Improve{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[20]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1784,7 +1935,7 @@ func (x *Improve) String() string {
 func (*Improve) ProtoMessage() {}
 
 func (x *Improve) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[20]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1797,7 +1948,7 @@ func (x *Improve) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improve.ProtoReflect.Descriptor instead.
 func (*Improve) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{20}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Improve) GetCode() string {
@@ -1839,7 +1990,7 @@ type OtherProgram struct {
 
 func (x *OtherProgram) Reset() {
 	*x = OtherProgram{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[21]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1851,7 +2002,7 @@ func (x *OtherProgram) String() string {
 func (*OtherProgram) ProtoMessage() {}
 
 func (x *OtherProgram) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[21]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1864,7 +2015,7 @@ func (x *OtherProgram) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OtherProgram.ProtoReflect.Descriptor instead.
 func (*OtherProgram) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{21}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *OtherProgram) GetCode() string {
@@ -1892,7 +2043,7 @@ type Debug struct {
 
 func (x *Debug) Reset() {
 	*x = Debug{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[22]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1904,7 +2055,7 @@ func (x *Debug) String() string {
 func (*Debug) ProtoMessage() {}
 
 func (x *Debug) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[22]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1917,7 +2068,7 @@ func (x *Debug) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Debug.ProtoReflect.Descriptor instead.
 func (*Debug) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{22}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Debug) GetCode() string {
@@ -1957,7 +2108,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[23]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1969,7 +2120,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[23]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1982,7 +2133,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{23}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Answer) GetCode() string {
@@ -2060,7 +2211,7 @@ type Edit struct {
 
 func (x *Edit) Reset() {
 	*x = Edit{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[24]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2072,7 +2223,7 @@ func (x *Edit) String() string {
 func (*Edit) ProtoMessage() {}
 
 func (x *Edit) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[24]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2085,7 +2236,7 @@ func (x *Edit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Edit.ProtoReflect.Descriptor instead.
 func (*Edit) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{24}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Edit) GetPath() string {
@@ -2143,7 +2294,7 @@ type Hypothesis struct {
 
 func (x *Hypothesis) Reset() {
 	*x = Hypothesis{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[25]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2155,7 +2306,7 @@ func (x *Hypothesis) String() string {
 func (*Hypothesis) ProtoMessage() {}
 
 func (x *Hypothesis) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[25]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2168,7 +2319,7 @@ func (x *Hypothesis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hypothesis.ProtoReflect.Descriptor instead.
 func (*Hypothesis) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{25}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Hypothesis) GetCause() string {
@@ -2199,15 +2350,17 @@ type Finding struct {
 	Severity    Severity               `protobuf:"varint,2,opt,name=severity,proto3,enum=assay.generator.v1.Severity" json:"severity,omitempty"`
 	// The reviewer's own figure, from 0 to 1.
 	Confidence float64 `protobuf:"fixed64,3,opt,name=confidence,proto3" json:"confidence,omitempty"`
-	// An assert that should fail on this code and pass on correct code. May be empty.
-	Reproducer    string `protobuf:"bytes,4,opt,name=reproducer,proto3" json:"reproducer,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// An assert that should fail on this code and pass on correct code. For a change, a whole file of tests. May be empty.
+	Reproducer string `protobuf:"bytes,4,opt,name=reproducer,proto3" json:"reproducer,omitempty"`
+	// For a change: where in the project the reproducer goes.
+	ReproducerPath string `protobuf:"bytes,5,opt,name=reproducer_path,json=reproducerPath,proto3" json:"reproducer_path,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Finding) Reset() {
 	*x = Finding{}
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[26]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2219,7 +2372,7 @@ func (x *Finding) String() string {
 func (*Finding) ProtoMessage() {}
 
 func (x *Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_assay_generator_v1_turn_proto_msgTypes[26]
+	mi := &file_assay_generator_v1_turn_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2232,7 +2385,7 @@ func (x *Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finding.ProtoReflect.Descriptor instead.
 func (*Finding) Descriptor() ([]byte, []int) {
-	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{26}
+	return file_assay_generator_v1_turn_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Finding) GetDescription() string {
@@ -2263,11 +2416,18 @@ func (x *Finding) GetReproducer() string {
 	return ""
 }
 
+func (x *Finding) GetReproducerPath() string {
+	if x != nil {
+		return x.ReproducerPath
+	}
+	return ""
+}
+
 var File_assay_generator_v1_turn_proto protoreflect.FileDescriptor
 
 const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\n" +
-	"\x1dassay/generator/v1/turn.proto\x12\x12assay.generator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1bassay/core/v1/project.proto\x1a\x1fassay/verifier/v1/problem.proto\x1a\x1bbuf/validate/validate.proto\"\xe2\x04\n" +
+	"\x1dassay/generator/v1/turn.proto\x12\x12assay.generator.v1\x1a\x18assay/core/v1/core.proto\x1a\x1bassay/core/v1/project.proto\x1a\x1fassay/verifier/v1/problem.proto\x1a\x1bbuf/validate/validate.proto\"\xab\x05\n" +
 	"\x04Turn\x121\n" +
 	"\x05write\x18\x01 \x01(\v2\x19.assay.generator.v1.WriteH\x00R\x05write\x124\n" +
 	"\x06repair\x18\x02 \x01(\v2\x1a.assay.generator.v1.RepairH\x00R\x06repair\x12C\n" +
@@ -2277,7 +2437,8 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\x06revise\x18\x06 \x01(\v2\x1a.assay.generator.v1.ReviseH\x00R\x06revise\x12;\n" +
 	"\tuse_tools\x18\a \x01(\v2\x1c.assay.generator.v1.UseToolsH\x00R\buseTools\x124\n" +
 	"\x06search\x18\b \x01(\v2\x1a.assay.generator.v1.SearchH\x00R\x06search\x12D\n" +
-	"\fedit_project\x18\t \x01(\v2\x1f.assay.generator.v1.EditProjectH\x00R\veditProject\x12/\n" +
+	"\fedit_project\x18\t \x01(\v2\x1f.assay.generator.v1.EditProjectH\x00R\veditProject\x12G\n" +
+	"\rreview_change\x18\f \x01(\v2 .assay.generator.v1.ReviewChangeH\x00R\freviewChange\x12/\n" +
 	"\x05retry\x18\x0f \x01(\v2\x19.assay.generator.v1.RetryR\x05retryB\r\n" +
 	"\x04kind\x12\x05\xbaH\x02\b\x01\"5\n" +
 	"\x05Retry\x12\x14\n" +
@@ -2318,7 +2479,16 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"\x05count\x18\x02 \x01(\x05B\t\xbaH\x06\x1a\x04\x18d(\x00R\x05count\"M\n" +
 	"\x06Review\x12/\n" +
 	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskB\x06\xbaH\x03\xc8\x01\x01R\x04task\x12\x12\n" +
-	"\x04code\x18\x02 \x01(\tR\x04code\"\x86\x01\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\"\xba\x01\n" +
+	"\fReviewChange\x12\x12\n" +
+	"\x04spec\x18\x01 \x01(\tR\x04spec\x12\x12\n" +
+	"\x04diff\x18\x02 \x01(\tR\x04diff\x123\n" +
+	"\x05files\x18\x03 \x03(\v2\x1d.assay.generator.v1.ShownFileR\x05files\x121\n" +
+	"\x04test\x18\x04 \x01(\v2\x1d.assay.generator.v1.ShownFileR\x04test\x12\x1a\n" +
+	"\blanguage\x18\x05 \x01(\tR\blanguage\"3\n" +
+	"\tShownFile\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\x86\x01\n" +
 	"\x06Revise\x12/\n" +
 	"\x04task\x18\x01 \x01(\v2\x13.assay.core.v1.TaskB\x06\xbaH\x03\xc8\x01\x01R\x04task\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x127\n" +
@@ -2431,7 +2601,7 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"Hypothesis\x12\x14\n" +
 	"\x05cause\x18\x01 \x01(\tR\x05cause\x12\x10\n" +
 	"\x03fix\x18\x02 \x01(\tR\x03fix\x12\x14\n" +
-	"\x05probe\x18\x03 \x01(\tR\x05probe\"\xa5\x01\n" +
+	"\x05probe\x18\x03 \x01(\tR\x05probe\"\xce\x01\n" +
 	"\aFinding\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x128\n" +
 	"\bseverity\x18\x02 \x01(\x0e2\x1c.assay.generator.v1.SeverityR\bseverity\x12\x1e\n" +
@@ -2440,7 +2610,8 @@ const file_assay_generator_v1_turn_proto_rawDesc = "" +
 	"confidence\x12\x1e\n" +
 	"\n" +
 	"reproducer\x18\x04 \x01(\tR\n" +
-	"reproducer*^\n" +
+	"reproducer\x12'\n" +
+	"\x0freproducer_path\x18\x05 \x01(\tR\x0ereproducerPath*^\n" +
 	"\bSeverity\x12\x18\n" +
 	"\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSEVERITY_LOW\x10\x01\x12\x13\n" +
@@ -2460,7 +2631,7 @@ func file_assay_generator_v1_turn_proto_rawDescGZIP() []byte {
 }
 
 var file_assay_generator_v1_turn_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_assay_generator_v1_turn_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_assay_generator_v1_turn_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_assay_generator_v1_turn_proto_goTypes = []any{
 	(Severity)(0),          // 0: assay.generator.v1.Severity
 	(TreeView_Problem)(0),  // 1: assay.generator.v1.TreeView.Problem
@@ -2474,27 +2645,29 @@ var file_assay_generator_v1_turn_proto_goTypes = []any{
 	(*Hypothesize)(nil),    // 9: assay.generator.v1.Hypothesize
 	(*ProposeTests)(nil),   // 10: assay.generator.v1.ProposeTests
 	(*Review)(nil),         // 11: assay.generator.v1.Review
-	(*Revise)(nil),         // 12: assay.generator.v1.Revise
-	(*UseTools)(nil),       // 13: assay.generator.v1.UseTools
-	(*ToolRound)(nil),      // 14: assay.generator.v1.ToolRound
-	(*EditProject)(nil),    // 15: assay.generator.v1.EditProject
-	(*EarlierEdit)(nil),    // 16: assay.generator.v1.EarlierEdit
-	(*TreeView)(nil),       // 17: assay.generator.v1.TreeView
-	(*ToolCall)(nil),       // 18: assay.generator.v1.ToolCall
-	(*Search)(nil),         // 19: assay.generator.v1.Search
-	(*DataFile)(nil),       // 20: assay.generator.v1.DataFile
-	(*Draft)(nil),          // 21: assay.generator.v1.Draft
-	(*Improve)(nil),        // 22: assay.generator.v1.Improve
-	(*OtherProgram)(nil),   // 23: assay.generator.v1.OtherProgram
-	(*Debug)(nil),          // 24: assay.generator.v1.Debug
-	(*Answer)(nil),         // 25: assay.generator.v1.Answer
-	(*Edit)(nil),           // 26: assay.generator.v1.Edit
-	(*Hypothesis)(nil),     // 27: assay.generator.v1.Hypothesis
-	(*Finding)(nil),        // 28: assay.generator.v1.Finding
-	(*v1.Task)(nil),        // 29: assay.core.v1.Task
-	(v1.Cause)(0),          // 30: assay.core.v1.Cause
-	(*v1.ProjectTest)(nil), // 31: assay.core.v1.ProjectTest
-	(*v11.Contract)(nil),   // 32: assay.verifier.v1.Contract
+	(*ReviewChange)(nil),   // 12: assay.generator.v1.ReviewChange
+	(*ShownFile)(nil),      // 13: assay.generator.v1.ShownFile
+	(*Revise)(nil),         // 14: assay.generator.v1.Revise
+	(*UseTools)(nil),       // 15: assay.generator.v1.UseTools
+	(*ToolRound)(nil),      // 16: assay.generator.v1.ToolRound
+	(*EditProject)(nil),    // 17: assay.generator.v1.EditProject
+	(*EarlierEdit)(nil),    // 18: assay.generator.v1.EarlierEdit
+	(*TreeView)(nil),       // 19: assay.generator.v1.TreeView
+	(*ToolCall)(nil),       // 20: assay.generator.v1.ToolCall
+	(*Search)(nil),         // 21: assay.generator.v1.Search
+	(*DataFile)(nil),       // 22: assay.generator.v1.DataFile
+	(*Draft)(nil),          // 23: assay.generator.v1.Draft
+	(*Improve)(nil),        // 24: assay.generator.v1.Improve
+	(*OtherProgram)(nil),   // 25: assay.generator.v1.OtherProgram
+	(*Debug)(nil),          // 26: assay.generator.v1.Debug
+	(*Answer)(nil),         // 27: assay.generator.v1.Answer
+	(*Edit)(nil),           // 28: assay.generator.v1.Edit
+	(*Hypothesis)(nil),     // 29: assay.generator.v1.Hypothesis
+	(*Finding)(nil),        // 30: assay.generator.v1.Finding
+	(*v1.Task)(nil),        // 31: assay.core.v1.Task
+	(v1.Cause)(0),          // 32: assay.core.v1.Cause
+	(*v1.ProjectTest)(nil), // 33: assay.core.v1.ProjectTest
+	(*v11.Contract)(nil),   // 34: assay.verifier.v1.Contract
 }
 var file_assay_generator_v1_turn_proto_depIdxs = []int32{
 	4,  // 0: assay.generator.v1.Turn.write:type_name -> assay.generator.v1.Write
@@ -2502,49 +2675,52 @@ var file_assay_generator_v1_turn_proto_depIdxs = []int32{
 	9,  // 2: assay.generator.v1.Turn.hypothesize:type_name -> assay.generator.v1.Hypothesize
 	10, // 3: assay.generator.v1.Turn.propose_tests:type_name -> assay.generator.v1.ProposeTests
 	11, // 4: assay.generator.v1.Turn.review:type_name -> assay.generator.v1.Review
-	12, // 5: assay.generator.v1.Turn.revise:type_name -> assay.generator.v1.Revise
-	13, // 6: assay.generator.v1.Turn.use_tools:type_name -> assay.generator.v1.UseTools
-	19, // 7: assay.generator.v1.Turn.search:type_name -> assay.generator.v1.Search
-	15, // 8: assay.generator.v1.Turn.edit_project:type_name -> assay.generator.v1.EditProject
-	3,  // 9: assay.generator.v1.Turn.retry:type_name -> assay.generator.v1.Retry
-	29, // 10: assay.generator.v1.Write.task:type_name -> assay.core.v1.Task
-	30, // 11: assay.generator.v1.PrivateFailure.cause:type_name -> assay.core.v1.Cause
-	5,  // 12: assay.generator.v1.Feedback.tests:type_name -> assay.generator.v1.FailedTest
-	6,  // 13: assay.generator.v1.Feedback.private_failure:type_name -> assay.generator.v1.PrivateFailure
-	29, // 14: assay.generator.v1.Repair.task:type_name -> assay.core.v1.Task
-	7,  // 15: assay.generator.v1.Repair.feedback:type_name -> assay.generator.v1.Feedback
-	29, // 16: assay.generator.v1.Hypothesize.task:type_name -> assay.core.v1.Task
-	7,  // 17: assay.generator.v1.Hypothesize.feedback:type_name -> assay.generator.v1.Feedback
-	29, // 18: assay.generator.v1.ProposeTests.task:type_name -> assay.core.v1.Task
-	29, // 19: assay.generator.v1.Review.task:type_name -> assay.core.v1.Task
-	29, // 20: assay.generator.v1.Revise.task:type_name -> assay.core.v1.Task
-	28, // 21: assay.generator.v1.Revise.findings:type_name -> assay.generator.v1.Finding
-	29, // 22: assay.generator.v1.UseTools.task:type_name -> assay.core.v1.Task
-	14, // 23: assay.generator.v1.UseTools.rounds:type_name -> assay.generator.v1.ToolRound
-	18, // 24: assay.generator.v1.ToolRound.calls:type_name -> assay.generator.v1.ToolCall
-	17, // 25: assay.generator.v1.EditProject.files:type_name -> assay.generator.v1.TreeView
-	31, // 26: assay.generator.v1.EditProject.failing:type_name -> assay.core.v1.ProjectTest
-	16, // 27: assay.generator.v1.EditProject.earlier:type_name -> assay.generator.v1.EarlierEdit
-	14, // 28: assay.generator.v1.EditProject.rounds:type_name -> assay.generator.v1.ToolRound
-	31, // 29: assay.generator.v1.EarlierEdit.broken:type_name -> assay.core.v1.ProjectTest
-	31, // 30: assay.generator.v1.EarlierEdit.unmet:type_name -> assay.core.v1.ProjectTest
-	1,  // 31: assay.generator.v1.TreeView.problem:type_name -> assay.generator.v1.TreeView.Problem
-	32, // 32: assay.generator.v1.Search.artifact:type_name -> assay.verifier.v1.Contract
-	20, // 33: assay.generator.v1.Search.files:type_name -> assay.generator.v1.DataFile
-	21, // 34: assay.generator.v1.Search.draft:type_name -> assay.generator.v1.Draft
-	22, // 35: assay.generator.v1.Search.improve:type_name -> assay.generator.v1.Improve
-	24, // 36: assay.generator.v1.Search.debug:type_name -> assay.generator.v1.Debug
-	23, // 37: assay.generator.v1.Improve.others:type_name -> assay.generator.v1.OtherProgram
-	27, // 38: assay.generator.v1.Answer.hypotheses:type_name -> assay.generator.v1.Hypothesis
-	28, // 39: assay.generator.v1.Answer.findings:type_name -> assay.generator.v1.Finding
-	18, // 40: assay.generator.v1.Answer.tool_calls:type_name -> assay.generator.v1.ToolCall
-	26, // 41: assay.generator.v1.Answer.edits:type_name -> assay.generator.v1.Edit
-	0,  // 42: assay.generator.v1.Finding.severity:type_name -> assay.generator.v1.Severity
-	43, // [43:43] is the sub-list for method output_type
-	43, // [43:43] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	14, // 5: assay.generator.v1.Turn.revise:type_name -> assay.generator.v1.Revise
+	15, // 6: assay.generator.v1.Turn.use_tools:type_name -> assay.generator.v1.UseTools
+	21, // 7: assay.generator.v1.Turn.search:type_name -> assay.generator.v1.Search
+	17, // 8: assay.generator.v1.Turn.edit_project:type_name -> assay.generator.v1.EditProject
+	12, // 9: assay.generator.v1.Turn.review_change:type_name -> assay.generator.v1.ReviewChange
+	3,  // 10: assay.generator.v1.Turn.retry:type_name -> assay.generator.v1.Retry
+	31, // 11: assay.generator.v1.Write.task:type_name -> assay.core.v1.Task
+	32, // 12: assay.generator.v1.PrivateFailure.cause:type_name -> assay.core.v1.Cause
+	5,  // 13: assay.generator.v1.Feedback.tests:type_name -> assay.generator.v1.FailedTest
+	6,  // 14: assay.generator.v1.Feedback.private_failure:type_name -> assay.generator.v1.PrivateFailure
+	31, // 15: assay.generator.v1.Repair.task:type_name -> assay.core.v1.Task
+	7,  // 16: assay.generator.v1.Repair.feedback:type_name -> assay.generator.v1.Feedback
+	31, // 17: assay.generator.v1.Hypothesize.task:type_name -> assay.core.v1.Task
+	7,  // 18: assay.generator.v1.Hypothesize.feedback:type_name -> assay.generator.v1.Feedback
+	31, // 19: assay.generator.v1.ProposeTests.task:type_name -> assay.core.v1.Task
+	31, // 20: assay.generator.v1.Review.task:type_name -> assay.core.v1.Task
+	13, // 21: assay.generator.v1.ReviewChange.files:type_name -> assay.generator.v1.ShownFile
+	13, // 22: assay.generator.v1.ReviewChange.test:type_name -> assay.generator.v1.ShownFile
+	31, // 23: assay.generator.v1.Revise.task:type_name -> assay.core.v1.Task
+	30, // 24: assay.generator.v1.Revise.findings:type_name -> assay.generator.v1.Finding
+	31, // 25: assay.generator.v1.UseTools.task:type_name -> assay.core.v1.Task
+	16, // 26: assay.generator.v1.UseTools.rounds:type_name -> assay.generator.v1.ToolRound
+	20, // 27: assay.generator.v1.ToolRound.calls:type_name -> assay.generator.v1.ToolCall
+	19, // 28: assay.generator.v1.EditProject.files:type_name -> assay.generator.v1.TreeView
+	33, // 29: assay.generator.v1.EditProject.failing:type_name -> assay.core.v1.ProjectTest
+	18, // 30: assay.generator.v1.EditProject.earlier:type_name -> assay.generator.v1.EarlierEdit
+	16, // 31: assay.generator.v1.EditProject.rounds:type_name -> assay.generator.v1.ToolRound
+	33, // 32: assay.generator.v1.EarlierEdit.broken:type_name -> assay.core.v1.ProjectTest
+	33, // 33: assay.generator.v1.EarlierEdit.unmet:type_name -> assay.core.v1.ProjectTest
+	1,  // 34: assay.generator.v1.TreeView.problem:type_name -> assay.generator.v1.TreeView.Problem
+	34, // 35: assay.generator.v1.Search.artifact:type_name -> assay.verifier.v1.Contract
+	22, // 36: assay.generator.v1.Search.files:type_name -> assay.generator.v1.DataFile
+	23, // 37: assay.generator.v1.Search.draft:type_name -> assay.generator.v1.Draft
+	24, // 38: assay.generator.v1.Search.improve:type_name -> assay.generator.v1.Improve
+	26, // 39: assay.generator.v1.Search.debug:type_name -> assay.generator.v1.Debug
+	25, // 40: assay.generator.v1.Improve.others:type_name -> assay.generator.v1.OtherProgram
+	29, // 41: assay.generator.v1.Answer.hypotheses:type_name -> assay.generator.v1.Hypothesis
+	30, // 42: assay.generator.v1.Answer.findings:type_name -> assay.generator.v1.Finding
+	20, // 43: assay.generator.v1.Answer.tool_calls:type_name -> assay.generator.v1.ToolCall
+	28, // 44: assay.generator.v1.Answer.edits:type_name -> assay.generator.v1.Edit
+	0,  // 45: assay.generator.v1.Finding.severity:type_name -> assay.generator.v1.Severity
+	46, // [46:46] is the sub-list for method output_type
+	46, // [46:46] is the sub-list for method input_type
+	46, // [46:46] is the sub-list for extension type_name
+	46, // [46:46] is the sub-list for extension extendee
+	0,  // [0:46] is the sub-list for field type_name
 }
 
 func init() { file_assay_generator_v1_turn_proto_init() }
@@ -2562,8 +2738,9 @@ func file_assay_generator_v1_turn_proto_init() {
 		(*Turn_UseTools)(nil),
 		(*Turn_Search)(nil),
 		(*Turn_EditProject)(nil),
+		(*Turn_ReviewChange)(nil),
 	}
-	file_assay_generator_v1_turn_proto_msgTypes[17].OneofWrappers = []any{
+	file_assay_generator_v1_turn_proto_msgTypes[19].OneofWrappers = []any{
 		(*Search_Draft)(nil),
 		(*Search_Improve)(nil),
 		(*Search_Debug)(nil),
@@ -2574,7 +2751,7 @@ func file_assay_generator_v1_turn_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assay_generator_v1_turn_proto_rawDesc), len(file_assay_generator_v1_turn_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   27,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

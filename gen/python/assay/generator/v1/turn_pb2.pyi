@@ -56,6 +56,7 @@ class Turn(google.protobuf.message.Message):
     USE_TOOLS_FIELD_NUMBER: builtins.int
     SEARCH_FIELD_NUMBER: builtins.int
     EDIT_PROJECT_FIELD_NUMBER: builtins.int
+    REVIEW_CHANGE_FIELD_NUMBER: builtins.int
     RETRY_FIELD_NUMBER: builtins.int
     @property
     def write(self) -> global___Write:
@@ -96,6 +97,10 @@ class Turn(google.protobuf.message.Message):
         """
 
     @property
+    def review_change(self) -> global___ReviewChange:
+        """Answered in `Answer.findings`."""
+
+    @property
     def retry(self) -> global___Retry:
         """Set when the turn is asked again, because its first reply was malformed."""
 
@@ -111,11 +116,12 @@ class Turn(google.protobuf.message.Message):
         use_tools: global___UseTools | None = ...,
         search: global___Search | None = ...,
         edit_project: global___EditProject | None = ...,
+        review_change: global___ReviewChange | None = ...,
         retry: global___Retry | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["edit_project", b"edit_project", "hypothesize", b"hypothesize", "kind", b"kind", "propose_tests", b"propose_tests", "repair", b"repair", "retry", b"retry", "review", b"review", "revise", b"revise", "search", b"search", "use_tools", b"use_tools", "write", b"write"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["edit_project", b"edit_project", "hypothesize", b"hypothesize", "kind", b"kind", "propose_tests", b"propose_tests", "repair", b"repair", "retry", b"retry", "review", b"review", "revise", b"revise", "search", b"search", "use_tools", b"use_tools", "write", b"write"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["write", "repair", "hypothesize", "propose_tests", "review", "revise", "use_tools", "search", "edit_project"] | None: ...
+    def HasField(self, field_name: typing.Literal["edit_project", b"edit_project", "hypothesize", b"hypothesize", "kind", b"kind", "propose_tests", b"propose_tests", "repair", b"repair", "retry", b"retry", "review", b"review", "review_change", b"review_change", "revise", b"revise", "search", b"search", "use_tools", b"use_tools", "write", b"write"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["edit_project", b"edit_project", "hypothesize", b"hypothesize", "kind", b"kind", "propose_tests", b"propose_tests", "repair", b"repair", "retry", b"retry", "review", b"review", "review_change", b"review_change", "revise", b"revise", "search", b"search", "use_tools", b"use_tools", "write", b"write"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["kind", b"kind"]) -> typing.Literal["write", "repair", "hypothesize", "propose_tests", "review", "revise", "use_tools", "search", "edit_project", "review_change"] | None: ...
 
 global___Turn = Turn
 
@@ -351,6 +357,63 @@ class Review(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["code", b"code", "task", b"task"]) -> None: ...
 
 global___Review = Review
+
+@typing.final
+class ReviewChange(google.protobuf.message.Message):
+    """Asks for defects in a change to a project."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SPEC_FIELD_NUMBER: builtins.int
+    DIFF_FIELD_NUMBER: builtins.int
+    FILES_FIELD_NUMBER: builtins.int
+    TEST_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
+    spec: builtins.str
+    """What the change should do. May be empty."""
+    diff: builtins.str
+    """A unified diff."""
+    language: builtins.str
+    """That of the project's tests."""
+    @property
+    def files(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ShownFile]:
+        """Changed files, whole and as they are with the change."""
+
+    @property
+    def test(self) -> global___ShownFile:
+        """A file of the project's tests, after which reproducers are to be modelled. May be unset."""
+
+    def __init__(
+        self,
+        *,
+        spec: builtins.str = ...,
+        diff: builtins.str = ...,
+        files: collections.abc.Iterable[global___ShownFile] | None = ...,
+        test: global___ShownFile | None = ...,
+        language: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["test", b"test"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["diff", b"diff", "files", b"files", "language", b"language", "spec", b"spec", "test", b"test"]) -> None: ...
+
+global___ReviewChange = ReviewChange
+
+@typing.final
+class ShownFile(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    path: builtins.str
+    text: builtins.str
+    def __init__(
+        self,
+        *,
+        path: builtins.str = ...,
+        text: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["path", b"path", "text", b"text"]) -> None: ...
+
+global___ShownFile = ShownFile
 
 @typing.final
 class Revise(google.protobuf.message.Message):
@@ -932,12 +995,15 @@ class Finding(google.protobuf.message.Message):
     SEVERITY_FIELD_NUMBER: builtins.int
     CONFIDENCE_FIELD_NUMBER: builtins.int
     REPRODUCER_FIELD_NUMBER: builtins.int
+    REPRODUCER_PATH_FIELD_NUMBER: builtins.int
     description: builtins.str
     severity: global___Severity.ValueType
     confidence: builtins.float
     """The reviewer's own figure, from 0 to 1."""
     reproducer: builtins.str
-    """An assert that should fail on this code and pass on correct code. May be empty."""
+    """An assert that should fail on this code and pass on correct code. For a change, a whole file of tests. May be empty."""
+    reproducer_path: builtins.str
+    """For a change: where in the project the reproducer goes."""
     def __init__(
         self,
         *,
@@ -945,7 +1011,8 @@ class Finding(google.protobuf.message.Message):
         severity: global___Severity.ValueType = ...,
         confidence: builtins.float = ...,
         reproducer: builtins.str = ...,
+        reproducer_path: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["confidence", b"confidence", "description", b"description", "reproducer", b"reproducer", "severity", b"severity"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["confidence", b"confidence", "description", b"description", "reproducer", b"reproducer", "reproducer_path", b"reproducer_path", "severity", b"severity"]) -> None: ...
 
 global___Finding = Finding

@@ -95,6 +95,14 @@ export declare type Turn = Message<"assay.generator.v1.Turn"> & {
      */
     value: EditProject;
     case: "editProject";
+  } | {
+    /**
+     * Answered in `Answer.findings`.
+     *
+     * @generated from field: assay.generator.v1.ReviewChange review_change = 12;
+     */
+    value: ReviewChange;
+    case: "reviewChange";
   } | { case: undefined; value?: undefined };
 
   /**
@@ -380,6 +388,75 @@ export declare type Review = Message<"assay.generator.v1.Review"> & {
  * Use `create(ReviewSchema)` to create a new message.
  */
 export declare const ReviewSchema: GenMessage<Review>;
+
+/**
+ * Asks for defects in a change to a project.
+ *
+ * @generated from message assay.generator.v1.ReviewChange
+ */
+export declare type ReviewChange = Message<"assay.generator.v1.ReviewChange"> & {
+  /**
+   * What the change should do. May be empty.
+   *
+   * @generated from field: string spec = 1;
+   */
+  spec: string;
+
+  /**
+   * A unified diff.
+   *
+   * @generated from field: string diff = 2;
+   */
+  diff: string;
+
+  /**
+   * Changed files, whole and as they are with the change.
+   *
+   * @generated from field: repeated assay.generator.v1.ShownFile files = 3;
+   */
+  files: ShownFile[];
+
+  /**
+   * A file of the project's tests, after which reproducers are to be modelled. May be unset.
+   *
+   * @generated from field: assay.generator.v1.ShownFile test = 4;
+   */
+  test?: ShownFile;
+
+  /**
+   * That of the project's tests.
+   *
+   * @generated from field: string language = 5;
+   */
+  language: string;
+};
+
+/**
+ * Describes the message assay.generator.v1.ReviewChange.
+ * Use `create(ReviewChangeSchema)` to create a new message.
+ */
+export declare const ReviewChangeSchema: GenMessage<ReviewChange>;
+
+/**
+ * @generated from message assay.generator.v1.ShownFile
+ */
+export declare type ShownFile = Message<"assay.generator.v1.ShownFile"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+
+  /**
+   * @generated from field: string text = 2;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message assay.generator.v1.ShownFile.
+ * Use `create(ShownFileSchema)` to create a new message.
+ */
+export declare const ShownFileSchema: GenMessage<ShownFile>;
 
 /**
  * Asks for a revision that answers a review.
@@ -1126,11 +1203,18 @@ export declare type Finding = Message<"assay.generator.v1.Finding"> & {
   confidence: number;
 
   /**
-   * An assert that should fail on this code and pass on correct code. May be empty.
+   * An assert that should fail on this code and pass on correct code. For a change, a whole file of tests. May be empty.
    *
    * @generated from field: string reproducer = 4;
    */
   reproducer: string;
+
+  /**
+   * For a change: where in the project the reproducer goes.
+   *
+   * @generated from field: string reproducer_path = 5;
+   */
+  reproducerPath: string;
 };
 
 /**
