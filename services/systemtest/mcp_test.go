@@ -35,6 +35,7 @@ func TestTheOfficialMCPClientUsesEveryTool(t *testing.T) {
 		{"check", object{"code": code, "tests": "assert double(40) == 80"}, false, []string{"VERDICT_REJECTED", `"expected":"80"`, `"actual":"42"`}},
 		{"check", object{"code_path": "twice.py", "test_paths": []string{"test_twice.py"}}, false, []string{"VERDICT_ACCEPTED"}},
 		{"check", object{"code_path": "twice.py", "tests": "assert double(2) == 4"}, false, []string{"VERDICT_ACCEPTED"}},
+		{"check", object{"code": code, "tests": "assert f()", "language": "cobol"}, true, []string{"cobol", "is unknown"}},
 		{"check", object{"code": code}, true, []string{"one of tests and test_paths"}},
 		{"check", object{"code_path": "absent.py", "tests": "assert f()"}, true, []string{"absent.py"}},
 		{"review", object{"code": code, "spec": "Doubles x.", "tests": "assert double(2) == 4"}, false, []string{"REVIEW_ENDING_CLEAR"}},

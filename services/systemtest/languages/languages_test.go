@@ -19,15 +19,16 @@ import (
 
 	corev1 "github.com/assay/assay/gen/go/assay/core/v1"
 	orchestratorv1 "github.com/assay/assay/gen/go/assay/orchestrator/v1"
+	"github.com/assay/assay/services/internal/config"
 	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/outcome"
-	"github.com/assay/assay/services/internal/config"
+	"github.com/assay/assay/services/internal/testing/dockertest"
 	"github.com/assay/assay/services/internal/testing/testenv"
 	"github.com/assay/assay/services/mesh/meshtest"
 )
 
-// start runs the services on a home that lasts, since its first Go build takes half a minute.
-func start(t *testing.T, values config.Values) *meshtest.System {
+// lastingHome keeps the sandbox's cache between tests, since the first Go build takes half a minute.
+func lastingHome(t *testing.T) config.Values {
 	t.Helper()
 	cache, err := os.UserCacheDir()
 	require.NoError(t, err)
@@ -35,9 +36,7 @@ func start(t *testing.T, values config.Values) *meshtest.System {
 	shared := filepath.Join(cache, "assay-test", "sandbox")
 	require.NoError(t, os.MkdirAll(shared, 0o700))
 	require.NoError(t, os.Symlink(shared, filepath.Join(home, "sandbox")))
-	all := config.Values{"ASSAY_HOME": home}
-	maps.Copy(all, values)
-	return meshtest.Start(t, all)
+	return config.Values{"ASSAY_HOME": home}
 }
 
 func need(t *testing.T, name string) *language.Language {
@@ -72,11 +71,18 @@ func files(byPath map[string]string) (all []*corev1.File) {
 	return all
 }
 
-func TestLanguages(t *testing.T) { testLanguages(t, start(t, nil), language.Names()) }
+func TestLanguages(t *testing.T) { testLanguages(t, meshtest.Start(t, lastingHome(t))) }
 
-func testLanguages(t *testing.T, system *meshtest.System, names []string) {
+// The engine of tests has no network, so its base image comes with Debian's toolchains.
+func TestLanguagesOnDocker(t *testing.T) {
+	values := dockertest.ValuesWith(t, "python3", "g++", "golang-go", "default-jdk-headless", "nodejs", "cargo")
+	maps.Copy(values, lastingHome(t))
+	testLanguages(t, meshtest.Start(t, values))
+}
+
+func testLanguages(t *testing.T, system *meshtest.System) {
 	client := orchestratorv1.NewCheckServiceClient(system.API())
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == language.Python }) {
+	for _, name := range slices.DeleteFunc(language.Names(), func(name string) bool { return name == language.Python }) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			described := need(t, name)

@@ -65,7 +65,7 @@ func holdsAnswer(syntax language.Syntax, code string, t Target) bool {
 
 // continuation reads the first block as the rest of a starter that leaves a function open, or else as code with other names.
 func continuation(blocks []Block, t Target) Solution {
-	const looksLikeCode language.Pattern = `[;{}]\s*(?:\n|$)|(?m)^\s*return\b`
+	const looksLikeCode language.Pattern = `[;{}]\s*(?:\n|$)|(?m)^\s*return\b|\A(?:\t|  )[^\n]*[\w)\]]\s*\z|\A(?:\t|  )(?s:.*)\)\s*\z`
 	syntax := t.Language.Syntax
 	if len(blocks) == 0 || !looksLikeCode.In(syntax.Mask(blocks[0].Text)) {
 		return Solution{}
@@ -78,7 +78,11 @@ func continuation(blocks []Block, t Target) Solution {
 	if syntax.Whole(t.Starter).OpenBraces() <= 0 || open < 0 || isOther {
 		return Solution{Code: body}
 	}
-	return Solution{Code: t.Starter + body + strings.Repeat("}\n", open), Whole: blocks[0].Closed, Answers: true}
+	code := t.Starter + body + strings.Repeat("}\n", open)
+	if t.EntryPoint != "" && !t.Program {
+		code = withoutOtherDemonstration(t.Language, code, t.EntryPoint)
+	}
+	return Solution{Code: code, Whole: blocks[0].Closed, Answers: true}
 }
 
 // withoutOtherDemonstration removes a main, tests and printed examples, which the tests have no use for.

@@ -42,3 +42,16 @@ func Values(t testing.TB) config.Values {
 	t.Helper()
 	return config.Values{"ASSAY_SANDBOX": "docker", "DOCKER_HOST": Host(t), "ASSAY_DOCKER_BASE": Base}
 }
+
+// ValuesWith is Values with a base image of these Debian packages.
+func ValuesWith(t testing.TB, packages ...string) config.Values {
+	t.Helper()
+	values := Values(t)
+	archive, err := baseArchive(packages...)
+	if err != nil {
+		testenv.Missing(t, "%v", err)
+	}
+	values["ASSAY_DOCKER_BASE"] = Base + "-with-packages"
+	require.NoError(t, importImage(values["DOCKER_HOST"], archive, values["ASSAY_DOCKER_BASE"]))
+	return values
+}

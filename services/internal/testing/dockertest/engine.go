@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 )
 
@@ -43,7 +44,8 @@ func Start() (*Engine, error) {
 			return nil, fmt.Errorf("%w: %s is not installed", ErrUnavailable, program)
 		}
 	}
-	archive, err := baseArchive()
+	// Wheels such as numpy's count on libstdc++, which the usual base images have.
+	archive, err := baseArchive("python3", "libstdc++6")
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +89,11 @@ func (e *Engine) start(archive string) error {
 		case <-time.After(100 * time.Millisecond):
 		}
 	}
-	if output, err := exec.Command("docker", "--host", e.Host, "import", "--change", "ENV PATH=/usr/bin:/bin", archive, Base).CombinedOutput(); err != nil {
+	return importImage(e.Host, archive, Base)
+}
+
+func importImage(host, archive, name string) error {
+	if output, err := exec.Command("docker", "--host", host, "import", "--change", "ENV PATH=/usr/bin:/bin", archive, name).CombinedOutput(); err != nil {
 		return fmt.Errorf("import the base image: %w: %s", err, output)
 	}
 	return nil
@@ -102,13 +108,13 @@ func (e *Engine) Stop() error {
 	return os.RemoveAll(e.dir)
 }
 
-// baseArchive returns a small Debian with Python, which is made once and kept in the user's cache.
-func baseArchive() (string, error) {
+// baseArchive returns a small Debian with some packages, which is made once and kept in the user's cache.
+func baseArchive(packages ...string) (string, error) {
 	dir, err := os.UserCacheDir()
 	if err != nil {
 		dir = os.TempDir()
 	}
-	archive := filepath.Join(dir, "assay-test", "bookworm-python3-libstdc++.tar")
+	archive := filepath.Join(dir, "assay-test", "bookworm-"+strings.Join(packages, "-")+".tar")
 	if _, err := os.Stat(archive); err == nil {
 		return archive, nil
 	}
@@ -117,8 +123,7 @@ func baseArchive() (string, error) {
 	}
 	draft := fmt.Sprintf("%s.%d.tar", archive, os.Getpid())
 	defer os.Remove(draft)
-	// Wheels such as numpy's count on libstdc++, which the usual base images have.
-	output, err := exec.Command("mmdebstrap", "--variant=essential", "--include=python3,libstdc++6", "bookworm", draft).CombinedOutput()
+	output, err := exec.Command("mmdebstrap", "--variant=essential", "--include="+strings.Join(packages, ","), "bookworm", draft).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("%w: mmdebstrap: %w: %s", ErrUnavailable, err, output[max(0, len(output)-1000):])
 	}

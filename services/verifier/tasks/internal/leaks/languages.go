@@ -28,10 +28,16 @@ func isData(token python.Token) bool {
 	return token.IsString() || token.Text[0] >= '0' && token.Text[0] <= '9'
 }
 
+// otherCodeSecrets takes the code whole, and without the imports, signatures and last braces that any answer would have.
 func otherCodeSecrets(origin, source string) []secret {
-	var lines []string
-	for line := range strings.Lines(source) {
-		lines = append(lines, flatten(line))
+	const frame language.Pattern = `(?m)^(?:\s*(?:#include|import|package|use|using)\b.*|\S.*\{\s*)$|[\s}]*\z`
+	var secrets []secret
+	for _, text := range []string{source, frame.Regexp().ReplaceAllString(source, "")} {
+		var lines []string
+		for line := range strings.Lines(text) {
+			lines = append(lines, flatten(line))
+		}
+		secrets = append(secrets, lineSecrets(origin, lines)...)
 	}
-	return lineSecrets(origin, lines)
+	return secrets
 }

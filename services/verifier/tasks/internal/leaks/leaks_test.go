@@ -109,3 +109,22 @@ func TestASuiteOfNoKnownKindIsNotCalledClean(t *testing.T) {
 	_, err := leaks.New(&verifierv1.Material{Suites: map[string]*verifierv1.Suite{"a": {Name: "hidden"}}}, nil)
 	require.Error(t, err)
 }
+
+func TestLeaksInAnotherLanguage(t *testing.T) {
+	const tests = "#include <cassert>\nint main() {\n  assert(total({4101, 977, 35}) == 5113);\n}\n"
+	finder := must(leaks.New(&verifierv1.Material{
+		Tasks: map[string]*verifierv1.StoredTask{"t": {
+			Task:      &corev1.Task{Id: "T", Language: "cpp"},
+			Reference: "long total(vector<long> xs) {\n  return accumulate(xs.begin(), xs.end(), 0L);\n}",
+		}},
+		Suites: map[string]*verifierv1.Suite{"a": {
+			Name: "hidden", Language: "cpp", Visibility: corev1.Visibility_VISIBILITY_PRIVATE, EntryPoint: "total",
+			Body: &verifierv1.Suite_Files{Files: &verifierv1.TestFiles{Files: []*corev1.File{{Path: "tests.cpp", Content: []byte(tests)}}}},
+		}},
+	}, nil))
+	for text, isLeak := range map[string]bool{
+		"it fails on total({4101,977,35})": true, "return accumulate(xs.begin(), xs.end(), 0L);": true, "#include <cassert>\nint main() {": false,
+	} {
+		require.Equal(t, isLeak, len(finder.Find(&verifierv1.Prompt{Text: text})) > 0, text)
+	}
+}
