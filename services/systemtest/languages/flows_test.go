@@ -54,6 +54,7 @@ func TestEveryCommandTakesALanguage(t *testing.T) {
 		when("Fix a JavaScript solution", fenced(right)),
 		when("Revise a JavaScript solution", fenced(right)),
 		when("Write a JavaScript function", fenced(right+"\nassert.strictEqual(add(1, 1), 2);")),
+		when("the word OK", "OK"),
 		when("return a + b", `{"findings": []}`),
 		when("Review a JavaScript solution", `{"findings": [{"description": "It subtracts.", "severity": "high", "confidence": 1, "reproducer": "assert.strictEqual(add(2, 2), 4);"}]}`),
 	))
