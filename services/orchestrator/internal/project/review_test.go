@@ -51,7 +51,7 @@ func TestTheReviewOfAChangeRunsReproducersOnBothSides(t *testing.T) {
 	review := func(flags string) []string { return append([]string{"review", folder}, strings.Fields(flags)...) }
 
 	u.expect(t, 1, review("--base HEAD --require-reproduced"), `(?s)Finding 1[^\n]*flags the code.*result +reproduced.*`+
-		`Finding 2[^\n]*flags the code.*test_new.py::test_it \(base: gone, patch: failed\).*assert 9 == 6.*`+
+		`Finding 2[^\n]*flags the code.*test_new.py::test_it \(base: error, patch: failed\).*assert 9 == 6.*`+
 		`Finding 3[^\n]*does not meet.*already failing.*Finding 4.*not reproduced.*Finding 5.*invalid: it runs on neither side.*`+
 		`Finding 6.*invalid: it would replace.*Finding 7.*invalid.*REJECTED: it breaks no test, but is flagged by the review \(guarded\)`)
 	require.Equal(t, status, git(t, folder, "status --porcelain"))

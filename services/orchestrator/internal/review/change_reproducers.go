@@ -69,8 +69,12 @@ func (c *change) runReproducer(ctx context.Context, key string, found *orchestra
 	broken, failing, flaky := added(judged.GetBroken()), added(judged.GetAlreadyFailing()), added(judged.GetFlaky())
 	found.Tests = slices.Concat(broken, failing, flaky, added(judged.GetFixed()))
 	fails := func(test *judgev1.TestChange) bool { return outcome.TestFails(test.GetWithPatch()) }
+	// A test of something that the change adds does not load on the base.
+	failsOnceItLoads := func(test *judgev1.TestChange) bool {
+		return test.GetOnBase() == outcome.TestError && test.GetWithPatch() == outcome.TestFailed
+	}
 	switch {
-	case slices.ContainsFunc(broken, fails):
+	case slices.ContainsFunc(broken, fails), slices.ContainsFunc(failing, failsOnceItLoads):
 		found.Reproduction = orchestratorv1.Reproduction_REPRODUCTION_REPRODUCED
 	case slices.ContainsFunc(failing, func(test *judgev1.TestChange) bool { return test.GetWithPatch() == outcome.TestFailed }):
 		found.Reproduction = orchestratorv1.Reproduction_REPRODUCTION_ALREADY_FAILING
