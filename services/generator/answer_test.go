@@ -78,7 +78,7 @@ func TestReviewsAreStrict(t *testing.T) {
 		finding(`"description": "d", "severity": "high", "confidence": 1, "reproducer": 1`),
 		finding(`"description": "d", "severity": "high", "confidence": 1, "flag": true`),
 	} {
-		_, failure := generator.ParseReview(text)
+		_, failure := generator.ParseReview(text, nil)
 		assert.Equal(t, generatorv1.Fault_FAULT_MALFORMED, failure.GetFault(), text)
 	}
 }
@@ -90,7 +90,7 @@ func TestAnyValidReviewIsRead(t *testing.T) {
 		confidence := rapid.Float64Range(0, 1).Draw(t, "confidence")
 		text, err := json.Marshal(map[string]any{"findings": []any{map[string]any{"description": description, "severity": severity, "confidence": confidence}}})
 		require.NoError(t, err)
-		answer, failure := generator.ParseReview(fmt.Sprintf(rapid.SampledFrom([]string{"%s", "\n%s\n", "```json\n%s\n```"}).Draw(t, "wrapping"), text))
+		answer, failure := generator.ParseReview(fmt.Sprintf(rapid.SampledFrom([]string{"%s", "\n%s\n", "```json\n%s\n```"}).Draw(t, "wrapping"), text), nil)
 		require.Nil(t, failure)
 		finding := answer.GetFindings()[0]
 		assert.Equal(t, []any{description, "SEVERITY_" + strings.ToUpper(severity), confidence},
@@ -101,7 +101,7 @@ func TestAnyValidReviewIsRead(t *testing.T) {
 func FuzzParseReview(f *testing.F) {
 	f.Add(`{"findings": [{"description": "d", "severity": "low", "confidence": 0.5, "reproducer": "assert f(1)"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		answer, failure := generator.ParseReview(text)
+		answer, failure := generator.ParseReview(text, nil)
 		assert.NotEqual(t, answer == nil, failure == nil)
 		for _, finding := range answer.GetFindings() {
 			assert.NotZero(t, finding.GetSeverity())
