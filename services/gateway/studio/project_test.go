@@ -61,12 +61,14 @@ func TestAProjectsRunShowsItsDiffAndTheTestsThatChanged(t *testing.T) {
 			b.see("ins", "# <b>apart</b>")
 			b.press("summary", "test_touching")
 			b.see(".disclosed", "assert")
+			b.press("#audit button", "")
 			b.see("#audit", "The record holds")
 		}},
 		{"review-of-a-change", func(b *tab) {
 			b.visit("/runs/" + review)
 			b.see("li", "test_none: passed on the base, failed with the patch")
 			b.see("ins", "return merged or None")
+			b.press("#audit button", "")
 			b.see("#audit", "The record holds")
 		}},
 		{"fix", func(b *tab) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"go/parser"
 	"go/token"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -67,7 +68,12 @@ func (g *goModule) job(ctx context.Context) (*sandboxv1.Job, error) {
 		variables = append(variables, "GOMODCACHE=/layers/packages")
 	}
 	// The base is compiled once. A package that does not compile fails in the run.
-	warm.Layers, warm.Tree = job.GetLayers(), g.entries(root, g.base)
+	// Added tests are left out, or each reproducer of a review would have it all compiled again.
+	compiled := maps.Clone(g.base)
+	for _, added := range g.request.GetProject().GetAddedTests() {
+		delete(compiled, added.GetPath())
+	}
+	warm.Layers, warm.Tree = job.GetLayers(), g.entries(root, compiled)
 	warm.Commands = []*sandboxv1.Command{{Arguments: []string{"sh", "-c", "go test -exec true ./... || true"}, Folder: root, Variables: variables}}
 	job.Layers = append(slices.Clip(job.Layers), &sandboxv1.Layer{Name: "compiled", Path: "/work/cache", Recipe: &sandboxv1.Layer_Build{Build: warm}})
 
