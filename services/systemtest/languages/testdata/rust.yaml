@@ -1,6 +1,6 @@
 program:
   right: |
-    fn main() { println!("{}", std::io::read_to_string(std::io::stdin()).unwrap().split_whitespace().map(|n| n.parse::<i32>().unwrap()).sum::<i32>()); }
+    fn main() { println!("{}", std::io::stdin().lines().next().unwrap().unwrap().split_whitespace().map(|n| n.parse::<i32>().unwrap()).sum::<i32>()); }
   includes_host: 'include!("HOST_FILE");'
 suites:
   - code: sums.rs
