@@ -11,22 +11,28 @@ import (
 	"golang.org/x/net/bpf"
 )
 
+// decider runs a filter in an emulator.
+func decider(t *testing.T, info *arch.Info, exceptions []rule) func(arch.AuditArch, int, ...uint32) action {
+	t.Helper()
+	machine, err := bpf.NewVM(instructions(info, exceptions))
+	require.NoError(t, err)
+	return func(id arch.AuditArch, number int, arguments ...uint32) action {
+		// This machine loads big-endian words.
+		data := make([]byte, 64)
+		binary.BigEndian.PutUint32(data[numberOffset:], uint32(number))
+		binary.BigEndian.PutUint32(data[archOffset:], uint32(id))
+		for i, argument := range arguments {
+			binary.BigEndian.PutUint32(data[argumentsOffset+8*i:], argument)
+		}
+		result, err := machine.Run(data)
+		require.NoError(t, err)
+		return action(result)
+	}
+}
+
 func TestFilterDecides(t *testing.T) {
 	for _, info := range []*arch.Info{arch.X86_64, arch.AARCH64} {
-		machine, err := bpf.NewVM(instructions(info))
-		require.NoError(t, err)
-		decide := func(id arch.AuditArch, number int, arguments ...uint32) action {
-			// This machine loads big-endian words.
-			data := make([]byte, 64)
-			binary.BigEndian.PutUint32(data[numberOffset:], uint32(number))
-			binary.BigEndian.PutUint32(data[archOffset:], uint32(id))
-			for i, argument := range arguments {
-				binary.BigEndian.PutUint32(data[argumentsOffset+8*i:], argument)
-			}
-			result, err := machine.Run(data)
-			require.NoError(t, err)
-			return action(result)
-		}
+		decide := decider(t, info, nil)
 		for _, test := range []struct {
 			call      string
 			arguments []uint32
@@ -44,6 +50,18 @@ func TestFilterDecides(t *testing.T) {
 		}
 		assert.Equal(t, kill, decide(arch.I386.ID, 3))
 		assert.Equal(t, absent, decide(info.ID, arch.X32.SeccompMask|info.SyscallNames["read"]))
+	}
+}
+
+func TestAWorkshopAllowsOnlyWhatToolchainsNeed(t *testing.T) {
+	const familyPacket = 17
+	for _, info := range []*arch.Info{arch.X86_64, arch.AARCH64} {
+		decide, calls := decider(t, info, workshop()), info.SyscallNames
+		assert.Equal(t, allow, decide(info.ID, calls["memfd_create"]))
+		assert.Equal(t, allow, decide(info.ID, calls["socket"], familyIPv4))
+		assert.Equal(t, report, decide(info.ID, calls["socket"], familyPacket))
+		assert.Equal(t, report, decide(info.ID, calls["mount"]))
+		assert.Equal(t, report, decide(info.ID, calls["kill"], 1))
 	}
 }
 
