@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -151,6 +152,10 @@ func (a *app) startSearch(ctx context.Context, conn grpc.ClientConnInterface, re
 		if asksForMore(request, found.GetRun()) {
 			folder.goOn()
 			earlier = ""
+		} else if frozen := (&orchestratorv1.SearchSpec{}); found.GetRun().GetSpec().UnmarshalTo(frozen) == nil {
+			// The default may have changed since the search began, as it does between releases.
+			model := request.GetSettings().GetModel()
+			model.MaxTokens = cmp.Or(model.GetMaxTokens(), frozen.GetSettings().GetModel().GetMaxTokens())
 		}
 	}
 	request.Continues = folder.state.Continues

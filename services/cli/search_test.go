@@ -94,6 +94,7 @@ func TestSearchWritesItsBestAndResumesOnlyItself(t *testing.T) {
 	_, stderr = d.assay(2, "search knapsack --candidates 4 --drafts 1 --parallel 1 --out search-knapsack")
 	require.Contains(t, stderr, "candidates")
 
+	d.values["LLM_MAX_TOKENS"] = "777" // As if a new release had another default.
 	stdout, _ := d.assay(0, command)
 	require.Contains(t, stdout, "Lineage: c1 (draft) → c2 (improve)")
 	require.Contains(t, d.read("search-knapsack/program.py"), "[0,1]")

@@ -161,5 +161,9 @@ func (r *Record) readme() []byte {
 	field("version", run.GetVersion())
 	field("head", r.Entry.GetHead())
 	b.WriteString("\n" + layout)
+	// An audit compares this text, so it stays as it was for the runs that an earlier release could export.
+	if spec, ok := r.Spec().(interface{ GetProject() *corev1.Project }); ok && spec.GetProject() != nil {
+		b.WriteString("`blobs/` has the project's tree, its files and the reports of its tests, by hash.\n")
+	}
 	return b.Bytes()
 }
