@@ -138,7 +138,8 @@ func requireAccessible(t *testing.T, b *tab, views []view) {
 	axe := axeSource(t)
 	for _, v := range views {
 		v.open(b)
-		if v.name != "api" {
+		// The one shows the API's names, and the other a caveat that names a file.
+		if v.name != "api" && v.name != "project" {
 			b.requirePlainWords(v.name)
 		}
 		eval[bool](b, "() => {"+axe+"\nreturn true }")
