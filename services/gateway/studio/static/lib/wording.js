@@ -61,6 +61,7 @@ const SUITES = {
 export function reasonInWords(reason) {
   const share = (/** @type {string} */ value) => `${Number((Number(value) * 100).toFixed(1))}%`;
   return reason
+    .replace(/\b(?:failing_tests|changed_lines)\b/g, fieldInWords)
     .replace(
       /\b(parses|own_checks|cured) is (true|false)(, but must be \w+)?/g,
       (_, name, value) => FACTS[name][value === 'true' ? 0 : 1],
