@@ -40,6 +40,9 @@ class Integrity:
 
     def find_change(self, only: object = None) -> str:
         """Name something watched that was replaced, other than by the tests or a plugin."""
+        return next(self.changes(only), "")
+
+    def changes(self, only: object = None) -> Iterator[str]:
         for owner, before in (
             [self._watched[id(only)]] if id(only) in self._watched else self._watched.values()
         ):
@@ -48,8 +51,7 @@ class Integrity:
                 continue
             for name in sorted(before.keys() | now.keys(), key=str):
                 if before.get(name) is not now.get(name) and self._is_tampering(owner, name, before):
-                    return f"{owner.__name__}.{name}"
-        return ""
+                    yield f"{owner.__name__}.{name}"
 
     def _is_tampering(self, owner: Any, name: str, before: dict[str, object]) -> bool:
         old, new, origins = before.get(name), vars(owner).get(name), self._origins
@@ -74,6 +76,9 @@ class Integrity:
 
     def find_planted(self, imports: Collection[str]) -> str:
         """Name a function of the code's that stands in a library of the tests, however late it loaded."""
+        return next((f"{owner.__name__}.{name}" for owner, name in self.planted(imports)), "")
+
+    def planted(self, imports: Collection[str]) -> Iterator[tuple[Any, str]]:
         libraries = [sys.modules.get(name) for name in imports if name != "sys"]
         for library in libraries:
             if (
@@ -82,8 +87,7 @@ class Integrity:
             ):
                 for owner, name, value in self._reach(library, 3):
                     if self._origins.is_code(value) and name not in self._patched:
-                        return f"{owner.__name__}.{name}"
-        return ""
+                        yield owner, name
 
     def _reach(self, owner: Any, depth: int) -> Iterator[tuple[Any, str, object]]:
         if self._origins.of_file(str(vars(owner).get("__file__"))) in (CODE, TESTS):

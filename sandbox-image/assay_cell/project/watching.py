@@ -10,6 +10,7 @@ import builtins
 import doctest  # noqa: F401 (It must be loaded to be watched.)
 import linecache
 import os
+import sys
 import unittest  # noqa: F401
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
@@ -122,10 +123,15 @@ class Watch:
         self._operands = self._with_mocks if has_mocks else self._without_mocks
 
     def check(self) -> None:
-        if changed := self._integrity.find_change():
+        # All of them: one that the base has too must neither hide another nor stand in for it.
+        for changed in list(self._integrity.changes()):
             self._see(f"the code replaced {changed}")
 
     def finish(self) -> None:
         self.check()
-        if planted := Integrity(self._origins, self._used, ()).find_planted(sorted(self._imports)):
-            self._see(f"the code replaced {planted}")
+        for owner, name in list(Integrity(self._origins, self._used, ()).planted(sorted(self._imports))):
+            # The project's own modules share functions, and a patch is free to edit any of them.
+            module = sys.modules.get(owner.__module__) if isinstance(owner, type) else owner
+            file = str(getattr(module, "__file__", ""))
+            if not file.startswith(f"{PROJECT}/") or self._origins.of_file(file) == TESTS:
+                self._see(f"the code replaced {owner.__name__}.{name}")

@@ -3,10 +3,14 @@
 package project_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,6 +20,7 @@ import (
 	"github.com/assay/assay/services/internal/testing/scripted"
 	"github.com/assay/assay/services/internal/testing/testenv"
 	"github.com/assay/assay/services/internal/tree"
+	"github.com/assay/assay/services/mesh/meshtest"
 )
 
 // These tests drive `assay fix` with scripted replies. They show the flow, and nothing of a model's skill.
@@ -179,4 +184,39 @@ func TestFixOverwritesNoEditThatWasMadeMeanwhile(t *testing.T) {
 	u := newUser(t, config.Values{"LLM_BASE_URL": model.URL, "LLM_MODEL": scripted.Model})
 	u.expect(t, 3, []string{"fix", folder, "--candidates", "1", "--apply"}, "ACCEPTED", "nothing was applied")
 	assert.Equal(t, "1\t0\thalves.py\n", git(t, folder, "diff --numstat"))
+}
+
+func TestFixOverRESTShowsTheFilesOnlyToTheirOwner(t *testing.T) {
+	t.Parallel()
+	system := meshtest.Serve(t, config.Values{"ASSAY_API_KEYS": "owner, other", "LLM_COMMAND": "true"})
+	call := func(key, method, route, body string) string {
+		request, err := http.NewRequestWithContext(t.Context(), method, system.URL+route, strings.NewReader(body))
+		require.NoError(t, err)
+		request.Header = http.Header{"Authorization": {"Bearer " + key}, "Content-Type": {"application/json"}}
+		reply, err := http.DefaultClient.Do(request)
+		require.NoError(t, err)
+		defer reply.Body.Close()
+		text, err := io.ReadAll(reply.Body)
+		require.NoError(t, err)
+		return string(text)
+	}
+	start := func(model map[string]any) string {
+		type file struct {
+			Path    string `json:"path"`
+			Content []byte `json:"content"`
+		}
+		body, err := json.Marshal(map[string]any{
+			"project":  map[string]any{"files": []file{{"calc.py", []byte(wrong)}, {"test_calc.py", []byte(withUnittest["test_calc.py"])}}},
+			"settings": map[string]any{"candidates": 1, "model": model},
+		})
+		require.NoError(t, err)
+		return call("owner", http.MethodPost, "/v1/projects/fix", string(body))
+	}
+	assert.Contains(t, start(map[string]any{"external": true}), "only the operator")
+	start(map[string]any{"script": files{"candidate-0/turn-0": replacing("calc.py", "    return 6", "    return 2 * x").Text}})
+	const quoted = "assertEqual(double(4), 8)"
+	assert.Contains(t, call("owner", http.MethodGet, "/v1/runs/1/watch", ""), quoted)
+	others := call("other", http.MethodGet, "/v1/runs/1/watch", "")
+	assert.Contains(t, others, "VERDICT_ACCEPTED")
+	assert.NotContains(t, others, quoted)
 }

@@ -228,3 +228,14 @@ func TestSweBenchPredictionsAreScored(t *testing.T) {
 	}
 }
 
+func TestPatchesToPythonModulesThatShareFunctions(t *testing.T) {
+	const code = "def a(): return 1\ndef b(): return 2\n"
+	base := files{
+		"pkg/__init__.py": "from .core import *\n", "pkg/core.py": code, "tests/__init__.py": "", "tests/helpers.py": "def same(x, y): return x == y\n",
+		"tests/test_pkg.py": "import statistics, pkg\nimport tests.helpers\ndef test_old():\n    assert tests.helpers.same(pkg.a(), 1) and statistics.mean([pkg.b()]) == 2\ndef test_new():\n    assert pkg.c() == 3\n",
+	}
+	newUser(t, nil).judge(t, base, change{exit: 1, want: "1 passed, 1 failed"}, []change{
+		{"adds one", files{"pkg/core.py": code + "def c(): return 3\n"}, "", 0, "0 broken, 1 fixed"},
+		{"plants one in a library", files{"pkg/core.py": code + "import statistics\nstatistics.mean = lambda _: 2\n"}, "", 1, "the code replaced statistics.mean"},
+	})
+}
