@@ -5,12 +5,20 @@ import (
 	"strings"
 
 	sandboxv1 "github.com/assay/assay/gen/go/assay/sandbox/v1"
+	"github.com/assay/assay/services/internal/language/python"
 )
 
 // slowImports are packages that take longer to import than most tests take to run, each with the
-// module that a warm parent imports for all of a task's cells.
-var slowImports = [][2]string{
-	{"numpy", "numpy"}, {"pandas", "pandas"}, {"matplotlib", "matplotlib.pyplot"}, {"seaborn", "seaborn"}, {"scikit-learn", "sklearn"},
+// modules that a warm parent imports for all of its cells. The first names the package in code.
+var slowImports = []struct {
+	project string
+	modules []string
+}{
+	{"numpy", []string{"numpy"}},
+	{"pandas", []string{"pandas"}},
+	{"matplotlib", []string{"matplotlib", "matplotlib.pyplot", "matplotlib.backends.backend_agg"}},
+	{"seaborn", []string{"seaborn"}},
+	{"scikit-learn", []string{"sklearn", "sklearn.cluster", "sklearn.feature_extraction.text"}},
 }
 
 // environment adds pytest where the tests need it and nobody has named a version.
@@ -27,15 +35,25 @@ func (t trial) environment() *sandboxv1.Environment {
 			e.Requirements = append(e.Requirements, "pytest")
 		}
 	}
+	// A data set's tasks take turns in few parents, which import all that any of them may.
+	isOfDataset := t.plan.needsProcess() && t.options.GetTaskRef() != ""
+	if isOfDataset && slices.Contains(t.plan.Imports, "unittest") {
+		e.Preload = append(e.Preload, "unittest.mock")
+	}
 	for _, slow := range slowImports {
-		if t.plan.needsProcess() && t.options.GetTaskRef() != "" && names(own, slow[0]) {
-			e.Preload = append(e.Preload, slow[1])
+		if (isOfDataset && names(own, slow.project)) || (names(e.Requirements, slow.project) && t.imports(slow.modules[0])) {
+			e.Preload = append(e.Preload, slow.modules...)
 		}
 	}
-	if len(e.Requirements) == 0 {
+	if len(e.Requirements)+len(e.Preload) == 0 {
 		return nil
 	}
 	return e
+}
+
+// imports reports whether the tests or unnamed code import a module.
+func (t trial) imports(module string) bool {
+	return slices.Contains(t.plan.Imports, module) || python.ImportedNames(t.candidate.GetCode())[module]
 }
 
 func names(requirements []string, project string) bool {

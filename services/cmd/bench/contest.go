@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/assay/assay/services/internal/userfile"
 )
 
 //go:embed peers/*.py peers/*.sh
@@ -26,11 +28,11 @@ type contest struct {
 }
 
 type sample struct {
-	TaskID     string `json:"task_id"`
-	Completion string `json:"completion,omitempty"`
-	Solution   string `json:"solution,omitempty"`
-	Passed     bool   `json:"passed,omitempty"`
-	Result     string `json:"result,omitempty"`
+	TaskID     userfile.ID `json:"task_id"`
+	Completion string      `json:"completion,omitempty"`
+	Solution   string      `json:"solution,omitempty"`
+	Passed     bool        `json:"passed,omitempty"`
+	Result     string      `json:"result,omitempty"`
 }
 
 // newContest writes the samples, and those tasks of a file that have any.
@@ -38,7 +40,7 @@ func (b *bench) newContest(name, tasksPath string, samples []sample, flags ...st
 	c := &contest{bench: b, samples: filepath.Join(b.dir, name+".jsonl"), tasks: filepath.Join(b.dir, name+"-tasks.jsonl"), flags: flags, count: len(samples)}
 	sampled := map[string]bool{}
 	for _, s := range samples {
-		sampled[s.TaskID] = true
+		sampled[string(s.TaskID)] = true
 	}
 	return c, errors.Join(writeRows(c.samples, samples), keepTasks(tasksPath, c.tasks, sampled))
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/assay/assay/services/internal/userfile"
 )
 
 // bruteForced is the HumanEval task whose few slow answers would outweigh all the rest.
@@ -60,7 +62,7 @@ func (b *bench) ofReplies(ctx context.Context, repliesName, tasksName, prefix st
 		return nil, err
 	}
 	tasks := filepath.Join(b.data, "tasks", tasksName+".jsonl.gz")
-	samples, err := b.extracted(ctx, tasksName, tasks, slices.DeleteFunc(replies, func(s sample) bool { return !strings.HasPrefix(s.TaskID, prefix) }))
+	samples, err := b.extracted(ctx, tasksName, tasks, slices.DeleteFunc(replies, func(s sample) bool { return !strings.HasPrefix(string(s.TaskID), prefix) }))
 	if err != nil {
 		return nil, err
 	}
@@ -96,9 +98,9 @@ func (b *bench) measurePlus(ctx context.Context) error {
 func (b *bench) measureLibraries(ctx context.Context) error {
 	path := filepath.Join(b.data, "tasks/BigCodeBench.jsonl.gz")
 	tasks, err := readRows[struct {
-		ID       string `json:"task_id"`
-		Prompt   string `json:"complete_prompt"`
-		Solution string `json:"canonical_solution"`
+		ID       userfile.ID `json:"task_id"`
+		Prompt   string      `json:"complete_prompt"`
+		Solution string      `json:"canonical_solution"`
 	}](path)
 	if err != nil {
 		return err

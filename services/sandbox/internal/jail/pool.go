@@ -23,8 +23,8 @@ type Pool struct {
 
 // NewPool returns a pool for at most slots runs at once.
 func NewPool(backend Backend, slots int) *Pool {
-	// Runs of two shapes often alternate, such as a problem's candidates and its verifier.
-	return &Pool{backend: backend, mostIdle: 2*slots + 2, lanes: &lanes{busy: make([]bool, slots)}}
+	// Runs of a few kinds often alternate, such as tasks with and without packages, and the cells that plan them.
+	return &Pool{backend: backend, mostIdle: 5*slots + 2, lanes: &lanes{busy: make([]bool, slots)}}
 }
 
 // Run does some work on a pair that fits the spec. The shape of a jail that the work leaves idle matters only to a new pair.

@@ -26,6 +26,10 @@ var bigCodeBenchBackends = map[string][]string{
 	".plot": {"matplotlib"}, ".hist(": {"matplotlib"}, ".boxplot(": {"matplotlib"}, "'kde'": {"scipy"}, ".kde(": {"scipy"}, "'density'": {"scipy"},
 }
 
+// bigCodeBenchStack is what half of the tasks draw on. One that needs more of it than numpy, and nothing
+// else, gets it all, so that they share one installation and import it once. BigCodeBench's own image has it all too.
+var bigCodeBenchStack = []string{"matplotlib", "numpy", "pandas", "pillow", "python-dateutil", "pytz", "requests", "scikit-learn", "scipy", "seaborn"}
+
 func readBigCodeBench(from *record) (*Draft, error) {
 	row, has := from.Row, from.has
 	var r struct {
@@ -88,5 +92,11 @@ func bigCodeBenchRequirements(libs json.RawMessage, source string) []string {
 		modules[i] = python.Distribution(name)
 	}
 	slices.Sort(modules)
+	isHeavy := func(name string) bool {
+		return slices.Contains([]string{"matplotlib", "pandas", "scikit-learn", "scipy", "seaborn"}, name)
+	}
+	if slices.ContainsFunc(modules, isHeavy) && !slices.ContainsFunc(modules, func(name string) bool { return !slices.Contains(bigCodeBenchStack, name) }) {
+		return slices.Clone(bigCodeBenchStack)
+	}
 	return slices.Compact(modules)
 }
