@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/assay/assay/services/internal/userfile"
 )
 
 var chosenLanguages = flag.String("languages", "cpp,go,java,javascript,rust,typescript", "the languages for -only languages and -only verdicts")
@@ -63,7 +65,7 @@ func (b *bench) pack(language, column string) (*contest, []sample, error) {
 	}
 	var samples []sample
 	for _, task := range tasks {
-		samples = append(samples, sample{TaskID: task["task_id"], Solution: task["prompt"] + task[column]})
+		samples = append(samples, sample{TaskID: userfile.ID(task["task_id"]), Solution: task["prompt"] + task[column]})
 	}
 	samples = spread(samples, b.limit)
 	c, err := b.newContest(language+"-"+column, path, samples)
