@@ -112,8 +112,11 @@ func readVerificationInfo(r *record, d *Draft) (*Draft, error) {
 		return nil, err
 	}
 	info := object(r.has["verification_info"])
-	if language := cmp.Or(info.text("language"), "python"); language != "python" {
-		return nil, r.Errorf("the task is in %.40s, and Assay runs only Python", language)
+	if name := info.text("language"); name != "" && !anyPython.In(name) {
+		var err error
+		if r.language, err = chooseLanguage(name, r.options.Language); err != nil {
+			return nil, r.Errorf("%v", err)
+		}
 	}
 	tests := caseListsIn("verification_info", list(info["test_cases"]))
 	if len(tests.inputs) == 0 {

@@ -90,6 +90,14 @@ func TestAPPS(t *testing.T) {
 	require.InDelta(t, 1e-4, suite(d, "examples").GetStdio().GetTolerance(), 1e-12)
 }
 
+func TestVerificationInfoNamesItsLanguage(t *testing.T) {
+	for name, want := range map[string]string{"python": "", "python3": "", "cpp": "cpp"} {
+		d := readOne(t, "a.jsonl", `{"problem_id": "p", "problem": "x", "verification_info": {"language": "`+name+`", "test_cases": [{"input": "2", "output": "4"}]}}`)
+		require.Equal(t, want, d.Task.GetLanguage())
+		require.Equal(t, want, suite(d, "hidden").GetLanguage())
+	}
+}
+
 func TestAFolderAndARowGiveTheSameTask(t *testing.T) {
 	row := readOne(t, "t.jsonl", `{"id": "double", "spec": "Double it.", "starter": "def double(x):\n    ...\n", "timeout": 2,
 		"visible_tests": ["assert double(1) == 2"], "hidden_tests": "assert double(4) == 8"}`)
