@@ -66,7 +66,8 @@ def go(code: str, tests: str, is_pack: bool) -> bool:
 
 def java(code: str, tests: str, is_pack: bool) -> bool:
     name = "Main" if is_pack else "Problem"
-    if not is_pack:
+    # MultiPL-E's tests close the class, which most answers have done too.
+    if not is_pack and code.count("{") <= code.count("}"):
         code = code[: code.rindex("}")]
     path = f"-cp .:{PACKAGES}/javatuples-1.2.jar"
     return succeeds(
