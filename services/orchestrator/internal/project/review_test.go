@@ -37,7 +37,9 @@ func TestTheReviewOfAChangeRunsReproducersOnBothSides(t *testing.T) {
 		"size.py":            "def size(n):\n    return len(str(abs(n)))\n",
 		"tests/test_size.py": "from size import size\n\ndef test_size():\n    assert size(12) == 2\n",
 	}
-	test := func(name, claim string) string { return "from size import " + name + "\n\ndef test_it():\n    assert " + claim }
+	test := func(name, claim string) string {
+		return "from size import " + name + "\n\ndef test_it():\n    assert " + claim
+	}
 	old, passing := [2]string{"tests/test_old.py", test("size", "size(1.5) == 1")}, [2]string{"tests/test_fine.py", test("size", "size(1) == 1")}
 	u, model := withReviewer(t,
 		findings(t,

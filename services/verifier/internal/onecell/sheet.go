@@ -173,12 +173,12 @@ func (s *Sheet) Take(report *cellv1.Report, tests []int32) {
 			copy(s.digests[from:], digests[from:from+compare.DigestBytes])
 		}
 	}
-	s.notes.take(report, tests)
+	s.take(report, tests)
 }
 
 // Report returns the results as a checker would.
 func (s *Sheet) Report() *cellv1.Report {
-	report := s.notes.report(s.end)
+	report := s.report(s.end)
 	var outcomes strings.Builder
 	for index, result := range s.outcomes {
 		if index >= s.end || result == 0 {
