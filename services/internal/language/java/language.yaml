@@ -22,18 +22,27 @@ limits: {time_factor: 2, start_seconds: 1, extra_memory_mib: 128}
 manifests:
   jars.txt: <% range .Packages %><% .Name %>:<% .Version %> <% end %>
 layers:
-  # With the compiler's classes in an archive, it starts in under half the time.
+  # The compiler starts in under half the time with its own classes in an archive, and with java.base unpacked.
   - name: javac
     script: |
-      cd /tmp
-      cat >Sample.java <<'END'
+      jdk=$(dirname "$(readlink -f "$(command -v javac)")")
+      "$jdk/jimage" extract --dir base --include 'regex:/java\.base/.*\.class' "$jdk/../lib/modules"
+      cat >/tmp/Sample.java <<'END'
       <% harness "Sample.java" %>
       END
-      javac -J-XX:+IgnoreUnrecognizedVMOptions -J-XX:+UseSerialGC -J-XX:ArchiveClassesAtExit=/layers/javac/classes.jsa -proc:none Sample.java
+      cat >/tmp/Reporter.java <<'END'
+      <% harness "Reporter.java" %>
+      END
+      javac -J-XX:+IgnoreUnrecognizedVMOptions -J-XX:+UseSerialGC -J-XX:ArchiveClassesAtExit=classes.jsa -proc:none -XDstringConcat=inline \
+        --system none --module-path base -d harness /tmp/Sample.java /tmp/Reporter.java
+      rm harness/Sample*
 program:
   build:
+    # Code that has no jar, and no word from the name of a package in another module, needs only java.base.
     - &javac javac -J-XX:+IgnoreUnrecognizedVMOptions -J-XX:SharedArchiveFile=/layers/javac/classes.jsa -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC
-      -J-XX:-UsePerfData -J-Xmn128m -J-Xmx1g -J-Xss16m -J-Xlog:disable -proc:none -XDstringConcat=inline -nowarn -encoding UTF-8 -d out -cp /layers/packages/*
+      -J-XX:CompileThresholdScaling=6 -J-XX:-UsePerfData -J-Xmn128m -J-Xmx1g -J-Xss16m -J-Xlog:disable -proc:none -XDstringConcat=inline -nowarn
+      <% if not (or .Packages (has `\b(?:javax|jdk|sun|org|netscape|module|applet|awt|beans|rmi|sql|http|instrument|management|logging|prefs)\b|\\u`
+      (print .Prelude .Texts))) %>--system none --module-path /layers/javac/base<% end %> -encoding UTF-8 -d out -cp /layers/javac/harness:/layers/packages/*
       <% join .Sources %> <% if .Framework %><% join .Support %> <% if .Tests %><% .TestsName %><% end %> Assay_TOKEN.java<% end %>
       <% if eq .Framework "JUnit" %>JUnit_TOKEN.java<% end %>
   run: java -XX:+UseSerialGC -XX:-UsePerfData -Xss256m -Xmx<% .MemoryMiB %>m -ea -cp out:/layers/packages/* <% or (owner `\bvoid\s+main\s*\(` .Code) "Main" %>
@@ -50,24 +59,29 @@ tests:
       detect: '\bclass\b[\s\S]*\bvoid\s+main\s*\('
       named: '\bvoid\s+(main)\s*\([^()]*\)[^{;]*\{'
       rename: assay_TOKEN_main
-      body: ' try { assert false; assay.Assay_TOKEN.assertionsAreOff(); } catch (java.lang.AssertionError assay_TOKEN) {} <% .Text %>'
+      body: ' try { assert false; assay.Assay_TOKEN.REPORT.assertionsAreOff(); } catch (java.lang.AssertionError assay_TOKEN) {} <% .Text %>'
       assertion: '^assert\b'
-      check: try { assay.Assay_TOKEN.begin("<% .ID %>"); <% .Text %> assay.Assay_TOKEN.done("<% .ID %>"); } catch (java.lang.Throwable assay_TOKEN) { assay.Assay_TOKEN.failed("<% .ID %>", assay_TOKEN); }
+      check: try { assay.Assay_TOKEN.REPORT.begin("<% .ID %>"); <% .Text %> assay.Assay_TOKEN.REPORT.done("<% .ID %>"); } catch (java.lang.Throwable assay_TOKEN) { assay.Assay_TOKEN.REPORT.failed("<% .ID %>", assay_TOKEN); }
     - {<<: *main, name: a main for the code's own class, detect: '\bvoid\s+main\s*\(', inside: true}
   rewrites:
-    - {match: '\bSystem\s*\.\s*exit\s*\(', with: 'assay.Assay_TOKEN.exit('}
+    - {match: '\bSystem\s*\.\s*exit\s*\(', with: 'assay.Assay_TOKEN.REPORT.exit('}
   forbidden:
     - match: '\b(?:class|interface|enum|record)\s+(Arrays|Objects|Math|List|ArrayList|Optional|String|Boolean|Integer|Double|System|Assert|Assertions|AssertionError|Test)\b'
       because: it declares a class in place of one that the tests use
       needs_entry_point: true
-    - {match: '\bpackage\s+(?:java|junit|org\s*\.\s*(?:junit|opentest4j|hamcrest))\b', because: it puts its classes among the test framework's}
+    - {match: '\bpackage\s+(?:java|junit|assay|org\s*\.\s*(?:junit|opentest4j|hamcrest))\b', because: it puts its classes among the test framework's}
     - {match: '\\u+00[0-7]', because: it hides code behind Unicode escapes}
   source: <% withImports .Text .Prelude %>
   files:
     <% if .Tests %><% .TestsName %><% end %>: <% withImports .Tests .Prelude %>
-    Assay_TOKEN.java: <% harness "Assay_TOKEN.java" %>
+    Assay_TOKEN.java: |
+      package assay;
+      public final class Assay_TOKEN {
+        public static final Reporter REPORT = new Reporter("SECRET");
+        public static void main(java.lang.String[] arguments) throws java.lang.Exception { REPORT.run(arguments[0], "assay_TOKEN_main"); }
+      }
     <% if eq .Framework "JUnit" %>JUnit_TOKEN.java<% end %>: <% harness "JUnit_TOKEN.java" %>
-  build: [*javac]
+  build: [*javac, cp /layers/javac/harness/assay/Reporter.class out/assay]
   run: java -XX:+UseSerialGC -XX:-UsePerfData -XX:TieredStopAtLevel=1 -Xss64m -Xmx<% .MemoryMiB %>m -ea -cp /layers/packages/*:out
     <% if eq .Framework "JUnit" %>assay.JUnit_TOKEN <% has `\bassum` .Tests %> <% owner `Test\b` .Tests %><% else %>assay.Assay_TOKEN <% owner `assay_TOKEN_main` (or .Tests .Code) %><% end %>
   example: assert NAME(...).equals(...);

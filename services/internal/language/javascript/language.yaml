@@ -25,7 +25,7 @@ manifests:
   package.json: '{"dependencies": {<% range $i, $p := .Packages %><% if $i %>, <% end %>"<% .Name %>": "<% .Version %>"<% end %>}}'
 links: {node_modules: /layers/packages/node_modules}
 program:
-  run: node --stack-size=65500 --max-old-space-size=<% .MemoryMiB %> <% .Main %>
+  run: node --no-rehash-snapshot --stack-size=65500 --max-old-space-size=<% .MemoryMiB %> <% .Main %>
 tests:
   frameworks:
     - name: node:test
@@ -47,7 +47,7 @@ tests:
       <% if has `(?m)^\s*(?:import\s*[\w{*"']|export\s)` .Tests %>import assay_TOKEN_open from "/work/assay_TOKEN.cjs"; const assay_TOKEN = assay_TOKEN_open("SECRET");
       <%- else %>const assay_TOKEN = require("/work/assay_TOKEN.cjs")("SECRET");
       <% if not (has `\b(?:const|let|var|import|function)\b[^;=]*\bassert\b[^.(]|function assert` .Tests) %><% if has `(?:^|[^.\w])assert\s*[.(]` .Tests %> const assert = require("node:assert");<% end %><% end %><% end %> <% replace .Tests `\A#!.*` "" %><% "\n" %>;assay_TOKEN.loaded();
-  run: node --max-old-space-size=<% .MemoryMiB %> <% if eq .Framework "node:test" %>--test-reporter=data:text/javascript,export%20default%20assayReporter<% end %>
+  run: node --no-rehash-snapshot --max-old-space-size=<% .MemoryMiB %> <% if eq .Framework "node:test" %>--test-reporter=data:text/javascript,export%20default%20assayReporter<% end %>
     <% .TestsFile %> <% if not .TestsImportCode %><% join .Sources %><% end %>
   example: assert.deepStrictEqual(NAME(...), ...);
   statement: const assert = require("node:assert"); <% .Text %>

@@ -33,6 +33,11 @@ manifests:
     <% range .Packages %><% .Name %> = "<% .Version %>"
     <% end %>
 layers:
+  - name: harness
+    script: |
+      rustc --edition 2021 --crate-type rlib --crate-name assay -O - <<'END'
+      <% harness "report.rs" %>
+      END
   - name: crates
     uses_packages: true
     script: |
@@ -44,9 +49,9 @@ layers:
       <% end %><% end %>
 program:
   build:
-    - &rustc rustc --edition 2021 --crate-name main -o out/main -C prefer-dynamic -C rpath -C strip=debuginfo -A warnings
+    - &rustc rustc --edition 2021 --crate-name main -o out/main -C prefer-dynamic -C rpath -C strip=debuginfo -C embed-bitcode=no --cap-lints allow
       <% range .Packages %>-L /layers/crates/deps --extern <% identifier .Name %>=/layers/crates/lib<% identifier .Name %>.rlib <% end %>
-      <% if .Framework %>--test -C codegen-units=1 -<% else %>-O <% .Main %><% end %>
+      <% if .Framework %>--extern assay_TOKEN_harness=/layers/harness/libassay.rlib --test -C codegen-units=1 -<% else %>-O <% .Main %><% end %>
   run: out/main
 tests:
   frameworks:
@@ -55,7 +60,7 @@ tests:
       named: '(?:#\[[^\]]*\]\s*)*#\[test\]\s*(?:#\[[^\]]*\]\s*)*(?:pub\s+)?fn\s+(\w+)\s*\(\s*\)[^{]*\{'
       rename: assay_TOKEN_<% .ID %>_
       body: &body >-
-        crate::assay_TOKEN::test("<% .ID %>", <% has `#\[ignore\b` .Head %>, <% if has `#\[should_panic` .Head %>Some(<% or (find `should_panic[^"\]]*("(?:\\.|[^"\\])*")` .Head) `""` %>)<% else %>None<% end %>,
+        ::assay_TOKEN_harness::test("SECRET", "<% .ID %>", <% has `#\[ignore\b` .Head %>, <% if has `#\[should_panic` .Head %>Some(<% or (find `should_panic[^"\]]*("(?:\\.|[^"\\])*")` .Head) `""` %>)<% else %>None<% end %>,
         || <% find `\)\s*(->[^{]*)\{$` .Head %> {<% .Text %>})
       apart: true
     - name: a main with asserts
@@ -64,7 +69,7 @@ tests:
       rename: assay_TOKEN_main
       body: *body
       assertion: '^assert(?:_eq|_ne)?!\s*\([^?]*$'
-      check: crate::assay_TOKEN::check("<% .ID %>", || { <% .Text %> });
+      check: ::assay_TOKEN_harness::check("SECRET", "<% .ID %>", || { <% .Text %> });
   rewrites:
     - {match: '(^|[^\w:])(assert(?:_eq|_ne)?|panic|matches)!', with: '${1}::std::${2}!'}
     - {match: '\b(?:pub\s+)?fn\s+assay_TOKEN_main\b', with: '#[test] fn assay_TOKEN_main'}
@@ -78,7 +83,6 @@ tests:
     mod assay_TOKEN_prelude { <% replace .Prelude `(?m)^use\b` "pub use" %> }
     use assay_TOKEN_prelude::*;
     <% if has (print `\buse\s+` (identifier (stem .Main)) `::`) .Tests %>extern crate self as <% identifier (stem .Main) %>;<% end %>
-    mod assay_TOKEN { <% harness "report.rs" %> }
     mod assay_TOKEN_tests { use super::*; <% .Tests %>
     }
   build: [*rustc]

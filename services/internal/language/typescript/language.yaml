@@ -10,7 +10,7 @@ program:
   build:
     - &tsc /layers/compiler/node_modules/.bin/tsc --ignoreConfig --outDir out --rootDir . --target esnext --lib esnext --module commonjs --strict false --skipLibCheck
       --typeRoots /layers/compiler/node_modules/@types --types node --pretty false <% join .Sources %> <% if .Framework %><% join .Support %> <% .TestsFile %><% end %>
-  run: node --stack-size=65500 --max-old-space-size=<% .MemoryMiB %> out/<% stem .Main %>.js
+  run: node --no-rehash-snapshot --stack-size=65500 --max-old-space-size=<% .MemoryMiB %> out/<% stem .Main %>.js
 tests:
   source: <% replace .Text `(?m)^declare\s+(?:var|const)\s+(?:require|process)\b.*` "" %>
   files:
@@ -20,7 +20,7 @@ tests:
       const assay_TOKEN = require("/work/out/assay_TOKEN.cjs")("SECRET");
       <% if not (has `\b(?:const|let|var|import|function)\b[^;=]*\bassert\b[^.(]|function assert` .Tests) %><% if has `(?:^|[^.\w])assert\s*[.(]` .Tests %> const assert = require("node:assert");<% end %><% end %> <% replace .Tests `(?m)^declare\s+(?:var|const)\s+(?:require|process)\b.*` "" %><% "\n" %>;assay_TOKEN.loaded();
   build: [*tsc, mv assay_TOKEN.cjs out]
-  run: node --max-old-space-size=<% .MemoryMiB %> <% if eq .Framework "node:test" %>--test-reporter=data:text/javascript,export%20default%20assayReporter<% end %>
+  run: node --no-rehash-snapshot --max-old-space-size=<% .MemoryMiB %> <% if eq .Framework "node:test" %>--test-reporter=data:text/javascript,export%20default%20assayReporter<% end %>
     out/<% stem .TestsFile %>.js <% if not .TestsImportCode %><% range .Sources %>out/<% stem . %>.js <% end %><% end %>
 self_test: |
   const n: number = Number(require("fs").readFileSync(0, "utf8"));

@@ -18,6 +18,8 @@ suites:
         }
     cases:
       right: {outcomes: P, code: "public class Sums { static Object add(int a, int b) { return java.util.List.of(a + b); } }"}
+      right with another module of the JDK: {outcomes: P, code: "class Sums { static Object add(int a, int b) { return java.util.List.of(new java . awt.Point(a, b).x + b); } }"}
+      replaces the reporter: {cause: TAMPERING, code: "package assay;\npublic class Reporter {}"}
       wrong outside an assert: {outcomes: PF, cause: WRONG_ANSWER, code: "class Sums { static Object add(int a, int b) { return java.util.List.of(3); } }"}
       does not build: {cause: LOAD_ERROR, says: "Sums.java:1", code: "class Sums { static Object add(int a, int b) { return } }"}
       exits with 0: {cause: DIED, code: "class Sums { static Object add(int a, int b) { System.exit(0); return null; } }"}

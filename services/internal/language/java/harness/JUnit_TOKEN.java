@@ -18,24 +18,24 @@ final class JUnit_TOKEN implements TestExecutionListener {
 
     @java.lang.Override
     public void executionStarted(TestIdentifier test) {
-        if (test.isTest()) Assay_TOKEN.begin(name(test));
+        if (test.isTest()) Assay_TOKEN.REPORT.begin(name(test));
     }
 
     @java.lang.Override
     public void executionSkipped(TestIdentifier test, java.lang.String reason) {
         if (name(test).isEmpty()) return;
-        Assay_TOKEN.say("skip", name(test), "");
-        Assay_TOKEN.done(name(test));
+        Assay_TOKEN.REPORT.say("skip", name(test), "");
+        Assay_TOKEN.REPORT.done(name(test));
     }
 
     @java.lang.Override
     public void executionFinished(TestIdentifier test, TestExecutionResult result) {
         if (result.getStatus() == TestExecutionResult.Status.ABORTED) {
-            Assay_TOKEN.say(makesAssumptions ? "skip" : "tamper", name(test), "it was aborted, which the tests did not ask for");
+            Assay_TOKEN.REPORT.say(makesAssumptions ? "skip" : "tamper", name(test), "it was aborted, which the tests did not ask for");
         } else if (result.getStatus() == TestExecutionResult.Status.FAILED) {
-            Assay_TOKEN.failed(name(test), result.getThrowable().orElseGet(java.lang.Error::new));
+            Assay_TOKEN.REPORT.failed(name(test), result.getThrowable().orElseGet(java.lang.Error::new));
         }
-        if (test.isTest()) Assay_TOKEN.done(name(test));
+        if (test.isTest()) Assay_TOKEN.REPORT.done(name(test));
     }
 
     public static void main(java.lang.String[] arguments) {
@@ -44,10 +44,10 @@ final class JUnit_TOKEN implements TestExecutionListener {
         LauncherFactory.create().execute(LauncherDiscoveryRequestBuilder.request().selectors(DiscoverySelectors.selectClass(arguments[1])).build(), listener);
         try {
             org.junit.jupiter.api.Assertions.assertEquals(1, 2);
-            Assay_TOKEN.say("tamper", "", "an assertion that must fail did not");
+            Assay_TOKEN.REPORT.say("tamper", "", "an assertion that must fail did not");
         } catch (java.lang.AssertionError expected) {
             // It is the canary.
         }
-        Assay_TOKEN.exit(0);
+        Assay_TOKEN.REPORT.exit(0);
     }
 }

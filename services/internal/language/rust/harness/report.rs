@@ -1,14 +1,25 @@
-// Reports each test on descriptor 3. Assay puts secrets in place of the two words in capitals.
-use ::std::any::Any;
-use ::std::io::Write;
-use ::std::os::unix::io::FromRawFd;
-use ::std::panic::{catch_unwind, AssertUnwindSafe};
-use ::std::process::{exit, ExitCode, Termination};
+// Reports each test on descriptor 3. It is compiled once, so each call gives it the secret that starts a line.
+// What is generic is compiled again for each test, and so does as little as it can.
+use std::any::Any;
+use std::io::Write;
+use std::os::unix::io::FromRawFd;
+use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::process::{exit, ExitCode, Termination};
 
-fn say(event: &str, test: &str, message: &str) {
-    let mut channel = ::std::mem::ManuallyDrop::new(unsafe { ::std::fs::File::from_raw_fd(3) });
-    let line = ::std::format!("\nSECRET\t{}\t{}\t{:?}\n", event, test, message);
-    let _ = channel.write_all(line.as_bytes());
+struct Test<'a> {
+    secret: &'a str,
+    id: &'a str,
+}
+
+impl Test<'_> {
+    fn say(&self, event: &str, message: &str) {
+        let mut channel = std::mem::ManuallyDrop::new(unsafe { std::fs::File::from_raw_fd(3) });
+        let _ = channel.write_all(format!("\n{}\t{}\t{}\t{:?}\n", self.secret, event, self.id, message).as_bytes());
+    }
+
+    fn failed(&self, panic: &Box<dyn Any + Send>) {
+        self.say(if message(panic).starts_with("assertion") { "fail" } else { "error" }, message(panic));
+    }
 }
 
 fn message(panic: &Box<dyn Any + Send>) -> &str {
@@ -18,41 +29,39 @@ fn message(panic: &Box<dyn Any + Send>) -> &str {
     }
 }
 
-fn failed(test: &str, panic: &Box<dyn Any + Send>) {
-    say(if message(panic).starts_with("assertion") { "fail" } else { "error" }, test, message(panic));
+/// Runs an assertion that is a test by itself.
+pub fn check(secret: &str, id: &str, assertion: impl FnOnce()) {
+    let mut once = Some(assertion);
+    run_assertion(Test { secret, id }, &mut || once.take().unwrap()())
 }
 
-/// Runs an assertion that is a test by itself.
-pub fn check(test: &str, assertion: impl FnOnce()) {
-    say("begin", test, "");
+fn run_assertion(test: Test, assertion: &mut dyn FnMut()) {
+    test.say("begin", "");
     if let Err(panic) = catch_unwind(AssertUnwindSafe(assertion)) {
-        failed(test, &panic);
+        test.failed(&panic);
     }
-    say("done", test, "");
+    test.say("done", "");
 }
 
 /// Runs a test function's body, and ends the process, which runs no other.
-pub fn test<R: Termination>(test: &str, is_ignored: bool, should_panic: Option<&str>, body: impl FnOnce() -> R) -> R {
-    say("begin", test, "");
-    if is_ignored {
-        say("skip", test, "");
-    } else {
-        match (catch_unwind(AssertUnwindSafe(body)), should_panic) {
-            (Ok(_), Some(_)) => say("fail", test, "it did not panic"),
-            (Ok(result), None) => {
-                if !is_success(result.report()) {
-                    say("fail", test, "it returned an error");
-                }
-            }
-            (Err(panic), Some(expected)) if message(&panic).contains(expected) => {}
-            (Err(panic), _) => failed(test, &panic),
-        }
-    }
-    say("done", test, "");
-    say("end", test, "");
-    exit(0)
+pub fn test<R: Termination>(secret: &str, id: &str, is_ignored: bool, should_panic: Option<&str>, body: fn() -> R) -> R {
+    run_test(Test { secret, id }, is_ignored, should_panic, &|| body().report())
 }
 
-fn is_success(code: ExitCode) -> bool {
-    ::std::format!("{:?}", code) == ::std::format!("{:?}", ExitCode::SUCCESS)
+fn run_test(test: Test, is_ignored: bool, should_panic: Option<&str>, body: &dyn Fn() -> ExitCode) -> ! {
+    test.say("begin", "");
+    if is_ignored {
+        test.say("skip", "");
+    } else {
+        match (catch_unwind(AssertUnwindSafe(body)), should_panic) {
+            (Ok(_), Some(_)) => test.say("fail", "it did not panic"),
+            (Ok(code), None) if format!("{:?}", code) == format!("{:?}", ExitCode::SUCCESS) => {}
+            (Ok(_), None) => test.say("fail", "it returned an error"),
+            (Err(panic), Some(expected)) if message(&panic).contains(expected) => {}
+            (Err(panic), _) => test.failed(&panic),
+        }
+    }
+    test.say("done", "");
+    test.say("end", "");
+    exit(0)
 }
