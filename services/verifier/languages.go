@@ -25,14 +25,15 @@ func (s *Server) WithWorkshops(workshops sandboxv1.JobServiceClient) *Server {
 
 // planOther plans a suite in another language. It returns nil for stdin and stdout, which are planned as for Python.
 func (s *Server) planOther(ctx context.Context, ref string, suite *verifierv1.Suite) (*plan, error) {
-	p := &plan{PlanSummary: &cellv1.PlanSummary{}, ref: ref, suite: suite, size: planOverhead + proto.Size(suite)}
+	p := &plan{PlanSummary: &cellv1.PlanSummary{Count: int32(len(suite.GetStatements().GetTests()))}, ref: ref, suite: suite}
 	var err error
-	switch p.Count, err = s.others.Check(ctx, suite); {
+	switch p.otherFiles, err = s.others.Check(ctx, suite); {
 	case status.Code(err) == codes.InvalidArgument:
 		p.Error = rpc.Message(err)
 	case err != nil || suite.GetStdio() != nil:
 		return nil, err
 	}
+	p.size = planOverhead + proto.Size(suite) + p.otherFiles.Bytes()
 	return p, nil
 }
 
@@ -57,7 +58,7 @@ func (s *Server) adoptSettings(ctx context.Context, suite *verifierv1.Suite, lik
 
 func (s *Server) otherTrial(t trial) polyglot.Trial {
 	return polyglot.Trial{
-		Suite: t.plan.suite, Ref: t.plan.suiteRef(), Candidate: t.candidate, Options: t.options,
+		Suite: t.plan.suite, Files: t.plan.otherFiles, Ref: t.plan.suiteRef(), Candidate: t.candidate, Options: t.options,
 		Reference: func(ctx context.Context) (string, error) {
 			reply, err := s.evidence.GetBlob(ctx, &evidencev1.GetBlobRequest{Hash: t.options.GetTaskRef()})
 			var task verifierv1.StoredTask

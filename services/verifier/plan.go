@@ -19,6 +19,7 @@ import (
 	sandboximage "github.com/assay/assay/sandbox-image"
 	"github.com/assay/assay/services/internal/rpc"
 	"github.com/assay/assay/services/verifier/internal/kinds"
+	"github.com/assay/assay/services/verifier/internal/polyglot"
 )
 
 const (
@@ -41,7 +42,9 @@ type plan struct {
 	traits kinds.Traits
 	// code is opaque here. Only a checker loads it. Files that are all data have none until one must.
 	code []byte
-	size int
+	// otherFiles are the tests in a language other than Python.
+	otherFiles polyglot.TestFiles
+	size       int
 }
 
 func (p *plan) bytes() int { return p.size }

@@ -40,9 +40,9 @@ layers:
 program:
   source: <% goFile .Text .Prelude %>
   build: &build
-    - /layers/standard/tools/compile -p main -complete -importcfg /layers/imported/importcfg -trimpath /work -pack -o /tmp/main.a
+    - /layers/standard/tools/compile -p main -complete -dwarf=false -importcfg /layers/imported/importcfg -trimpath /work -pack -o /tmp/main.a
       <% join .Sources %> <% if .Framework %><% join .Support %> <% .TestsFile %> assay_TOKEN.go assay_TOKEN_list.go<% end %>
-    - /layers/standard/tools/link -s -w -importcfg /layers/imported/importcfg -o out/main /tmp/main.a
+    - env GOGC=off /layers/standard/tools/link -s -w -importcfg /layers/imported/importcfg -o out/main /tmp/main.a
   run: out/main
 tests:
   together: true

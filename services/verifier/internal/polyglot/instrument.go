@@ -34,32 +34,45 @@ type testFile struct {
 	tests    []test
 }
 
-// readTestFiles tells the files of tests from those that only support them.
-func readTestFiles(described *language.Language, suite *verifierv1.TestFiles) (files []*testFile, others []*corev1.File, err error) {
+// TestFiles are a suite's files of tests, and those that only support them.
+type TestFiles struct {
+	tests   []*testFile
+	support []*corev1.File
+}
+
+// Bytes returns the memory that they take beside the suite's own.
+func (f TestFiles) Bytes() (size int) {
+	for _, file := range f.tests {
+		size += 2*len(file.original.Text) + len(file.text)
+	}
+	return size
+}
+
+func readTestFiles(described *language.Language, suite *verifierv1.TestFiles) (files TestFiles, err error) {
 	if suite.GetStyle() != verifierv1.TestStyle_TEST_STYLE_UNSPECIFIED {
-		return nil, nil, status.Errorf(codes.InvalidArgument, "a style of tests is for Python alone: those in %s are told from their content", described.Title)
+		return files, status.Errorf(codes.InvalidArgument, "a style of tests is for Python alone: those in %s are told from their content", described.Title)
 	}
 	for _, file := range suite.GetFiles() {
 		var found *testFile
 		if described.IsSource(file.GetPath()) {
 			if found, err = instrument(described, file.GetPath(), textOf(file)); err != nil {
-				return nil, nil, err
+				return files, err
 			}
 		}
 		if found == nil {
-			others = append(others, file)
+			files.support = append(files.support, file)
 		} else {
-			files = append(files, found)
+			files.tests = append(files.tests, found)
 		}
 	}
-	if len(files) > 0 {
-		return files, others, nil
+	if len(files.tests) > 0 {
+		return files, nil
 	}
 	var names []string
 	for _, framework := range described.Tests.Frameworks {
 		names = append(names, framework.Name)
 	}
-	return nil, nil, status.Errorf(codes.InvalidArgument, "no tests were found. Those of %s code are stdin/stdout pairs, or in a %s file as one of: %s",
+	return files, status.Errorf(codes.InvalidArgument, "no tests were found. Those of %s code are stdin/stdout pairs, or in a %s file as one of: %s",
 		described.Title, described.Endings[0], strings.Join(names, "; "))
 }
 

@@ -38,7 +38,9 @@ func New(workshops sandboxv1.JobServiceClient) *Runner {
 
 // A Trial is one candidate against one suite.
 type Trial struct {
-	Suite     *verifierv1.Suite
+	Suite *verifierv1.Suite
+	// Files are what Check made of the suite.
+	Files     TestFiles
 	Ref       *corev1.SuiteRef
 	Candidate *corev1.Candidate
 	Options   *verifierv1.VerifyOptions
@@ -113,25 +115,25 @@ func (r *Runner) reference(ctx context.Context, t Trial, own *report) (*report, 
 	return known, nil
 }
 
-// Check refuses a suite that could judge no code here, and returns how many tests it has, where that is known.
-func (r *Runner) Check(ctx context.Context, suite *verifierv1.Suite) (count int32, err error) {
+// Check refuses a suite that could judge no code here, and reads its files of tests, once for all candidates.
+func (r *Runner) Check(ctx context.Context, suite *verifierv1.Suite) (files TestFiles, err error) {
 	described, err := language.Named(suite.GetLanguage())
 	if err != nil {
-		return 0, err
+		return files, err
 	}
 	if _, err := parsePackages(described, suite.GetRequirements()); err != nil {
-		return 0, err
+		return files, err
 	}
 	switch body := suite.GetBody().(type) {
 	case *verifierv1.Suite_Calls:
-		return 0, status.Errorf(codes.InvalidArgument, "calls that are held to a reference are for Python alone: give %s tests, or stdin/stdout pairs", described.Title)
+		return files, status.Errorf(codes.InvalidArgument, "calls that are held to a reference are for Python alone: give %s tests, or stdin/stdout pairs", described.Title)
 	case *verifierv1.Suite_Files:
-		if _, _, err := readTestFiles(described, body.Files); err != nil {
-			return 0, err
+		if files, err = readTestFiles(described, body.Files); err != nil {
+			return files, err
 		}
 	}
 	_, err = r.jobs.Run(ctx, &sandboxv1.Job{Tools: toolsOf(described)}, jobs.Options{})
-	return int32(len(suite.GetStatements().GetTests())), err
+	return files, err
 }
 
 // Describe says whether a language can be run: whether its toolchain starts in a workshop or, with

@@ -14,7 +14,6 @@ import (
 	verifierv1 "github.com/assay/assay/gen/go/assay/verifier/v1"
 	"github.com/assay/assay/services/internal/language"
 	"github.com/assay/assay/services/internal/outcome"
-	"github.com/assay/assay/services/internal/rpc"
 	"google.golang.org/protobuf/proto"
 )
 
@@ -25,16 +24,10 @@ const assertsSomething language.Pattern = `(?i)assert|\b(?:throw|panic|t\.(?:Err
 
 // runFiles builds the code with each file of tests in turn, and runs it under the guards.
 func (r *Runner) runFiles(ctx context.Context, t Trial, c *code) (*report, error) {
-	files, others, err := readTestFiles(c.language, t.Suite.GetFiles())
-	if err != nil {
-		return &report{taskFault: "its tests do not load", tests: []*result{
-			{id: "tests", name: "tests", outcome: outcome.Unverified, cause: corev1.Cause_CAUSE_BROKEN_TESTS, message: rpc.Message(err)},
-		}}, nil
-	}
 	whole, goOn := &report{}, stopper(t)
-	for _, file := range files {
-		support := slices.Clone(others)
-		for _, other := range files {
+	for _, file := range t.Files.tests {
+		support := slices.Clone(t.Files.support)
+		for _, other := range t.Files.tests {
 			if other != file && c.language.Tests.Together {
 				support = append(support, &corev1.File{Path: other.name, Content: []byte(other.original.Text)})
 			}

@@ -16,6 +16,7 @@ compile() {
 	done
 	cd /work
 	[ -f go.mod ] || echo 'module tests' >go.mod
-	go list -e -export -deps -f '{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}' runtime "$@" >>"$layer/importcfg"
+	# The linker would spend a fifth of its time on loading debugging symbols that it then drops.
+	go list -gcflags=all=-dwarf=false -e -export -deps -f '{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}' runtime "$@" >>"$layer/importcfg"
 }
 compile
