@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 )
 
@@ -70,12 +71,18 @@ func makeReadable(root string) error {
 	})
 }
 
+// swept holds the parents that this process has swept. One may have a folder for each of many thousand builds.
+var swept sync.Map
+
 func sweep(parent string) {
-	entries, _ := os.ReadDir(parent)
-	for _, entry := range entries {
-		isDraft, _ := filepath.Match(draftPrefix+"*", entry.Name())
-		if info, err := entry.Info(); isDraft && err == nil && time.Since(info.ModTime()) > abandonedAfter {
-			_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
+	if _, isSwept := swept.LoadOrStore(parent, true); isSwept {
+		return
+	}
+	drafts, _ := fs.Glob(os.DirFS(parent), draftPrefix+"*")
+	for _, name := range drafts {
+		draft := filepath.Join(parent, name)
+		if info, err := os.Lstat(draft); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+			_ = os.RemoveAll(draft)
 		}
 	}
 }
