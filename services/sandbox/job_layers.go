@@ -76,7 +76,7 @@ func hashRecipe(recipe proto.Message, others ...string) (string, error) {
 }
 
 // ensure makes a layer unless it is stored. Those who want one layer at the same time take turns.
-func (c *call) ensure(ctx context.Context, layer *plannedLayer) error {
+func (c *call) ensure(ctx context.Context, layer *plannedLayer, next *plan) error {
 	key := layer.stored.Key
 	if slices.ContainsFunc(c.end.Layers, func(known *sandboxv1.LayerResult) bool {
 		return known.GetKey() == key && known.GetName() == layer.GetName()
@@ -92,7 +92,7 @@ func (c *call) ensure(ctx context.Context, layer *plannedLayer) error {
 			return nil
 		}
 		if isMine {
-			return c.make(ctx, layer)
+			return c.make(ctx, layer, next)
 		}
 		other, isTaken := c.making.LoadOrStore(key, turn)
 		if isMine = !isTaken; isMine {
@@ -107,12 +107,12 @@ func (c *call) ensure(ctx context.Context, layer *plannedLayer) error {
 	}
 }
 
-func (c *call) make(ctx context.Context, layer *plannedLayer) (err error) {
+func (c *call) make(ctx context.Context, layer *plannedLayer, next *plan) (err error) {
 	result := &sandboxv1.LayerResult{Name: layer.GetName(), Key: layer.stored.Key}
 	if layer.build == nil {
 		err = c.fetch(ctx, layer, result)
 	} else {
-		err = c.build(ctx, layer, result)
+		err = c.build(ctx, layer, next, result)
 	}
 	switch {
 	case err == nil:
@@ -123,8 +123,8 @@ func (c *call) make(ctx context.Context, layer *plannedLayer) (err error) {
 	return err
 }
 
-func (c *call) build(ctx context.Context, layer *plannedLayer, result *sandboxv1.LayerResult) error {
-	output := &output{layer: layer, keep: func(w *workshop.Workshop) error {
+func (c *call) build(ctx context.Context, layer *plannedLayer, next *plan, result *sandboxv1.LayerResult) error {
+	output := &output{layer: layer, next: next, keep: func(w *workshop.Workshop) error {
 		err := layer.stored.Put(result, func(archive *tar.Writer) error { return w.Pack(layer.GetPath(), archive) })
 		if errors.Is(err, workshop.ErrFiles) && len(result.Results) > 0 {
 			// What the commands left is their doing.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"path"
 	"runtime"
+	"sync"
 
 	"google.golang.org/protobuf/proto"
 
@@ -20,6 +21,8 @@ type output struct {
 	layer *plannedLayer
 	// keep stores it, once every command has run.
 	keep func(*workshop.Workshop) error
+	// next, if set, is a job that waits for nothing else. Its workshop starts during the build.
+	next *plan
 }
 
 // A shift is one job's use of a slot.
@@ -35,8 +38,12 @@ type shift struct {
 
 // run makes a job's layers, and then runs its commands. output is nil but for a layer's build.
 func (c *call) run(ctx context.Context, p *plan, output *output, take func(*sandboxv1.CellResult) error) error {
-	for _, layer := range p.layers {
-		if err := c.ensure(ctx, layer); err != nil {
+	for i, layer := range p.layers {
+		var next *plan
+		if i == len(p.layers)-1 && isCopied(layer.GetPath()) && output == nil && len(p.job.GetCommands()) > 0 {
+			next = p
+		}
+		if err := c.ensure(ctx, layer, next); err != nil {
 			return err
 		}
 	}
@@ -66,6 +73,14 @@ func (s *shift) work(ctx context.Context, take func(*sandboxv1.CellResult) error
 	if err := s.enter(ctx); err != nil {
 		return err
 	}
+	if s.output != nil && s.output.next != nil {
+		var ahead sync.WaitGroup
+		defer ahead.Wait()
+		ahead.Go(func() {
+			spec, _ := s.output.next.spec(nil)
+			s.pool.Prepare(ctx, s.output.next.tools.Equipment, spec)
+		})
+	}
 	for index, command := range s.job.GetCommands() {
 		if index > 0 && s.job.GetResetFiles() && s.workshop.Changed {
 			s.leave()
@@ -90,20 +105,25 @@ func (s *shift) work(ctx context.Context, take func(*sandboxv1.CellResult) error
 	return s.output.keep(s.workshop)
 }
 
-// enter takes a workshop, and puts the layers and the tree in it.
-func (s *shift) enter(ctx context.Context) error {
-	spec := workshop.Spec{Shape: shapeOf(s.limits)}
-	if s.output != nil && !isCopied(s.output.layer.GetPath()) {
-		spec.Output = s.output.layer.GetPath()
+// spec returns the workshop that a job needs, and those of its layers that are copied in and not mounted.
+func (p *plan) spec(output *output) (spec workshop.Spec, copied []*plannedLayer) {
+	spec.Shape = shapeOf(p.limits)
+	if output != nil && !isCopied(output.layer.GetPath()) {
+		spec.Output = output.layer.GetPath()
 	}
-	var copied []*plannedLayer
-	for _, layer := range s.layers {
+	for _, layer := range p.layers {
 		if isCopied(layer.GetPath()) || layer.GetPath() == spec.Output {
 			copied = append(copied, layer)
 		} else {
 			spec.Mounts = append(spec.Mounts, workshop.Mount{Path: layer.GetPath(), Layer: layer.stored})
 		}
 	}
+	return spec, copied
+}
+
+// enter takes a workshop, and puts the layers and the tree in it.
+func (s *shift) enter(ctx context.Context) error {
+	spec, copied := s.spec(s.output)
 	w, err := s.pool.Take(ctx, s.tools.Equipment, spec)
 	if err != nil {
 		return err

@@ -42,7 +42,7 @@ program:
   build: &build
     - /layers/standard/tools/compile -p main -complete -dwarf=false -importcfg /layers/imported/importcfg -trimpath /work -pack -o /tmp/main.a
       <% join .Sources %> <% if .Framework %><% join .Support %> <% .TestsFile %> assay_TOKEN.go assay_TOKEN_list.go<% end %>
-    - env GOGC=off /layers/standard/tools/link -s -w -importcfg /layers/imported/importcfg -o out/main /tmp/main.a
+    - env GOGC=off GOMAXPROCS=1 /layers/standard/tools/link -s -w -importcfg /layers/imported/importcfg -o out/main /tmp/main.a
   run: out/main
 tests:
   together: true

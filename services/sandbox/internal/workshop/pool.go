@@ -30,12 +30,9 @@ func NewPool(slots int) *Pool {
 
 // Take returns an empty workshop, which must be handed to Return.
 func (p *Pool) Take(ctx context.Context, equipment *Equipment, spec Spec) (*Workshop, error) {
-	fits := func(w *Workshop) bool {
-		return w.equipment == equipment && w.spec.Shape == spec.Shape && w.spec.Output == spec.Output && slices.Equal(w.spec.Mounts, spec.Mounts)
-	}
 	for {
 		p.mutex.Lock()
-		w := p.remove(fits)
+		w := p.remove(fits(equipment, spec))
 		p.mutex.Unlock()
 		if w == nil {
 			return start(ctx, equipment, spec)
@@ -45,6 +42,25 @@ func (p *Pool) Take(ctx context.Context, equipment *Equipment, spec Spec) (*Work
 			return w, nil
 		}
 		w.Destroy()
+	}
+}
+
+// Prepare starts a workshop for a job that is about to come, unless one waits already. Take tells of any failure.
+func (p *Pool) Prepare(ctx context.Context, equipment *Equipment, spec Spec) {
+	p.mutex.Lock()
+	isWaiting := slices.ContainsFunc(p.idle, fits(equipment, spec))
+	p.mutex.Unlock()
+	if isWaiting {
+		return
+	}
+	if w, err := start(ctx, equipment, spec); err == nil {
+		p.Return(w)
+	}
+}
+
+func fits(equipment *Equipment, spec Spec) func(*Workshop) bool {
+	return func(w *Workshop) bool {
+		return w.equipment == equipment && w.spec.Shape == spec.Shape && w.spec.Output == spec.Output && slices.Equal(w.spec.Mounts, spec.Mounts)
 	}
 }
 
