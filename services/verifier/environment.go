@@ -21,6 +21,9 @@ var slowImports = []struct {
 	{"scikit-learn", []string{"sklearn", "sklearn.cluster", "sklearn.feature_extraction.text"}},
 }
 
+// slowStandardImports take longer than a whole cell, and a data set's prelude may import them for every sample.
+var slowStandardImports = []string{"datetime", "fractions", "json", "statistics"}
+
 // environment adds pytest where the tests need it and nobody has named a version.
 func (t trial) environment() *sandboxv1.Environment {
 	if t.plan.suite.GetLanguage() != "" {
@@ -43,6 +46,11 @@ func (t trial) environment() *sandboxv1.Environment {
 	for _, slow := range slowImports {
 		if (isOfDataset && names(own, slow.project)) || (names(e.Requirements, slow.project) && t.imports(slow.modules[0])) {
 			e.Preload = append(e.Preload, slow.modules...)
+		}
+	}
+	for _, module := range slowStandardImports {
+		if strings.Contains(t.plan.suite.GetPrelude(), "\nimport "+module+"\n") {
+			e.Preload = append(e.Preload, module)
 		}
 	}
 	if len(e.Requirements)+len(e.Preload) == 0 {

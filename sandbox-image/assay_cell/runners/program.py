@@ -100,9 +100,8 @@ class _Program:
 
 
 def _nameless_file() -> int:
-    descriptor = os.open(".assay-input", os.O_RDWR | os.O_CREAT | os.O_TRUNC, 0o600)
-    os.unlink(".assay-input")
-    return descriptor
+    """It leaves the folder unchanged, which then needs no wipe."""
+    return os.open(".", os.O_RDWR | os.O_TMPFILE, 0o600)
 
 
 def _open(descriptor: int, mode: str) -> io.TextIOWrapper:
