@@ -2,6 +2,7 @@ package native
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -88,8 +89,10 @@ func findHome(ctx context.Context, toolchain language.Toolchain) (string, error)
 	}
 	home := filepath.Dir(filepath.Dir(path))
 	isHome := func() error {
-		_, err := os.Stat(filepath.Join(home, toolchain.Parts[0]))
-		return err
+		if found, _ := fs.Glob(os.DirFS(home), toolchain.Parts[0]); len(found) == 0 {
+			return fmt.Errorf("%s has no %s", home, toolchain.Parts[0])
+		}
+		return nil
 	}
 	if isHome() == nil || len(toolchain.Home) == 0 {
 		return home, isHome()
