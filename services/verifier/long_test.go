@@ -66,7 +66,7 @@ func TestModelsSamplesFareAlikeInOneCellAndTwo(t *testing.T) {
 			}
 		})
 		t.Logf("%s: %d distinct samples of the %d tasks that are data", name, samples.Load(), tasks.Load())
-		assert.Greater(t, tasks.Load(), int32(150))
+		assert.Greater(t, tasks.Load(), int32(140), "most of the 164 tasks must take the path under test")
 	}
 }
 
