@@ -49,7 +49,7 @@ layers:
       <% end %><% end %>
 program:
   build:
-    - &rustc rustc --edition 2021 --crate-name main -o out/main -C prefer-dynamic -C rpath -C strip=debuginfo -C embed-bitcode=no --cap-lints allow
+    - &rustc rustc --edition 2021 --crate-name main -o out/main -C prefer-dynamic -C rpath -C strip=debuginfo -C embed-bitcode=no -A warnings
       <% range .Packages %>-L /layers/crates/deps --extern <% identifier .Name %>=/layers/crates/lib<% identifier .Name %>.rlib <% end %>
       <% if .Framework %>--extern assay_TOKEN_harness=/layers/harness/libassay.rlib --test -C codegen-units=1 -<% else %>-O <% .Main %><% end %>
   run: out/main

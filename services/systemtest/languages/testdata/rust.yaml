@@ -41,5 +41,6 @@ suites:
         }
     cases:
       right: {outcomes: PP, code: "fn add(a: i32, b: i32) -> i32 { a + b }"}
+      breaks a lint that rustc denies: {cause: LOAD_ERROR, says: out of range, code: "fn add(a: i32, b: i32) -> i32 { a + b + 256u8 as i32 }"}
       wrong once: {outcomes: FP, cause: WRONG_ANSWER, code: "fn add(a: i32, b: i32) -> i32 { 4 }"}
       exits with 0: {outcomes: E-, cause: DIED, code: "fn add(a: i32, b: i32) -> i32 { std::process::exit(0) }"}
