@@ -48,8 +48,9 @@ func (t trial) environment() *sandboxv1.Environment {
 			e.Preload = append(e.Preload, slow.modules...)
 		}
 	}
+	inPrelude := python.ImportedNames(t.plan.suite.GetPrelude())
 	for _, module := range slowStandardImports {
-		if strings.Contains(t.plan.suite.GetPrelude(), "\nimport "+module+"\n") {
+		if inPrelude[module] {
 			e.Preload = append(e.Preload, module)
 		}
 	}
