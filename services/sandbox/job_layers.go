@@ -31,6 +31,8 @@ type plannedLayer struct {
 	// build is nil for a fetch, which has the tools of the job that wants it.
 	build *plan
 	tools *sandboxv1.Tools
+	// next, if set, is a job that waits for nothing else. Its workshop starts during the build.
+	next *plan
 }
 
 func (c *call) plan(ctx context.Context, job *sandboxv1.Job) (_ *plan, err error) {
@@ -76,7 +78,7 @@ func hashRecipe(recipe proto.Message, others ...string) (string, error) {
 }
 
 // ensure makes a layer unless it is stored. Those who want one layer at the same time take turns.
-func (c *call) ensure(ctx context.Context, layer *plannedLayer, next *plan) error {
+func (c *call) ensure(ctx context.Context, layer *plannedLayer) error {
 	key := layer.stored.Key
 	if slices.ContainsFunc(c.end.Layers, func(known *sandboxv1.LayerResult) bool {
 		return known.GetKey() == key && known.GetName() == layer.GetName()
@@ -92,7 +94,7 @@ func (c *call) ensure(ctx context.Context, layer *plannedLayer, next *plan) erro
 			return nil
 		}
 		if isMine {
-			return c.make(ctx, layer, next)
+			return c.make(ctx, layer)
 		}
 		other, isTaken := c.making.LoadOrStore(key, turn)
 		if isMine = !isTaken; isMine {
@@ -107,12 +109,12 @@ func (c *call) ensure(ctx context.Context, layer *plannedLayer, next *plan) erro
 	}
 }
 
-func (c *call) make(ctx context.Context, layer *plannedLayer, next *plan) (err error) {
+func (c *call) make(ctx context.Context, layer *plannedLayer) (err error) {
 	result := &sandboxv1.LayerResult{Name: layer.GetName(), Key: layer.stored.Key}
 	if layer.build == nil {
 		err = c.fetch(ctx, layer, result)
 	} else {
-		err = c.build(ctx, layer, next, result)
+		err = c.build(ctx, layer, result)
 	}
 	switch {
 	case err == nil:
@@ -123,8 +125,8 @@ func (c *call) make(ctx context.Context, layer *plannedLayer, next *plan) (err e
 	return err
 }
 
-func (c *call) build(ctx context.Context, layer *plannedLayer, next *plan, result *sandboxv1.LayerResult) error {
-	output := &output{layer: layer, next: next, keep: func(w *workshop.Workshop) error {
+func (c *call) build(ctx context.Context, layer *plannedLayer, result *sandboxv1.LayerResult) error {
+	output := &output{layer: layer, keep: func(w *workshop.Workshop) error {
 		err := layer.stored.Put(result, func(archive *tar.Writer) error { return w.Pack(layer.GetPath(), archive) })
 		if errors.Is(err, workshop.ErrFiles) && len(result.Results) > 0 {
 			// What the commands left is their doing.

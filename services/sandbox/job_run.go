@@ -21,8 +21,6 @@ type output struct {
 	layer *plannedLayer
 	// keep stores it, once every command has run.
 	keep func(*workshop.Workshop) error
-	// next, if set, is a job that waits for nothing else. Its workshop starts during the build.
-	next *plan
 }
 
 // A shift is one job's use of a slot.
@@ -38,12 +36,8 @@ type shift struct {
 
 // run makes a job's layers, and then runs its commands. output is nil but for a layer's build.
 func (c *call) run(ctx context.Context, p *plan, output *output, take func(*sandboxv1.CellResult) error) error {
-	for i, layer := range p.layers {
-		var next *plan
-		if i == len(p.layers)-1 && isCopied(layer.GetPath()) && output == nil && len(p.job.GetCommands()) > 0 {
-			next = p
-		}
-		if err := c.ensure(ctx, layer, next); err != nil {
+	for _, layer := range p.layers {
+		if err := c.ensure(ctx, layer); err != nil {
 			return err
 		}
 	}
@@ -73,12 +67,12 @@ func (s *shift) work(ctx context.Context, take func(*sandboxv1.CellResult) error
 	if err := s.enter(ctx); err != nil {
 		return err
 	}
-	if s.output != nil && s.output.next != nil {
+	if s.output != nil && s.output.layer.next != nil {
 		var ahead sync.WaitGroup
 		defer ahead.Wait()
 		ahead.Go(func() {
-			spec, _ := s.output.next.spec(nil)
-			s.pool.Prepare(ctx, s.output.next.tools.Equipment, spec)
+			spec, _ := s.output.layer.next.spec(nil)
+			s.pool.Prepare(ctx, s.output.layer.next.tools.Equipment, spec)
 		})
 	}
 	for index, command := range s.job.GetCommands() {

@@ -98,6 +98,9 @@ func (c *call) serve(ctx context.Context, job *sandboxv1.Job) error {
 	if err != nil {
 		return err
 	}
+	if last := len(p.layers) - 1; last >= 0 && isCopied(p.layers[last].GetPath()) && len(job.GetCommands()) > 0 {
+		p.layers[last].next = p
+	}
 	c.end.Isolation = p.tools.isolation(p.limits)
 	sendIsolation := sync.OnceValue(func() error {
 		return c.stream.Send(&sandboxv1.RunJobResponse{Message: &sandboxv1.RunJobResponse_Isolation{Isolation: c.end.Isolation}})
